@@ -1,0 +1,10 @@
+//! The `simulate` command.
+
+use crate::exit::Exit;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: &Args) -> anyhow::Result<Exit> {
+    anyhow::bail!("simulate is not built yet")
+}

@@ -1,0 +1,10 @@
+//! The `triage` command.
+
+use crate::exit::Exit;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: &Args) -> anyhow::Result<Exit> {
+    anyhow::bail!("triage is not built yet")
+}
