@@ -1,1 +1,8 @@
-//! tests
+//! What the end-to-end tests and the benchmarks share.
+
+pub mod browser;
+pub mod control_plane;
+pub mod process;
+pub mod programs;
+
+pub use programs::{shared_dir, workspace_dir};
