@@ -4,6 +4,7 @@ mod atomic_file;
 mod cluster;
 mod exit;
 mod fix;
+mod html;
 mod input;
 mod lint;
 mod profile;
