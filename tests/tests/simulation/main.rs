@@ -1,0 +1,3 @@
+//! `seaworthy simulate` against a real control plane, and the harness that runs one.
+
+mod harness;
