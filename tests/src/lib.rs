@@ -4,5 +4,6 @@ pub mod browser;
 pub mod control_plane;
 pub mod process;
 pub mod programs;
+pub mod rehearsal;
 
 pub use programs::{shared_dir, workspace_dir};

@@ -1,0 +1,97 @@
+//! Plays random scenarios through `seaworthy simulate` and through a real control plane.
+
+mod generator;
+mod oracle;
+mod settle;
+mod workloads;
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::oracle::play;
+use crate::programs::linter;
+
+/// Nodes and manifests, in the order in which they are applied, and what is then done to them.
+#[derive(Debug)]
+pub struct Scenario {
+    pub namespace: String,
+    pub objects: Vec<Value>,
+    pub operation: Operation,
+}
+
+#[derive(Debug)]
+pub enum Operation {
+    Apply,
+    Drain(String),
+    /// Names a workload as `kind/name`.
+    Rollout(String),
+    ZoneLoss(String),
+    Upgrade,
+}
+
+/// What the control plane did.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Observed {
+    pub outcome: String,
+    pub pending: usize,
+    /// Each pod as `name@node`, before and after the operation, for reading a disagreement.
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+/// What the simulator said.
+#[derive(Debug, Deserialize)]
+pub struct Predicted {
+    pub outcome: String,
+    pub tried: Vec<Tried>,
+}
+
+/// One result among the placements that the simulator tried.
+#[derive(Debug, Deserialize)]
+pub struct Tried {
+    pub outcome: String,
+    pub pending: usize,
+}
+
+impl Operation {
+    /// As `seaworthy simulate` takes it.
+    pub fn arguments(&self) -> Vec<&str> {
+        match self {
+            Self::Apply => vec!["apply"],
+            Self::Drain(node) => vec!["drain", node],
+            Self::Rollout(workload) => vec!["rollout", workload],
+            Self::ZoneLoss(zone) => vec!["zone-loss", zone],
+            Self::Upgrade => vec!["upgrade"],
+        }
+    }
+}
+
+impl Scenario {
+    pub fn manifest(&self) -> String {
+        format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": self.objects}))
+    }
+
+    pub fn predict(&self) -> Result<Predicted> {
+        let file = tempfile::Builder::new().suffix(".json").tempfile()?;
+        fs::write(&file, self.manifest())?;
+        let mut command = linter();
+        command.arg("simulate").args(self.operation.arguments()).args(["--format", "json", "-f"]);
+        let output = command.arg(file.path()).output()?;
+        serde_json::from_slice(&output.stdout)
+            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+}
+
+impl Predicted {
+    pub fn is_definite(&self) -> bool {
+        self.outcome != "depends"
+    }
+
+    /// Whether some placement tried gave both the observed outcome and its count of Pending pods.
+    pub fn covers(&self, observed: &Observed) -> bool {
+        self.tried.iter().any(|it| it.outcome == observed.outcome && it.pending == observed.pending)
+    }
+}

@@ -1,0 +1,205 @@
+//! Plays a scenario on a real control plane, and leaves the cluster empty again.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::settle::{is_unbound, settle};
+use super::workloads::ZONE;
+use super::{Observed, Operation, Scenario};
+use crate::control_plane::{Api, ControlPlane, succeed, wait_until};
+use crate::process::Running;
+
+pub fn play(cluster: &ControlPlane, scenario: &Scenario) -> Observed {
+    let stage = Stage { cluster, api: cluster.api(), scenario };
+    let before = stage.apply();
+    let (outcome, pods) = match &scenario.operation {
+        Operation::Apply => either(before.clone(), "schedules", "pending"),
+        Operation::Drain(node) => stage.drain(node),
+        Operation::Rollout(workload) => stage.restart(workload),
+        Operation::ZoneLoss(zone) => stage.lose(zone),
+        Operation::Upgrade => stage.upgrade(),
+    };
+    stage.clear();
+    Observed {
+        outcome: outcome.to_owned(),
+        pending: pending(&pods),
+        before: placement(&before),
+        after: placement(&pods),
+    }
+}
+
+/// An outcome, and the pods as they then were.
+type Ending = (&'static str, Vec<Value>);
+
+struct Stage<'a> {
+    cluster: &'a ControlPlane,
+    api: &'a Api,
+    scenario: &'a Scenario,
+}
+
+impl Stage<'_> {
+    /// Creates the nodes, then each object in turn once the last has settled.
+    fn apply(&self) -> Vec<Value> {
+        let namespace = &self.scenario.namespace;
+        self.api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
+        self.nodes().for_each(|node| drop(self.api.create("/api/v1/nodes", node)));
+        self.nodes().for_each(|node| self.cluster.wait_for_node(name(node)));
+        let account = self.path("v1", "serviceaccounts/default");
+        wait_until("the ServiceAccount", || self.status("GET", &account, None) == 200);
+        for object in self.scenario.objects.iter().filter(|object| object["kind"] != "Node") {
+            let resource = format!("{}s", text(&object["kind"]).to_lowercase());
+            self.api.create(&self.path(text(&object["apiVersion"]), &resource), object);
+            if object["kind"] != "PodDisruptionBudget" {
+                self.settle();
+            }
+        }
+        self.settle()
+    }
+
+    /// kubectl sleeps five seconds after a refusal. Starting it again is the same retry, sooner.
+    fn drain(&self, node: &str) -> Ending {
+        loop {
+            let mut command = self.cluster.kubectl();
+            command.args([
+                "drain",
+                node,
+                "--ignore-daemonsets",
+                "--force",
+                "--delete-emptydir-data",
+            ]);
+            let mut kubectl = Running::spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()))
+                .expect("kubectl");
+            let mut lines = BufReader::new(kubectl.stdout.take().expect("a pipe")).lines();
+            let _ = lines.find(|line| line.as_ref().is_ok_and(|line| line.starts_with("evicting")));
+            self.settle();
+            drop(kubectl);
+            let pods = self.settle();
+            let left = pods.iter().filter(|pod| {
+                pod["spec"]["nodeName"] == node
+                    && pod["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet"
+            });
+            let answers: Vec<_> = left.map(|pod| self.try_evicting(pod)).collect();
+            match answers.iter().max() {
+                _ if answers.contains(&201) => {}
+                None => return either(pods, "completes", "completes-pending"),
+                Some(429) => return ("blocked-429", pods),
+                Some(500) => return ("error-500", pods),
+                Some(other) => panic!("an eviction was answered with {other}"),
+            }
+        }
+    }
+
+    fn try_evicting(&self, pod: &Value) -> u16 {
+        let path = self.path("v1", &format!("pods/{}/eviction?dryRun=All", name(pod)));
+        let eviction =
+            json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name(pod)}});
+        self.status("POST", &path, Some(&eviction))
+    }
+
+    /// The first drain that is refused, or else the one that leaves most pods Pending.
+    fn upgrade(&self) -> Ending {
+        let mut worst = ("completes", Vec::new());
+        for node in self.nodes().map(name) {
+            let (outcome, pods) = self.drain(node);
+            if !outcome.starts_with("completes") {
+                return (outcome, pods);
+            }
+            if pending(&pods) >= pending(&worst.1) {
+                worst = (outcome, pods);
+            }
+            let path = format!("/api/v1/nodes/{node}");
+            self.api.patch(&path, &json!({"spec": {"unschedulable": false}}));
+            wait_until("the cordon's taint to go", || !self.is_tainted(node, "unschedulable"));
+            self.settle();
+        }
+        worst
+    }
+
+    fn restart(&self, workload: &str) -> Ending {
+        let rollout = |arguments: &[&str]| {
+            let namespace = ["--namespace", &self.scenario.namespace];
+            succeed(self.cluster.kubectl().arg("rollout").args(arguments).args(namespace))
+        };
+        rollout(&["restart", workload]);
+        let pods = self.settle();
+        let waiting = rollout(&["status", workload, "--watch=false"]).starts_with("Waiting");
+        (if waiting { "stalls" } else { "completes" }, pods)
+    }
+
+    fn lose(&self, zone: &str) -> Ending {
+        let lost: Vec<_> = self
+            .nodes()
+            .filter(|node| node["metadata"]["labels"][ZONE] == zone)
+            .map(name)
+            .collect();
+        for node in &lost {
+            let down = json!({"metadata": {"annotations": {"standin/down": "true"}}});
+            self.api.patch(&format!("/api/v1/nodes/{node}"), &down);
+        }
+        wait_until("the taints", || lost.iter().all(|node| self.is_tainted(node, "unreachable")));
+        for node in &lost {
+            let query = format!("pods?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D{node}");
+            self.api.delete(&self.path("v1", &query));
+        }
+        either(self.settle(), "recovers", "pending")
+    }
+
+    fn clear(&self) {
+        self.api.delete(&self.path("policy/v1", "poddisruptionbudgets"));
+        let mut paths = ["deployments", "statefulsets", "daemonsets", "replicasets"]
+            .map(|resource| self.path("apps/v1", resource))
+            .to_vec();
+        paths.extend([self.path("v1", "pods"), "/api/v1/nodes".to_owned()]);
+        wait_until("the cluster to be empty", || {
+            paths.iter().for_each(|path| self.api.delete(&format!("{path}?gracePeriodSeconds=0")));
+            paths.iter().all(|path| self.api.items(path).is_empty())
+        });
+    }
+
+    fn is_tainted(&self, node: &str, key: &str) -> bool {
+        let node = self.api.get(&format!("/api/v1/nodes/{node}"));
+        let mut taints = node["spec"]["taints"].as_array().into_iter().flatten();
+        taints.any(|taint| {
+            taint["key"] == format!("node.kubernetes.io/{key}") && taint["effect"] == "NoSchedule"
+        })
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Value> {
+        self.scenario.objects.iter().filter(|object| object["kind"] == "Node")
+    }
+
+    fn settle(&self) -> Vec<Value> {
+        settle(self.api, &self.scenario.namespace)
+    }
+
+    fn status(&self, method: &str, path: &str, body: Option<&Value>) -> u16 {
+        self.api.call(method, path, body).expect("the API server answers").status
+    }
+
+    fn path(&self, api_version: &str, resource: &str) -> String {
+        let root = if api_version == "v1" { "api" } else { "apis" };
+        format!("/{root}/{api_version}/namespaces/{}/{resource}", self.scenario.namespace)
+    }
+}
+
+fn either(pods: Vec<Value>, all_placed: &'static str, some_pending: &'static str) -> Ending {
+    (if pending(&pods) == 0 { all_placed } else { some_pending }, pods)
+}
+
+fn pending(pods: &[Value]) -> usize {
+    pods.iter().filter(|pod| is_unbound(pod)).count()
+}
+
+fn placement(pods: &[Value]) -> Vec<String> {
+    pods.iter().map(|pod| format!("{}@{}", name(pod), text(&pod["spec"]["nodeName"]))).collect()
+}
+
+fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
