@@ -8,13 +8,18 @@ use std::sync::OnceLock;
 /// The `seaworthy` command, built from the current source.
 pub fn linter() -> Command {
     static PATH: OnceLock<PathBuf> = OnceLock::new();
-    Command::new(PATH.get_or_init(|| build("seaworthy")))
+    Command::new(PATH.get_or_init(|| build("--bin", "seaworthy")))
 }
 
 /// The `seaworthy-webhook` command, built from the current source.
 pub fn webhook() -> Command {
     static PATH: OnceLock<PathBuf> = OnceLock::new();
-    Command::new(PATH.get_or_init(|| build("seaworthy-webhook")))
+    Command::new(PATH.get_or_init(|| build("--bin", "seaworthy-webhook")))
+}
+
+/// A program from one of the workspace's `examples` folders, built from the current source.
+pub fn example(name: &str) -> Command {
+    Command::new(build("--example", name))
 }
 
 /// A tool from `PATH`. Panics when it is missing, so that no test passes without having run.
@@ -42,7 +47,7 @@ pub fn shared_dir() -> PathBuf {
 }
 
 /// Builds a program with the profile of the running test or benchmark, and returns its path.
-fn build(name: &str) -> PathBuf {
+fn build(kind: &str, name: &str) -> PathBuf {
     let running = env::current_exe().expect("the running program has a path");
     let profile_dir = running
         .ancestors()
@@ -53,7 +58,7 @@ fn build(name: &str) -> PathBuf {
         profile_dir.file_name().filter(|folder| *folder != "debug").unwrap_or("dev".as_ref());
 
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(workspace_dir()).args(["build", "--quiet", "--workspace", "--bin", name]);
+    cargo.current_dir(workspace_dir()).args(["build", "--quiet", "--workspace", kind, name]);
     cargo
         .arg("--profile")
         .arg(profile)
@@ -73,5 +78,6 @@ fn build(name: &str) -> PathBuf {
         "cannot build {name}:\n{}",
         String::from_utf8_lossy(&output.stderr)
     );
-    profile_dir.join(format!("{name}{}", env::consts::EXE_SUFFIX))
+    let folder = if kind == "--example" { profile_dir.join("examples") } else { profile_dir.to_owned() };
+    folder.join(format!("{name}{}", env::consts::EXE_SUFFIX))
 }
