@@ -1,0 +1,195 @@
+//! The command line and environment that a container's process really gets.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use super::shell;
+use crate::model::{ConfigMap, Container, EnvValue, Of, Setting, Text, Workload};
+use crate::scope::Scope;
+use crate::{Kind, Object};
+
+/// Which field of the container a piece of text came from.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Origin {
+    Command(usize),
+    Arg(usize),
+    Env(usize),
+    /// An `env` entry that reads a ConfigMap.
+    EnvRef(usize),
+    EnvFrom(usize),
+}
+
+impl Origin {
+    /// The JSON Pointer, from the container.
+    pub(crate) fn pointer(self) -> String {
+        match self {
+            Self::Command(at) => format!("/command/{at}"),
+            Self::Arg(at) => format!("/args/{at}"),
+            Self::Env(at) => format!("/env/{at}/value"),
+            Self::EnvRef(at) => format!("/env/{at}/valueFrom"),
+            Self::EnvFrom(at) => format!("/envFrom/{at}"),
+        }
+    }
+}
+
+/// An argument or a variable's value. A reference that could not be resolved stays in it, with its `$`.
+#[derive(Clone, Debug)]
+pub(crate) struct Word<'a> {
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) origin: Origin,
+    /// The ConfigMap that gave all or part of it.
+    pub(crate) via: Option<&'a Object>,
+    /// The field at `origin` holds exactly this text, so a fix may replace it.
+    pub(crate) verbatim: bool,
+}
+
+pub(crate) struct Launch<'s, 'a> {
+    scope: &'s Scope<'a>,
+    namespace: &'a str,
+    container: &'a Container,
+    /// Bytes that expansion may still produce, since variables can multiply one another.
+    fuel: Cell<usize>,
+}
+
+const EXPANSION_BYTES: usize = 256 * 1024;
+const DEEPEST_REFERENCE: usize = 16;
+
+impl<'s, 'a> Launch<'s, 'a> {
+    pub(crate) fn new(
+        scope: &'s Scope<'a>,
+        workload: Of<'a, Workload>,
+        container: &'a Container,
+    ) -> Self {
+        Self {
+            scope,
+            namespace: workload.object.id().namespace(),
+            container,
+            fuel: Cell::new(EXPANSION_BYTES),
+        }
+    }
+
+    /// A variable's value: `Unknown` if it is set from something not in view.
+    /// It is `Unset` even when [`Self::has_unseen_env`] could set it.
+    pub(crate) fn env(&self, name: &str) -> Setting<Word<'a>> {
+        self.env_before(name, self.container.env.len(), 0)
+    }
+
+    /// Whether `envFrom` names a Secret, or a ConfigMap that is not in view.
+    pub(crate) fn has_unseen_env(&self) -> bool {
+        self.container
+            .env_from
+            .iter()
+            .any(|source| source.is_secret || self.config_map(&source.name).is_none())
+    }
+
+    /// The commands that run, each as its words: one for a plain `command` and `args`, or those of a
+    /// `sh -c` script. The image's entrypoint is not known, so the first word may already be a flag.
+    pub(crate) fn commands(&self) -> Vec<Vec<Word<'a>>> {
+        let listed = |texts: &'a [Text], origin: fn(usize) -> Origin| {
+            texts
+                .iter()
+                .enumerate()
+                .map(move |(at, text)| self.expand(text, origin(at), self.container.env.len(), 0))
+        };
+        let words: Vec<_> = listed(&self.container.command, Origin::Command)
+            .chain(listed(&self.container.args, Origin::Arg))
+            .collect();
+        match shell::script_position(&words) {
+            Some(at) => shell::split(&words[at], &words[at + 1..], |name| {
+                self.env(name).known().filter(|value| self.spend(value))
+            }),
+            None => vec![words],
+        }
+    }
+
+    fn config_map(&self, name: &str) -> Option<Of<'a, ConfigMap>> {
+        self.scope.find(Kind::ConfigMap, self.namespace, name)?.view()
+    }
+
+    fn spend(&self, value: &Word<'_>) -> bool {
+        self.fuel.set(self.fuel.get().saturating_sub(value.text.len() + 64));
+        self.fuel.get() > 0
+    }
+
+    fn env_before(&self, name: &str, end: usize, depth: usize) -> Setting<Word<'a>> {
+        let from_map = |map: Of<'a, ConfigMap>, key: &str, origin| {
+            map.spec.get(key).map(|text| Word {
+                text: text.into(),
+                origin,
+                via: Some(map.object),
+                verbatim: false,
+            })
+        };
+        let Some(at) = self.container.env[..end].iter().rposition(|variable| variable.name == name)
+        else {
+            let sources = self
+                .container
+                .env_from
+                .iter()
+                .enumerate()
+                .rev()
+                .filter(|(_, source)| !source.is_secret);
+            let mut values = sources.filter_map(|(at, source)| {
+                Some(from_map(
+                    self.config_map(&source.name)?,
+                    name.strip_prefix(source.prefix.as_str())?,
+                    Origin::EnvFrom(at),
+                ))
+            });
+            return values.find(|value| !value.is_unset()).unwrap_or_default();
+        };
+        match &self.container.env[at].value {
+            EnvValue::Literal(text) => Setting::Is(self.expand(text, Origin::Env(at), at, depth)),
+            EnvValue::ConfigMapKey(key) => self
+                .config_map(&key.name)
+                .map_or(Setting::Unknown, |map| from_map(map, &key.key, Origin::EnvRef(at))),
+            EnvValue::SecretKey(_) | EnvValue::Computed => Setting::Unknown,
+        }
+    }
+
+    /// The kubelet's `$(VAR)`, which sees only the variables before `end`, and `$$` for a `$`.
+    fn expand(&self, text: &'a str, origin: Origin, end: usize, depth: usize) -> Word<'a> {
+        if !text.contains("$(") && !text.contains("$$") {
+            return Word { text: text.into(), origin, via: None, verbatim: true };
+        }
+        let (mut expanded, mut via, mut rest) = (String::new(), None, text);
+        while let Some((before, after)) = rest.split_once('$') {
+            expanded.push_str(before);
+            let reference = after
+                .strip_prefix('(')
+                .filter(|_| depth < DEEPEST_REFERENCE && self.fuel.get() > 0)
+                .and_then(|inner| {
+                    let (name, tail) = inner.split_at(inner.find([')', '$', ' '])?);
+                    Some((
+                        tail.strip_prefix(')')?,
+                        self.env_before(name, end, depth + 1)
+                            .known()
+                            .filter(|value| self.spend(value))?,
+                    ))
+                });
+            if let Some((tail, value)) = reference {
+                expanded.push_str(&value.text);
+                (via, rest) = (via.or(value.via), tail);
+            } else {
+                expanded.push('$');
+                rest = after.strip_prefix('$').unwrap_or(after);
+            }
+        }
+        Word { text: (expanded + rest).into(), origin, via, verbatim: false }
+    }
+}
+
+/// The last value given to one of these flags, as `--flag=v`, `--flag v` or with one dash, and the
+/// offset at which the value starts in its word.
+pub(crate) fn flag_value<'w, 'a>(
+    words: &'w [Word<'a>],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Option<(&'w Word<'a>, usize)> {
+    words.iter().enumerate().rev().find_map(|(at, word)| {
+        let flag = word.text.strip_prefix('-')?.trim_start_matches('-');
+        match flag.split_once('=') {
+            Some((name, value)) => is_wanted(name).then(|| (word, word.text.len() - value.len())),
+            None => words.get(at + 1).filter(|_| is_wanted(flag)).map(|value| (value, 0)),
+        }
+    })
+}

@@ -1,0 +1,162 @@
+//! The requests and limits that a pod ends up with, after defaulting and LimitRanges.
+
+use std::fmt;
+
+use crate::model::{
+    CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Role, Setting,
+};
+use crate::scope::Scope;
+use crate::{Kind, Object, Quantity};
+
+/// A namespace's LimitRanges. The default is a namespace with none.
+#[derive(Clone, Default)]
+pub(crate) struct Defaults<'a>(Vec<Of<'a, LimitRange>>);
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Qos {
+    BestEffort,
+    Burstable,
+    Guaranteed,
+}
+
+impl fmt::Display for Qos {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn defaults(&self, namespace: &str) -> Defaults<'a> {
+        Defaults(self.all(Kind::LimitRange, namespace))
+    }
+}
+
+impl<'a> Defaults<'a> {
+    fn items(&self) -> impl Iterator<Item = (&'a Object, usize, &'a ContainerLimits)> {
+        self.0
+            .iter()
+            .flat_map(|range| range.spec.0.iter().rev().map(|(at, item)| (range.object, *at, item)))
+    }
+
+    /// The LimitRange that gives containers a limit for this resource, and the JSON Pointer of its item.
+    pub(crate) fn limit_source(&self, resource: &str) -> Option<(&'a Object, String)> {
+        let (object, at, _) =
+            self.items().find(|(_, _, item)| !default_limit(item, resource).is_unset())?;
+        Some((object, format!("/spec/limits/{at}")))
+    }
+
+    pub(crate) fn limit(&self, container: &Container, resource: &str) -> Setting<Quantity> {
+        let written = container.resources.limits.get(resource);
+        self.items()
+            .fold(written, |limit, (_, _, item)| limit.or_else(default_limit(item, resource)))
+    }
+
+    /// A missing request copies the written limit, and only then takes a LimitRange's default.
+    pub(crate) fn request(&self, container: &Container, resource: &str) -> Setting<Quantity> {
+        let written = container
+            .resources
+            .requests
+            .get(resource)
+            .or_else(container.resources.limits.get(resource));
+        self.items().fold(written, |request, (_, _, item)| {
+            let default = item.default_request.get(resource).or_else(default_limit(item, resource));
+            request.or_else(default).or_else(item.min.get(resource))
+        })
+    }
+
+    /// The limit that really binds a container: its own or else the pod's. Zero means none.
+    pub(crate) fn binding_limit(
+        &self,
+        pod: &Pod,
+        container: &Container,
+        resource: &str,
+    ) -> Setting<Quantity> {
+        let nonzero =
+            |limit| if limit == Setting::Is(Quantity::ZERO) { Setting::Unset } else { limit };
+        nonzero(self.limit(container, resource))
+            .or_else(nonzero(pod.resources.limits.get(resource)))
+    }
+
+    /// What the scheduler reserves for the pod; `None` if a placeholder hides it.
+    pub(crate) fn pod_request(&self, pod: &Pod, resource: &str) -> Option<Quantity> {
+        let amount = match pod.resources.requests.get(resource) {
+            Setting::Unset
+                if pod
+                    .containers
+                    .iter()
+                    .all(|container| self.request(container, resource).is_unset()) =>
+            {
+                pod.resources.limits.get(resource).or(Quantity::ZERO)
+            }
+            Setting::Unset => peak_over_life(pod, |container| {
+                self.request(container, resource).or(Quantity::ZERO)
+            }),
+            written => written.known(),
+        };
+        Some(amount? + pod.overhead.get(resource).or(Quantity::ZERO)?)
+    }
+
+    /// [`Self::pod_request`] of every resource that the pod asks for, less those that a placeholder hides.
+    pub(crate) fn pod_requests(&self, pod: &Pod) -> ResourceList {
+        let lists = pod
+            .containers
+            .iter()
+            .flat_map(|container| [&container.resources.requests, &container.resources.limits]);
+        let defaulted =
+            self.items().flat_map(|(_, _, item)| [&item.default_request, &item.default]);
+        let mut names: Vec<&str> =
+            lists.flat_map(ResourceList::names).chain([CPU, MEMORY]).collect();
+        for list in defaulted {
+            names.extend(list.names());
+        }
+        names.sort_unstable();
+        names.dedup();
+        let amounts =
+            names.into_iter().filter_map(|name| Some((name, self.pod_request(pod, name)?)));
+        amounts.filter(|(_, amount)| *amount > Quantity::ZERO).collect()
+    }
+
+    pub(crate) fn qos(&self, pod: &Pod) -> Qos {
+        let pod_level = !pod.resources.requests.is_empty() || !pod.resources.limits.is_empty();
+        let pairs = [CPU, MEMORY].into_iter().flat_map(|resource| {
+            let limit = pod.resources.limits.get(resource);
+            let whole =
+                pod_level.then(|| (pod.resources.requests.get(resource).or_else(limit), limit));
+            let containers = pod.containers.iter().filter(move |_| !pod_level);
+            containers
+                .map(move |container| {
+                    (self.request(container, resource), self.limit(container, resource))
+                })
+                .chain(whole)
+        });
+        let is_set = |amount: Setting<Quantity>| amount.or(Quantity::ZERO) != Some(Quantity::ZERO);
+        if !pairs.clone().any(|(request, limit)| is_set(request) || is_set(limit)) {
+            Qos::BestEffort
+        } else if pairs.clone().all(|(request, limit)| is_set(limit) && request == limit) {
+            Qos::Guaranteed
+        } else {
+            Qos::Burstable
+        }
+    }
+}
+
+fn default_limit(item: &ContainerLimits, resource: &str) -> Setting<Quantity> {
+    item.default.get(resource).or_else(item.max.get(resource))
+}
+
+/// The most that a pod's containers ask for at once: apps with all sidecars, or one init container
+/// with the sidecars listed before it.
+pub(crate) fn peak_over_life(
+    pod: &Pod,
+    request: impl Fn(&Container) -> Option<Quantity>,
+) -> Option<Quantity> {
+    let (mut running, mut peak) = (Quantity::ZERO, Quantity::ZERO);
+    for container in &pod.containers {
+        let with_it = running + request(container)?;
+        peak = peak.max(with_it);
+        if container.role != Role::Init {
+            running = with_it;
+        }
+    }
+    Some(peak)
+}

@@ -1,0 +1,44 @@
+//! A rule's setting: a severity, or off.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
+
+use crate::Severity;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Level(Option<Severity>);
+
+impl Level {
+    pub(super) fn severity(self) -> Option<Severity> {
+        self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            // YAML 1.1 reads an unquoted `off` as false.
+            Value::Bool(false) => Ok(Self(None)),
+            value if value == "off" => Ok(Self(None)),
+            value => {
+                Severity::deserialize(&value).map(|severity| Self(Some(severity))).map_err(|_| {
+                    de::Error::custom(format_args!(
+                        "expected error, warning, note or off, found {value}"
+                    ))
+                })
+            }
+        }
+    }
+}
+
+impl schemars::JsonSchema for Level {
+    fn schema_name() -> Cow<'static, str> {
+        "Level".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"enum": ["error", "warning", "note", "off", false]})
+    }
+}

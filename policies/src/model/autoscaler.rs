@@ -1,0 +1,146 @@
+//! A HorizontalPodAutoscaler or a KEDA ScaledObject.
+
+use super::{CPU, Field, ObjectId, Quantity, Setting, Text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Autoscaler {
+    pub(crate) target: Target,
+    pub(crate) min_replicas: Setting<u32>,
+    pub(crate) min_field: &'static str,
+    pub(crate) max_replicas: Setting<u32>,
+    /// The metrics on CPU or memory.
+    pub(crate) metrics: Box<[Metric]>,
+    pub(crate) scale_up_stabilization_seconds: Setting<u32>,
+}
+
+/// A workload in the same namespace.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Target {
+    pub(crate) kind: Text,
+    pub(crate) name: Text,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Metric {
+    pub(crate) resource: Text,
+    /// `None` for the whole pod.
+    pub(crate) container: Option<Text>,
+    pub(crate) goal: Goal,
+    pub(crate) pointer: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Goal {
+    /// A percentage of the request; `None` for a placeholder.
+    Utilization(Option<u32>),
+    AverageValue(Option<Quantity>),
+}
+
+impl Target {
+    pub(crate) fn read(field: Field<'_>) -> Self {
+        let name = field.get("name").str().or_else(|| field.get("deploymentName").str());
+        Self {
+            kind: field.get("kind").str().unwrap_or("Deployment").into(),
+            name: name.unwrap_or_default().into(),
+        }
+    }
+
+    pub(crate) fn is(&self, id: &ObjectId) -> bool {
+        self.kind == id.kind && self.name == id.name
+    }
+}
+
+impl Autoscaler {
+    pub(crate) fn read_hpa(spec: Field<'_>) -> Self {
+        let listed = spec.get("metrics");
+        let mut metrics: Vec<_> =
+            listed.items().enumerate().filter_map(|(at, metric)| read_metric(metric, at)).collect();
+        if listed.items().next().is_none() {
+            // autoscaling/v1 has only this target, and every version defaults to it.
+            let target = spec.get("targetCPUUtilizationPercentage");
+            let pointer = if target.is_set() {
+                "/spec/targetCPUUtilizationPercentage"
+            } else {
+                "/spec/scaleTargetRef"
+            };
+            let goal = Goal::Utilization(target.count().or(80));
+            metrics.push(Metric {
+                resource: CPU.into(),
+                container: None,
+                goal,
+                pointer: pointer.into(),
+            });
+        }
+        Self {
+            target: Target::read(spec.get("scaleTargetRef")),
+            min_replicas: spec.get("minReplicas").count(),
+            min_field: "minReplicas",
+            max_replicas: spec.get("maxReplicas").count(),
+            metrics: metrics.into(),
+            scale_up_stabilization_seconds: spec
+                .at("/behavior/scaleUp/stabilizationWindowSeconds")
+                .count(),
+        }
+    }
+
+    pub(crate) fn read_keda(spec: Field<'_>) -> Self {
+        let behavior = spec.at("/advanced/horizontalPodAutoscalerConfig/behavior");
+        Self {
+            target: Target::read(spec.get("scaleTargetRef")),
+            min_replicas: spec.get("minReplicaCount").count(),
+            min_field: "minReplicaCount",
+            max_replicas: spec.get("maxReplicaCount").count().or_else(Setting::Is(100)),
+            metrics: spec
+                .get("triggers")
+                .items()
+                .enumerate()
+                .filter_map(|(at, item)| read_trigger(item, at))
+                .collect(),
+            scale_up_stabilization_seconds: behavior
+                .at("/scaleUp/stabilizationWindowSeconds")
+                .count(),
+        }
+    }
+}
+
+fn read_metric(metric: Field<'_>, at: usize) -> Option<Metric> {
+    let key = ["resource", "containerResource"].into_iter().find(|key| metric.get(key).is_set())?;
+    let source = metric.get(key);
+    // autoscaling/v2beta1 spells the targets differently.
+    let either = |current, old| {
+        Some(source.get("target").get(current))
+            .filter(|field| field.is_set())
+            .unwrap_or(source.get(old))
+    };
+    let (percent, value) = (
+        either("averageUtilization", "targetAverageUtilization"),
+        either("averageValue", "targetAverageValue"),
+    );
+    Some(Metric {
+        resource: source.get("name").text(),
+        container: source.get("container").then(Field::text),
+        goal: if value.is_set() {
+            Goal::AverageValue(value.quantity().known())
+        } else {
+            Goal::Utilization(percent.count().known())
+        },
+        pointer: format!("/spec/metrics/{at}/{key}").into(),
+    })
+}
+
+fn read_trigger(trigger: Field<'_>, at: usize) -> Option<Metric> {
+    let resource = trigger.get("type").str().filter(|kind| matches!(*kind, "cpu" | "memory"))?;
+    let metadata = trigger.get("metadata");
+    let value = metadata.get("value").str().unwrap_or_default();
+    let goal = match trigger.get("metricType").str().or_else(|| metadata.get("type").str())? {
+        "Utilization" => Goal::Utilization(value.parse().ok()),
+        _ => Goal::AverageValue(value.parse().ok()),
+    };
+    let container = metadata.get("containerName").then(Field::text);
+    Some(Metric {
+        resource: resource.into(),
+        container,
+        goal,
+        pointer: format!("/spec/triggers/{at}").into(),
+    })
+}

@@ -1,0 +1,232 @@
+//! A container, with its environment, ports and probes.
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+
+use seaworthy_document::Value;
+
+use super::{Field, Misspelling, Resources, Setting, Text};
+use crate::profiles::Startup;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Role {
+    App,
+    Init,
+    /// An init container with `restartPolicy: Always`.
+    Sidecar,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Container {
+    pub(crate) name: Text,
+    pub(crate) role: Role,
+    /// Its index in `containers` or `initContainers`.
+    pub(crate) position: u32,
+    pub(crate) image: Text,
+    /// `None` leaves it to the image's tag.
+    pub(crate) always_pull: Option<bool>,
+    pub(crate) command: Box<[Text]>,
+    pub(crate) args: Box<[Text]>,
+    pub(crate) env: Box<[EnvVar]>,
+    pub(crate) env_from: Box<[EnvFrom]>,
+    pub(crate) ports: Box<[Port]>,
+    /// As written; `behavior::resources` gives the effective values.
+    pub(crate) resources: Resources,
+    pub(crate) misspellings: Box<[Misspelling]>,
+    pub(crate) liveness: Option<Box<Probe>>,
+    pub(crate) readiness: Option<Box<Probe>>,
+    pub(crate) startup_probe: Option<Box<Probe>>,
+    /// From the `seaworthy/startup` annotation.
+    pub(crate) declared_startup: Option<Box<Startup>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct EnvVar {
+    pub(crate) name: Text,
+    pub(crate) value: EnvValue,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum EnvValue {
+    Literal(Text),
+    ConfigMapKey(Box<KeyRef>),
+    SecretKey(Box<KeyRef>),
+    /// The downward API, or a source not modelled.
+    Computed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct KeyRef {
+    pub(crate) name: Text,
+    pub(crate) key: Text,
+    pub(crate) optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct EnvFrom {
+    pub(crate) prefix: Text,
+    pub(crate) name: Text,
+    pub(crate) is_secret: bool,
+    pub(crate) optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Port {
+    pub(crate) name: Text,
+    pub(crate) number: Setting<u32>,
+    pub(crate) host_port: Option<u32>,
+    /// Empty for every address.
+    pub(crate) host_ip: Text,
+    pub(crate) protocol: Text,
+}
+
+/// Times are in seconds, with defaults filled in; `None` is a placeholder.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Probe {
+    /// The handler's key, and the name of its port if it gives no number.
+    pub(crate) named_port: Option<(&'static str, Text)>,
+    /// Equal for two probes that run the same check.
+    pub(crate) check: u64,
+    pub(crate) initial_delay: Option<u32>,
+    pub(crate) period: Option<u32>,
+    pub(crate) timeout: Option<u32>,
+    pub(crate) failure_threshold: Option<u32>,
+}
+
+impl Container {
+    pub(crate) fn read(field: Field<'_>, listed_as: Role, position: u32) -> Self {
+        let probe = |key| field.get(key).then(|probe| Box::new(Probe::read(probe)));
+        let restarts = listed_as == Role::Init && field.get("restartPolicy").is("Always");
+        let pull_policy = field.get("imagePullPolicy").str().filter(|policy| !policy.is_empty());
+        Self {
+            name: field.get("name").text(),
+            role: if restarts { Role::Sidecar } else { listed_as },
+            position,
+            image: field.get("image").text(),
+            always_pull: pull_policy.map(|policy| policy == "Always"),
+            command: field.get("command").texts(),
+            args: field.get("args").texts(),
+            env: field.get("env").list(EnvVar::read),
+            env_from: field.get("envFrom").list(EnvFrom::read),
+            ports: field.get("ports").list(Port::read),
+            resources: Resources::read(field.get("resources")),
+            misspellings: Misspelling::find(field),
+            liveness: probe("livenessProbe"),
+            readiness: probe("readinessProbe"),
+            startup_probe: probe("startupProbe"),
+            declared_startup: None,
+        }
+    }
+
+    pub(crate) fn list_name(&self) -> &'static str {
+        if self.role == Role::App { "containers" } else { "initContainers" }
+    }
+}
+
+/// `container app`, `sidecar proxy` or `init container migrate`.
+impl fmt::Display for Container {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let role = match self.role {
+            Role::App => "container",
+            Role::Init => "init container",
+            Role::Sidecar => "sidecar",
+        };
+        write!(formatter, "{role} {}", self.name)
+    }
+}
+
+impl EnvVar {
+    fn read(field: Field<'_>) -> Self {
+        let source = field.get("valueFrom");
+        let key_ref = |key| {
+            source.get(key).then(|reference| {
+                Box::new(KeyRef {
+                    name: reference.get("name").text(),
+                    key: reference.get("key").text(),
+                    optional: reference.get("optional").flag(),
+                })
+            })
+        };
+        let value = if source.is_set() {
+            let from_map = key_ref("configMapKeyRef").map(EnvValue::ConfigMapKey);
+            from_map
+                .or_else(|| key_ref("secretKeyRef").map(EnvValue::SecretKey))
+                .unwrap_or(EnvValue::Computed)
+        } else {
+            EnvValue::Literal(field.get("value").text())
+        };
+        Self { name: field.get("name").text(), value }
+    }
+}
+
+impl EnvFrom {
+    fn read(field: Field<'_>) -> Self {
+        let is_secret = field.get("secretRef").is_set();
+        let source = field.get(if is_secret { "secretRef" } else { "configMapRef" });
+        let (prefix, name) = (field.get("prefix").text(), source.get("name").text());
+        Self { prefix, name, is_secret, optional: source.get("optional").flag() }
+    }
+}
+
+impl Port {
+    fn read(field: Field<'_>) -> Self {
+        Self {
+            name: field.get("name").text(),
+            number: field.get("containerPort").count(),
+            host_port: field.get("hostPort").count().known().filter(|port| *port != 0),
+            host_ip: field
+                .get("hostIP")
+                .str()
+                .filter(|address| *address != "0.0.0.0")
+                .unwrap_or_default()
+                .into(),
+            protocol: field.get("protocol").str().unwrap_or("TCP").into(),
+        }
+    }
+}
+
+impl Probe {
+    fn read(field: Field<'_>) -> Self {
+        let number = |key, default| {
+            field.get(key).count().or(0).map(|value| if value == 0 { default } else { value })
+        };
+        let named_port = ["httpGet", "tcpSocket"].into_iter().find_map(|handler| {
+            if let Value::Str(name) = field.get(handler).get("port").value() {
+                Some((handler, name.into()))
+            } else {
+                None
+            }
+        });
+        Self {
+            named_port,
+            check: digest(check_parts(field)),
+            initial_delay: number("initialDelaySeconds", 0),
+            period: number("periodSeconds", 10),
+            timeout: number("timeoutSeconds", 1),
+            failure_threshold: number("failureThreshold", 3),
+        }
+    }
+}
+
+/// What a probe asks, with the server's defaults filled in so that written and stored probes agree.
+fn check_parts(probe: Field<'_>) -> impl Hash {
+    let (http, grpc) = (probe.get("httpGet"), probe.get("grpc"));
+    let port = |handler: Field<'_>| match handler.get("port").value() {
+        Value::Str(name) => (0, Text::from(name)),
+        _ => (handler.get("port").int().known().unwrap_or(0), Text::default()),
+    };
+    let headers = http
+        .get("httpHeaders")
+        .list(|header| (header.get("name").text(), header.get("value").text()));
+    let path = Text::from(http.get("path").str().unwrap_or("/"));
+    (
+        (port(http), path, http.get("scheme").is("HTTPS"), http.get("host").text(), headers),
+        (port(grpc), grpc.get("service").text()),
+        port(probe.get("tcpSocket")),
+        probe.get("exec").get("command").texts(),
+    )
+}
+
+fn digest(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}

@@ -1,0 +1,286 @@
+//! Typed access to a document's fields, which records each wrong type instead of stopping.
+
+use std::cell::RefCell;
+use std::fmt;
+
+use seaworthy_document::{Node, Value};
+use serde::{Deserialize, Deserializer, de};
+
+use super::{Problem, Quantity, Text};
+
+/// A field that may be left out, or hold a placeholder that only deployment fills in.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub(crate) enum Setting<T> {
+    #[default]
+    Unset,
+    Unknown,
+    Is(T),
+}
+
+impl<T> Setting<T> {
+    pub(crate) fn known(self) -> Option<T> {
+        match self {
+            Self::Is(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_unset(&self) -> bool {
+        matches!(self, Self::Unset)
+    }
+
+    /// The value once defaulted; `None` for a placeholder.
+    pub(crate) fn or(self, default: T) -> Option<T> {
+        self.or_else(Self::Is(default)).known()
+    }
+
+    pub(crate) fn or_else(self, fallback: Self) -> Self {
+        if self.is_unset() { fallback } else { self }
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Setting<U> {
+        match self {
+            Self::Unset => Setting::Unset,
+            Self::Unknown => Setting::Unknown,
+            Self::Is(value) => Setting::Is(convert(value)),
+        }
+    }
+}
+
+/// A number of pods, or a share of them.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum IntOrPercent {
+    Int(i32),
+    Percent(i32),
+}
+
+impl IntOrPercent {
+    pub(crate) fn is_zero(self) -> bool {
+        matches!(self, Self::Int(0) | Self::Percent(0))
+    }
+
+    pub(crate) fn rounded_up(self, total: u32) -> u32 {
+        self.resolve(total, 99)
+    }
+
+    pub(crate) fn rounded_down(self, total: u32) -> u32 {
+        self.resolve(total, 0)
+    }
+
+    fn resolve(self, total: u32, bias: i64) -> u32 {
+        let count = match self {
+            Self::Int(count) => i64::from(count),
+            Self::Percent(percent) => (i64::from(percent) * i64::from(total) + bias) / 100,
+        };
+        u32::try_from(count.max(0)).unwrap_or(u32::MAX)
+    }
+}
+
+impl fmt::Display for IntOrPercent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(count) => write!(formatter, "{count}"),
+            Self::Percent(percent) => write!(formatter, "{percent}%"),
+        }
+    }
+}
+
+/// Whether something other than Kubernetes is expected to fill the text in: `${VAR}`, `$VAR`, `{{ x }}`.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    text.contains('$') || text.contains("{{")
+}
+
+/// A place in a document. Null and absent are the same, as they are to the API server.
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    node: Option<Node<'a>>,
+    problems: &'a RefCell<Vec<Problem>>,
+}
+
+/// Finding a pointer is slow, and nobody reads the twenty-first error about one object.
+const MOST_PROBLEMS: usize = 20;
+
+impl<'a> Field<'a> {
+    pub(crate) fn new(node: Node<'a>, problems: &'a RefCell<Vec<Problem>>) -> Self {
+        Self { node: None, problems }.to(Some(node))
+    }
+
+    fn to(self, node: Option<Node<'a>>) -> Self {
+        Self { node: node.filter(|node| !matches!(node.value(), Value::Null)), ..self }
+    }
+
+    pub(crate) fn value(self) -> Value<'a> {
+        self.node.map_or(Value::Null, Node::value)
+    }
+
+    pub(crate) fn is_set(self) -> bool {
+        self.node.is_some()
+    }
+
+    /// `read` of this field, if it is set.
+    pub(crate) fn then<T>(self, read: impl FnOnce(Self) -> T) -> Option<T> {
+        self.is_set().then(|| read(self))
+    }
+
+    pub(crate) fn to_json(self) -> serde_json::Value {
+        self.node.map(Node::to_json).unwrap_or_default()
+    }
+
+    pub(crate) fn refuse(self, cause: impl fmt::Display) {
+        let mut problems = self.problems.borrow_mut();
+        if let Some(node) = self.node.filter(|_| problems.len() < MOST_PROBLEMS) {
+            let problem = Problem::new(node.pointer(), cause);
+            if !problems.contains(&problem) {
+                problems.push(problem);
+            }
+        }
+    }
+
+    fn mismatch(self, expected: &str) {
+        let found = match self.value() {
+            Value::Null => return,
+            Value::Bool(value) => format!("the boolean {value}"),
+            Value::Int(value) => format!("the number {value}"),
+            Value::Float(value) => format!("the number {value}"),
+            Value::Str(text) => {
+                format!("the string {:?}", text.chars().take(60).collect::<String>())
+            }
+            Value::Seq => "a list".to_owned(),
+            Value::Map => "a mapping".to_owned(),
+        };
+        self.refuse(format_args!("expected {expected}, found {found}"));
+    }
+
+    fn container(self, fits: bool, expected: &str) -> Option<Node<'a>> {
+        if !fits {
+            self.mismatch(expected);
+        }
+        self.node.filter(|_| fits)
+    }
+
+    fn mapping(self) -> Option<Node<'a>> {
+        self.container(matches!(self.value(), Value::Map), "a mapping")
+    }
+
+    pub(crate) fn get(self, key: &str) -> Self {
+        self.to(self.mapping().and_then(|node| node.get(key)))
+    }
+
+    pub(crate) fn at(self, pointer: &str) -> Self {
+        self.to(self.node.and_then(|node| node.at(pointer)))
+    }
+
+    pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.mapping()
+            .into_iter()
+            .flat_map(Node::entries)
+            .map(move |(key, node)| (key, self.to(Some(node))))
+    }
+
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let list = self.container(matches!(self.value(), Value::Seq), "a list");
+        list.into_iter().flat_map(Node::items).map(move |node| self.to(Some(node)))
+    }
+
+    pub(crate) fn list<T>(self, read: impl FnMut(Self) -> T) -> Box<[T]> {
+        self.items().map(read).collect()
+    }
+
+    pub(crate) fn str(self) -> Option<&'a str> {
+        match self.value() {
+            Value::Str(text) => return Some(text),
+            Value::Seq | Value::Map => self.mismatch("a string"),
+            _ => self.mismatch("a string (put it in quotes)"),
+        }
+        None
+    }
+
+    /// The string, or an empty one.
+    pub(crate) fn text(self) -> Text {
+        self.str().unwrap_or_default().into()
+    }
+
+    pub(crate) fn texts(self) -> Box<[Text]> {
+        self.list(Self::text)
+    }
+
+    pub(crate) fn is(self, expected: &str) -> bool {
+        self.str() == Some(expected)
+    }
+
+    /// A placeholder counts as false.
+    pub(crate) fn flag(self) -> bool {
+        match self.value() {
+            Value::Bool(value) => return value,
+            Value::Str(text) if is_placeholder(text) => {}
+            _ => self.mismatch("true or false"),
+        }
+        false
+    }
+
+    pub(crate) fn int(self) -> Setting<i32> {
+        let number = match self.value() {
+            Value::Null => return Setting::Unset,
+            Value::Str(text) if is_placeholder(text) => return Setting::Unknown,
+            Value::Int(number) => i32::try_from(number).ok(),
+            Value::Float(number) => Some(number as i32).filter(|whole| f64::from(*whole) == number),
+            _ => None,
+        };
+        if number.is_none() {
+            self.mismatch("a whole number of at most 32 bits");
+        }
+        number.map_or(Setting::Unknown, Setting::Is)
+    }
+
+    pub(crate) fn count(self) -> Setting<u32> {
+        match self.int() {
+            Setting::Is(..0) => {
+                self.mismatch("zero or more");
+                Setting::Unknown
+            }
+            number => number.map(i32::unsigned_abs),
+        }
+    }
+
+    pub(crate) fn int_or_percent(self) -> Setting<IntOrPercent> {
+        match self.value() {
+            Value::Str(text) if !is_placeholder(text) => {
+                let percent = text.strip_suffix('%').and_then(|digits| digits.parse().ok());
+                if percent.is_none() {
+                    self.mismatch("an unquoted whole number or a percentage such as 25%");
+                }
+                percent
+                    .map_or(Setting::Unknown, |percent| Setting::Is(IntOrPercent::Percent(percent)))
+            }
+            _ => self.int().map(IntOrPercent::Int),
+        }
+    }
+
+    pub(crate) fn quantity(self) -> Setting<Quantity> {
+        let parsed = match self.value() {
+            Value::Null => return Setting::Unset,
+            Value::Int(units) => Ok(Quantity::from_units(units)),
+            // kubectl sends the shortest text that gives this float back, and so does Display.
+            Value::Float(number) => number.to_string().parse(),
+            Value::Str(text) if is_placeholder(text) => return Setting::Unknown,
+            Value::Str(text) => text.parse(),
+            _ => {
+                self.mismatch("a quantity");
+                return Setting::Unknown;
+            }
+        };
+        parsed.map_err(|error| self.refuse(error)).map_or(Setting::Unknown, Setting::Is)
+    }
+}
+
+/// A string or a number as text, for settings that people write either way.
+pub(crate) fn scalar_text<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    expected: &str,
+) -> Result<String, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => Ok(text),
+        serde_json::Value::Number(number) => Ok(number.to_string()),
+        other => Err(de::Error::custom(format_args!("expected {expected}, found {other}"))),
+    }
+}

@@ -1,0 +1,52 @@
+//! Labels, and the few annotations that the model keeps.
+
+use super::{Field, Text};
+
+/// String pairs, sorted by key.
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+pub(crate) struct Labels(Box<[(Text, Text)]>);
+
+const ANNOTATION_PREFIXES: [&str; 5] = [
+    "seaworthy/",
+    "cluster-autoscaler.kubernetes.io/",
+    "karpenter.sh/do-not-",
+    "kubernetes.io/config.mirror",
+    "standin/",
+];
+
+impl Labels {
+    pub(crate) fn read(field: Field<'_>) -> Self {
+        field.entries().map(|(key, value)| (key, value.text())).collect()
+    }
+
+    pub(crate) fn read_annotations(field: Field<'_>) -> Self {
+        let kept = field
+            .entries()
+            .filter(|(key, _)| ANNOTATION_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
+        kept.map(|(key, value)| (key, value.text())).collect()
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        let at = self.0.binary_search_by(|(known, _)| known.as_str().cmp(key)).ok()?;
+        Some(&self.0[at].1)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Of two pairs with one key, the first stays.
+impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let mut pairs: Vec<(Text, Text)> =
+            pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        pairs.sort_by(|left, right| left.0.cmp(&right.0));
+        pairs.dedup_by(|later, earlier| later.0 == earlier.0);
+        Self(pairs.into())
+    }
+}

@@ -1,0 +1,37 @@
+//! A node's room and taints. Its labels and annotations are on the object.
+
+use super::{Field, ResourceList, Text, ready_condition};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Node {
+    /// Empty when the manifest gives no size.
+    pub(crate) allocatable: ResourceList,
+    pub(crate) taints: Box<[Taint]>,
+    pub(crate) cordoned: bool,
+    /// A node that reports no condition counts as ready.
+    pub(crate) ready: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Taint {
+    pub(crate) key: Text,
+    pub(crate) value: Text,
+    pub(crate) effect: Text,
+}
+
+impl Node {
+    pub(crate) fn read(root: Field<'_>) -> Self {
+        let (spec, status) = (root.get("spec"), root.get("status"));
+        let size = if status.get("allocatable").is_set() { "allocatable" } else { "capacity" };
+        Self {
+            allocatable: ResourceList::read(status.get(size)),
+            taints: spec.get("taints").list(|taint| Taint {
+                key: taint.get("key").text(),
+                value: taint.get("value").text(),
+                effect: taint.get("effect").text(),
+            }),
+            cordoned: spec.get("unschedulable").flag(),
+            ready: ready_condition(status).unwrap_or(true),
+        }
+    }
+}

@@ -1,0 +1,343 @@
+//! One Kubernetes object, reduced to what rules read.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::kind::{group_of, is_cluster_scoped};
+use super::{
+    Autoscaler, Budget, Claim, ConfigMap, Field, FlowSchema, Ingress, Kind, Labels, LimitRange,
+    Node, Service, ServiceAccount, Setting, Text, Workload,
+};
+use crate::Config;
+
+/// What names an object.
+#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct ObjectId {
+    pub(crate) namespace: Text,
+    pub(crate) kind: Text,
+    pub(crate) name: Text,
+    pub(crate) api_version: Text,
+}
+
+impl ObjectId {
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        Self {
+            namespace: namespace.into(),
+            kind: kind.into(),
+            name: name.into(),
+            api_version: api_version.into(),
+        }
+    }
+
+    pub fn api_version(&self) -> &str {
+        &self.api_version
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// Empty for an object outside namespaces.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The name, or else the `generateName` prefix.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether both name one object, perhaps through different API versions.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.kind == other.kind
+            && self.namespace == other.namespace
+            && self.lineage() == other.lineage()
+    }
+
+    /// The API group, except for known kinds, some of which have moved between groups.
+    pub(crate) fn lineage(&self) -> &str {
+        let group = group_of(&self.api_version);
+        if Kind::of(group, &self.kind) == Kind::Other { group } else { "" }
+    }
+}
+
+/// `Deployment cart`.
+impl fmt::Display for ObjectId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.kind, self.name)
+    }
+}
+
+/// A field that the API server could not decode.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// A JSON Pointer into the object.
+    pub pointer: String,
+    /// The field and the cause.
+    pub message: String,
+}
+
+impl Problem {
+    pub(crate) fn new(pointer: String, cause: impl fmt::Display) -> Self {
+        let field = crate::pointer::dotted(&pointer);
+        let message =
+            if field.is_empty() { cause.to_string() } else { format!("{field}: {cause}") };
+        Self { pointer, message }
+    }
+}
+
+/// What came of reading a document.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reading {
+    /// `None` when the document has no `apiVersion` and `kind`. An object with problems still
+    /// serves lookups, so that its neighbours are judged rightly, but is not itself checked.
+    pub object: Option<Object>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub(crate) id: ObjectId,
+    pub(crate) kind: Kind,
+    pub(crate) labels: Labels,
+    pub(crate) annotations: Labels,
+    pub(crate) controller: Option<Box<ObjectId>>,
+    pub(crate) spec: Spec,
+    pub(crate) terminating: bool,
+    /// It came from an API server, which has filled in its defaults.
+    pub(crate) stored: bool,
+    pub(crate) damaged: bool,
+    /// It has only a `generateName`, so each copy is a new object.
+    pub(crate) unnamed: bool,
+    pub(crate) place: Option<Arc<str>>,
+    pub(crate) tag: u64,
+}
+
+impl Object {
+    /// Reduces a document to the model.
+    pub fn read(root: seaworthy_document::Node<'_>, config: &Config) -> Reading {
+        let problems = RefCell::default();
+        let text =
+            |key| root.get(key).and_then(|node| node.as_str()).filter(|text| !text.is_empty());
+        let mut object = text("apiVersion").zip(text("kind")).map(|(api_version, kind)| {
+            Self::read_fields(Field::new(root, &problems), api_version, kind, config)
+        });
+        let problems = problems.take();
+        if let Some(object) = &mut object {
+            object.damaged = !problems.is_empty();
+        }
+        Reading { object, problems }
+    }
+
+    fn read_fields(root: Field<'_>, api_version: &str, kind_name: &str, config: &Config) -> Self {
+        let mapping = config.workload_kind(group_of(api_version), kind_name);
+        let kind = match Kind::of(group_of(api_version), kind_name) {
+            Kind::Other if mapping.is_some() => Kind::CustomWorkload,
+            kind => kind,
+        };
+        let metadata = root.get("metadata");
+        let name = metadata.get("name").str().filter(|name| !name.is_empty());
+        let namespace = if is_cluster_scoped(kind_name) {
+            ""
+        } else {
+            metadata.get("namespace").str().unwrap_or("")
+        };
+        let generated = || metadata.get("generateName").str();
+        let spec = root.get("spec");
+        Self {
+            id: ObjectId::new(
+                api_version,
+                kind_name,
+                namespace,
+                name.or_else(generated).unwrap_or_default(),
+            ),
+            kind,
+            labels: Labels::read(metadata.get("labels")),
+            annotations: Labels::read_annotations(metadata.get("annotations")),
+            controller: read_controller(metadata, namespace).map(Box::new),
+            spec: match kind {
+                _ if kind.is_workload() => Workload::read(root, kind, mapping).into(),
+                Kind::PodDisruptionBudget => Budget::read(spec, api_version).into(),
+                Kind::HorizontalPodAutoscaler => Autoscaler::read_hpa(spec).into(),
+                Kind::ScaledObject => Autoscaler::read_keda(spec).into(),
+                Kind::Node => Node::read(root).into(),
+                Kind::LimitRange => LimitRange::read(spec).into(),
+                Kind::PersistentVolumeClaim => Claim::read(spec).into(),
+                Kind::Service => Service::read(spec).into(),
+                Kind::Ingress => Ingress::read(spec).into(),
+                Kind::ServiceAccount => ServiceAccount::read(root).into(),
+                Kind::ConfigMap => ConfigMap::read(root).into(),
+                Kind::FlowSchema => FlowSchema::read(spec).into(),
+                _ => Spec::Opaque,
+            },
+            terminating: metadata.get("deletionTimestamp").is_set(),
+            stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
+            damaged: false,
+            unnamed: name.is_none(),
+            place: None,
+            tag: 0,
+        }
+    }
+
+    pub fn id(&self) -> &ObjectId {
+        &self.id
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key)
+    }
+
+    /// The owner that manages this object.
+    pub fn controller(&self) -> Option<&ObjectId> {
+        self.controller.as_deref()
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.terminating
+    }
+
+    /// Puts a namespaced object that names no namespace into this one.
+    pub fn default_namespace(&mut self, namespace: &str) {
+        if self.id.namespace.is_empty() && !is_cluster_scoped(&self.id.kind) {
+            self.id.namespace = namespace.into();
+            if let Some(controller) = &mut self.controller {
+                controller.namespace = namespace.into();
+            }
+        }
+    }
+
+    /// Says that an API server has defaulted this object, which silences the rules for files only.
+    pub fn mark_stored(&mut self) {
+        self.stored = true;
+    }
+
+    /// Says where the object is kept: a `/`-separated file path, by which the nearest of several
+    /// objects with one identity is chosen, and a number of the caller's own to find its source by.
+    pub fn set_origin(&mut self, path: Arc<str>, tag: u64) {
+        self.place = Some(path);
+        self.tag = tag;
+    }
+
+    /// The number given to [`Object::set_origin`].
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+
+    pub(crate) fn place(&self) -> &str {
+        self.place.as_deref().unwrap_or_default()
+    }
+
+    /// This workload as a scale to `replicas` would leave it.
+    pub fn scaled_to(&self, replicas: u32) -> Self {
+        let mut scaled = self.clone();
+        if let Spec::Workload(workload) = &mut scaled.spec {
+            workload.replicas = Setting::Is(replicas);
+        }
+        scaled
+    }
+
+    /// The rule ids and families in `seaworthy/ignore`, each with the JSON Pointer of its annotation.
+    pub fn ignore_annotations(&self) -> Vec<(String, &str)> {
+        let template = self.view::<Workload>().filter(|_| self.kind != Kind::Pod);
+        let template = template
+            .map(|workload| (workload.spec.template.as_str(), &workload.spec.pod.annotations));
+        let mut ignored = Vec::new();
+        for (prefix, annotations) in [("", &self.annotations)].into_iter().chain(template) {
+            let names = annotations
+                .get("seaworthy/ignore")
+                .unwrap_or_default()
+                .split([',', ' ', '\n', '\t']);
+            let pointer = || format!("{prefix}/metadata/annotations/seaworthy~1ignore");
+            ignored.extend(names.filter(|name| !name.is_empty()).map(|name| (pointer(), name)));
+        }
+        ignored
+    }
+
+    pub(crate) fn view<T: Variant>(&self) -> Option<Of<'_, T>> {
+        T::within(&self.spec).map(|spec| Of { object: self, spec })
+    }
+}
+
+fn read_controller(metadata: Field<'_>, namespace: &str) -> Option<ObjectId> {
+    let owner =
+        metadata.get("ownerReferences").items().find(|owner| owner.get("controller").flag())?;
+    let text = |key| owner.get(key).str().unwrap_or_default();
+    Some(ObjectId::new(text("apiVersion"), text("kind"), namespace, text("name")))
+}
+
+/// An object together with its typed part.
+pub(crate) struct Of<'a, T> {
+    pub(crate) object: &'a Object,
+    pub(crate) spec: &'a T,
+}
+
+impl<T> Clone for Of<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Of<'_, T> {}
+
+impl<T> Deref for Of<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.spec
+    }
+}
+
+impl<T> fmt::Display for Of<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.object.id.fmt(formatter)
+    }
+}
+
+pub(crate) trait Variant {
+    fn within(spec: &Spec) -> Option<&Self>;
+}
+
+macro_rules! specs {
+    ($($name:ident),*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub(crate) enum Spec {
+            $($name(Box<$name>),)*
+            Opaque,
+        }
+
+        $(impl Variant for $name {
+            fn within(spec: &Spec) -> Option<&Self> {
+                if let Spec::$name(inner) = spec { Some(inner) } else { None }
+            }
+        }
+
+        impl From<$name> for Spec {
+            fn from(inner: $name) -> Self {
+                Self::$name(Box::new(inner))
+            }
+        })*
+    };
+}
+
+specs!(
+    Workload,
+    Budget,
+    Autoscaler,
+    Node,
+    LimitRange,
+    Claim,
+    Service,
+    Ingress,
+    ServiceAccount,
+    ConfigMap,
+    FlowSchema
+);

@@ -1,0 +1,162 @@
+//! A pod or pod template.
+
+use std::collections::BTreeMap;
+
+use super::{Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Text};
+use crate::profiles::Startup;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Pod {
+    pub(crate) labels: Labels,
+    pub(crate) annotations: Labels,
+    /// Init containers in their order, then the app containers.
+    pub(crate) containers: Box<[Container]>,
+    /// Pod-level `spec.resources`.
+    pub(crate) resources: Resources,
+    pub(crate) overhead: ResourceList,
+    pub(crate) placement: Placement,
+    pub(crate) volumes: Box<[Volume]>,
+    /// Empty for the namespace's `default`.
+    pub(crate) service_account: Text,
+    pub(crate) pull_secrets: Box<[Text]>,
+    pub(crate) host_network: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Volume {
+    pub(crate) name: Text,
+    pub(crate) source: VolumeSource,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum VolumeSource {
+    EmptyDir { in_memory: bool },
+    HostPath,
+    Claim { name: Text, read_only: bool },
+    ConfigMap { name: Text, optional: bool },
+    Secret { name: Text, optional: bool },
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub(crate) enum Phase {
+    /// A manifest that has not run yet.
+    #[default]
+    Unreported,
+    Pending,
+    Running,
+    /// Succeeded or Failed.
+    Finished,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct PodStatus {
+    pub(crate) phase: Phase,
+    pub(crate) ready: bool,
+    pub(crate) health: Health,
+}
+
+impl Pod {
+    /// `owner_metadata` is that of the object which holds the template.
+    pub(crate) fn read(template: Field<'_>, owner_metadata: Field<'_>) -> Self {
+        let (metadata, spec) = (template.get("metadata"), template.get("spec"));
+        let containers = |list, role| {
+            spec.get(list)
+                .items()
+                .zip(0..)
+                .map(move |(field, position)| Container::read(field, role, position))
+        };
+        let mut containers: Box<[_]> = containers("initContainers", Role::Init)
+            .chain(containers("containers", Role::App))
+            .collect();
+        for holder in [owner_metadata, metadata] {
+            attach_startup(holder.get("annotations").get("seaworthy/startup"), &mut containers);
+        }
+        let account =
+            spec.get("serviceAccountName").str().or_else(|| spec.get("serviceAccount").str());
+        Self {
+            labels: Labels::read(metadata.get("labels")),
+            annotations: Labels::read_annotations(metadata.get("annotations")),
+            containers,
+            resources: Resources::read(spec.get("resources")),
+            overhead: ResourceList::read(spec.get("overhead")),
+            placement: Placement::read(spec),
+            volumes: spec.get("volumes").list(Volume::read),
+            service_account: account.filter(|name| *name != "default").unwrap_or_default().into(),
+            pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").text()),
+            host_network: spec.get("hostNetwork").flag(),
+        }
+    }
+
+    /// App containers and native sidecars.
+    pub(crate) fn long_running(&self) -> impl Iterator<Item = &Container> + Clone {
+        self.containers.iter().filter(|container| container.role != Role::Init)
+    }
+}
+
+fn attach_startup(annotation: Field<'_>, containers: &mut [Container]) {
+    let Some(text) = annotation.str() else { return };
+    let peaks = match serde_json::from_str::<BTreeMap<String, Startup>>(text) {
+        Ok(peaks) => peaks,
+        Err(error) => {
+            return annotation
+                .refuse(format_args!(r#"expected JSON like {{"app": {{"cpu": "2"}}}}: {error}"#));
+        }
+    };
+    for container in containers {
+        if let Some(startup) = peaks.get(container.name.as_str()) {
+            container.declared_startup = Some(Box::new(startup.clone()));
+        }
+    }
+}
+
+impl Volume {
+    fn read(field: Field<'_>) -> Self {
+        let source =
+            field.entries().filter(|(key, source)| *key != "name" && source.is_set()).last();
+        let source = match source {
+            // The API server gives a volume with no source an emptyDir.
+            None => VolumeSource::EmptyDir { in_memory: false },
+            Some(("emptyDir", dir)) => {
+                VolumeSource::EmptyDir { in_memory: dir.get("medium").is("Memory") }
+            }
+            Some(("hostPath", _)) => VolumeSource::HostPath,
+            Some(("persistentVolumeClaim", claim)) => VolumeSource::Claim {
+                name: claim.get("claimName").text(),
+                read_only: claim.get("readOnly").flag(),
+            },
+            Some(("configMap", map)) => VolumeSource::ConfigMap {
+                name: map.get("name").text(),
+                optional: map.get("optional").flag(),
+            },
+            Some(("secret", secret)) => VolumeSource::Secret {
+                name: secret.get("secretName").text(),
+                optional: secret.get("optional").flag(),
+            },
+            Some(_) => VolumeSource::Other,
+        };
+        Self { name: field.get("name").text(), source }
+    }
+}
+
+impl PodStatus {
+    pub(crate) fn read(status: Field<'_>) -> Self {
+        Self {
+            phase: match status.get("phase").str() {
+                None => Phase::Unreported,
+                Some("Pending") => Phase::Pending,
+                Some("Succeeded" | "Failed") => Phase::Finished,
+                Some(_) => Phase::Running,
+            },
+            ready: ready_condition(status) == Some(true),
+            health: Health::read(status),
+        }
+    }
+}
+
+/// The `Ready` condition of a Pod or a Node, if it has one.
+pub(crate) fn ready_condition(status: Field<'_>) -> Option<bool> {
+    let ready =
+        status.get("conditions").items().find(|condition| condition.get("type").is("Ready"))?;
+    Some(ready.get("status").is("True"))
+}

@@ -1,0 +1,79 @@
+//! The Kubernetes release that objects are judged against.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+/// A Kubernetes 1.x minor release.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct KubeVersion(u16);
+
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[error("{0:?} is not a Kubernetes version: write it like 1.34")]
+pub struct KubeVersionError(String);
+
+impl KubeVersion {
+    /// Version 1.`minor`.
+    pub const fn minor(minor: u16) -> Self {
+        Self(minor)
+    }
+}
+
+/// Fixed, so that upgrading Seaworthy never changes a verdict on files.
+impl Default for KubeVersion {
+    fn default() -> Self {
+        Self(34)
+    }
+}
+
+impl fmt::Display for KubeVersion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "1.{}", self.0)
+    }
+}
+
+/// Reads `1.34`, and a server's `v1.34.3-gke.100` or `1.34+`.
+impl FromStr for KubeVersion {
+    type Err = KubeVersionError;
+
+    fn from_str(text: &str) -> Result<Self, KubeVersionError> {
+        let minor = text.trim().trim_start_matches('v').strip_prefix("1.");
+        let minor = minor.and_then(|rest| rest.split(['.', '+', '-']).next()?.parse().ok());
+        minor.map(Self).ok_or_else(|| KubeVersionError(text.to_owned()))
+    }
+}
+
+impl<'de> Deserialize<'de> for KubeVersion {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = super::field::scalar_text(deserializer, "a version such as 1.34")?;
+        let version: Self = text.parse().map_err(de::Error::custom)?;
+        // YAML reads an unquoted 1.30 as the number 1.3.
+        Ok(if text.len() == 3 { Self(version.0 * 10) } else { version })
+    }
+}
+
+impl schemars::JsonSchema for KubeVersion {
+    fn schema_name() -> Cow<'static, str> {
+        "KubeVersion".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["string", "number"]})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::KubeVersion;
+
+    #[test]
+    fn reads_what_people_and_servers_write() {
+        for text in ["1.30", "v1.30.3-gke.100", "1.30+"] {
+            assert_eq!(text.parse(), Ok(KubeVersion(30)));
+        }
+        assert_eq!(serde_json::from_str::<KubeVersion>("1.30").unwrap(), KubeVersion(30));
+        assert!("2.0".parse::<KubeVersion>().is_err());
+    }
+}

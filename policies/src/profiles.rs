@@ -1,0 +1,97 @@
+//! Measured startup peaks and steady use: the profiles file and the `seaworthy/startup` annotation.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Container;
+use crate::{Object, Quantity};
+
+/// The profiles file, kept sorted.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(from = "File")]
+pub struct Profiles(Vec<Profile>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    #[serde(deserialize_with = "crate::config::version_one")]
+    version: (),
+    workloads: Vec<Profile>,
+}
+
+impl From<File> for Profiles {
+    fn from(File { version: (), mut workloads }: File) -> Self {
+        workloads.sort_by(|left, right| left.key().cmp(&right.key()));
+        Self(workloads)
+    }
+}
+
+/// What was measured of one container of one workload.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Profile {
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub container: String,
+    #[serde(default)]
+    pub startup: Startup,
+    #[serde(default)]
+    pub steady: Amounts,
+    #[serde(default)]
+    pub measured: Measured,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Startup {
+    pub cpu: Option<Quantity>,
+    pub memory: Option<Quantity>,
+    pub burst_seconds: Option<u32>,
+    pub ready_seconds: Option<u32>,
+    /// The peaks that are only lower bounds.
+    pub at_least: Vec<Resource>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Resource {
+    Cpu,
+    Memory,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Amounts {
+    pub cpu: Option<Quantity>,
+    pub memory: Option<Quantity>,
+}
+
+/// The conditions of the measurement.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Measured {
+    pub image: Option<String>,
+    pub limits: Amounts,
+    pub scrape_seconds: Option<u32>,
+    pub starts: Option<u32>,
+    pub restarts: Option<u32>,
+    pub oom_kills: Option<u32>,
+}
+
+impl Profile {
+    fn key(&self) -> [&str; 4] {
+        [&self.namespace, &self.kind, &self.name, &self.container].map(String::as_str)
+    }
+}
+
+impl Profiles {
+    pub(crate) fn get(&self, workload: &Object, container: &Container) -> Option<&Profile> {
+        let id = workload.id();
+        let key = [id.namespace(), id.kind(), id.name(), &container.name];
+        self.0.binary_search_by(|profile| profile.key().cmp(&key)).ok().map(|at| &self.0[at])
+    }
+}

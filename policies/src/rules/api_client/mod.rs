@@ -1,0 +1,3 @@
+//! api_client
+
+pub(super) const RULES: &[crate::Rule] = &[];

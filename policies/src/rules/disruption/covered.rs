@@ -1,0 +1,90 @@
+//! The pods that a budget covers when every workload is at its lowest count.
+
+use crate::behavior::budget::{Census, Demand, Scale};
+use crate::behavior::pod_labels::Coverage;
+use crate::behavior::replicas::Replicas;
+use crate::behavior::scale_down::Owner;
+use crate::rules::prelude::*;
+
+pub(super) struct Member<'a> {
+    pub(super) workload: Of<'a, Workload>,
+    pub(super) replicas: Replicas<'a>,
+    pub(super) coverage: Coverage,
+    pub(super) scale: Scale,
+}
+
+impl Member<'_> {
+    /// A drain leaves a DaemonSet's pods where they are.
+    pub(super) fn is_evicted_by_drain(&self) -> bool {
+        Owner::of(self.workload.object) != Owner::NodeBound
+    }
+}
+
+pub(super) struct Covered<'a> {
+    /// The selected workloads that run pods.
+    pub(super) members: Vec<Member<'a>>,
+    /// It selects workloads, but all are at zero.
+    pub(super) only_parked: bool,
+}
+
+impl<'a> Covered<'a> {
+    pub(super) fn by(scope: &Scope<'a>, budget: Of<'a, Budget>) -> Self {
+        let selected = budget
+            .selector
+            .as_ref()
+            .map(|selector| scope.selected(scope.namespace(), selector))
+            .unwrap_or_default();
+        let selects_any = !selected.is_empty();
+        let members: Vec<_> = selected
+            .into_iter()
+            .map(|(workload, coverage)| Member {
+                workload,
+                coverage,
+                replicas: scope.replicas(workload),
+                scale: Scale::of(workload.object),
+            })
+            .filter(|member| member.replicas.lowest != Some(0))
+            .collect();
+        Self { only_parked: selects_any && members.is_empty(), members }
+    }
+
+    /// `None` when a count is unknown, or nothing is in view.
+    pub(super) fn census(&self) -> Option<Census> {
+        let (mut pods, mut scale) = (0_u32, Some(0_u32));
+        for member in &self.members {
+            // A pod whose controller is not in view has an unknown number of siblings.
+            let is_stray =
+                member.scale == Scale::Unknown && member.workload.object.kind == Kind::Pod;
+            let lowest =
+                member.replicas.lowest.filter(|_| member.coverage == Coverage::All && !is_stray)?;
+            pods = pods.saturating_add(lowest);
+            scale = match member.scale {
+                Scale::Missing => None,
+                Scale::Ownerless => scale,
+                Scale::Replicas | Scale::Unknown => scale.map(|scale| scale.saturating_add(lowest)),
+            };
+        }
+        (pods > 0).then_some(Census { selected: pods, healthy: pods, scale })
+    }
+
+    /// The members whose lack of a scale leaves the budget unable to allow anything.
+    pub(super) fn unscalable(&self, demand: Demand) -> Vec<&Member<'a>> {
+        let with = |scale| {
+            self.members.iter().filter(move |member| member.scale == scale && demand.needs_scale())
+        };
+        // Beside pods that have a scale, bare pods only go uncounted.
+        let all_bare = with(Scale::Ownerless).count() == self.members.len();
+        with(if all_bare { Scale::Ownerless } else { Scale::Missing }).collect()
+    }
+
+    /// Whether the budget's own numbers allow no eviction even with every pod healthy.
+    pub(super) fn is_blocked(&self, demand: Demand) -> bool {
+        let is_drained =
+            self.members.is_empty() || self.members.iter().any(Member::is_evicted_by_drain);
+        let is_zero =
+            |census| demand.status(census).allowed == 0 && self.unscalable(demand).is_empty();
+        !self.only_parked
+            && is_drained
+            && (demand.is_always_zero() || self.census().is_some_and(is_zero))
+    }
+}

@@ -1,0 +1,127 @@
+use super::covered::{Covered, Member};
+use crate::behavior::budget::{Census, Demand, Scale};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "pdb-blocks-eviction",
+    &[Error, Warning],
+    include_str!("pdb_blocks_eviction.md"),
+    Check::Budget(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
+    let Some(demand) = Demand::of(&budget).filter(|_| budget.selector.is_some()) else { return };
+    let covered = Covered::by(scope, budget);
+    if !covered.is_blocked(demand) {
+        return;
+    }
+    let members = &covered.members;
+    let pods = covered.census().map(|census| census.healthy);
+    let at_floor = !demand.is_always_zero()
+        && members.iter().any(|member| member.replicas.autoscaler.is_some());
+    let consequence = if at_floor {
+        "at the autoscaler's floor no pod can be evicted"
+    } else {
+        "no pod can ever be evicted"
+    };
+    // An autoscaler that cannot be seen may keep more pods running than `replicas` says.
+    let may_be_scaled =
+        !demand.is_always_zero() && scope.view(Kind::HorizontalPodAutoscaler) == View::Absent;
+    let (severity, proviso) =
+        if may_be_scaled { (Warning, ", unless an autoscaler adds replicas") } else { (Error, "") };
+
+    let message = format!("{}, so {consequence}{proviso}", arithmetic(demand, pods.unwrap_or(0)));
+    let finding = out.raise(severity, pointer(demand), message);
+    let can_scale = members.iter().all(|member| member.scale == Scale::Replicas);
+    finding
+        .help(help(demand, pods, can_scale))
+        .unsafe_fix(can_scale.then(|| fix(demand)).into_iter().flatten());
+    for member in members.iter().take(8) {
+        let (object, field) = member.replicas.source();
+        if demand.is_always_zero() {
+            finding.see(object, field, describe(member));
+        } else {
+            finding.because(object, field, describe(member));
+        }
+        if !std::ptr::eq(object, member.workload.object) {
+            finding.see(
+                member.workload.object,
+                member.workload.pod_metadata("/labels"),
+                "the budget selects these pods",
+            );
+        }
+    }
+    if demand.is_always_zero() && members.is_empty() && scope.view(Kind::Deployment) != View::Absent
+    {
+        finding.help += "; no workload that it selects is in view, but any would be held";
+    }
+}
+
+fn pointer(demand: Demand) -> &'static str {
+    match demand {
+        Demand::MinAvailable(_) => "/spec/minAvailable",
+        Demand::MaxUnavailable(_) => "/spec/maxUnavailable",
+        Demand::Neither => "/spec",
+    }
+}
+
+fn arithmetic(demand: Demand, pods: u32) -> String {
+    let replicas = count(pods, "replica");
+    match demand {
+        Demand::Neither => {
+            "with neither minAvailable nor maxUnavailable the budget allows 0 disruptions"
+                .to_owned()
+        }
+        Demand::MaxUnavailable(amount) => format!("maxUnavailable is {amount}"),
+        Demand::MinAvailable(IntOrPercent::Percent(100)) => "minAvailable is 100%".to_owned(),
+        Demand::MinAvailable(amount @ IntOrPercent::Percent(_)) => {
+            format!("minAvailable {amount} of {replicas} rounds up to {}", amount.rounded_up(pods))
+        }
+        Demand::MinAvailable(amount) => {
+            format!("minAvailable {amount} with {replicas} leaves none to spare")
+        }
+    }
+}
+
+fn describe(member: &Member<'_>) -> String {
+    let Some(lowest) = member.replicas.lowest else {
+        return format!("pods of {}", member.workload);
+    };
+    let replicas = count(lowest, "replica");
+    match member.replicas.autoscaler {
+        Some(_) => format!("scales {} down to {replicas}", member.workload),
+        None if member.workload.object.kind == Kind::Pod => "1 pod".to_owned(),
+        None if member.replicas.holder.replicas.is_unset() => format!("{replicas}, by default"),
+        None => replicas,
+    }
+}
+
+fn help(demand: Demand, pods: Option<u32>, can_scale: bool) -> String {
+    if !can_scale {
+        return match pods {
+            Some(pods @ 2..) => format!("set minAvailable: {}", pods - 1),
+            _ => "use an integer minAvailable below the number of pods, or remove the budget"
+                .to_owned(),
+        };
+    }
+    // The count at which a percentage first leaves a pod over is at most 100.
+    let first_try =
+        if let Demand::MinAvailable(amount) = demand { amount.rounded_up(0) + 1 } else { 1 };
+    let enough = (first_try..first_try + 100)
+        .find(|replicas| demand.status(Census::all_healthy(*replicas)).allowed > 0);
+    match enough {
+        Some(replicas) => format!("set maxUnavailable: 1, or run at least {replicas} replicas"),
+        None => "set maxUnavailable: 1".to_owned(),
+    }
+}
+
+fn fix(demand: Demand) -> Vec<Edit> {
+    let target = "/spec/maxUnavailable";
+    match demand {
+        Demand::MinAvailable(_) => {
+            vec![Edit::rename("/spec/minAvailable", target), Edit::replace(target, 1)]
+        }
+        Demand::MaxUnavailable(_) => vec![Edit::replace(target, 1)],
+        Demand::Neither => vec![Edit::add(target, 1)],
+    }
+}

@@ -1,0 +1,3 @@
+//! images
+
+pub(super) const RULES: &[crate::Rule] = &[];

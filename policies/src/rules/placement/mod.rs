@@ -1,0 +1,3 @@
+//! placement
+
+pub(super) const RULES: &[crate::Rule] = &[];

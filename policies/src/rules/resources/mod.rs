@@ -1,0 +1,3 @@
+//! resources
+
+pub(super) const RULES: &[crate::Rule] = &[];

@@ -1,0 +1,3 @@
+//! scale_down
+
+pub(super) const RULES: &[crate::Rule] = &[];

@@ -1,0 +1,3 @@
+//! startup
+
+pub(super) const RULES: &[crate::Rule] = &[];

@@ -1,0 +1,3 @@
+//! wiring
+
+pub(super) const RULES: &[crate::Rule] = &[];

@@ -1,0 +1,1 @@
+//! Events played over a model.

@@ -1,0 +1,77 @@
+//! Small pieces of English that messages share.
+
+use std::fmt::Display;
+
+/// `1 replica`, `3 replicas`.
+pub(crate) fn count(number: impl TryInto<u64> + Display + Copy, noun: &str) -> String {
+    format!("{number} {noun}{}", if matches!(number.try_into(), Ok(1)) { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`, `a, b, c and 4 more`.
+pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let mut parts: Vec<String> = items.by_ref().take(3).map(|item| item.to_string()).collect();
+    parts.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    match parts.split_last() {
+        Some((last, earlier)) if !earlier.is_empty() => {
+            format!("{} and {last}", earlier.join(", "))
+        }
+        _ => parts.concat(),
+    }
+}
+
+/// The candidate that `written` is most likely a slip for.
+pub(crate) fn nearest<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(written, candidate), candidate));
+    scored
+        .filter(|(score, _)| *score > 0.7)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, best)| best)
+}
+
+/// Whether two different names look like one name mistyped: another case, or a slip of one letter.
+/// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not slips.
+pub(crate) fn is_slip(left: &str, right: &str) -> bool {
+    let stem =
+        |name: &str| name.split(['-', '_', '.']).filter(|word| word.len() > 1).collect::<String>();
+    let letters =
+        |name: &str| stem(name).to_lowercase().replace(|letter: char| letter.is_ascii_digit(), "");
+    let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
+    left != right
+        && left.len().abs_diff(right.len()) <= 2
+        && left.len() <= 253
+        && (plain(left) == plain(right)
+            || (left.len().min(right.len()) >= 4
+                && letters(left) != letters(right)
+                && strsim::osa_distance(left, right) == 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lists_are_cut() {
+        assert_eq!(
+            [1, 2, 3, 5].map(|last| list(1..=last)),
+            ["1", "1 and 2", "1, 2 and 3", "1, 2, 3 and 2 more"]
+        );
+    }
+
+    #[test]
+    fn siblings_are_not_slips() {
+        assert!(
+            is_slip("checkout", "chekout")
+                && is_slip("Cart", "cart")
+                && is_slip("my_app", "my-app")
+        );
+        assert!(
+            !is_slip("web-1", "web-2") && !is_slip("shard-a", "shard-b") && !is_slip("api", "app")
+        );
+    }
+}
