@@ -218,6 +218,25 @@ impl<'a> Scope<'a> {
             && (other.place == workload.place || std::ptr::eq(other, self.subject) || is_nearest())
     }
 
+    /// Whether `other` is surely applied along with the subject. It is not when both sit in side
+    /// folders of a workload that they share, as the budgets of two environments do.
+    pub(crate) fn is_applied_with(&self, other: &Object, workload: &Object) -> bool {
+        let folder_depth = |object: &Object| object.place().matches('/').count();
+        let branches = |from: &Object, to: &Object| {
+            shared_depth(from.place(), to.place()) < folder_depth(from)
+        };
+        let pair = [(self.subject, other), (other, self.subject)];
+        self.pairs_with(self.subject, workload)
+            && !pair.iter().all(|(one, two)| branches(one, two) && branches(one, workload))
+    }
+
+    /// Whether `other` is in the subject's file or folder.
+    pub(crate) fn is_beside(&self, other: &Object) -> bool {
+        let folder = |object: &Object| object.place().rfind('/').map_or(0, |end| end + 1);
+        let (here, there) = (self.subject, other);
+        !here.stored && here.place()[..folder(here)] == there.place()[..folder(there)]
+    }
+
     pub(crate) fn target_of(&self, autoscaler: Of<'a, Autoscaler>) -> Option<Of<'a, Workload>> {
         let target = self.workload(autoscaler.object.id().namespace(), &autoscaler.target)?;
         Some(self.lender_of(target).unwrap_or(target))

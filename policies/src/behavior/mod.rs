@@ -2,6 +2,7 @@
 
 pub(crate) mod budget;
 pub(crate) mod flow_control;
+pub(crate) mod image;
 pub(crate) mod launch;
 pub(crate) mod node_fit;
 pub(crate) mod pod_labels;

@@ -21,6 +21,8 @@ pub(crate) struct Workload {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Update {
     pub(crate) strategy: Strategy,
+    /// The strategy is a mapping that a fix can add to.
+    pub(crate) is_written: bool,
     pub(crate) paused: bool,
     pub(crate) max_surge: Setting<IntOrPercent>,
     pub(crate) max_unavailable: Setting<IntOrPercent>,
@@ -234,6 +236,7 @@ impl Update {
                 Some("OnDelete") => Strategy::OnDelete,
                 Some(_) => Strategy::Other,
             },
+            is_written: strategy.is_set(),
             paused: spec.get("paused").flag(),
             max_surge: strategy.get(bounds).get("maxSurge").int_or_percent(),
             max_unavailable: strategy.get(bounds).get("maxUnavailable").int_or_percent(),

@@ -3,6 +3,7 @@
 mod api_client;
 mod disruption;
 mod images;
+mod near_miss;
 mod placement;
 mod resources;
 mod scale_down;

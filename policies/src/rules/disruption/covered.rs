@@ -88,3 +88,12 @@ impl<'a> Covered<'a> {
             && (demand.is_always_zero() || self.census().is_some_and(is_zero))
     }
 }
+
+/// The field that holds the demand.
+pub(super) fn pointer(demand: Demand) -> &'static str {
+    match demand {
+        Demand::MinAvailable(_) => "/spec/minAvailable",
+        Demand::MaxUnavailable(_) => "/spec/maxUnavailable",
+        Demand::Neither => "/spec",
+    }
+}

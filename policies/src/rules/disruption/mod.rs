@@ -2,5 +2,19 @@
 
 mod covered;
 mod pdb_blocks_eviction;
+mod pdb_invalid;
+mod pdb_missing;
+mod pdb_overlap;
+mod pdb_selects_nothing;
+mod pdb_unhealthy_pods_stuck;
+mod pdb_unscalable_owner;
 
-pub(super) const RULES: &[crate::Rule] = &[pdb_blocks_eviction::RULE];
+pub(super) const RULES: &[crate::Rule] = &[
+    pdb_blocks_eviction::RULE,
+    pdb_unhealthy_pods_stuck::RULE,
+    pdb_overlap::RULE,
+    pdb_unscalable_owner::RULE,
+    pdb_invalid::RULE,
+    pdb_selects_nothing::RULE,
+    pdb_missing::RULE,
+];

@@ -1,4 +1,4 @@
-use super::covered::{Covered, Member};
+use super::covered::{Covered, Member, pointer};
 use crate::behavior::budget::{Census, Demand, Scale};
 use crate::rules::prelude::*;
 
@@ -50,18 +50,6 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
                 "the budget selects these pods",
             );
         }
-    }
-    if demand.is_always_zero() && members.is_empty() && scope.view(Kind::Deployment) != View::Absent
-    {
-        finding.help += "; no workload that it selects is in view, but any would be held";
-    }
-}
-
-fn pointer(demand: Demand) -> &'static str {
-    match demand {
-        Demand::MinAvailable(_) => "/spec/minAvailable",
-        Demand::MaxUnavailable(_) => "/spec/maxUnavailable",
-        Demand::Neither => "/spec",
     }
 }
 

@@ -1,3 +1,19 @@
-//! resources
+//! Does the scheduler know what the pod needs?
 
-pub(super) const RULES: &[crate::Rule] = &[];
+mod hpa_replicas_conflict;
+mod hpa_without_requests;
+mod memory_limit_missing;
+mod quantity_suspicious;
+mod requests_exceed_limits;
+mod requests_missing;
+mod resources_misspelt;
+
+pub(super) const RULES: &[crate::Rule] = &[
+    requests_missing::RULE,
+    resources_misspelt::RULE,
+    requests_exceed_limits::RULE,
+    quantity_suspicious::RULE,
+    memory_limit_missing::RULE,
+    hpa_without_requests::RULE,
+    hpa_replicas_conflict::RULE,
+];

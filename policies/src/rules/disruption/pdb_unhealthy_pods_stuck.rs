@@ -1,0 +1,143 @@
+use super::covered::Covered;
+use crate::behavior::budget::{Census, Demand};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "pdb-unhealthy-pods-stuck",
+    &[Warning, Note],
+    include_str!("pdb_unhealthy_pods_stuck.md"),
+    Check::Budget(check),
+);
+
+const POLICY: &str = "/spec/unhealthyPodEvictionPolicy";
+const FIELD_ON_BY_DEFAULT: KubeVersion = KubeVersion::minor(27);
+
+fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
+    let has_field = scope.context.version >= FIELD_ON_BY_DEFAULT
+        && budget.object.id().api_version() == "policy/v1";
+    let (Some(demand), Some(selector)) = (Demand::of(&budget), &budget.spec.selector) else {
+        return;
+    };
+    if !has_field || budget.always_allow.or(false) != Some(false) {
+        return;
+    }
+    let covered = Covered::by(scope, budget);
+    let is_drained = covered.members.is_empty()
+        || covered.members.iter().any(|member| member.is_evicted_by_drain());
+    if covered.only_parked
+        || !is_drained
+        || covered.is_blocked(demand)
+        || !covered.unscalable(demand).is_empty()
+    {
+        return;
+    }
+
+    let stuck = match covered.census() {
+        Some(census) => {
+            let needed = demand.status(Census { healthy: 0, ..census }).desired_healthy.max(1);
+            format!(
+                "while fewer than {needed} of {} are Ready, the unready ones cannot be evicted either",
+                count(census.selected, "pod")
+            )
+        }
+        None => {
+            "while too few pods are Ready, the unready ones cannot be evicted either".to_owned()
+        }
+    };
+    let evidence = own_annotation(budget.object)
+        .or_else(|| {
+            covered.members.iter().find_map(|member| workload_evidence(scope, member.workload))
+        })
+        .or_else(|| live_evidence(scope, selector));
+    let finding = match evidence {
+        Some(Evidence { object, pointer, sign }) => out
+            .raise(Warning, POLICY, format!("{stuck} and hold their nodes; {} {sign}", object.id()))
+            .because(object, pointer, sign),
+        None => out.raise(Note, POLICY, format!("{stuck}, so a crash loop would hold their nodes")),
+    };
+    finding
+        .help("set unhealthyPodEvictionPolicy: AlwaysAllow")
+        .unsafe_fix([Edit::add(POLICY, "AlwaysAllow")]);
+}
+
+/// A reason to expect crash loops.
+struct Evidence<'a> {
+    object: &'a Object,
+    pointer: String,
+    sign: String,
+}
+
+fn annotation<'a>(
+    object: &'a Object,
+    annotations: &Labels,
+    metadata: &str,
+) -> Option<Evidence<'a>> {
+    (annotations.get("seaworthy/flaky") == Some("true")).then(|| Evidence {
+        object,
+        pointer: format!("{metadata}/annotations/seaworthy~1flaky"),
+        sign: "is marked seaworthy/flaky".to_owned(),
+    })
+}
+
+fn own_annotation(object: &Object) -> Option<Evidence<'_>> {
+    annotation(object, &object.annotations, "/metadata")
+}
+
+fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<Evidence<'a>> {
+    let object = workload.object;
+    let profiled = || {
+        workload.pod.containers.iter().find_map(|container| {
+            let measured = &scope.context.profiles?.get(object, container)?.measured;
+            let health = Health {
+                restarts: measured.restarts.unwrap_or(0),
+                oom_kills: measured.oom_kills.unwrap_or(0),
+                crash_looping: 0,
+            };
+            Some((
+                workload.container_field(container, ""),
+                format!("has {} in its profile", symptoms(scope, health)?),
+            ))
+        })
+    };
+    let running = || {
+        symptoms(scope, scope.context.index.health(object.id()))
+            .map(|seen| ("/kind".to_owned(), format!("has {seen} in its pods")))
+    };
+    own_annotation(object)
+        .or_else(|| annotation(object, &workload.pod.annotations, &workload.pod_metadata("")))
+        .or_else(|| {
+            running().or_else(profiled).map(|(pointer, sign)| Evidence { object, pointer, sign })
+        })
+}
+
+fn live_evidence<'a>(scope: &Scope<'a>, selector: &Selector) -> Option<Evidence<'a>> {
+    let pods = scope
+        .matching(scope.namespace(), selector)
+        .filter_map(|(pod, _)| Some((pod.object, symptoms(scope, pod.status()?.health)?)));
+    let (object, seen) = pods.min_by_key(|(pod, _)| pod.id())?;
+    Some(Evidence {
+        object,
+        pointer: "/status/containerStatuses".to_owned(),
+        sign: format!("has {seen}"),
+    })
+}
+
+fn symptoms(scope: &Scope<'_>, health: Health) -> Option<String> {
+    let restarts = if health.restarts >= scope.context.config.options.flaky_restarts {
+        health.restarts
+    } else {
+        0
+    };
+    let counts = [
+        (health.crash_looping, "crash-looping container"),
+        (restarts, "restart"),
+        (health.oom_kills, "OOM kill"),
+    ];
+    let seen = list(
+        counts
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, noun)| count(number, noun)),
+    );
+    (!seen.is_empty()).then_some(seen)
+}

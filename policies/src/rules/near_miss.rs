@@ -1,0 +1,125 @@
+//! Explains a selector that matches no pod, by the workload that it was probably meant for.
+
+use crate::behavior::pod_labels::{coverage, meets};
+use crate::index::Term;
+use crate::rules::prelude::*;
+use crate::wording::is_slip;
+
+/// Raises a warning if the subject's selector narrowly misses a workload, and a note if it matches
+/// nothing at all. `is_served` tells whether a workload already has an object like the subject.
+pub(super) fn selects_nothing<'a>(
+    scope: &Scope<'a>,
+    selector: &Selector,
+    consequence: &str,
+    is_served: impl Fn(Of<'a, Workload>) -> bool,
+    out: &mut Findings<'a>,
+) {
+    if selector.has_placeholder() || scope.matching(scope.namespace(), selector).next().is_some() {
+        return;
+    }
+    let message = format!("no pod in view matches {selector}, so {consequence}");
+    let misses = suspects(scope, selector)
+        .filter_map(|workload| Some((workload, near_miss(scope, selector, workload)?)));
+    let likeliest = misses
+        .filter(|(workload, _)| !scope.is_derived(workload.object) && !is_served(*workload))
+        .min_by_key(|(workload, _)| {
+            (workload.object.id().name() != scope.subject.id().name(), workload.object.id())
+        });
+    match likeliest {
+        Some((workload, miss)) => {
+            out.raise(Warning, "/spec/selector", format!("{message}; {}", miss.explanation))
+                .because(workload.object, miss.pointer, "probably meant for these pods")
+                .help(miss.help);
+        }
+        None => {
+            out.raise(Note, "/spec/selector", message)
+                .resting_on_others()
+                .help("check the labels; nothing is wrong if an operator or another repository makes these pods");
+        }
+    }
+}
+
+/// Workloads with the subject's name, or with one of the labels that it asks for.
+fn suspects<'a>(scope: &Scope<'a>, selector: &Selector) -> impl Iterator<Item = Of<'a, Workload>> {
+    let (namespace, name) = (scope.namespace(), scope.subject.id().name());
+    let stem = name.rsplit_once('-').map_or(name, |(stem, _)| stem);
+    let mut found: Vec<_> =
+        [name, stem].into_iter().flat_map(|name| scope.workloads_named(namespace, name)).collect();
+    for (key, value) in selector.required_labels().iter() {
+        found.extend(scope.workloads_named(namespace, value));
+        for term in [
+            Term::PodLabel(namespace, key, value),
+            Term::PodLabelAnywhere(key, value),
+            Term::PodLabelKey(namespace, key),
+        ] {
+            found.extend(scope.sample(term).filter_map(Object::view));
+        }
+    }
+    found.into_iter()
+}
+
+struct Miss {
+    explanation: String,
+    pointer: String,
+    help: String,
+}
+
+fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>) -> Option<Miss> {
+    let id = workload.object.id();
+    if id.namespace() != scope.namespace() {
+        // The same labels in another namespace are usually another copy, unless one file or folder holds both.
+        let is_beside = scope.is_beside(workload.object) && !selector.is_empty();
+        return coverage(selector, workload).filter(|_| is_beside).map(|_| Miss {
+            explanation: format!(
+                "{workload} matches, but is in namespace {} and not {}",
+                id.namespace(),
+                scope.namespace()
+            ),
+            pointer: "/metadata/namespace".to_owned(),
+            help: "put both in one namespace".to_owned(),
+        });
+    }
+    let mut unmet = selector.0.iter().filter(|requirement| meets(requirement, workload).is_none());
+    let (wanted, None) =
+        (unmet.next().filter(|wanted| wanted.operator == Operator::In)?, unmet.next())
+    else {
+        return None;
+    };
+    let (key, value) = (wanted.key.as_str(), wanted.values.first()?.as_str());
+    let name = scope.subject.id().name();
+    let is_namesake = name == id.name()
+        || ["-pdb", "-budget"].iter().any(|suffix| name.strip_suffix(suffix) == Some(id.name()));
+    let labels = &workload.pod.labels;
+    let explanation = match labels.get(key) {
+        _ if workload.object.label(key) == Some(value) => {
+            format!("{workload} has {wanted} on itself, but not on its pods")
+        }
+        Some(actual) if is_placeholder(actual) => return None,
+        Some(actual) if is_namesake || is_slip(actual, value) => {
+            format!("the pods of {workload} have {key}={actual}")
+        }
+        Some(_) => return None,
+        None => match labels
+            .iter()
+            .find(|(other, actual)| *actual == value && (is_namesake || is_slip(other, key)))
+        {
+            Some((other, _)) => format!("the pods of {workload} have {other}={value}"),
+            // Controllers add labels such as a leader's role at run time.
+            None if is_namesake && selector.0.len() > 1 && !is_set_at_run_time(key) => {
+                format!("the pods of {workload} lack {key}")
+            }
+            None => return None,
+        },
+    };
+    Some(Miss {
+        explanation,
+        pointer: workload.pod_metadata("/labels"),
+        help: "make the selector and the pod template's labels agree".to_owned(),
+    })
+}
+
+fn is_set_at_run_time(key: &str) -> bool {
+    ["role", "leader", "active", "primary", "master", "ready"]
+        .iter()
+        .any(|word| key.to_ascii_lowercase().contains(word))
+}

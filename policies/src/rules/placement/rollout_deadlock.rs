@@ -1,0 +1,170 @@
+use serde_json::json;
+
+use super::constraint::domain_noun;
+use crate::behavior::node_fit::{host_port, matches_node, untolerated};
+use crate::behavior::pod_labels::{Coverage, coverage, marks_revision};
+use crate::behavior::rollout::{bounds, max_unavailable};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "rollout-deadlock",
+    &[Warning],
+    include_str!("rollout_deadlock.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let update = &workload.update;
+    if workload.object.kind != Kind::Deployment
+        || update.strategy != Strategy::Rolling
+        || scope.borrower_of(workload).is_some()
+    {
+        return;
+    }
+    let (Some(replicas), Some(setting)) =
+        (scope.replicas(workload).lowest, max_unavailable(update))
+    else {
+        return;
+    };
+    if bounds(update, replicas).is_none_or(|bounds| bounds.unavailable > 0) {
+        return;
+    }
+    let obstacles = exclusive_claim(scope, workload)
+        .into_iter()
+        .chain(anti_affinity(scope, workload, replicas));
+    let Some(obstacle) = obstacles.chain(taken_port(scope, workload, replicas)).next() else {
+        return;
+    };
+
+    let cause = if setting.is_zero() {
+        format!("maxUnavailable is {setting}")
+    } else {
+        format!("maxUnavailable {setting} of {} rounds down to 0", count(replicas, "replica"))
+    };
+    let message =
+        format!("{cause}, so no old pod leaves until a new one is Ready; {}", obstacle.condition);
+    let finding = out.raise(Warning, "/spec/strategy/rollingUpdate/maxUnavailable", message);
+    finding.because(workload.object, obstacle.pointer, obstacle.label);
+    match obstacle.claim {
+        Some(claim) => finding
+            .because(claim, "/spec/accessModes", "cannot be shared between nodes")
+            .help("use strategy type Recreate, or a StatefulSet")
+            .unsafe_fix([Edit::add("/spec/strategy", json!({"type": "Recreate"}))]),
+        None => finding
+            .help("set strategy.rollingUpdate.maxUnavailable: 1")
+            .unsafe_fix([allow_one(update)]),
+    };
+}
+
+fn allow_one(update: &Update) -> Edit {
+    if !update.max_unavailable.is_unset() || !update.max_surge.is_unset() {
+        Edit::add("/spec/strategy/rollingUpdate/maxUnavailable", 1)
+    } else if update.is_written {
+        Edit::add("/spec/strategy/rollingUpdate", json!({"maxUnavailable": 1}))
+    } else {
+        Edit::add("/spec/strategy", json!({"rollingUpdate": {"maxUnavailable": 1}}))
+    }
+}
+
+/// Why the surge pod may have nowhere to go.
+struct Obstacle<'a> {
+    condition: String,
+    pointer: String,
+    label: String,
+    claim: Option<&'a Object>,
+}
+
+fn anti_affinity<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    replicas: u32,
+) -> Option<Obstacle<'a>> {
+    let (at, term) =
+        workload.pod.placement.anti_affinity.iter().enumerate().find(|(_, term)| {
+            let sees_own_namespace = term.namespaces.is_empty()
+                || term.namespaces.iter().any(|name| name == scope.namespace());
+            term.weight.is_none()
+                && sees_own_namespace
+                && term.mismatch_label_keys.is_empty()
+                && !term.match_label_keys.iter().any(|key| marks_revision(key, Kind::Deployment))
+                && term
+                    .selector
+                    .as_ref()
+                    .is_some_and(|selector| coverage(selector, workload) == Some(Coverage::All))
+                && !has_spare_domain(scope, workload, &term.topology_key, replicas)
+        })?;
+    let domain = domain_noun(&term.topology_key);
+    Some(Obstacle {
+        condition: format!(
+            "each pod needs its own {domain}, so with only {} the rollout stalls",
+            count(replicas, &format!("usable {domain}"))
+        ),
+        pointer: workload.pod_field(&format!(
+            "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/{at}"
+        )),
+        label: format!("one pod for each {domain}, old or new"),
+        claim: None,
+    })
+}
+
+fn taken_port<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    replicas: u32,
+) -> Option<Obstacle<'a>> {
+    let mut ports = workload.pod.long_running().flat_map(|container| {
+        container.ports.iter().enumerate().map(move |port| (container, port))
+    });
+    let (container, at, number) = ports.find_map(|(container, (at, port))| {
+        Some((container, at, host_port(&workload.pod, port)?))
+    })?;
+    (!has_spare_domain(scope, workload, HOSTNAME, replicas)).then(|| Obstacle {
+        condition: format!(
+            "each pod takes host port {number}, so with only {} the rollout stalls",
+            count(replicas, "usable node")
+        ),
+        pointer: workload.container_field(container, &format!("/ports/{at}")),
+        label: "one pod for each node, old or new".to_owned(),
+        claim: None,
+    })
+}
+
+fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<Obstacle<'a>> {
+    let placement = &workload.pod.placement;
+    let stays_on_one_node = !placement.node_name.is_empty()
+        || placement.node_selector.0.iter().any(|term| term.key == HOSTNAME);
+    workload.pod.volumes.iter().enumerate().find_map(|(at, volume)| {
+        let VolumeSource::Claim { name, .. } = &volume.source else { return None };
+        let claim = scope.find(Kind::PersistentVolumeClaim, scope.namespace(), name)?.view::<Claim>()?;
+        let condition = match &*claim.access_modes {
+            [mode] if mode == "ReadWriteOncePod" => format!("claim {name} is {mode}, so the new pod never starts"),
+            [mode] if mode == "ReadWriteOnce" && !stays_on_one_node => {
+                format!("claim {name} is {mode}, so if the new pod lands on another node the rollout stalls")
+            }
+            _ => return None,
+        };
+        let pointer = workload.pod_field(&format!("/volumes/{at}/persistentVolumeClaim"));
+        Some(Obstacle { condition, pointer, label: "the old pod holds this".to_owned(), claim: Some(claim.object) })
+    })
+}
+
+/// Whether the nodes in view have more usable domains than there are replicas.
+fn has_spare_domain<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    key: &str,
+    replicas: u32,
+) -> bool {
+    let placement = &workload.pod.placement;
+    let is_usable = |node: &Of<'_, Node>| {
+        !node.cordoned
+            && matches_node(placement, node.object.id().name(), &node.object.labels)
+            && untolerated(&placement.tolerations, &node.taints).next().is_none()
+    };
+    let mut domains = foldhash::HashSet::default();
+    scope
+        .nodes()
+        .filter(is_usable)
+        .filter_map(|node| node.object.label(key))
+        .any(|domain| domains.insert(domain) && domains.len() > replicas as usize)
+}

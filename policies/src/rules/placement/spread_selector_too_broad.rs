@@ -1,0 +1,70 @@
+use super::constraint::Constraint;
+use crate::behavior::image::Image;
+use crate::behavior::pod_labels::Coverage;
+use crate::behavior::replicas::is_long_running;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "spread-selector-too-broad",
+    &[Warning],
+    include_str!("spread_selector_too_broad.md"),
+    Check::Pods(check),
+)
+.needing(&[Kind::Deployment]);
+
+/// More than are ever named; it bounds the work when thousands of workloads share a label.
+const MOST_EXAMINED: usize = 32;
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for constraint in
+        Constraint::all(workload).filter(|it| it.counts_own_pods() && !it.is_per_revision())
+    {
+        let Some(selector) =
+            constraint.selector().filter(|_| scope.replicas(workload).highest() != Some(1))
+        else {
+            continue;
+        };
+        let is_stranger = |other: &Of<'a, Workload>| {
+            !other.object.id().is_same(workload.object.id())
+                && is_long_running(*other)
+                && !scope.is_derived(other.object)
+                && scope.runs_pods(*other)
+                && scope.pairs_with(other.object, workload.object)
+                && !is_one_pool(*other, workload, constraint.spread)
+        };
+        let matches = scope
+            .matching(scope.namespace(), &selector)
+            .filter(|(_, coverage)| *coverage == Coverage::All);
+        let mut others: Vec<_> =
+            matches.take(MOST_EXAMINED).map(|(other, _)| other).filter(is_stranger).collect();
+        if others.is_empty() {
+            continue;
+        }
+        others.sort_by_key(|other| other.object.id());
+        let message = format!(
+            "{selector} also counts the pods of {}, so the total can be even while this workload's pods share one {}",
+            list(&others),
+            constraint.domain(),
+        );
+        let finding = out.raise(Warning, constraint.field("/labelSelector"), message);
+        finding
+            .part(constraint.name())
+            .help("add a label that only this workload's pods have to the selector");
+        for other in others.iter().take(3) {
+            finding.because(other.object, other.pod_metadata("/labels"), "counted too");
+        }
+    }
+}
+
+/// Workloads that run one program under one constraint, like a canary and its stable set, are spread together on purpose.
+fn is_one_pool(other: Of<'_, Workload>, workload: Of<'_, Workload>, spread: &Spread) -> bool {
+    let is_same = |theirs: &Spread| {
+        theirs.topology_key == spread.topology_key && theirs.selector == spread.selector
+    };
+    other.pod.placement.spread.iter().any(is_same)
+        && programs(&other.pod).eq(programs(&workload.pod))
+}
+
+fn programs(pod: &Pod) -> impl Iterator<Item = (&str, &[Text])> {
+    pod.long_running().map(|container| (Image::parse(&container.image).path, &*container.command))
+}

@@ -1,0 +1,29 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "hpa-replicas-conflict",
+    &[Warning],
+    include_str!("hpa_replicas_conflict.md"),
+    Check::Workload(check),
+)
+.needing(&[Kind::HorizontalPodAutoscaler])
+.for_files_only();
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    // Zero is how people park a workload, autoscaler and all.
+    let Setting::Is(pinned @ 1..) = workload.replicas else { return };
+    let Some(autoscaler) = scope.own_autoscaler(workload) else { return };
+    let (floor, ceiling) = (autoscaler.min_replicas.or(1), autoscaler.max_replicas.known());
+    if floor == Some(pinned) && ceiling == Some(pinned) {
+        return;
+    }
+    let reach = ceiling.map_or(String::new(), |ceiling| format!(" up to {ceiling}"));
+    let message = format!(
+        "{autoscaler} scales this workload{reach}, but each apply resets it to {}",
+        count(pinned, "replica")
+    );
+    out.raise(Warning, workload.replicas_field(), message)
+        .because(autoscaler.object, "/spec/scaleTargetRef", "owns the replica count")
+        .help("remove replicas; the first client-side apply after that resets the count to 1 once")
+        .unsafe_fix([Edit::remove(workload.replicas_field())]);
+}

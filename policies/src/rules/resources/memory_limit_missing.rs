@@ -1,0 +1,28 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "memory-limit-missing",
+    &[Note],
+    include_str!("memory_limit_missing.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let defaults = scope.defaults(scope.namespace());
+    for container in
+        workload.pod.long_running().filter(|container| container.misspellings.is_empty())
+    {
+        if defaults.binding_limit(&workload.pod, container, MEMORY).is_unset() {
+            let message = format!(
+                "{container} has no memory limit, so a leak can exhaust the node and evict its neighbours"
+            );
+            out.raise(
+                Note,
+                workload.container_field(container, "/resources/limits/memory"),
+                message,
+            )
+            .part(container.name.as_str())
+            .help("set resources.limits.memory above its peak, startup included");
+        }
+    }
+}

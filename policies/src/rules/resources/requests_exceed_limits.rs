@@ -1,0 +1,72 @@
+use super::quantity_suspicious::is_absurd;
+use crate::pointer::escape;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "requests-exceed-limits",
+    &[Error],
+    include_str!("requests_exceed_limits.md"),
+    Check::Workload(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
+    for container in &pod.containers {
+        for resource in container.resources.requests.names() {
+            let Some(excess) =
+                excess(&container.resources, defaults.limit(container, resource), resource)
+            else {
+                continue;
+            };
+            let field = |list| {
+                workload
+                    .container_field(container, &format!("/resources/{list}/{}", escape(resource)))
+            };
+            let finding = match defaults
+                .limit_source(resource)
+                .filter(|_| container.resources.limits.get(resource).is_unset())
+            {
+                None => out
+                    .raise(
+                        Error,
+                        field("requests"),
+                        format!("{container} {excess}, so the API server refuses it"),
+                    )
+                    .because(workload.object, field("limits"), "the limit")
+                    .help("raise the limit or lower the request"),
+                Some(_) if !scope.runs_pods(workload) => continue,
+                Some((range, pointer)) => out
+                    .raise(
+                        Error,
+                        field("requests"),
+                        format!(
+                            "{container} {excess} from {}, so every pod is refused",
+                            range.id()
+                        ),
+                    )
+                    .because(range, pointer, "gives the default limit")
+                    .help("give the container a limit of its own, or lower the request"),
+            };
+            finding.part(format!("{}/{resource}", container.name));
+        }
+    }
+    for resource in pod.resources.requests.names() {
+        if let Some(excess) = excess(&pod.resources, pod.resources.limits.get(resource), resource) {
+            let pointer = workload.pod_field(&format!("/resources/requests/{}", escape(resource)));
+            out.raise(Error, pointer, format!("the pod {excess}, so the API server refuses it"))
+                .part(resource)
+                .help("raise the limit or lower the request");
+        }
+    }
+}
+
+/// A wrong suffix on either side is the cause, and has its own finding.
+fn excess(resources: &Resources, limit: Setting<Quantity>, resource: &str) -> Option<String> {
+    let (request, limit) = (resources.requests.get(resource).known()?, limit.known()?);
+    if request <= limit || is_absurd(resource, request) || is_absurd(resource, limit) {
+        return None;
+    }
+    let [request, over, limit] =
+        [request, request - limit, limit].map(|amount| amount.display_for(resource));
+    Some(format!("requests {request} of {resource}, {over} over its limit of {limit}"))
+}

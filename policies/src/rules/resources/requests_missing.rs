@@ -1,0 +1,105 @@
+use serde_json::{Map, Value, json};
+
+use crate::behavior::resources::{Defaults, Qos};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "requests-missing",
+    &[Warning, Note],
+    include_str!("requests_missing.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
+    // A misspelt key is the cause, and has its own finding.
+    for container in pod.containers.iter().filter(|container| container.misspellings.is_empty()) {
+        let missing: Vec<_> = [CPU, MEMORY]
+            .into_iter()
+            .filter(|resource| lacks(&defaults, pod, container, resource))
+            .collect();
+        if missing.is_empty() {
+            continue;
+        }
+        let what = missing.join(" or ").replace(CPU, "CPU");
+        let (severity, consequence) = match (container.role, defaults.qos(pod)) {
+            (_, Qos::BestEffort) if container.role != Role::Init => {
+                (Warning, "the pod is BestEffort: it is evicted first, and the scheduler and autoscaler count it as nothing".to_owned())
+            }
+            (Role::Init, qos) => (Note, format!("the pod is {qos}, and nothing is reserved for this step beyond the app's requests")),
+            (_, qos) => (Warning, format!("the pod is {qos}, and the scheduler and autoscaler count that use as nothing")),
+        };
+        let proviso = if scope.view(Kind::LimitRange) == View::Absent {
+            " (assuming no LimitRange)"
+        } else {
+            ""
+        };
+        let measured = measured_requests(scope, workload, container, &missing);
+        let help = match &measured {
+            Some(amounts) => {
+                let each = amounts.iter().map(|(resource, amount)| {
+                    format!("{resource}: {}", amount.as_str().unwrap_or_default())
+                });
+                format!("request what its profile measured: {}", list(each))
+            }
+            None => format!(
+                "set resources.requests.{} to its usual use; `seaworthy profile` measures that",
+                list(&missing)
+            ),
+        };
+        let message = format!("{container} has no {what} request{proviso}; {consequence}");
+        out.raise(severity, workload.container_field(container, "/resources/requests"), message)
+            .part(container.name.as_str())
+            .help(help)
+            .unsafe_fix(
+                measured.map(|amounts| fix(&workload, container, amounts)).unwrap_or_default(),
+            );
+    }
+}
+
+/// An explicit zero is a choice, and pod-level resources cover every container.
+fn lacks(defaults: &Defaults<'_>, pod: &Pod, container: &Container, resource: &str) -> bool {
+    defaults.request(container, resource).is_unset()
+        && pod.resources.requests.get(resource).is_unset()
+        && pod.resources.limits.get(resource).is_unset()
+}
+
+/// Steady CPU, and the most memory seen, since memory cannot be throttled. `None` unless all were measured.
+fn measured_requests(
+    scope: &Scope<'_>,
+    workload: Of<'_, Workload>,
+    container: &Container,
+    missing: &[&str],
+) -> Option<Map<String, Value>> {
+    let profile = scope.context.profiles?.get(workload.object, container)?;
+    let amount = |resource: &str| match resource {
+        CPU => Some(profile.steady.cpu?.max(Quantity::from_millis(1))),
+        _ => Some(
+            profile
+                .steady
+                .memory
+                .max(profile.startup.memory)?
+                .rounded_up_to(Quantity::mebibytes(1)),
+        ),
+    };
+    missing
+        .iter()
+        .map(|resource| {
+            Some(((*resource).to_owned(), amount(resource)?.display_for(resource).into()))
+        })
+        .collect()
+}
+
+fn fix(workload: &Workload, container: &Container, amounts: Map<String, Value>) -> Vec<Edit> {
+    let resources = workload.container_field(container, "/resources");
+    if container.resources.requests_are_written {
+        amounts
+            .into_iter()
+            .map(|(resource, amount)| Edit::add(format!("{resources}/requests/{resource}"), amount))
+            .collect()
+    } else if container.resources.is_written {
+        vec![Edit::add(format!("{resources}/requests"), amounts)]
+    } else {
+        vec![Edit::add(resources, json!({"requests": amounts}))]
+    }
+}
