@@ -26,11 +26,6 @@ impl Builder {
         Text { start, len: text.len() as u32 }
     }
 
-    /// Whether the 32-bit offsets have run out.
-    pub(crate) fn is_overfull(&self) -> bool {
-        self.text.len().max(self.slots.len()) >= u32::MAX as usize
-    }
-
     pub(crate) fn push(&mut self, key: Text, content: Content) -> usize {
         self.slots.push(Slot { key, content });
         self.slots.len() - 1

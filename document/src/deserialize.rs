@@ -4,15 +4,15 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::MAX_DEPTH;
 use crate::builder::Builder;
 use crate::tree::{Content, Document, Text};
+use crate::{Limit, MAX_DEPTH, MAX_VALUES};
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut builder = Builder::with_capacity(128, 2048);
         Append { builder: &mut builder, key: Text::EMPTY, depth: 0 }.deserialize(deserializer)?;
-        if builder.is_overfull() {
+        if builder.text.len() >= u32::MAX as usize {
             return Err(de::Error::custom("the document is larger than 4 GiB"));
         }
         Ok(builder.finish())
@@ -34,7 +34,7 @@ impl Append<'_> {
 
     fn inner_depth<E: de::Error>(&self) -> Result<usize, E> {
         if self.depth >= MAX_DEPTH {
-            return Err(E::custom(format_args!("nested deeper than {MAX_DEPTH} levels")));
+            return Err(E::custom(Limit::Depth));
         }
         Ok(self.depth + 1)
     }
@@ -44,6 +44,9 @@ impl<'de> DeserializeSeed<'de> for Append<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.builder.slots.len() >= MAX_VALUES {
+            return Err(de::Error::custom(Limit::Values));
+        }
         deserializer.deserialize_any(self)
     }
 }
@@ -80,7 +83,7 @@ impl<'de> Visitor<'de> for Append<'_> {
     }
 
     fn visit_f64<E>(self, float: f64) -> Result<(), E> {
-        self.scalar(Content::Float(float))
+        self.scalar(Content::number(float))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<(), E> {

@@ -8,9 +8,23 @@ mod deserialize;
 mod node;
 pub mod pointer;
 mod tree;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 pub use node::{Node, Value};
 pub use tree::Document;
 
 /// Maps and lists may be nested this deep, and no deeper.
 pub const MAX_DEPTH: usize = 120;
+
+/// One document may hold this many values, and no more.
+pub const MAX_VALUES: usize = 4_000_000;
+
+/// A limit that every format shares was passed.
+#[derive(Debug, thiserror::Error)]
+enum Limit {
+    #[error("maps and lists are nested deeper than the limit of {MAX_DEPTH} levels")]
+    Depth,
+    #[error("the document holds more than the limit of {MAX_VALUES} values")]
+    Values,
+}

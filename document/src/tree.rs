@@ -30,6 +30,14 @@ pub(crate) enum Content {
     Map { descendants: u32 },
 }
 
+impl Content {
+    /// A whole float becomes an integer, as it does when kubectl sends it on as JSON.
+    pub(crate) fn number(float: f64) -> Self {
+        let is_whole = float.fract() == 0.0 && float.abs() < i64::MAX as f64;
+        if is_whole { Self::Int(float as i64) } else { Self::Float(float) }
+    }
+}
+
 /// A range of [`Document::text`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Text {
@@ -95,7 +103,7 @@ fn copy_json(builder: &mut Builder, key: Text, value: &serde_json::Value) {
         Json::Bool(flag) => Content::Bool(*flag),
         Json::Number(number) => match number.as_i64() {
             Some(int) => Content::Int(int),
-            None => number.as_f64().map_or(Content::Null, Content::Float),
+            None => number.as_f64().map_or(Content::Null, Content::number),
         },
         Json::String(text) => Content::Str(builder.store(text)),
         Json::Array(items) => {

@@ -1,0 +1,187 @@
+//! libyaml's events, with the parser's gaps covered and its marks turned into file offsets.
+
+use std::cell::Cell;
+use std::io::{self, BufRead, Read};
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use libyaml_safer::{Encoding, ErrorKind, EventData, Mark, Parser, ScalarStyle};
+
+use super::error::Fault;
+
+/// The text of one YAML document.
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a> {
+    pub(super) text: &'a str,
+    /// Where the text starts in its file.
+    pub(super) offset: usize,
+    /// The column of its first character, which is not 0 for an item cut out of a List.
+    pub(super) indent: usize,
+}
+
+pub(super) struct Events<'a> {
+    input: Input<'a>,
+    parser: Parser<Feed<'a>>,
+    /// Where in the fed text a [`STAND_IN`] stands.
+    stand_ins: &'a [usize],
+}
+
+/// kubectl accepts `\'` between double quotes, and libyaml does not. Only the parser can tell which
+/// quotes are open, so every such backslash is hidden behind this private-use character, and each
+/// scalar then drops it or gets it back.
+const STAND_IN: &str = "\u{10FFFD}";
+
+/// Runs `read` over the input's events.
+pub(super) fn read<T>(input: Input, read: impl FnOnce(&mut Events) -> T) -> T {
+    let (hidden, stand_ins) = hide_escaped_apostrophes(input.text).unwrap_or_default();
+    let text = if stand_ins.is_empty() { input.text } else { &hidden };
+    let indent = " ".repeat(input.indent);
+    // kubectl ends every document with a line break, and the parser needs one after a block scalar.
+    let last_break = if text.ends_with(['\n', '\r']) { "" } else { "\n" };
+    let mut parser = Parser::new();
+    parser.set_encoding(Encoding::Utf8);
+    parser.set_input(Feed([indent.as_bytes(), text.as_bytes(), last_break.as_bytes()]));
+    read(&mut Events { input, parser, stand_ins: &stand_ins })
+}
+
+fn hide_escaped_apostrophes(text: &str) -> Option<(String, Vec<usize>)> {
+    let mut found = memchr::memchr_iter(b'\\', text.as_bytes())
+        .filter(|&at| text[at + 1..].starts_with('\''))
+        .filter(|&at| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0)
+        .peekable();
+    if found.peek().is_none() || text.contains(STAND_IN) {
+        return None;
+    }
+    let (mut hidden, mut stand_ins, mut copied) = (String::new(), Vec::new(), 0);
+    for backslash in found {
+        hidden.push_str(&text[copied..backslash]);
+        stand_ins.push(hidden.len());
+        hidden.push_str(STAND_IN);
+        copied = backslash + 1;
+    }
+    hidden.push_str(&text[copied..]);
+    Some((hidden, stand_ins))
+}
+
+impl Events<'_> {
+    pub(super) fn next(&mut self) -> Result<(EventData, Range<usize>), Fault> {
+        let mut event = match catch_quietly(|| self.parser.parse()) {
+            Some(Ok(event)) => event,
+            Some(Err(error)) => return Err(self.explain(&error)),
+            None => {
+                return Err(Fault::new(
+                    self.input.offset,
+                    "the YAML parser failed on this document",
+                ));
+            }
+        };
+        if !self.stand_ins.is_empty()
+            && let EventData::Scalar { value, style, .. } = &mut event.data
+        {
+            let backslash = if *style == ScalarStyle::DoubleQuoted { "" } else { "\\" };
+            *value = value.replace(STAND_IN, backslash);
+        }
+        Ok((event.data, self.offset(event.start_mark)..self.offset(event.end_mark)))
+    }
+
+    fn offset(&self, mark: Mark) -> usize {
+        let fed = (mark.index as usize).saturating_sub(self.input.indent);
+        let grown = self.stand_ins.partition_point(|&at| at < fed) * (STAND_IN.len() - 1);
+        self.input.offset + (fed - grown).min(self.input.text.len())
+    }
+
+    fn explain(&self, error: &libyaml_safer::Error) -> Fault {
+        let Input { text, offset: start, .. } = self.input;
+        if error.kind() == ErrorKind::Reader
+            && let Some((at, character)) = text.char_indices().find(|&(_, c)| is_forbidden(c))
+        {
+            let code = u32::from(character);
+            return Fault::new(
+                start + at,
+                format!("YAML forbids the control character U+{code:04X}"),
+            );
+        }
+        // These are noticed only later, often lines later. The fault is where the construct began.
+        let problem = error.problem();
+        let is_unfinished = matches!(problem, "could not find expected ':'")
+            || error.problem_mark().is_some_and(|mark| self.offset(mark) == start + text.len());
+        let mark = error.context_mark().filter(|_| is_unfinished).or(error.problem_mark());
+        let last_character = start + text.trim_end().len();
+        let offset = mark.map_or(start, |mark| self.offset(mark)).min(last_character);
+        let cause = match error.context() {
+            _ if text[offset - start..].starts_with('\t') => {
+                "a tab cannot indent; use spaces".into()
+            }
+            _ if text.starts_with("%YAML") => "kubectl does not accept a %YAML header".into(),
+            Some(context) => format!("{problem} {context}"),
+            None => problem.to_owned(),
+        };
+        Fault::new(offset, format!("invalid YAML: {cause}"))
+    }
+}
+
+fn is_forbidden(character: char) -> bool {
+    matches!(character, '\u{FFFE}' | '\u{FFFF}')
+        || character.is_control() && !matches!(character, '\t' | '\n' | '\r' | '\u{85}')
+}
+
+thread_local! {
+    static EXPECTING_PANIC: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Catches a panic without printing it. Panics anywhere else are reported as before.
+fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !EXPECTING_PANIC.get() {
+                report(info);
+            }
+        }));
+    });
+    EXPECTING_PANIC.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    EXPECTING_PANIC.set(false);
+    result.ok()
+}
+
+/// Hands over text in small pieces, since the parser widens all that it gets to 32-bit characters.
+struct Feed<'a>([&'a [u8]; 3]);
+
+const PIECE_BYTES: usize = 4096;
+
+impl BufRead for Feed<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        let bytes = self.0.into_iter().find(|bytes| !bytes.is_empty()).unwrap_or_default();
+        Ok(&bytes[..bytes.len().min(PIECE_BYTES)])
+    }
+
+    fn consume(&mut self, count: usize) {
+        if let Some(bytes) = self.0.iter_mut().find(|bytes| !bytes.is_empty()) {
+            *bytes = &bytes[count..];
+        }
+    }
+}
+
+impl Read for Feed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parser_panic_is_caught() {
+        let mut parser = Parser::new();
+        parser.set_input("a: |\n  no final line break".as_bytes());
+        assert_eq!(catch_quietly(|| parser.count()), None);
+        assert!(!EXPECTING_PANIC.get());
+    }
+}

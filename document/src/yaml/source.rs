@@ -1,0 +1,146 @@
+//! One file's text, and the documents in it.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::encoding::{self, Encoding};
+use super::error::Fault;
+use super::events::Input;
+use super::list::{self, ListType};
+use super::position::PositionIndex;
+use super::split::{self, Part, Syntax};
+use super::{Error, Located, MAX_DOCUMENT_BYTES, Position, check_size, compose, json};
+use crate::{Document, Node, Value};
+
+/// A decoded file, split into parts: its documents, or the items of a large List.
+pub struct Source {
+    text: String,
+    encoding: Encoding,
+    parts: Vec<Part>,
+    positions: OnceLock<PositionIndex>,
+}
+
+/// Names one object of a [`Source`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub part: u32,
+    /// Its index among the objects of that part, which is 0 unless the part is a List.
+    pub item: u32,
+}
+
+impl Source {
+    /// Decodes UTF-8, or UTF-16 with a byte order mark. Refuses a file that is oversized or binary,
+    /// or has a merge conflict. Any other fault belongs to one part, and leaves the rest readable.
+    pub fn decode(bytes: Vec<u8>) -> Result<Self, Error> {
+        check_size(bytes.len() as u64)?;
+        let (text, encoding) = encoding::decode(bytes);
+        match split::check_is_text(&text).and_then(|()| split::split(&text)) {
+            Ok(parts) => Ok(Self { text, encoding, parts, positions: OnceLock::new() }),
+            Err(fault) => {
+                let position = Position::of(&text, fault.offset);
+                Err(fault.at(position))
+            }
+        }
+    }
+
+    /// The text without its byte order mark. All offsets index this.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Text in this file's encoding, or `None` if the file had bytes that decoding lost.
+    pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
+        self.encoding.encode(text)
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        self.positions.get_or_init(|| PositionIndex::new(&self.text)).position(&self.text, offset)
+    }
+
+    /// The numbers of the parts. The methods that take one panic on any other number.
+    pub fn parts(&self) -> Range<u32> {
+        0..self.parts.len() as u32
+    }
+
+    pub fn part_range(&self, part: u32) -> Range<usize> {
+        self.parts[part as usize].range.clone()
+    }
+
+    /// The objects of one part: none if it is empty, and each item if it is a List.
+    pub fn parse(&self, part: u32) -> Vec<(Place, Result<Document, Error>)> {
+        let objects = self.objects(part, &self.text[self.part_range(part)], false);
+        let places = (0..).map(|item| Place { part, item });
+        places.zip(objects.into_iter().map(|object| Ok(object?.document))).collect()
+    }
+
+    /// The objects of all parts, parsed as they are asked for.
+    pub fn documents(&self) -> impl Iterator<Item = (Place, Result<Document, Error>)> {
+        self.parts().flat_map(|part| self.parse(part))
+    }
+
+    /// The objects that [`parse`](Self::parse) gives, in the same order, with their spans.
+    pub fn locate(&self, part: u32) -> Vec<Result<Located, Error>> {
+        self.locate_edited(part, &self.text[self.part_range(part)])
+    }
+
+    /// What [`locate`](Self::locate) would give if the part's text were `edited`.
+    pub fn locate_edited(&self, part: u32, edited: &str) -> Vec<Result<Located, Error>> {
+        self.objects(part, edited, true)
+    }
+
+    fn objects(&self, number: u32, text: &str, with_spans: bool) -> Vec<Result<Located, Error>> {
+        let part = &self.parts[number as usize];
+        let whole = match self.read(number, text, with_spans) {
+            Ok(whole) => whole,
+            Err(error) => return vec![Err(error)],
+        };
+        let as_item = |list: &ListType, mut item: Located| {
+            if ListType::of(item.document.root()).is_some() {
+                let start = part.range.end - self.text[part.range.clone()].trim_start().len();
+                return Err(self.error(Fault::new(start, "kubectl cannot read a List in a List")));
+            }
+            list.bequeath(&mut item);
+            Ok(item)
+        };
+        let root = whole.document.root();
+        match (&part.list, ListType::of(root)) {
+            (Some(list), _) => vec![as_item(list, whole)],
+            (None, Some(list)) => {
+                let items = root.get("items").into_iter().flat_map(Node::items);
+                items.map(|item| as_item(&list, list::extract(&whole, item))).collect()
+            }
+            (None, None) if root.value() == Value::Null => Vec::new(),
+            (None, None) => vec![Ok(whole)],
+        }
+    }
+
+    /// Parses a part as it stands, without looking for a List.
+    pub(super) fn read(&self, part: u32, text: &str, with_spans: bool) -> Result<Located, Error> {
+        let Part { range, syntax, .. } = &self.parts[part as usize];
+        let input = Input { text, offset: range.start, indent: 0 };
+        let result = match syntax {
+            Syntax::Broken(fault) => Err(Fault::clone(fault)),
+            _ if text.len() > MAX_DOCUMENT_BYTES => {
+                let limit = MAX_DOCUMENT_BYTES >> 20;
+                let message = format!("the document is larger than the limit of {limit} MiB");
+                Err(Fault::new(range.start, message))
+            }
+            Syntax::Json => json::read(input, with_spans),
+            &Syntax::Yaml { indent } => {
+                compose::compose(Input { indent: indent as usize, ..input }, with_spans)
+            }
+        };
+        result.map_err(|fault| self.error(fault))
+    }
+
+    pub(super) fn error(&self, fault: Fault) -> Error {
+        let position = self.position(fault.offset);
+        fault.at(position)
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Source").field("bytes", &self.text.len()).finish_non_exhaustive()
+    }
+}
