@@ -1,1 +1,156 @@
-//! report
+//! What a run found, and the formats that it is written in.
+
+mod concise;
+mod github;
+mod gitlab;
+mod json;
+mod junit;
+mod place;
+mod pretty;
+mod remark;
+mod sarif;
+mod summary;
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use seaworthy_document::yaml::Position;
+use seaworthy_policies::{Fix, ObjectId, Rule, Severity};
+use serde::Serialize;
+
+pub(crate) use place::{Excerpt, Place};
+pub(crate) use remark::{Remark, write_remarks};
+pub(crate) use summary::Summary;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// Source lines with the cause and the fix
+    Pretty,
+    /// One line for each finding
+    Concise,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// JUnit XML
+    Junit,
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub(crate) findings: Vec<Entry>,
+    /// What could not be read or run.
+    pub(crate) errors: Vec<Remark>,
+    pub(crate) notices: Vec<Remark>,
+    pub(crate) summary: Summary,
+}
+
+impl Report {
+    pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Pretty => pretty::write(self, out),
+            Format::Concise => concise::write(self, out),
+            Format::Json => json::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Github => github::write(self, out),
+            Format::Gitlab => gitlab::write(self, out),
+            Format::Junit => junit::write(self, out),
+        }
+    }
+}
+
+/// A finding with its pointers turned into places.
+#[derive(Debug, Serialize)]
+pub(crate) struct Entry {
+    #[serde(serialize_with = "json::rule_id")]
+    pub(crate) rule: &'static Rule,
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) help: String,
+    #[serde(flatten)]
+    pub(crate) field: Field,
+    pub(crate) fingerprint: String,
+    /// The overlays and charts that have this finding.
+    pub(crate) scopes: Vec<Arc<str>>,
+    pub(crate) related: Vec<Related>,
+    pub(crate) fix: Option<Fix>,
+    /// Whether `fix` can be written to a file, which a template's cannot.
+    #[serde(skip)]
+    pub(crate) is_fixable: bool,
+}
+
+impl Entry {
+    /// The message with the object and scopes, for formats that have no field for them.
+    fn headline(&self) -> String {
+        match self.scopes.as_slice() {
+            [] => format!("{}: {}", self.field.object, self.message),
+            scopes => format!("{} in {}: {}", self.field.object, scopes.join(", "), self.message),
+        }
+    }
+
+    /// The headline, each related place and the help, as lines that are safe to print.
+    fn lines(&self) -> Vec<String> {
+        let related =
+            self.related.iter().map(|Related { message, field }| match field.place.file {
+                Some(_) => format!("{}: {}: {message}", field.place, field.object),
+                None => format!("{}: {message}", field.object),
+            });
+        let lines = [self.headline()].into_iter().chain(related);
+        let lines = lines.chain([format!("help: {}", self.help)]);
+        lines.map(|line| crate::terminal::inert(&line).into_owned()).collect()
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Related {
+    pub(crate) message: String,
+    #[serde(flatten)]
+    pub(crate) field: Field,
+}
+
+/// One field of one object, and where it is written.
+#[derive(Debug, Serialize)]
+pub(crate) struct Field {
+    pub(crate) object: ObjectName,
+    pub(crate) pointer: String,
+    #[serde(flatten)]
+    pub(crate) place: Place,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ObjectName {
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: String,
+}
+
+impl From<&ObjectId> for ObjectName {
+    fn from(id: &ObjectId) -> Self {
+        Self {
+            api_version: id.api_version().to_owned(),
+            kind: id.kind().to_owned(),
+            namespace: Some(id.namespace()).filter(|name| !name.is_empty()).map(str::to_owned),
+            name: id.name().to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
+            None => write!(f, "{} {}", self.kind, self.name),
+        }
+    }
+}
+
+/// "1 file" or "2 files".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,172 @@
+//! Reads what a kustomization file refers to. Only Kustomize works out what it builds.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use seaworthy_document::Node;
+
+use crate::input::file::SourceFile;
+use crate::input::paths::{self, Names};
+use crate::report::Remark;
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const PATCH_FIELDS: [&str; 3] = ["patchesStrategicMerge", "patches", "patchesJson6902"];
+const PLUGIN_FIELDS: [&str; 3] = ["generators", "transformers", "validators"];
+
+#[derive(Debug)]
+pub(in crate::input) struct Kustomization {
+    pub(super) file: Arc<SourceFile>,
+    pub(super) is_component: bool,
+    /// Files and folders, in the order in which Kustomize reads them.
+    pub(super) resources: Vec<PathBuf>,
+    pub(super) patches: Vec<Patch>,
+    /// Generators' files, transformers' settings and the like.
+    pub(super) other_inputs: Vec<PathBuf>,
+    pub(super) remotes: Vec<Remark>,
+    /// Whether it does more to its resources than list them and set their namespace.
+    pub(super) transforms: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Patch {
+    /// The JSON Pointer of its entry in the kustomization.
+    pub(super) entry: String,
+    /// `None` when the patch is written inline.
+    pub(super) path: Option<PathBuf>,
+}
+
+pub(in crate::input) fn is_kustomization(path: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| path.ends_with(name))
+}
+
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
+}
+
+/// Kustomizations by their folder.
+#[derive(Debug, Default)]
+pub(in crate::input) struct Kustomizations(pub(super) BTreeMap<PathBuf, Arc<Kustomization>>);
+
+impl Kustomizations {
+    /// Adds the kustomization in `folder`, if there is one, and those that it refers to.
+    pub(in crate::input) fn add(&mut self, folder: &Path, names: &Names) {
+        let mut folders = vec![folder.to_owned()];
+        while let Some(folder) = folders.pop() {
+            if self.0.contains_key(&folder) {
+                continue;
+            }
+            let file =
+                file_in(&folder).and_then(|path| SourceFile::open(&path, names.of(&path)).ok());
+            let Some(kustomization) = file.and_then(|file| Kustomization::read(file, &folder))
+            else {
+                continue;
+            };
+            folders.extend(kustomization.inputs().filter(|path| path.is_dir()).cloned());
+            self.0.insert(folder, Arc::new(kustomization));
+        }
+    }
+
+    /// Every file that belongs to a build.
+    pub(in crate::input) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.values().flat_map(|kustomization| kustomization.inputs())
+    }
+
+    /// The files and folders listed as resources.
+    pub(in crate::input) fn resources(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.values().flat_map(|kustomization| &kustomization.resources)
+    }
+
+    /// The folder and file of each that can be built, which a component cannot.
+    pub(in crate::input) fn buildable(&self) -> impl Iterator<Item = (&PathBuf, &PathBuf)> {
+        let complete = self.0.iter().filter(|(_, found)| !found.is_component);
+        complete.filter_map(|(folder, found)| Some((folder, found.file.path.as_ref()?)))
+    }
+}
+
+impl Kustomization {
+    /// `None` when the file cannot be parsed or is a manifest, as Flux's `Kustomization` is.
+    /// It is then read as any other file, which reports its faults.
+    fn read(file: Arc<SourceFile>, folder: &Path) -> Option<Self> {
+        let located = file.source.parts().flat_map(|part| file.source.locate(part)).next()?.ok()?;
+        let root = located.document().root();
+        let text = |key| root.get(key).and_then(Node::as_str);
+        if text("apiVersion")
+            .is_some_and(|version| !version.starts_with("kustomize.config.k8s.io/"))
+        {
+            return None;
+        }
+        let mut remotes = Vec::new();
+        let mut local = |node: Node<'_>| {
+            let reference = node.as_str().filter(|text| !is_inline(text))?;
+            // A generator's file may be written `key=path`.
+            let keyed = reference.split_once('=').filter(|(key, _)| !key.contains(['/', '?']));
+            let reference = keyed.map_or(reference, |(_, path)| path);
+            if !is_remote(reference, folder) {
+                return Some(paths::real(&folder.join(reference)));
+            }
+            let position = file.source.position(located.span(node).value.start);
+            let message = format!(
+                "`{reference}` is remote and was not fetched; \
+                 set render.allowRemote in seaworthy.yaml to allow it"
+            );
+            remotes.push(Remark::at(file.name.clone(), Some(position), message));
+            None
+        };
+        let resources =
+            items(root, &["resources", "bases", "components"]).filter_map(&mut local).collect();
+        let other_inputs = other_references(root).filter_map(&mut local).collect();
+        let patches = items(root, &PATCH_FIELDS)
+            .map(|entry| Patch {
+                entry: entry.pointer(),
+                path: local(entry.get("path").unwrap_or(entry)),
+            })
+            .collect();
+        let is_plain = |key| {
+            matches!(key, "apiVersion" | "kind" | "metadata" | "namespace" | "resources" | "bases")
+        };
+        Some(Self {
+            is_component: text("kind") == Some("Component"),
+            transforms: !root.entries().all(|(key, _)| is_plain(key)),
+            resources,
+            patches,
+            other_inputs,
+            remotes,
+            file: file.clone(),
+        })
+    }
+
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let patches = self.patches.iter().filter_map(|patch| patch.path.as_ref());
+        self.file.path.iter().chain(&self.resources).chain(patches).chain(&self.other_inputs)
+    }
+}
+
+fn items<'a>(node: Node<'a>, fields: &'a [&str]) -> impl Iterator<Item = Node<'a>> {
+    fields.iter().filter_map(move |field| node.get(field)).flat_map(Node::items)
+}
+
+fn other_references(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let generators = items(root, &["configMapGenerator", "secretGenerator"]);
+    let charts = items(root, &["helmCharts"]);
+    items(root, &PLUGIN_FIELDS)
+        .chain(items(root, &["crds", "configurations"]))
+        .chain(items(root, &["replacements"]).filter_map(|entry| entry.get("path")))
+        .chain(
+            generators.flat_map(|entry| items(entry, &["files", "envs"]).chain(entry.get("env"))),
+        )
+        .chain(charts.filter_map(|chart| chart.get("valuesFile")))
+        .chain(root.at("/openapi/path"))
+}
+
+fn is_inline(reference: &str) -> bool {
+    reference.contains('\n') || reference.starts_with(['{', '['])
+}
+
+/// Kustomize takes URLs, `user@host:repo` and `github.com/org/repo` as remote.
+fn is_remote(reference: &str, folder: &Path) -> bool {
+    let start = reference.split('/').next().unwrap_or_default();
+    let names_host =
+        start.contains('@') || start.starts_with("github.com") || start.starts_with("git::");
+    reference.contains("://") || (names_host && !folder.join(reference).exists())
+}

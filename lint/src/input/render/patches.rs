@@ -1,0 +1,112 @@
+//! Tells whether a patch, or a kustomization's `replicas` or `images`, sets a field of an object.
+
+use seaworthy_document::{Node, Value, pointer};
+
+use super::steps::{Step, follow, is_same_item};
+use super::trace::text;
+
+/// A field of a built object.
+pub(super) struct Subject<'a> {
+    pub(super) rendered: Node<'a>,
+    /// The object's name in its resource file, before any prefix or suffix.
+    pub(super) written_name: &'a str,
+    pub(super) steps: &'a [Step<'a>],
+}
+
+impl Subject<'_> {
+    /// A patch may use the name that the object has at any stage of the build.
+    fn has_name(&self, name: &str) -> bool {
+        name.contains(self.written_name) && text(self.rendered, "/metadata/name").contains(name)
+    }
+
+    fn is_selected_by(&self, target: Node<'_>) -> bool {
+        let names = [self.written_name, text(self.rendered, "/metadata/name")];
+        let (kind, name) = (text(target, "/kind"), text(target, "/name"));
+        matches(kind, text(self.rendered, "/kind"))
+            && (names.iter().any(|own| matches(name, own)) || self.has_name(name))
+            && self.has_pairs("/metadata/labels", text(target, "/labelSelector"))
+            && self.has_pairs("/metadata/annotations", text(target, "/annotationSelector"))
+    }
+
+    /// Only `key=value` terms are tested. The built value tells the other selectors' patches apart.
+    fn has_pairs(&self, map: &str, selector: &str) -> bool {
+        let pairs = selector.split(',').filter_map(|term| term.split_once('='));
+        pairs.filter(|(key, _)| !key.ends_with('!')).all(|(key, value)| {
+            let found = self.rendered.at(map).and_then(|map| map.get(key.trim())?.as_str());
+            found == Some(value.trim_start_matches('=').trim())
+        })
+    }
+}
+
+/// A target's fields are anchored regular expressions, and nearly always plain names.
+fn matches(pattern: &str, name: &str) -> bool {
+    let is_plain = pattern.chars().all(|character| character.is_alphanumeric() || character == '-');
+    let as_regex =
+        || regex::Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(name));
+    pattern.is_empty() || pattern == name || (!is_plain && as_regex())
+}
+
+/// The node of a strategic merge or JSON patch that sets the field.
+pub(super) fn set_by_patch<'a>(
+    patch: Node<'a>,
+    target: Option<Node<'_>>,
+    subject: &Subject<'_>,
+) -> Option<Node<'a>> {
+    let applies = match target {
+        Some(target) => subject.is_selected_by(target),
+        None => {
+            text(patch, "/kind") == text(subject.rendered, "/kind")
+                && subject.has_name(text(patch, "/metadata/name"))
+        }
+    };
+    // A patch repeats the object's kind and name only to say which object it means.
+    let tokens: Vec<_> = subject.steps.iter().map(|step| step.token.as_str()).collect();
+    if !applies
+        || matches!(tokens[..], [] | ["apiVersion" | "kind" | "metadata"] | ["metadata", "name"])
+    {
+        return None;
+    }
+    match patch.value() {
+        Value::Seq => {
+            patch.items().filter_map(|operation| set_by_operation(operation, subject.steps)).last()
+        }
+        _ => follow(patch, subject.steps),
+    }
+}
+
+fn set_by_operation<'a>(operation: Node<'a>, steps: &[Step<'_>]) -> Option<Node<'a>> {
+    let value =
+        operation.get("value").filter(|_| matches!(text(operation, "/op"), "add" | "replace"))?;
+    let path: Vec<_> = pointer::tokens(text(operation, "/path")).collect();
+    let (outer, inner) = steps.split_at_checked(path.len())?;
+    let leads_here = path.iter().zip(outer).all(|(token, step)| {
+        *token == step.token || (token == "-" && is_same_item(value, step.rendered))
+    });
+    follow(value, inner).filter(|_| leads_here)
+}
+
+/// The entry of a kustomization's `replicas` or `images` that gave the field its built value.
+pub(super) fn set_by_field<'a>(kustomization: Node<'a>, subject: &Subject<'_>) -> Option<Node<'a>> {
+    match subject.steps {
+        [spec, last] if spec.token == "spec" && last.token == "replicas" => {
+            let entries = kustomization.get("replicas")?.items();
+            let own = entries.filter(|entry| subject.has_name(text(*entry, "/name")));
+            own.filter_map(|entry| entry.get("count"))
+                .find(|count| count.value() == last.rendered.value())
+        }
+        [.., last] if last.token == "image" => {
+            let image = last.rendered.as_str()?;
+            kustomization.get("images")?.items().find_map(|entry| {
+                let name = entry.get("newName").or(entry.get("name"))?;
+                let version = image.strip_prefix(name.as_str()?)?;
+                match entry.get("newTag") {
+                    Some(tag) => (version.strip_prefix(':') == tag.as_str()).then_some(tag),
+                    None => entry
+                        .get("newName")
+                        .filter(|_| version.is_empty() || version.starts_with([':', '@'])),
+                }
+            })
+        }
+        _ => None,
+    }
+}

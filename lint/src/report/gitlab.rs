@@ -1,0 +1,54 @@
+//! A GitLab Code Quality report.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use seaworthy_policies::Severity;
+use serde_json::{Value, json};
+
+use super::json::{Lazy, write_value};
+use super::{Place, Report};
+use crate::terminal::inert;
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let errors = report.errors.iter().map(|error| {
+        issue("input-error", &inert(&error.message), &error.to_string(), "blocker", &error.place)
+    });
+    let findings = report.findings.iter().zip(distinct_fingerprints(report));
+    let findings = findings.map(|(entry, fingerprint)| {
+        let severity = match entry.severity {
+            Severity::Error => "critical",
+            Severity::Warning => "major",
+            Severity::Note => "info",
+        };
+        let description = format!("{}; {}", entry.headline(), entry.help);
+        issue(entry.rule.id(), &inert(&description), &fingerprint, severity, &entry.field.place)
+    });
+    write_value(&Lazy(errors.chain(findings)), out)
+}
+
+/// GitLab shows one issue for each fingerprint, and one object can stand in several environments.
+fn distinct_fingerprints(report: &Report) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let fingerprints = report.findings.iter().map(|entry| &entry.fingerprint);
+    fingerprints
+        .map(|fingerprint| match *seen.entry(fingerprint).and_modify(|n| *n += 1).or_insert(1) {
+            1 => fingerprint.clone(),
+            copy => format!("{fingerprint}-{copy}"),
+        })
+        .collect()
+}
+
+fn issue(rule: &str, description: &str, fingerprint: &str, severity: &str, place: &Place) -> Value {
+    json!({
+        "description": description,
+        "check_name": rule,
+        "fingerprint": fingerprint,
+        "severity": severity,
+        // The format requires both. Line 1 stands for the whole file.
+        "location": {
+            "path": place.file.as_deref().unwrap_or("."),
+            "lines": {"begin": place.line().unwrap_or(1)},
+        },
+    })
+}
