@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::model::Container;
 use crate::{Object, Quantity};
 
+/// What a recommended limit adds to a measured peak, unless the config says otherwise.
+pub const HEADROOM_PERCENT: u32 = 20;
+
 /// The profiles file, kept sorted.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(from = "File")]

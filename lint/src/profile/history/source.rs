@@ -1,0 +1,76 @@
+//! Queries about one namespace.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::metrics::{CPU, CREATED, MEMORY, STARTED};
+use crate::profile::prometheus::{Client, Series};
+use crate::profile::window::Window;
+
+/// Leaves out cAdvisor's rows for a whole pod and for its sandbox.
+pub(super) const REAL_CONTAINERS: &str = r#"container!="",container!="POD""#;
+
+pub(super) struct Source<'a> {
+    pub(super) client: &'a Client,
+    pub(super) present: &'a BTreeSet<String>,
+    /// The namespace and the user's matchers, as PromQL.
+    pub(super) matchers: String,
+}
+
+impl Source<'_> {
+    pub(super) fn has(&self, metric: &str) -> bool {
+        self.present.contains(metric)
+    }
+
+    pub(super) fn select(&self, metric: &str, further: &str) -> String {
+        format!("{metric}{{{},{further}}}", self.matchers)
+    }
+
+    pub(super) fn containers(&self, metric: &str) -> String {
+        self.select(metric, REAL_CONTAINERS)
+    }
+
+    /// A metric that every running container has.
+    pub(super) fn usage_metric(&self) -> &'static str {
+        if self.has(CPU) { CPU } else { MEMORY }
+    }
+
+    /// The metric that gives start times, and the labels that tie it to cAdvisor's series.
+    pub(super) fn start_times(&self) -> Option<(&'static str, &'static str)> {
+        let choices = [(CREATED, "pod, container, id"), (STARTED, "pod, container")];
+        choices.into_iter().find(|(metric, _)| self.has(metric))
+    }
+
+    /// No rows, and no query, when one of the `needed` metrics is missing.
+    pub(super) fn ask(
+        &self,
+        needed: &[&str],
+        page: Window,
+        query: impl Fn(i64) -> String,
+    ) -> Result<Vec<Series>> {
+        if needed.iter().all(|metric| self.has(metric)) {
+            self.client.over(page, &query)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+}
+
+/// Seconds between the steps of a subquery that samples `seconds` of history.
+pub(super) fn sampling_step(seconds: i64) -> i64 {
+    (seconds / 288).clamp(30, 300)
+}
+
+/// One container of one pod, through all its restarts.
+#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub(super) struct Slot {
+    pub(super) pod: String,
+    pub(super) container: String,
+}
+
+impl From<&Series> for Slot {
+    fn from(row: &Series) -> Self {
+        Self { pod: row.label("pod").to_owned(), container: row.label("container").to_owned() }
+    }
+}

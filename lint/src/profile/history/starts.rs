@@ -1,0 +1,131 @@
+//! Reads the first minutes of each run, sample by sample.
+//!
+//! A `rate` or a stepped query would blur the burst or move samples to the step's times, so these
+//! are the only raw samples that leave Prometheus.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::inventory::{Inventory, Resources};
+use super::metrics::{CPU, LIMITS, MEMORY, PERIODS, THROTTLED};
+use super::source::{REAL_CONTAINERS, Slot, Source};
+use crate::profile::args::Phases;
+use crate::profile::prometheus::{Matcher, Sample, Series};
+use crate::profile::window::{Window, cut_at_gaps};
+
+/// Starts that are close in time share a query, and a page has no more queries than this.
+const QUERIES_PER_PAGE: usize = 8;
+
+/// The samples of one start. Their `time` is the container's age.
+#[derive(Debug, Default)]
+pub(crate) struct Recording {
+    pub(crate) began: f64,
+    pub(crate) cpu_seconds: Vec<Sample>,
+    pub(crate) memory: Vec<Sample>,
+    pub(crate) periods: Vec<Sample>,
+    pub(crate) throttled: Vec<Sample>,
+    /// The limits that this run had, which need not be today's.
+    pub(crate) limits: Resources,
+    pub(crate) ready_after: Option<f64>,
+}
+
+struct Run<'a> {
+    slot: &'a Slot,
+    id: &'a str,
+    began: f64,
+    /// When the next run of the same slot began.
+    replaced: f64,
+}
+
+pub(super) fn read(
+    source: &Source<'_>,
+    inventory: &Inventory,
+    page: Window,
+    history_end: i64,
+    phases: Phases,
+) -> Result<Vec<(Slot, Recording)>> {
+    let runs = runs_begun_in(inventory, page);
+    let metrics = Matcher::covering("__name__", [CPU, MEMORY, PERIODS, THROTTLED, LIMITS]);
+    let mut recordings = Vec::new();
+    for group in cut_at_gaps(&runs, |run| run.began, phases.horizon(), QUERIES_PER_PAGE) {
+        let end = history_end.min((group[group.len() - 1].began + phases.horizon()) as i64);
+        let pods = Matcher::covering("pod", group.iter().map(|run| run.slot.pod.as_str()));
+        let selector = source.select("", &format!("{metrics},{pods},{REAL_CONTAINERS}"));
+        let window = Window { start: group[0].began as i64, end };
+        let rows = source.ask(&[], window, |seconds| format!("{selector}[{seconds}s]"))?;
+        let mut by_slot: HashMap<Slot, Vec<&Series>> = HashMap::new();
+        rows.iter().for_each(|row| by_slot.entry(Slot::from(row)).or_default().push(row));
+        for run in group {
+            let mut recording =
+                run.record(by_slot.get(run.slot).map_or(&[], Vec::as_slice), phases);
+            let ready = inventory.ready_between(&run.slot.pod, run.began, run.replaced);
+            recording.ready_after = ready.map(|time| time - run.began);
+            let first_samples = [recording.cpu_seconds.first(), recording.memory.first()];
+            if first_samples.iter().flatten().any(|sample| sample.time <= phases.startup) {
+                recordings.push((run.slot.clone(), recording));
+            }
+        }
+    }
+    Ok(recordings)
+}
+
+fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<Run<'_>> {
+    let mut runs = Vec::new();
+    for (slot, known) in &inventory.slots {
+        for (&began, id) in known.runs.range(page.start..page.end) {
+            let replaced = known
+                .runs
+                .range(began + 1..)
+                .next()
+                .map_or(f64::INFINITY, |(next, _)| *next as f64);
+            runs.push(Run { slot, id, began: began as f64, replaced });
+        }
+    }
+    runs.sort_by(|left, right| left.began.total_cmp(&right.began));
+    runs
+}
+
+impl Run<'_> {
+    fn record(&self, rows: &[&Series], phases: Phases) -> Recording {
+        let samples = |metric: &str, resource: &str| {
+            let wanted = |row: &&&Series| {
+                row.label("__name__") == metric && row.label("resource") == resource
+            };
+            let is_own = |row: &&&Series| {
+                metric == LIMITS || self.id.is_empty() || row.label("id") == self.id
+            };
+            self.best_copy(rows.iter().filter(wanted).filter(is_own).copied(), phases)
+        };
+        let limit = |resource| {
+            samples(LIMITS, resource)
+                .first()
+                .map(|sample| sample.value)
+                .filter(|limit| *limit > 0.0)
+        };
+        Recording {
+            began: self.began,
+            cpu_seconds: samples(CPU, ""),
+            memory: samples(MEMORY, ""),
+            periods: samples(PERIODS, ""),
+            throttled: samples(THROTTLED, ""),
+            limits: Resources { cpu: limit("cpu"), memory: limit("memory") },
+            ready_after: None,
+        }
+    }
+
+    /// The fullest of the copies that several scrape jobs make. Mixing them would give intervals
+    /// too short for a rate.
+    fn best_copy<'a>(&self, rows: impl Iterator<Item = &'a Series>, phases: Phases) -> Vec<Sample> {
+        let end = self.replaced.min(self.began + phases.horizon());
+        let mut copies: BTreeMap<_, Vec<Sample>> = BTreeMap::new();
+        for row in rows {
+            let own = row.samples().filter(|sample| sample.time > self.began && sample.time <= end);
+            let aged = own.map(|sample| Sample { time: sample.time - self.began, ..sample });
+            copies.entry(&row.labels).or_default().extend(aged);
+        }
+        let mut best = copies.into_values().max_by_key(Vec::len).unwrap_or_default();
+        best.dedup_by(|later, earlier| later.time <= earlier.time);
+        best
+    }
+}

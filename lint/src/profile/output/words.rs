@@ -1,0 +1,115 @@
+//! How figures are written, the same in every form of output.
+
+use jiff::Timestamp;
+
+use crate::profile::Survey;
+use crate::profile::burst::Bound;
+use crate::profile::summary::{ENOUGH_STARTS, MEBIBYTE, Peak, Summary};
+
+/// Stands for a figure that was not measured.
+pub(super) const UNKNOWN: &str = "-";
+
+/// A Kubernetes quantity, to the nearest millicore.
+pub(super) fn cpu(cores: f64) -> String {
+    match (cores * 1000.0).round().max(1.0) as u64 {
+        milli if milli.is_multiple_of(1000) => (milli / 1000).to_string(),
+        milli => format!("{milli}m"),
+    }
+}
+
+/// A Kubernetes quantity, rounded up to a mebibyte.
+pub(super) fn memory(bytes: f64) -> String {
+    match (bytes / MEBIBYTE - 1e-6).ceil().max(1.0) as u64 {
+        mebibytes if mebibytes.is_multiple_of(1024) => format!("{}Gi", mebibytes / 1024),
+        mebibytes => format!("{mebibytes}Mi"),
+    }
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    format!("{seconds:.0}s")
+}
+
+pub(super) fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+pub(super) fn known<T>(value: Option<T>, write: impl Fn(T) -> String) -> String {
+    value.map_or_else(|| UNKNOWN.to_owned(), write)
+}
+
+pub(super) fn peak(peak: Option<Peak>, write: fn(f64) -> String) -> String {
+    known(peak, |peak| {
+        format!("{}{}", if peak.bound.is_some() { "≥" } else { "" }, write(peak.amount))
+    })
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn scope(survey: &Survey) -> String {
+    let time = |second| {
+        known(Timestamp::from_second(second).ok(), |time| time.strftime("%F %R").to_string())
+    };
+    format!(
+        "From {} to {} UTC. Peaks are from a container's first {}, and steady use is the p95 after {}.",
+        time(survey.window.start),
+        time(survey.window.end),
+        seconds(survey.phases.startup),
+        seconds(survey.phases.steady_after)
+    )
+}
+
+/// A reason to trust a container's figures less.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Caveat {
+    OomKilled,
+    Throttled,
+    ShortBurst,
+    NoStart,
+    FewStarts,
+}
+
+impl Caveat {
+    pub(super) fn all(container: &Summary) -> impl Iterator<Item = Self> {
+        let bounds = [container.memory_peak, container.cpu_peak].map(|peak| match peak?.bound? {
+            Bound::OomKilled => Some(Self::OomKilled),
+            Bound::Throttled => Some(Self::Throttled),
+            Bound::ShortBurst => Some(Self::ShortBurst),
+        });
+        let starts = match container.starts.len() {
+            0 => Some(Self::NoStart),
+            1..ENOUGH_STARTS => Some(Self::FewStarts),
+            _ => None,
+        };
+        bounds.into_iter().chain([starts]).flatten()
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::OomKilled => "OOM-killed",
+            Self::Throttled => "throttled",
+            Self::ShortBurst => "short burst",
+            Self::NoStart => "no start",
+            Self::FewStarts => "few starts",
+        }
+    }
+
+    pub(super) fn meaning(self) -> &'static str {
+        match self {
+            Self::OomKilled => {
+                "a start died at its memory limit, so the peak is a lower bound. Raise the limit and measure again."
+            }
+            Self::Throttled => {
+                "a start was held at its CPU limit, so the peak is a lower bound. Raise the limit and measure again."
+            }
+            Self::ShortBurst => {
+                "no burst clearly outlasted a scrape interval, so the CPU peak is a lower bound."
+            }
+            Self::NoStart => {
+                "none was seen, so no peak was measured. Use a longer --since, or restart the workload."
+            }
+            Self::FewStarts => "under three were seen, so another start may peak higher.",
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Where the server is, and the credentials that it wants.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
+
+use crate::profile::args::duration_in;
+
+const TOKEN_VARIABLE: &str = "SEAWORTHY_PROMETHEUS_TOKEN";
+const PASSWORD_VARIABLE: &str = "SEAWORTHY_PROMETHEUS_PASSWORD";
+
+// The address and the headers are plain strings here because clap quotes a value that it refuses.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Server")]
+pub(crate) struct AccessArgs {
+    /// Address of Prometheus, Thanos, Mimir or VictoriaMetrics, with its path prefix if it has one
+    #[arg(long, value_name = "URL")]
+    prometheus: String,
+
+    /// File that holds a bearer token [env: SEAWORTHY_PROMETHEUS_TOKEN holds the token itself]
+    #[arg(long, value_name = "FILE", conflicts_with = "username")]
+    token_file: Option<PathBuf>,
+
+    /// User for basic authentication
+    #[arg(long, value_name = "NAME")]
+    username: Option<String>,
+
+    /// File that holds that user's password [env: SEAWORTHY_PROMETHEUS_PASSWORD holds the password itself]
+    #[arg(long, value_name = "FILE", requires = "username")]
+    password_file: Option<PathBuf>,
+
+    /// Send a header, such as 'X-Scope-OrgID: shop'; may be repeated
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+
+    /// Trust the certificates in this PEM file instead of the public authorities
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+
+    /// Most queries to run at once
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub(crate) concurrency: u8,
+
+    /// How long to wait for one query
+    #[arg(long, value_name = "DURATION", default_value = "150s", value_parser = duration_in(1, 3600))]
+    request_timeout: Duration,
+}
+
+pub(super) struct Access {
+    /// Without credentials, so that it can be shown.
+    pub(super) address: String,
+    pub(super) headers: HeaderMap,
+    pub(super) agent: ureq::Agent,
+    secrets: Vec<String>,
+}
+
+impl Access {
+    pub(super) fn new(args: &AccessArgs) -> Result<Self> {
+        let (address, login) = split_address(&args.prometheus)?;
+        let mut access =
+            Self { address, headers: HeaderMap::new(), agent: agent(args)?, secrets: Vec::new() };
+        for header in &args.headers {
+            let (name, value) =
+                header.split_once(':').context("a --header must be written 'Name: value'")?;
+            let name =
+                name.trim().parse().map_err(|_| anyhow!("a --header has an invalid name"))?;
+            access.add_header(name, value.trim())?;
+        }
+        if let Some(user) = &args.username {
+            let password = secret(args.password_file.as_deref(), PASSWORD_VARIABLE)?;
+            let password = password.with_context(|| {
+                format!("--username needs --password-file or {PASSWORD_VARIABLE}")
+            });
+            access.log_in(user, password?)?;
+        } else if let Some((user, password)) = login.filter(|_| args.token_file.is_none()) {
+            access.log_in(&user, password)?;
+        } else if !access.headers.contains_key(AUTHORIZATION)
+            && let Some(token) = secret(args.token_file.as_deref(), TOKEN_VARIABLE)?
+        {
+            access.add_header(AUTHORIZATION, &format!("Bearer {}", token.trim()))?;
+        }
+        // Longest first, so that a secret that contains another is hidden whole.
+        access.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Ok(access)
+    }
+
+    /// `text` from the server, which may quote the request, with every credential hidden.
+    pub(super) fn redact(&self, text: &str) -> String {
+        let secrets = self.secrets.iter().filter(|secret| !secret.is_empty());
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+
+    fn log_in(&mut self, user: &str, password: String) -> Result<()> {
+        let encoded = BASE64_STANDARD.encode(format!("{user}:{password}"));
+        self.secrets.push(password);
+        self.add_header(AUTHORIZATION, &format!("Basic {encoded}"))
+    }
+
+    fn add_header(&mut self, name: HeaderName, text: &str) -> Result<()> {
+        let mut value = HeaderValue::from_str(text).map_err(|_| {
+            anyhow!("the value of the {name} header has a line break or a control character")
+        })?;
+        value.set_sensitive(true);
+        self.headers.append(name, value);
+        self.secrets.push(text.to_owned());
+        self.secrets
+            .extend(text.split_once(' ').map(|(_scheme, credential)| credential.to_owned()));
+        Ok(())
+    }
+}
+
+/// The address without its final slash, and the user and password that were written in it.
+fn split_address(url: &str) -> Result<(String, Option<(String, String)>)> {
+    const EXAMPLE: &str =
+        "--prometheus must be an address such as http://localhost:9090 or https://HOST/PREFIX";
+    let (scheme, rest) = url.trim().split_once("://").context(EXAMPLE)?;
+    let (login, rest) =
+        rest.rsplit_once('@').map_or((None, rest), |(login, rest)| (Some(login), rest));
+    // With a slash before it, an @ could belong to the path or to a password, so the host is in doubt.
+    ensure!(
+        !login.is_some_and(|login| login.contains('/')),
+        "{EXAMPLE}; write / in a password as %2F"
+    );
+    ensure!(!rest.contains(['?', '#']), "{EXAMPLE}, with no query; use --match or --header");
+    let rest = rest.trim_end_matches('/');
+    let address =
+        format!("{}://{}", scheme.to_lowercase(), rest.strip_suffix("/api/v1").unwrap_or(rest));
+    let uri: http::Uri = address.parse().ok().context(EXAMPLE)?;
+    ensure!(matches!(uri.scheme_str(), Some("http" | "https")), EXAMPLE);
+    let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let login = login.map(|login| login.split_once(':').unwrap_or((login, "")));
+    Ok((address, login.map(|(user, password)| (decode(user), decode(password)))))
+}
+
+fn secret(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
+    let text = match file {
+        Some(file) => read_text(file)?,
+        None => env::var(variable).unwrap_or_default(),
+    };
+    match (text.trim_end_matches(['\r', '\n']), file) {
+        ("", Some(file)) => bail!("{} is empty", file.display()),
+        ("", None) => Ok(None),
+        (secret, _) => Ok(Some(secret.to_owned())),
+    }
+}
+
+fn read_text(file: &Path) -> Result<String> {
+    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    };
+    text.with_context(|| format!("{} is not text", file.display()))
+}
+
+fn agent(args: &AccessArgs) -> Result<ureq::Agent> {
+    #[expect(deprecated, reason = "ring lacks only post-quantum key exchange")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
+    if let Some(file) = &args.ca_file {
+        let mut roots = Vec::new();
+        for item in ureq::tls::parse_pem(read_text(file)?.as_bytes()) {
+            if let PemItem::Certificate(root) =
+                item.with_context(|| format!("{} is not valid PEM", file.display()))?
+            {
+                roots.push(root);
+            }
+        }
+        ensure!(!roots.is_empty(), "{} holds no PEM certificate", file.display());
+        tls = tls.root_certs(RootCerts::new_with_certs(&roots));
+    }
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!("seaworthy/", env!("CARGO_PKG_VERSION")))
+        .http_status_as_error(false)
+        // A redirect would carry the extra headers to another host.
+        .max_redirects(0)
+        .max_idle_connections(args.concurrency.into())
+        .max_idle_connections_per_host(args.concurrency.into())
+        .timeout_connect(Some(Duration::from_secs(15)))
+        .timeout_global(Some(args.request_timeout));
+    Ok(config.build().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{read_text, split_address};
+
+    #[test]
+    fn an_address_keeps_its_prefix_and_loses_its_credentials() {
+        let (address, login) =
+            split_address("https://ann:p%40ss@mimir.example:8443/prometheus/api/v1/").unwrap();
+        assert_eq!(address, "https://mimir.example:8443/prometheus");
+        assert_eq!(login, Some(("ann".to_owned(), "p@ss".to_owned())));
+    }
+
+    #[test]
+    fn a_refused_address_is_not_quoted() {
+        for url in [
+            "ann:hunter2@host",
+            "ftp://ann:hunter2@host",
+            "http://host?key=hunter2",
+            "http://a:hunter2/x@host",
+        ] {
+            let message = format!("{:#}", split_address(url).unwrap_err());
+            assert!(
+                message.starts_with("--prometheus must be") && !message.contains("hunter2"),
+                "{message}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_secret_is_read_as_windows_saves_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for bytes in [&b"\xef\xbb\xbfab"[..], b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b"] {
+            std::fs::write(&file, bytes).unwrap();
+            assert_eq!(read_text(file.path()).unwrap(), "ab");
+        }
+    }
+}
