@@ -4,6 +4,7 @@ pub mod browser;
 pub mod control_plane;
 pub mod process;
 pub mod programs;
+pub mod prometheus;
 pub mod rehearsal;
 
 pub use programs::{shared_dir, workspace_dir};

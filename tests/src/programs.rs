@@ -78,6 +78,7 @@ fn build(kind: &str, name: &str) -> PathBuf {
         "cannot build {name}:\n{}",
         String::from_utf8_lossy(&output.stderr)
     );
-    let folder = if kind == "--example" { profile_dir.join("examples") } else { profile_dir.to_owned() };
+    let folder =
+        if kind == "--example" { profile_dir.join("examples") } else { profile_dir.to_owned() };
     folder.join(format!("{name}{}", env::consts::EXE_SUFFIX))
 }
