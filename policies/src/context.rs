@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub version: KubeVersion,
     /// Findings below this are dropped, and rules that can give nothing higher are not run.
     pub min_severity: Severity,
+    /// The indexed objects are all applied together, as a rendered chart's are, so two with one identity clash.
+    pub one_environment: bool,
 }
 
 impl<'a> Context<'a> {
@@ -59,6 +61,7 @@ impl<'a> Context<'a> {
             views: Views::all(View::Partial),
             version,
             min_severity: Severity::Note,
+            one_environment: false,
         }
     }
 

@@ -186,6 +186,10 @@ impl Edit {
         Self(json!({"op": "remove", "path": pointer.as_ref()}))
     }
 
+    pub(crate) fn copy(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
+        Self(json!({"op": "copy", "from": from.as_ref(), "path": to.as_ref()}))
+    }
+
     pub(crate) fn rename(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
         Self(json!({"op": "move", "from": from.as_ref(), "path": to.as_ref()}))
     }

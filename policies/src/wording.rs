@@ -37,18 +37,27 @@ pub(crate) fn nearest<'a>(
 /// Whether two different names look like one name mistyped: another case, or a slip of one letter.
 /// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not slips.
 pub(crate) fn is_slip(left: &str, right: &str) -> bool {
-    let stem =
-        |name: &str| name.split(['-', '_', '.']).filter(|word| word.len() > 1).collect::<String>();
-    let letters =
-        |name: &str| stem(name).to_lowercase().replace(|letter: char| letter.is_ascii_digit(), "");
-    let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
+    const SEPARATORS: [char; 3] = ['-', '_', '.'];
+    fn plain(name: &str) -> impl Iterator<Item = char> {
+        name.chars()
+            .filter(|letter| !SEPARATORS.contains(letter))
+            .map(|letter| letter.to_ascii_lowercase())
+    }
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.split(SEPARATORS)
+            .filter(|word| word.len() > 1)
+            .flat_map(str::chars)
+            .filter(|letter| !letter.is_ascii_digit())
+    }
+    let is_one_edit = || {
+        left.len().min(right.len()) >= 4
+            && letters(left).ne(letters(right))
+            && strsim::osa_distance(left, right) == 1
+    };
     left != right
         && left.len().abs_diff(right.len()) <= 2
         && left.len() <= 253
-        && (plain(left) == plain(right)
-            || (left.len().min(right.len()) >= 4
-                && letters(left) != letters(right)
-                && strsim::osa_distance(left, right) == 1))
+        && (plain(left).eq(plain(right)) || is_one_edit())
 }
 
 #[cfg(test)]

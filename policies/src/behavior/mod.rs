@@ -1,6 +1,8 @@
 //! What Kubernetes does. Rules and the simulator both call this, so they cannot disagree.
 
+pub(crate) mod api_client;
 pub(crate) mod budget;
+pub(crate) mod cron;
 pub(crate) mod flow_control;
 pub(crate) mod image;
 pub(crate) mod launch;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-pub(crate) use nearness::{nearest, shared_depth};
+pub(crate) use nearness::{nearest, order, shared_depth};
 pub(crate) use terms::{Term, anchors};
 
 use crate::{Health, Object, ObjectId};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::Object;
 
-pub(super) fn order(left: &str, right: &str) -> Ordering {
+pub(crate) fn order(left: &str, right: &str) -> Ordering {
     left.split('/').cmp(right.split('/'))
 }
 

@@ -1,6 +1,6 @@
 //! A HorizontalPodAutoscaler or a KEDA ScaledObject.
 
-use super::{CPU, Field, ObjectId, Quantity, Setting, Text};
+use super::{CPU, Field, Kind, ObjectId, Quantity, Setting, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Autoscaler {
@@ -43,6 +43,15 @@ impl Target {
             kind: field.get("kind").str().unwrap_or("Deployment").into(),
             name: name.unwrap_or_default().into(),
         }
+    }
+
+    /// `Other` for a kind that only a custom resource could be.
+    pub(crate) fn built_in_kind(&self) -> Kind {
+        let groups = ["apps", "", "argoproj.io"].into_iter();
+        groups
+            .map(|group| Kind::of(group, &self.kind))
+            .find(|kind| kind.is_workload())
+            .unwrap_or(Kind::Other)
     }
 
     pub(crate) fn is(&self, id: &ObjectId) -> bool {

@@ -25,6 +25,7 @@ pub(crate) struct Container {
     pub(crate) image: Text,
     /// `None` leaves it to the image's tag.
     pub(crate) always_pull: Option<bool>,
+    pub(crate) never_pull: bool,
     pub(crate) command: Box<[Text]>,
     pub(crate) args: Box<[Text]>,
     pub(crate) env: Box<[EnvVar]>,
@@ -104,6 +105,7 @@ impl Container {
             position,
             image: field.get("image").text(),
             always_pull: pull_policy.map(|policy| policy == "Always"),
+            never_pull: pull_policy == Some("Never"),
             command: field.get("command").texts(),
             args: field.get("args").texts(),
             env: field.get("env").list(EnvVar::read),

@@ -9,6 +9,8 @@ use crate::profiles::Startup;
 pub(crate) struct Pod {
     pub(crate) labels: Labels,
     pub(crate) annotations: Labels,
+    /// `annotations` is a mapping that a fix can add to.
+    pub(crate) annotations_are_written: bool,
     /// Init containers in their order, then the app containers.
     pub(crate) containers: Box<[Container]>,
     /// Pod-level `spec.resources`.
@@ -77,6 +79,7 @@ impl Pod {
         Self {
             labels: Labels::read(metadata.get("labels")),
             annotations: Labels::read_annotations(metadata.get("annotations")),
+            annotations_are_written: metadata.get("annotations").is_set(),
             containers,
             resources: Resources::read(spec.get("resources")),
             overhead: ResourceList::read(spec.get("overhead")),

@@ -79,6 +79,15 @@ impl Quantity {
         })
     }
 
+    /// Exact text with no suffix: `2` or `0.25`.
+    pub(crate) fn as_decimal(self) -> String {
+        let (sign, size) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        format!("{sign}{}.{:03}", size / 1000, size % 1000)
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned()
+    }
+
     /// Text in the unit that people use for the named resource.
     pub(crate) fn display_for(self, resource: &str) -> String {
         if resource == "cpu" || resource.contains('/') { self.as_cpu() } else { self.as_memory() }

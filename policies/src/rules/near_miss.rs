@@ -1,16 +1,17 @@
 //! Explains a selector that matches no pod, by the workload that it was probably meant for.
 
+use crate::Severity;
 use crate::behavior::pod_labels::{coverage, meets};
 use crate::index::Term;
 use crate::rules::prelude::*;
 use crate::wording::is_slip;
 
-/// Raises a warning if the subject's selector narrowly misses a workload, and a note if it matches
+/// Raises a warning if the subject's selector narrowly misses a workload, and `severity` if it matches
 /// nothing at all. `is_served` tells whether a workload already has an object like the subject.
 pub(super) fn selects_nothing<'a>(
     scope: &Scope<'a>,
     selector: &Selector,
-    consequence: &str,
+    (severity, consequence): (Severity, &str),
     is_served: impl Fn(Of<'a, Workload>) -> bool,
     out: &mut Findings<'a>,
 ) {
@@ -32,7 +33,7 @@ pub(super) fn selects_nothing<'a>(
                 .help(miss.help);
         }
         None => {
-            out.raise(Note, "/spec/selector", message)
+            out.raise(severity, "/spec/selector", message)
                 .resting_on_others()
                 .help("check the labels; nothing is wrong if an operator or another repository makes these pods");
         }

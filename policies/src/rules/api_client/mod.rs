@@ -1,3 +1,16 @@
-//! api_client
+//! Will the controller be throttled?
 
-pub(super) const RULES: &[crate::Rule] = &[];
+mod client_burst_below_qps;
+mod client_qps_excessive;
+mod client_qps_low;
+mod client_qps_workers_mismatch;
+mod flowschema_risky;
+mod tuning;
+
+pub(super) const RULES: &[crate::Rule] = &[
+    client_qps_low::RULE,
+    client_qps_workers_mismatch::RULE,
+    client_burst_below_qps::RULE,
+    client_qps_excessive::RULE,
+    flowschema_risky::RULE,
+];

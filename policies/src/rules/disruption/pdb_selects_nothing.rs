@@ -15,7 +15,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
             selects_nothing(
                 scope,
                 selector,
-                "the budget protects nothing",
+                (Note, "the budget protects nothing"),
                 |workload| !scope.budgets_of(workload).is_empty(),
                 out,
             );

@@ -61,10 +61,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 }
 
 fn describe(holder: &str, list: &str, resource: &str, amount: Quantity) -> String {
-    let size = match (amount.millis() / 1000, amount.millis() % 1000) {
-        (whole, 0) => whole.to_string(),
-        (whole, rest) => format!("{whole}.{rest:03}").trim_end_matches('0').to_owned(),
-    };
+    let size = amount.as_decimal();
     match (resource, list) {
         (CPU, "requests") => format!(
             "{holder} requests {size} cores, so it stays Pending unless a node has that many"

@@ -1,3 +1,6 @@
-//! scale_down
+//! Can the autoscaler remove the node?
 
-pub(super) const RULES: &[crate::Rule] = &[];
+mod requests_pin_node;
+mod scale_down_blocked;
+
+pub(super) const RULES: &[crate::Rule] = &[scale_down_blocked::RULE, requests_pin_node::RULE];

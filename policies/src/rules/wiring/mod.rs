@@ -1,3 +1,29 @@
-//! wiring
+//! Is it connected to what it needs?
 
-pub(super) const RULES: &[crate::Rule] = &[];
+mod api_version_removed;
+mod cronjob_can_pile_up;
+mod env_duplicate;
+mod kubelet_insecure_tls;
+mod object_duplicate;
+mod probe_port_unknown;
+mod probes_identical;
+mod readiness_probe_missing;
+mod reference_missing;
+mod selector_mismatch;
+mod service_selects_nothing;
+mod single_replica;
+
+pub(super) const RULES: &[crate::Rule] = &[
+    selector_mismatch::RULE,
+    api_version_removed::RULE,
+    probe_port_unknown::RULE,
+    probes_identical::RULE,
+    readiness_probe_missing::RULE,
+    single_replica::RULE,
+    service_selects_nothing::RULE,
+    reference_missing::RULE,
+    env_duplicate::RULE,
+    object_duplicate::RULE,
+    cronjob_can_pile_up::RULE,
+    kubelet_insecure_tls::RULE,
+];

@@ -1,0 +1,104 @@
+//! Pointing at a client's settings, and changing them.
+
+use crate::Finding;
+use crate::behavior::api_client::{Client, Dial};
+use crate::rules::prelude::*;
+
+pub(super) fn clients<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> impl Iterator<Item = Client<'a>> {
+    workload
+        .spec
+        .pod
+        .long_running()
+        .filter_map(move |container| Client::of(scope, workload, container))
+}
+
+/// `5` or `0.5`, with ` by default` where nothing sets it.
+pub(super) fn shown(dial: &Dial<'_>) -> String {
+    let is_zero = |text: &str| text.parse() == Ok(Quantity::ZERO);
+    let origin = match &dial.set_by {
+        None => " by default",
+        Some((word, offset)) if is_zero(&word.text[*offset..]) => " (which is what 0 means)",
+        Some(_) => "",
+    };
+    format!("{}{origin}", dial.value.as_decimal())
+}
+
+/// How to give the dial a value, such as `--kube-api-qps`.
+pub(super) fn name(dial: &Dial<'_>, fallback: &str) -> String {
+    let written =
+        dial.set_by.as_ref().and_then(|(word, offset)| word.text[..*offset].strip_suffix('='));
+    let only = |names: &[String]| if let [name] = names { Some(name.clone()) } else { None };
+    let known =
+        || only(&dial.knob.flags).map(|flag| format!("--{flag}")).or_else(|| only(&dial.knob.env));
+    written.map(str::to_owned).or_else(known).unwrap_or_else(|| fallback.to_owned())
+}
+
+/// The field that sets the dial, or the image whose default it is.
+pub(super) fn pointer(workload: &Workload, client: &Client<'_>, dial: &Dial<'_>) -> String {
+    let field =
+        dial.set_by.as_ref().map_or_else(|| "/image".to_owned(), |(word, _)| word.origin.pointer());
+    workload.container_field(client.container, &field)
+}
+
+/// Names the finding's container, and any ConfigMap that its numbers came from.
+pub(super) fn attribute<'f, 'a>(
+    finding: &'f mut Finding<'a>,
+    client: &Client<'a>,
+) -> &'f mut Finding<'a> {
+    let burst = if let Setting::Is(burst) = &client.burst { Some(burst) } else { None };
+    let dials = [Some(&client.qps), burst, client.raised_workers.as_ref()];
+    if let Some(map) = dials.into_iter().find_map(|dial| dial?.set_by.as_ref()?.0.via) {
+        finding.because(map, "/data", "set here");
+    }
+    finding.part(client.container.name.as_str())
+}
+
+/// The edit that puts `value` in effect; `None` where that would mean rewriting a script or guessing a flag.
+pub(super) fn turn(
+    workload: &Workload,
+    client: &Client<'_>,
+    dial: &Dial<'_>,
+    value: i128,
+) -> Option<Edit> {
+    let multiplier = i128::from(client.controller.multiplier.unwrap_or(1).max(1));
+    let number = (value + multiplier - 1) / multiplier;
+    match &dial.set_by {
+        Some((word, offset)) => word.verbatim.then(|| {
+            Edit::replace(
+                pointer(workload, client, dial),
+                format!("{}{number}", &word.text[..*offset]),
+            )
+        }),
+        None => {
+            let list = if client.container.args.is_empty() { "/command/-" } else { "/args/-" };
+            let flag = dial.knob.flags.first().filter(|_| client.takes_flags)?;
+            Some(Edit::add(
+                workload.container_field(client.container, list),
+                format!("--{flag}={number}"),
+            ))
+        }
+    }
+}
+
+/// The edits that raise the QPS to `qps` and the burst to twice that; none unless both can be made.
+pub(super) fn raise_rate(workload: &Workload, client: &Client<'_>, qps: i128) -> Vec<Edit> {
+    let burst = match &client.burst {
+        Setting::Is(burst) if burst.value.units() < 2 * qps => {
+            Some(turn(workload, client, burst, 2 * qps))
+        }
+        _ => None,
+    };
+    [turn(workload, client, &client.qps, qps)]
+        .into_iter()
+        .chain(burst)
+        .collect::<Option<_>>()
+        .unwrap_or_default()
+}
+
+/// The QPS that fixes aim for.
+pub(super) fn ample_qps(scope: &Scope<'_>) -> i128 {
+    scope.context.config.options.min_client_qps.max(50).into()
+}

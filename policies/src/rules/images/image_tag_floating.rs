@@ -1,0 +1,25 @@
+use crate::behavior::image::Image;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "image-tag-floating",
+    &[Note],
+    include_str!("image_tag_floating.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for container in &workload.pod.containers {
+        if Image::resolved(&container.image)
+            .is_some_and(|image| !image.has_digest && image.pulls_always_by_default())
+        {
+            let message = format!(
+                "{} follows the tag latest, so a pod that is merely moved can start another version",
+                container.image
+            );
+            out.raise(Note, workload.container_field(container, "/image"), message)
+                .part(container.name.as_str())
+                .help("name a version or a digest");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+use serde_json::json;
+
+use crate::behavior::replicas::is_long_running;
+use crate::behavior::scale_down::{
+    DO_NOT_DISRUPT, Occupant, Owner, Reason, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
+};
+use crate::pointer::escape;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "scale-down-blocked",
+    &[Warning, Note],
+    include_str!("scale_down_blocked.md"),
+    Check::Any(check),
+);
+
+const HOLDS: &str = "the cluster autoscaler keeps any node that runs such a pod";
+
+fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
+    let object = scope.subject;
+    if object.kind == Kind::Node && object.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
+        let pointer = format!("/metadata/annotations/{}", escape(SCALE_DOWN_DISABLED));
+        out.raise(
+            Note,
+            &pointer,
+            format!(
+                "the cluster autoscaler never removes this node ({})",
+                Reason::ScaleDownDisabled.id()
+            ),
+        )
+        .help("remove the annotation once the node may go")
+        .unsafe_fix([Edit::remove(pointer)]);
+    }
+    let holds_nodes = |workload: &Of<'a, Workload>| {
+        is_long_running(*workload)
+            && Owner::of(object) != Owner::NodeBound
+            && scope.runs_pods(*workload)
+    };
+    if let Some(workload) = object.view().filter(holds_nodes) {
+        karpenter(workload, out);
+        cluster_autoscaler(scope, workload, out);
+    }
+}
+
+fn annotation(workload: &Workload, key: &str) -> String {
+    workload.pod_metadata(&format!("/annotations/{}", escape(key)))
+}
+
+fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    if workload.pod.annotations.get(DO_NOT_DISRUPT) == Some("true") {
+        let pointer = annotation(&workload, DO_NOT_DISRUPT);
+        // A bare pod is often a task that ends.
+        let severity = if workload.object.kind == Kind::Pod { Note } else { Warning };
+        out.raise(severity, &pointer, "Karpenter neither consolidates nor replaces a node while a do-not-disrupt pod runs on it")
+            .part("do-not-disrupt")
+            .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
+            .unsafe_fix([Edit::remove(pointer)]);
+    }
+}
+
+fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    // Budgets that allow nothing have a rule of their own.
+    let lacks_budget = scope.namespace() == "kube-system"
+        && scope.view(Kind::PodDisruptionBudget) != View::Absent
+        && scope.budgets_of(workload).is_empty();
+    let (pod, owner) = (&workload.spec.pod, Owner::of(workload.object));
+    let occupant = Occupant {
+        pod,
+        namespace: scope.namespace(),
+        owner,
+        disruptions_allowed: (!lacks_budget).then_some(1),
+    };
+    let Some(reason) = occupant.blocker(true) else { return };
+    let id = reason.id();
+    let finding = match reason {
+        Reason::NotSafeToEvict => out
+            .raise(Warning, annotation(&workload, SAFE_TO_EVICT), format!("safe-to-evict is \"false\" on pods that never finish, and {HOLDS} ({id})"))
+            .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
+            .unsafe_fix([Edit::remove(annotation(&workload, SAFE_TO_EVICT))]),
+        Reason::NotBackedByController => out
+            .raise(Note, "/kind", format!("no built-in controller would replace the pod, and {HOLDS} ({id})"))
+            .help(format!("run it under a Deployment or Job, or annotate it {SAFE_TO_EVICT}: \"true\"")),
+        Reason::KubeSystemUnmovable => out
+            .raise(Note, "/metadata/namespace", format!("the pods are in kube-system with no budget, and {HOLDS}; from 1.33, for the pod's first hour ({id})"))
+            .resting_on_others()
+            .help("add a PodDisruptionBudget with maxUnavailable: 1"),
+        _ => {
+            let Some((first, _)) = occupant.local_volumes().next() else { return };
+            let names = || occupant.local_volumes().map(|(_, volume)| volume.name.as_str());
+            let listed = pod.annotations.get(SAFE_VOLUMES).into_iter().chain(names()).collect::<Vec<_>>().join(",");
+            out.raise(Note, workload.pod_field(&format!("/volumes/{first}")), format!("the pods keep {} on the node's disk, and except on GKE {HOLDS} ({id})", list(names())))
+                .help(format!("if that data may be lost, annotate the pods {SAFE_VOLUMES}: {listed}"))
+                .unsafe_fix(annotate(&workload, SAFE_VOLUMES, listed))
+        }
+    };
+    finding.part(id.trim_start_matches("no.scale.down.node."));
+}
+
+fn annotate(workload: &Workload, key: &str, value: String) -> Option<Edit> {
+    if workload.pod.annotations_are_written {
+        return Some(Edit::add(annotation(workload, key), value));
+    }
+    (!workload.pod.labels.is_empty())
+        .then(|| Edit::add(workload.pod_metadata("/annotations"), json!({key: value})))
+}

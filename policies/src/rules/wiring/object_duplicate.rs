@@ -1,0 +1,35 @@
+use crate::index::order;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "object-duplicate",
+    &[Warning],
+    include_str!("object_duplicate.md"),
+    Check::Any(check),
+)
+.for_files_only();
+
+fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
+    let object = scope.subject;
+    let copies = scope.context.index.alternatives(object.id());
+    let first = if scope.context.one_environment {
+        copies.first()
+    } else {
+        let at = copies.partition_point(|copy| order(copy.place(), object.place()).is_lt());
+        copies.get(at).filter(|copy| copy.place == object.place)
+    };
+    if let Some(first) =
+        first.filter(|first| copies.len() > 1 && !std::ptr::eq(first.as_ref(), object))
+    {
+        out.raise(
+            Warning,
+            "/metadata/name",
+            format!(
+                "{} is defined twice, so whichever is applied last replaces the other",
+                object.id()
+            ),
+        )
+        .because(first, "/metadata/name", "also defined here")
+        .help("remove or rename one");
+    }
+}

@@ -1,0 +1,165 @@
+use crate::index::Term;
+use crate::rules::prelude::*;
+use crate::wording::is_slip;
+
+pub(super) const RULE: Rule = Rule::new(
+    "reference-missing",
+    &[Warning, Note],
+    include_str!("reference_missing.md"),
+    Check::Any(check),
+);
+
+/// A field that names another object in the same namespace.
+struct Reference<'a> {
+    kind: Kind,
+    name: &'a str,
+    pointer: String,
+    consequence: &'static str,
+}
+
+fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
+    let references = references(scope);
+    let mut seen = foldhash::HashSet::default();
+    for Reference { kind, name, pointer, consequence } in &references {
+        let is_given = name.is_empty()
+            || is_placeholder(name)
+            || ["kube-root-ca.crt", "openshift-service-ca.crt"].contains(name);
+        if is_given
+            || scope.view(*kind) == View::Absent
+            || !seen.insert((kind, name))
+            || scope.find(*kind, scope.namespace(), name).is_some()
+        {
+            continue;
+        }
+        let is_complete = scope.view(*kind) == View::Complete;
+        let message = if is_complete {
+            format!("{kind:?} {name} does not exist, so {consequence}")
+        } else {
+            format!("{kind:?} {name} is not in view; without it, {consequence}")
+        };
+        let is_unused = |other: &&Object| {
+            !references.iter().any(|used| used.kind == other.kind && used.name == other.id().name())
+        };
+        let finding = match near_miss(scope, *kind, name).find(is_unused) {
+            Some(meant) => out
+                .raise(Warning, pointer, message)
+                .because(meant, "/metadata/name", "probably meant")
+                .help(format!("did you mean {}?", meant.id())),
+            None => out
+                .raise(if is_complete { Warning } else { Note }, pointer, message)
+                .resting_on_others()
+                .help(if is_complete {
+                    "create it, or correct the name"
+                } else {
+                    "nothing is wrong if it is created elsewhere"
+                }),
+        };
+        finding.part(format!("{kind:?}/{name}"));
+    }
+}
+
+fn near_miss<'a>(scope: &Scope<'a>, kind: Kind, name: &'a str) -> impl Iterator<Item = &'a Object> {
+    let namespace = scope.namespace();
+    let term =
+        if kind.is_workload() { Term::Workloads(namespace) } else { Term::Kind(namespace, kind) };
+    let misspelt = scope
+        .sample(term)
+        .filter(move |other| other.kind == kind && is_slip(other.id().name(), name));
+    let other_kind = scope
+        .workloads_named(namespace, name)
+        .map(|workload| workload.object)
+        .filter(move |_| kind.is_workload());
+    other_kind.chain(misspelt)
+}
+
+fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
+    let mut found = Vec::new();
+    let mut add = |kind, name, pointer, consequence| {
+        found.push(Reference { kind, name, pointer, consequence })
+    };
+    match &scope.subject.spec {
+        Spec::Autoscaler(autoscaler) if autoscaler.target.built_in_kind() != Kind::Other => {
+            let target = &autoscaler.target;
+            add(
+                target.built_in_kind(),
+                &target.name,
+                "/spec/scaleTargetRef/name".to_owned(),
+                "nothing is scaled",
+            );
+        }
+        Spec::Ingress(ingress) => {
+            ingress.backends.iter().for_each(|(pointer, name)| {
+                add(Kind::Service, name, pointer.clone(), "requests to it fail")
+            });
+        }
+        Spec::Workload(workload)
+            if scope.subject.view().is_some_and(|workload| scope.runs_pods(workload)) =>
+        {
+            if let Details::StatefulSet(set) = &workload.details {
+                add(
+                    Kind::Service,
+                    &set.service_name,
+                    "/spec/serviceName".to_owned(),
+                    "the pods get no DNS names",
+                );
+            }
+            add(
+                Kind::ServiceAccount,
+                &workload.pod.service_account,
+                workload.pod_field("/serviceAccountName"),
+                "no pod is created",
+            );
+            mounted(workload, |kind, name, pointer| {
+                add(kind, name, pointer, "the pods cannot start")
+            });
+        }
+        _ => {}
+    }
+    found
+}
+
+/// Each ConfigMap and Secret that the pods cannot start without.
+fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, String)) {
+    for (at, volume) in workload.pod.volumes.iter().enumerate() {
+        let (kind, name, field) = match &volume.source {
+            VolumeSource::ConfigMap { name, optional: false } => {
+                (Kind::ConfigMap, name, "configMap/name")
+            }
+            VolumeSource::Secret { name, optional: false } => {
+                (Kind::Secret, name, "secret/secretName")
+            }
+            _ => continue,
+        };
+        add(kind, name, workload.pod_field(&format!("/volumes/{at}/{field}")));
+    }
+    for container in &workload.pod.containers {
+        for (at, source) in
+            container.env_from.iter().enumerate().filter(|(_, source)| !source.optional)
+        {
+            let (kind, field) = if source.is_secret {
+                (Kind::Secret, "secretRef")
+            } else {
+                (Kind::ConfigMap, "configMapRef")
+            };
+            add(
+                kind,
+                &source.name,
+                workload.container_field(container, &format!("/envFrom/{at}/{field}/name")),
+            );
+        }
+        for (at, variable) in container.env.iter().enumerate() {
+            let (kind, key, field) = match &variable.value {
+                EnvValue::ConfigMapKey(key) if !key.optional => {
+                    (Kind::ConfigMap, key, "configMapKeyRef")
+                }
+                EnvValue::SecretKey(key) if !key.optional => (Kind::Secret, key, "secretKeyRef"),
+                _ => continue,
+            };
+            add(
+                kind,
+                &key.name,
+                workload.container_field(container, &format!("/env/{at}/valueFrom/{field}/name")),
+            );
+        }
+    }
+}
