@@ -108,7 +108,8 @@ fn fills_an_interval(
         return seconds > MARGIN * 2.0 * scrape;
     }
     let seconds_at_least = seconds * (peak - settled) / (first_at_most.max(peak) - settled);
-    seconds > MARGIN * (first.to + scrape) || seconds_at_least > scrape + 1.0
+    seconds > MARGIN * (first.to + scrape)
+        || (peak >= 0.9 * first_at_most && seconds_at_least > MARGIN * scrape)
 }
 
 /// The seconds at the peak that equal the work above `settled` in the raised intervals around it.
@@ -182,8 +183,8 @@ mod tests {
                 );
                 assert!(burst.cores < 2.001, "{case}");
                 assert!(burst.bound.is_some() || (share > 1.0 && burst.cores >= 1.8), "{case}");
-                assert!(seconds < scrape + 2.0 || burst.cores >= 1.8, "{case}");
-                assert!(share < 1.4 || burst.bound.is_none(), "{case}");
+                assert!(share <= 1.0 || late > 0.0 || burst.cores >= 1.8, "{case}");
+                assert!(seconds < scrape + 15.0 || burst.bound.is_none(), "{case}");
             }
         }
     }

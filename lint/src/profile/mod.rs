@@ -9,7 +9,6 @@ mod summary;
 mod window;
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -23,6 +22,7 @@ use self::prometheus::Client;
 use self::summary::Summary;
 use self::window::Window;
 use crate::exit::Exit;
+use crate::output::{to_raw_stdout, to_stderr};
 use crate::{atomic_file, terminal};
 
 /// A container that was last seen this many seconds before the others no longer runs.
@@ -58,15 +58,14 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     if let Some(path) = &args.output {
         save(path, output::profiles_file(&survey.containers))?;
     }
-    match io::stdout().write_all(output::table(&survey).as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(Exit::Clean),
-        written => written.context("cannot write the table")?,
-    }
-    for notice in &survey.notices {
-        let _ = writeln!(io::stderr(), "notice: {}", terminal::inert(notice));
-    }
-    let containers = output::counted(survey.containers.len(), "container");
-    let _ = writeln!(io::stderr(), "Profiled {containers} with {} queries.", client.queries());
+    to_raw_stdout(|out| out.write_all(output::table(&survey).as_bytes()))?;
+    to_stderr(|out| {
+        for notice in &survey.notices {
+            writeln!(out, "notice: {}", terminal::inert(notice))?;
+        }
+        let containers = output::counted(survey.containers.len(), "container");
+        writeln!(out, "Profiled {containers} with {} queries.", client.queries())
+    })?;
     Ok(Exit::Clean)
 }
 

@@ -48,7 +48,7 @@ fn a_burst_that_outlasts_a_scrape_is_within_a_tenth_and_a_shorter_one_is_a_lower
             (cores(&entry["startup"]["cpu"]), entry["startup"]["atLeast"] == json!(["cpu"]));
         if seconds > scrape {
             assert!(
-                (1.8..=2.2).contains(&peak) && (!is_bound || seconds < 1.4 * scrape),
+                (1.8..=2.2).contains(&peak) && (!is_bound || seconds < scrape + 15.0),
                 "{case:?}: {entry}"
             );
             assert!(

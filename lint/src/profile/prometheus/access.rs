@@ -1,7 +1,6 @@
 //! Where the server is, and the credentials that it wants.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -164,9 +163,7 @@ fn read_text(file: &Path) -> Result<String> {
 }
 
 fn agent(args: &AccessArgs) -> Result<ureq::Agent> {
-    #[expect(deprecated, reason = "ring lacks only post-quantum key exchange")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
+    let mut tls = TlsConfig::builder();
     if let Some(file) = &args.ca_file {
         let mut roots = Vec::new();
         for item in ureq::tls::parse_pem(read_text(file)?.as_bytes()) {
