@@ -1,1 +1,7 @@
-//! How containers start.
+//! How containers start: how long it takes, how long probes wait, and what runtimes do with memory.
+
+pub(crate) mod heap;
+pub(crate) mod jvm;
+pub(crate) mod measurement;
+pub(crate) mod probe;
+mod process;

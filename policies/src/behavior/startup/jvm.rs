@@ -1,0 +1,256 @@
+//! Whether a container runs a JVM, and how that JVM sizes its heap.
+
+use super::heap::{Doubt, Heap, Runtime, sized};
+use super::process::{Process, is_opaque, own_options, split_options};
+use crate::behavior::launch::{Origin, Word};
+use crate::model::Setting;
+use crate::{Object, Quantity};
+
+/// The CPU time that an unmeasured JVM service is taken to need before it answers.
+const ESTIMATED_CPU_SECONDS: i128 = 15;
+/// HotSpot's own default for `MaxHeapSize`, on which its choice between the two percentages turns.
+const DEFAULT_HEAP: Quantity = Quantity::from_units(130_862_280);
+
+/// Variables that launch scripts pass on by convention, and the endings of products' own.
+const SCRIPT_VARIABLES: [&str; 4] = ["JAVA_OPTS", "JVM_OPTS", "JAVA_OPTIONS", "CATALINA_OPTS"];
+const SCRIPT_ENDINGS: [&str; 7] = [
+    "_JAVA_OPTS",
+    "_JVM_OPTS",
+    "HEAP_OPTS",
+    "JAVA_ARGS",
+    "JVM_ARGS",
+    "JVM_OPTIONS",
+    "JAVA_OPTS_APPEND",
+];
+/// Images whose entrypoint starts a JVM, and may well size its heap.
+const IMAGES: [&str; 14] = [
+    "activemq",
+    "cassandra",
+    "cp-kafka",
+    "elasticsearch",
+    "jenkins",
+    "jetty",
+    "kafka",
+    "keycloak",
+    "logstash",
+    "opensearch",
+    "solr",
+    "tomcat",
+    "wildfly",
+    "zookeeper",
+];
+const OPTIONS_WITH_VALUE: [&str; 9] = [
+    "-cp",
+    "-classpath",
+    "--class-path",
+    "-p",
+    "--module-path",
+    "--add-modules",
+    "--add-opens",
+    "--add-exports",
+    "--add-reads",
+];
+
+/// What shows that a container runs a JVM.
+#[derive(Clone, Debug)]
+pub(crate) struct Evidence {
+    /// A JSON Pointer from the container.
+    pub(crate) pointer: String,
+    pub(crate) message: String,
+}
+
+pub(crate) enum JvmHeap<'a> {
+    Set(Heap<'a>),
+    /// No option sizes it, so it is this share of the limit.
+    Default(Quantity),
+    /// Something that is not in view may size it.
+    Unknown,
+}
+
+/// An option that the JVM is given, or may be.
+#[derive(Clone)]
+struct Given<'a> {
+    text: String,
+    origin: Origin,
+    via: Option<&'a Object>,
+    doubt: Option<Doubt>,
+}
+
+#[derive(Default)]
+pub(crate) struct Jvm<'a> {
+    pub(crate) evidence: Option<Evidence>,
+    /// A launch script's variable that sizes the heap, where no script runs to pass it on.
+    pub(crate) unread_variable: Option<&'a str>,
+    is_run_directly: bool,
+    /// The image or a variable that is not in view could size the heap.
+    may_be_sized_elsewhere: bool,
+    /// Weakest first. `None` stands for options that cannot be seen.
+    options: Vec<Option<Given<'a>>>,
+}
+
+/// A guess at the seconds that a JVM service takes to start under a CPU limit.
+pub(crate) fn estimated_start_seconds(limit: Quantity) -> u64 {
+    u64::try_from(ESTIMATED_CPU_SECONDS * 1000 / limit.millis().max(1)).unwrap_or_default()
+}
+
+impl<'a> Jvm<'a> {
+    pub(crate) fn of(process: &Process<'_, 'a>) -> Self {
+        let java = process.invocation("java");
+        let is_product =
+            process.container.command.is_empty() && IMAGES.contains(&process.image_name());
+        let mut jvm = Self { is_run_directly: java.is_some(), ..Self::default() };
+        jvm.may_be_sized_elsewhere =
+            (is_product && java.is_none()) || process.launch.has_unseen_env();
+        if let Some((word, _)) = java {
+            jvm.note(word.origin.pointer(), || "this runs a JVM".to_owned());
+        }
+        jvm.read_variable(process, "JAVA_TOOL_OPTIONS", None);
+        jvm.read_variable(process, "JDK_JAVA_OPTIONS", None);
+        let own_names = process.container.env.iter().map(|variable| variable.name.as_str());
+        let own_names =
+            own_names.filter(|name| SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending)));
+        // Each look-up scans the environment, so their number is bounded.
+        let script_variables = SCRIPT_VARIABLES.into_iter().chain(own_names.take(16));
+        if let Some((_, arguments)) = java {
+            let sizes_heap = |name: &&str| {
+                process.variable(name).known().is_some_and(|value| is_heap_option(&value.text))
+            };
+            jvm.unread_variable = script_variables.into_iter().find(sizes_heap);
+            own_options(arguments, &OPTIONS_WITH_VALUE)
+                .into_iter()
+                .for_each(|word| jvm.add(&word.text, word, None));
+        } else {
+            script_variables.for_each(|name| {
+                jvm.read_variable(process, name, Some(Doubt::PassedOn(name.to_owned())))
+            });
+            jvm.read_arguments(process);
+        }
+        jvm.read_variable(process, "_JAVA_OPTIONS", None);
+        if is_product {
+            jvm.note("/image".to_owned(), || "this image runs a JVM".to_owned());
+        }
+        jvm
+    }
+
+    pub(crate) fn is_run_directly(&self) -> bool {
+        self.is_run_directly
+    }
+
+    fn note(&mut self, pointer: String, message: impl FnOnce() -> String) {
+        self.evidence.get_or_insert_with(|| Evidence { pointer, message: message() });
+    }
+
+    fn read_variable(&mut self, process: &Process<'_, 'a>, name: &str, doubt: Option<Doubt>) {
+        match process.variable(name) {
+            Setting::Unset => {}
+            Setting::Unknown => self.options.push(None),
+            Setting::Is(word) => {
+                // Containers in other languages often share the ConfigMap behind `envFrom`.
+                if word.text.contains('-') && !matches!(word.origin, Origin::EnvFrom(_)) {
+                    self.note(word.origin.pointer(), || format!("{name} is for a JVM"));
+                }
+                split_options(&word.text).for_each(|text| self.add(text, &word, doubt.clone()));
+            }
+        }
+    }
+
+    /// JVM options among the arguments of an entrypoint or a script that is not in view.
+    fn read_arguments(&mut self, process: &Process<'_, 'a>) {
+        for word in process.commands.iter().flatten() {
+            let text = word.text.strip_prefix("-J").unwrap_or(&word.text);
+            if ["-Xmx", "-Xms", "-XX:"].iter().any(|start| text.starts_with(start))
+                || text == "-jar"
+            {
+                self.note(word.origin.pointer(), || "this option is for a JVM".to_owned());
+                self.add(text, word, Some(Doubt::PassedOn("its arguments".to_owned())));
+            }
+        }
+    }
+
+    fn add(&mut self, text: &str, word: &Word<'a>, doubt: Option<Doubt>) {
+        let from_a_file = text.starts_with("-XX:Flags=") || text.starts_with("-XX:VMOptionsFile=");
+        if is_opaque(text) || from_a_file {
+            self.options.push(None);
+        } else if is_heap_option(text) {
+            self.options.push(Some(Given {
+                text: text.to_owned(),
+                origin: word.origin,
+                via: word.via,
+                doubt,
+            }));
+        }
+    }
+
+    /// The strongest option that begins in one of these ways, and its value.
+    fn last(&self, beginnings: &[&str]) -> Setting<(&Given<'a>, &str)> {
+        let found = self.options.iter().rev().find_map(|given| {
+            let Some(given) = given else { return Some(Setting::Unknown) };
+            beginnings
+                .iter()
+                .find_map(|start| Some(Setting::Is((given, given.text.strip_prefix(start)?))))
+        });
+        found.unwrap_or_default()
+    }
+
+    /// The greatest heap under a container's memory limit.
+    pub(crate) fn heap(&self, limit: Quantity) -> JvmHeap<'a> {
+        match self.deciding_option(limit) {
+            Some((size, Some(Given { text, origin, via, doubt }))) => {
+                let (setting, doubt) = (text.clone(), doubt.clone());
+                JvmHeap::Set(Heap {
+                    runtime: Runtime::Jvm,
+                    size,
+                    setting,
+                    origin: *origin,
+                    via: *via,
+                    doubt,
+                })
+            }
+            Some((size, None)) if self.options.is_empty() && !self.may_be_sized_elsewhere => {
+                JvmHeap::Default(size)
+            }
+            _ => JvmHeap::Unknown,
+        }
+    }
+
+    /// `None` when an option cannot be seen, or is one that the JVM would refuse.
+    fn deciding_option(&self, limit: Quantity) -> Option<(Quantity, Option<&Given<'a>>)> {
+        let value_of = |beginnings: &[&str], read: &dyn Fn(&str) -> Option<Quantity>| match self
+            .last(beginnings)
+        {
+            Setting::Unset => Some(None),
+            Setting::Unknown => None,
+            Setting::Is((given, text)) => Some(Some((read(text)?, Some(given)))),
+        };
+        // -Xmx from any source beats every percentage.
+        if let Some(maximum) = value_of(&["-Xmx", "-XX:MaxHeapSize="], &bytes)? {
+            return Some(maximum);
+        }
+        let memory = value_of(&["-XX:MaxRAM="], &bytes)?.map_or(limit, |(memory, _)| memory);
+        let share = |text: &str| {
+            Some(memory.scaled(text.parse::<Quantity>().ok()?.millis(), 100_000))
+                .filter(|it| *it <= memory)
+        };
+        let fraction = |text: &str| Some(memory.scaled(1, text.parse().ok()?));
+        let when_small =
+            value_of(&["-XX:MinRAMPercentage="], &share)?.unwrap_or((memory.scaled(1, 2), None));
+        let when_large = value_of(&["-XX:MaxRAMPercentage="], &share)?
+            .or(value_of(&["-XX:MaxRAMFraction="], &fraction)?);
+        let (size, given) = when_large.unwrap_or((memory.scaled(1, 4), None));
+        let ergonomic =
+            if when_small.0 < DEFAULT_HEAP { when_small } else { (size.max(DEFAULT_HEAP), given) };
+        let initial = value_of(&["-Xms", "-XX:InitialHeapSize="], &bytes)?;
+        Some(initial.filter(|(initial, _)| *initial > ergonomic.0).unwrap_or(ergonomic))
+    }
+}
+
+fn is_heap_option(text: &str) -> bool {
+    ["-Xmx", "-Xms", "HeapSize=", "-XX:MaxRAM", "-XX:MinRAM"].iter().any(|part| text.contains(part))
+}
+
+/// A JVM size: a whole number with k, m, g or t in either case, each a power of 1024.
+fn bytes(text: &str) -> Option<Quantity> {
+    sized(text, |unit| {
+        ["", "k", "m", "g", "t"].iter().position(|known| known.eq_ignore_ascii_case(unit))
+    })
+}

@@ -1,0 +1,38 @@
+use super::limit::Limit;
+use crate::behavior::startup::jvm::{Jvm, JvmHeap};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule =
+    Rule::new("heap-unset", &[Note], include_str!("heap_unset.md"), Check::Pods(check));
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for container in workload.spec.pod.long_running() {
+        let Some(limit) = Limit::of(scope, workload, container, MEMORY).known() else { continue };
+        let jvm = Jvm::of(&scope.process(workload, container));
+        let (Some(evidence), JvmHeap::Default(size)) = (&jvm.evidence, jvm.heap(limit.amount))
+        else {
+            continue;
+        };
+        // Under a small limit the JVM takes half, and the rest is needed.
+        if size >= limit.amount.scaled(1, 2) {
+            continue;
+        }
+        let proviso = match jvm.unread_variable {
+            Some(name) => format!("; the JVM does not read {name}"),
+            None if jvm.is_run_directly() => String::new(),
+            None => ", unless the image's launch script sizes it".to_owned(),
+        };
+        let message = format!(
+            "{container} is a JVM with no heap setting, so its heap stops at {} of its {}{proviso}",
+            size.as_memory(),
+            limit.phrase()
+        );
+        let finding = out.raise(Note, &limit.pointer, message).part(container.name.as_str());
+        finding.help("add -XX:MaxRAMPercentage=75 to JAVA_TOOL_OPTIONS");
+        limit.explain(finding.see(
+            workload.object,
+            workload.container_field(container, &evidence.pointer),
+            &evidence.message,
+        ));
+    }
+}

@@ -1,0 +1,101 @@
+use super::limit::Limit;
+use crate::Quantity;
+use crate::behavior::startup::measurement::Measurement;
+use crate::behavior::startup::probe::gates_readiness;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "hpa-startup-flapping",
+    &[Warning],
+    include_str!("hpa_startup_flapping.md"),
+    Check::Autoscaler(check),
+);
+
+/// The HPA discards a reading that began before the pod was Ready, and readings are this many seconds long.
+const READING_SECONDS: u64 = 15;
+
+/// The part of a container's burst that comes after its pod is Ready.
+struct Overrun<'a> {
+    container: &'a Container,
+    measured: Measurement<'a>,
+    cpu: Quantity,
+    seconds: u64,
+}
+
+fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findings<'a>) {
+    let is_pinned = autoscaler
+        .max_replicas
+        .known()
+        .is_some_and(|most| Some(most) <= autoscaler.min_replicas.or(1));
+    if is_pinned || autoscaler.scale_up_stabilization_seconds.or(0) != Some(0) {
+        return;
+    }
+    let Some(workload) = scope.target_of(autoscaler) else { return };
+    for metric in autoscaler.spec.metrics.iter().filter(|metric| metric.resource == CPU) {
+        let is_counted = |container: &&Container| {
+            metric.container.as_ref().is_none_or(|name| *name == container.name)
+        };
+        let counted = workload.spec.pod.long_running().filter(is_counted);
+        let overruns: Vec<_> =
+            counted.clone().filter_map(|container| overrun(scope, workload, container)).collect();
+        let Some(worst) = overruns.iter().max_by_key(|overrun| overrun.cpu) else { continue };
+        let used: Quantity = overruns.iter().map(|overrun| overrun.cpu).sum();
+        // The HPA tolerates a tenth over its target.
+        let Some(target) =
+            target(scope, workload, metric, counted).filter(|target| used > target.scaled(11, 10))
+        else {
+            continue;
+        };
+        if !scope.runs_pods(workload) {
+            return;
+        }
+        let message = format!(
+            "each new pod of {workload} uses {} CPU for about {}s after it is Ready, against a target of {}, so a start adds replicas, whose starts add more {}",
+            used.as_cpu(),
+            worst.seconds,
+            target.as_cpu(),
+            worst.measured.provenance()
+        );
+        let window = worst.seconds.saturating_add(60).div_ceil(60).saturating_mul(60).min(3600);
+        out.raise(Warning, metric.pointer.as_str(), message)
+            .part(metric.container.as_deref().unwrap_or_default())
+            .help(format!("set behavior.scaleUp.stabilizationWindowSeconds: {window}, or keep the pod unready until the burst is over"))
+            .because(workload.object, workload.container_field(worst.container, ""), "is Ready before its burst is over");
+    }
+}
+
+fn overrun<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> Option<Overrun<'a>> {
+    let measured = scope.measurement(workload, container)?;
+    let startup = measured.startup;
+    // With no probe to wait for, a pod is Ready as soon as it runs.
+    let ready =
+        if workload.pod.long_running().any(gates_readiness) { startup.ready_seconds? } else { 0 };
+    let after_ready = startup.burst_seconds.or(startup.ready_seconds)?.checked_sub(ready)?;
+    let limit = Limit::of(scope, workload, container, CPU).known().map(|limit| limit.amount);
+    let (cpu, seconds) =
+        (startup.cpu?.min(limit.unwrap_or(startup.cpu?)), measured.stretched(after_ready, limit));
+    (seconds >= READING_SECONDS).then_some(Overrun { container, measured, cpu, seconds })
+}
+
+/// The CPU of one pod at which the autoscaler is content.
+fn target<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    metric: &Metric,
+    counted: impl Iterator<Item = &'a Container>,
+) -> Option<Quantity> {
+    let percent = match metric.goal {
+        Goal::AverageValue(value) => return value,
+        Goal::Utilization(percent) => percent?,
+    };
+    let defaults = scope.defaults(scope.namespace());
+    let pod_level =
+        workload.pod.resources.requests.get(CPU).known().filter(|_| metric.container.is_none());
+    let request = pod_level
+        .or_else(|| counted.map(|container| defaults.request(container, CPU).known()).sum())?;
+    Some(request.scaled(percent.into(), 100)).filter(|target| *target > Quantity::ZERO)
+}

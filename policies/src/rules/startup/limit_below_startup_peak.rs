@@ -1,0 +1,120 @@
+use super::boost_advice;
+use super::limit::Limit;
+use crate::Quantity;
+use crate::behavior::startup::measurement::Measurement;
+use crate::profiles::Resource;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "limit-below-startup-peak",
+    &[Error, Warning],
+    include_str!("limit_below_startup_peak.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for container in &workload.spec.pod.containers {
+        let Some(measured) = scope.measurement(workload, container) else { continue };
+        let limit = |resource| Limit::of(scope, workload, container, resource).known();
+        if let Some((peak, limit)) = measured.startup.memory.zip(limit(MEMORY)) {
+            check_memory(scope, container, measured, peak, &limit, out);
+        }
+        if let Some((peak, limit)) = measured.startup.cpu.zip(limit(CPU)) {
+            check_cpu(scope, container, measured, peak, &limit, out);
+        }
+    }
+}
+
+fn check_memory<'a>(
+    scope: &Scope<'a>,
+    container: &Container,
+    measured: Measurement<'a>,
+    peak: Quantity,
+    limit: &Limit<'a>,
+    out: &mut Findings<'a>,
+) {
+    let options = &scope.context.config.options;
+    if limit.amount > plus_percent(peak, options.memory_margin_percent) {
+        return;
+    }
+    let is_bound = measured.is_lower_bound(Resource::Memory);
+    // The profiles file rounds sizes up to a mebibyte.
+    let has_lived_under_it = measured.profile.is_some_and(|profile| {
+        let limit_then = profile.measured.limits.memory;
+        profile.measured.oom_kills == Some(0)
+            && limit_then.is_some_and(|then| then < limit.amount + Quantity::mebibytes(1))
+    });
+    let is_fatal =
+        if is_bound { limit.amount <= peak } else { limit.amount < peak && !has_lived_under_it };
+    let (severity, consequence) = if is_fatal {
+        (Error, format!("so its {} gets it OOMKilled (exit 137)", limit.phrase()))
+    } else {
+        (
+            Warning,
+            format!(
+                "which leaves its {} too little room: a heavier start is OOMKilled",
+                limit.phrase()
+            ),
+        )
+    };
+    let need = format!("{}{}", if is_bound { "more than " } else { "" }, peak.as_memory());
+    let message =
+        format!("{container} needs {need} to start, {consequence} {}", measured.provenance());
+
+    let steady = measured.profile.and_then(|profile| profile.steady.memory).unwrap_or_default();
+    let headroom = options.headroom_percent.max(options.memory_margin_percent.saturating_add(1));
+    let enough =
+        plus_percent(peak.max(steady), headroom).rounded_up_to(Quantity::mebibytes(1)).to_string();
+    let finding =
+        out.raise(severity, &limit.pointer, message).part(format!("{}/memory", container.name));
+    finding.help(format!(
+        "raise the limit to {enough}{}",
+        if is_bound { " and measure again" } else { "" }
+    ));
+    limit.explain(finding.unsafe_fix(limit.set_to(enough)));
+}
+
+fn check_cpu<'a>(
+    scope: &Scope<'a>,
+    container: &Container,
+    measured: Measurement<'a>,
+    peak: Quantity,
+    limit: &Limit<'a>,
+    out: &mut Findings<'a>,
+) {
+    let is_bound = measured.is_lower_bound(Resource::Cpu);
+    // A throttled start reads a little under its limit.
+    if limit.amount >= if is_bound { plus_percent(peak, 2) } else { peak } {
+        return;
+    }
+    let timings = |before: Option<u32>, after: Option<u64>| {
+        before.zip(after).filter(|(before, after)| u64::from(*before) < *after)
+    };
+    let burst = measured.startup.burst_seconds;
+    let ready = timings(measured.startup.ready_seconds, measured.ready_seconds(Some(limit.amount)));
+    let burst =
+        timings(burst, burst.map(|seconds| measured.stretched(seconds, Some(limit.amount))));
+    let consequence = match (ready, burst) {
+        (Some((before, after)), _) => format!("stretches its {before}s start to about {after}s"),
+        (None, Some((before, after))) => format!("stretches its {before}s burst to about {after}s"),
+        (None, None) => "throttles every start".to_owned(),
+    };
+    let need = format!("{}{}", if is_bound { "at least " } else { "" }, peak.as_cpu());
+    let message = format!(
+        "{container} uses {need} CPU to start, so its {} {consequence} {}",
+        limit.phrase(),
+        measured.provenance()
+    );
+
+    let headroom = scope.context.config.options.headroom_percent.max(3);
+    let enough = plus_percent(peak, headroom).rounded_up_to(Quantity::from_millis(10)).as_cpu();
+    let finding =
+        out.raise(Warning, &limit.pointer, message).part(format!("{}/cpu", container.name));
+    let again = if is_bound { " and measure again" } else { "" };
+    finding.help(format!("remove the limit or raise it to {enough}{again}{}", boost_advice(scope)));
+    limit.explain(finding.unsafe_fix(limit.set_to(enough)));
+}
+
+fn plus_percent(amount: Quantity, percent: u32) -> Quantity {
+    amount.scaled(100 + i128::from(percent), 100)
+}

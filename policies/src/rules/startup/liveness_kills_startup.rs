@@ -1,0 +1,135 @@
+use serde_json::json;
+
+use super::limit::Limit;
+use super::startup_cpu_starved::starved_jvm;
+use crate::behavior::startup::jvm::estimated_start_seconds;
+use crate::behavior::startup::measurement::Measurement;
+use crate::behavior::startup::probe::{Allowance, gates_readiness};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "liveness-kills-startup",
+    &[Error, Warning],
+    include_str!("liveness_kills_startup.md"),
+    Check::Pods(check),
+);
+
+/// How long a container takes to start, and what that rests on.
+struct Start<'a> {
+    seconds: u64,
+    /// The CPU limit, where it makes the start longer.
+    limit: Option<Limit<'a>>,
+    /// `None` for an estimate.
+    measured: Option<Measurement<'a>>,
+}
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for container in workload.spec.pod.long_running() {
+        let Some(allowance) = Allowance::of(container) else { continue };
+        let Some(start) = start(scope, workload, container) else { continue };
+        if start.seconds
+            <= if start.measured.is_some() { allowance.earliest } else { allowance.latest }
+        {
+            continue;
+        }
+        let (severity, consequence) = match start.measured {
+            None => (Warning, "so it is likely to be restarted before it is up"),
+            Some(_) if start.seconds <= allowance.latest => (Warning, "so some starts are killed"),
+            Some(measured) if may_answer_before_ready(workload, container, measured, allowance) => {
+                (
+                    Warning,
+                    "so it is restarted for ever unless this probe passes before the pod is Ready",
+                )
+            }
+            Some(_) => (Error, "so it is restarted for ever"),
+        };
+        let under = start
+            .limit
+            .as_ref()
+            .map_or_else(String::new, |limit| format!(" under its {}", limit.phrase()));
+        let message = format!(
+            "the {} kills {container} after {} to {}s, but it takes about {}s to start{under}, {consequence} {}",
+            allowance.field,
+            allowance.earliest,
+            allowance.latest,
+            start.seconds,
+            start.measured.map_or_else(
+                || "(an estimate for a JVM)".to_owned(),
+                |measured| measured.provenance()
+            )
+        );
+        let field = |rest: &str| workload.container_field(container, rest);
+        let finding = out.raise(severity, field(&format!("/{}", allowance.field)), message);
+        let (help, fix) = remedy(allowance, start.seconds, field);
+        finding.part(container.name.as_str()).help(help).unsafe_fix(fix);
+        if let Some(limit) = &start.limit {
+            limit.explain(finding);
+        }
+    }
+}
+
+fn start<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> Option<Start<'a>> {
+    let Some(measured) =
+        scope.measurement(workload, container).filter(|it| it.startup.ready_seconds.is_some())
+    else {
+        let (limit, _) = starved_jvm(scope, workload, container)?;
+        return Some(Start {
+            seconds: estimated_start_seconds(limit.amount),
+            limit: Some(limit),
+            measured: None,
+        });
+    };
+    // The file has the pod's time to Ready, which is that of its slowest container.
+    let work =
+        |it: Measurement<'_>| Some(it.startup.cpu?.scaled(it.startup.burst_seconds?.into(), 1));
+    let mut others = workload.spec.pod.long_running().filter(|other| gates_readiness(other));
+    if measured.profile.is_some()
+        && others.any(|other| scope.measurement(workload, other).and_then(work) > work(measured))
+    {
+        return None;
+    }
+    let limit = Limit::of(scope, workload, container, CPU).known();
+    let seconds = measured.ready_seconds(limit.as_ref().map(|limit| limit.amount))?;
+    let limit = limit.filter(|_| Some(seconds) > measured.startup.ready_seconds.map(u64::from));
+    Some(Start { seconds, limit, measured: Some(measured) })
+}
+
+/// Whether what was timed is something other than this probe's check.
+fn may_answer_before_ready(
+    workload: Of<'_, Workload>,
+    container: &Container,
+    measured: Measurement<'_>,
+    allowance: Allowance<'_>,
+) -> bool {
+    let waits_for_another = || {
+        workload
+            .pod
+            .long_running()
+            .any(|other| !std::ptr::eq(other, container) && gates_readiness(other))
+    };
+    container.readiness.as_ref().is_some_and(|readiness| readiness.check != allowance.probe.check)
+        || (measured.profile.is_some() && waits_for_another())
+}
+
+/// A startup probe that waits twice as long as the start.
+fn remedy(
+    allowance: Allowance<'_>,
+    seconds: u64,
+    field: impl Fn(&str) -> String,
+) -> (String, Vec<Edit>) {
+    let failures =
+        seconds.saturating_mul(2).div_ceil(allowance.period.max(1)).min(i32::MAX as u64 - 1) + 1;
+    let threshold = Edit::add(field("/startupProbe/failureThreshold"), json!(failures));
+    if allowance.field == "startupProbe" {
+        return (format!("set failureThreshold: {failures}"), vec![threshold]);
+    }
+    let help = format!(
+        "add a startupProbe with the same check, periodSeconds: {} and failureThreshold: {failures}",
+        allowance.period
+    );
+    (help, vec![Edit::copy(field("/livenessProbe"), field("/startupProbe")), threshold])
+}

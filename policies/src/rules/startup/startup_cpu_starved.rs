@@ -1,0 +1,51 @@
+use super::boost_advice;
+use super::limit::Limit;
+use crate::behavior::replicas::is_long_running;
+use crate::behavior::startup::jvm::{Evidence, Jvm, estimated_start_seconds};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule::new(
+    "startup-cpu-starved",
+    &[Warning],
+    include_str!("startup_cpu_starved.md"),
+    Check::Pods(check),
+);
+
+fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    for container in workload.spec.pod.long_running().filter(|_| is_long_running(workload)) {
+        let Some((limit, evidence)) = starved_jvm(scope, workload, container) else { continue };
+        let message = format!(
+            "{container} is a JVM with a {}, which throttles class loading and compilation: each start may take {}s or more (an estimate)",
+            limit.phrase(),
+            estimated_start_seconds(limit.amount)
+        );
+        let finding = out.raise(Warning, &limit.pointer, message).part(container.name.as_str());
+        finding.help(format!(
+            "remove the limit, or set it from `seaworthy profile`{}",
+            boost_advice(scope)
+        ));
+        limit.explain(finding.see(
+            workload.object,
+            workload.container_field(container, &evidence.pointer),
+            evidence.message,
+        ));
+    }
+}
+
+/// The CPU limit of a JVM that has too little of it and no measured peak.
+pub(super) fn starved_jvm<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> Option<(Limit<'a>, Evidence)> {
+    let limit = Limit::of(scope, workload, container, CPU).known()?;
+    let is_measured = || {
+        scope
+            .measurement(workload, container)
+            .is_some_and(|measured| measured.startup.cpu.is_some())
+    };
+    if limit.amount >= scope.context.config.options.jvm_min_cpu || is_measured() {
+        return None;
+    }
+    Some((limit, Jvm::of(&scope.process(workload, container)).evidence?))
+}
