@@ -23,6 +23,7 @@ use self::summary::Summary;
 use self::window::Window;
 use crate::exit::Exit;
 use crate::output::{to_raw_stdout, to_stderr};
+use crate::report::counted;
 use crate::{atomic_file, terminal};
 
 /// A container that was last seen this many seconds before the others no longer runs.
@@ -63,7 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         for notice in &survey.notices {
             writeln!(out, "notice: {}", terminal::inert(notice))?;
         }
-        let containers = output::counted(survey.containers.len(), "container");
+        let containers = counted(survey.containers.len(), "container");
         writeln!(out, "Profiled {containers} with {} queries.", client.queries())
     })?;
     Ok(Exit::Clean)

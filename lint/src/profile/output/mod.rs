@@ -9,4 +9,3 @@ mod words;
 pub(super) use self::file::profiles_file;
 pub(super) use self::page::page;
 pub(super) use self::table::table;
-pub(super) use self::words::counted;

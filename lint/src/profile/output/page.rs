@@ -4,11 +4,12 @@ use maud::{Markup, html};
 use seaworthy_policies::profiles::HEADROOM_PERCENT;
 
 use super::chart::Chart;
-use super::words::{self, Caveat, counted, known};
+use super::words::{self, Caveat, known};
 use crate::html;
 use crate::profile::Survey;
 use crate::profile::args::Phases;
 use crate::profile::summary::{Curve, MEBIBYTE, Peak, Summary};
+use crate::report::counted;
 
 pub(crate) fn page(survey: &Survey) -> String {
     let mut containers: Vec<&Summary> = survey.containers.iter().collect();

@@ -43,10 +43,6 @@ pub(super) fn peak(peak: Option<Peak>, write: fn(f64) -> String) -> String {
     })
 }
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub(super) fn scope(survey: &Survey) -> String {
     let time = |second| {
         known(Timestamp::from_second(second).ok(), |time| time.strftime("%F %R").to_string())
