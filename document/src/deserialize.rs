@@ -10,8 +10,19 @@ use crate::{Limit, MAX_DEPTH, MAX_VALUES};
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize_without(deserializer, |_| false)
+    }
+}
+
+impl Document {
+    /// Deserializes, passing unread over each entry, at any depth, whose key `skip` picks.
+    pub fn deserialize_without<'de, D: Deserializer<'de>>(
+        deserializer: D,
+        skip: fn(&str) -> bool,
+    ) -> Result<Self, D::Error> {
         let mut builder = Builder::with_capacity(128, 2048);
-        Append { builder: &mut builder, key: Text::EMPTY, depth: 0 }.deserialize(deserializer)?;
+        Append { builder: &mut builder, key: Text::EMPTY, depth: 0, skip }
+            .deserialize(deserializer)?;
         if builder.text.len() >= u32::MAX as usize {
             return Err(de::Error::custom("the document is larger than 4 GiB"));
         }
@@ -24,6 +35,7 @@ struct Append<'b> {
     builder: &'b mut Builder,
     key: Text,
     depth: usize,
+    skip: fn(&str) -> bool,
 }
 
 impl Append<'_> {
@@ -93,19 +105,25 @@ impl<'de> Visitor<'de> for Append<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         let depth = self.inner_depth::<A::Error>()?;
-        let builder = self.builder;
+        let Self { builder, skip, .. } = self;
         let list = builder.open_seq(self.key);
-        while items.next_element_seed(Append { builder, key: Text::EMPTY, depth })?.is_some() {}
+        while items.next_element_seed(Append { builder, key: Text::EMPTY, depth, skip })?.is_some()
+        {
+        }
         builder.close(list);
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         let depth = self.inner_depth::<A::Error>()?;
-        let builder = self.builder;
+        let Self { builder, skip, .. } = self;
         let map = builder.open_map(self.key);
         while let Some(key) = entries.next_key_seed(StoreKey(builder))? {
-            entries.next_value_seed(Append { builder, key, depth })?;
+            if skip(key.of(&builder.text)) {
+                entries.next_value::<de::IgnoredAny>()?;
+            } else {
+                entries.next_value_seed(Append { builder, key, depth, skip })?;
+            }
         }
         builder.close(map);
         Ok(())

@@ -9,6 +9,7 @@ use std::sync::Once;
 use libyaml_safer::{Encoding, ErrorKind, EventData, Mark, Parser, ScalarStyle};
 
 use super::error::Fault;
+use super::mask::Masked;
 
 /// The text of one YAML document.
 #[derive(Clone, Copy)]
@@ -23,45 +24,29 @@ pub(super) struct Input<'a> {
 pub(super) struct Events<'a> {
     input: Input<'a>,
     parser: Parser<Feed<'a>>,
-    /// Where in the fed text a [`STAND_IN`] stands.
-    stand_ins: &'a [usize],
+    masked: &'a Masked<'a>,
 }
 
-/// kubectl accepts `\'` between double quotes, and libyaml does not. Only the parser can tell which
-/// quotes are open, so every such backslash is hidden behind this private-use character, and each
-/// scalar then drops it or gets it back.
-const STAND_IN: &str = "\u{10FFFD}";
-
-/// Runs `read` over the input's events.
-pub(super) fn read<T>(input: Input, read: impl FnOnce(&mut Events) -> T) -> T {
-    let (hidden, stand_ins) = hide_escaped_apostrophes(input.text).unwrap_or_default();
-    let text = if stand_ins.is_empty() { input.text } else { &hidden };
-    let indent = " ".repeat(input.indent);
-    // kubectl ends every document with a line break, and the parser needs one after a block scalar.
-    let last_break = if text.ends_with(['\n', '\r']) { "" } else { "\n" };
-    let mut parser = Parser::new();
-    parser.set_encoding(Encoding::Utf8);
-    parser.set_input(Feed([indent.as_bytes(), text.as_bytes(), last_break.as_bytes()]));
-    read(&mut Events { input, parser, stand_ins: &stand_ins })
-}
-
-fn hide_escaped_apostrophes(text: &str) -> Option<(String, Vec<usize>)> {
-    let mut found = memchr::memchr_iter(b'\\', text.as_bytes())
-        .filter(|&at| text[at + 1..].starts_with('\''))
-        .filter(|&at| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0)
-        .peekable();
-    if found.peek().is_none() || text.contains(STAND_IN) {
-        return None;
+/// Runs `read` over the input's events, a second time if the text needs more masking.
+pub(super) fn read<T>(
+    input: Input,
+    read: impl Fn(&mut Events) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    let attempt = |masked: Masked| {
+        let indent = " ".repeat(input.indent);
+        // kubectl ends every document with a line break, and a block scalar needs one.
+        let last_break = if masked.text.ends_with(['\n', '\r']) { "" } else { "\n" };
+        let mut parser = Parser::new();
+        parser.set_encoding(Encoding::Utf8);
+        parser.set_input(Feed([indent.as_bytes(), masked.text.as_bytes(), last_break.as_bytes()]));
+        read(&mut Events { input, parser, masked: &masked })
+    };
+    match attempt(Masked::apostrophes(input.text)) {
+        Err(fault) if fault.message.contains("found unexpected ':'") => {
+            attempt(Masked::apostrophes_and_colons(input.text))
+        }
+        result => result,
     }
-    let (mut hidden, mut stand_ins, mut copied) = (String::new(), Vec::new(), 0);
-    for backslash in found {
-        hidden.push_str(&text[copied..backslash]);
-        stand_ins.push(hidden.len());
-        hidden.push_str(STAND_IN);
-        copied = backslash + 1;
-    }
-    hidden.push_str(&text[copied..]);
-    Some((hidden, stand_ins))
 }
 
 impl Events<'_> {
@@ -76,19 +61,15 @@ impl Events<'_> {
                 ));
             }
         };
-        if !self.stand_ins.is_empty()
-            && let EventData::Scalar { value, style, .. } = &mut event.data
-        {
-            let backslash = if *style == ScalarStyle::DoubleQuoted { "" } else { "\\" };
-            *value = value.replace(STAND_IN, backslash);
+        if let EventData::Scalar { value, style, .. } = &mut event.data {
+            self.masked.unmask(value, *style == ScalarStyle::DoubleQuoted);
         }
         Ok((event.data, self.offset(event.start_mark)..self.offset(event.end_mark)))
     }
 
     fn offset(&self, mark: Mark) -> usize {
         let fed = (mark.index as usize).saturating_sub(self.input.indent);
-        let grown = self.stand_ins.partition_point(|&at| at < fed) * (STAND_IN.len() - 1);
-        self.input.offset + (fed - grown).min(self.input.text.len())
+        self.input.offset + self.masked.original_offset(fed).min(self.input.text.len())
     }
 
     fn explain(&self, error: &libyaml_safer::Error) -> Fault {

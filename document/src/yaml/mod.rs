@@ -12,6 +12,7 @@ mod json;
 mod large_list;
 mod list;
 mod located;
+mod mask;
 mod position;
 mod scalar;
 mod source;
