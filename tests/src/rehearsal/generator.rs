@@ -13,11 +13,13 @@ impl Scenario {
         let namespace = format!("s{seed}");
         let nodes = nodes(rng, &namespace);
         let names = &["web", "api", "db"][..rng.usize(1..=3)];
-        let workloads: Vec<_> = (0..names.len())
+        let mut workloads: Vec<_> = (0..names.len())
             .flat_map(|index| workload(rng, names[index], &names[..index], &nodes))
             .collect();
         let budgets: Vec<_> = names.iter().filter_map(|name| budget(rng, name)).collect();
         let operation = operation(rng, &nodes, &workloads);
+        // No kubelet is there to refuse a pod that is bound to a full node, so those go first.
+        workloads.sort_by_key(|workload| workload["spec"]["nodeName"].is_null());
         let namespaced = workloads.into_iter().chain(budgets).map(|mut object| {
             object["metadata"]["namespace"] = json!(namespace);
             object

@@ -14,6 +14,7 @@ pub(super) fn settle(api: &Api, namespace: &str) -> Vec<Value> {
     wait_until(&format!("namespace {namespace} to settle"), || {
         let first = State::read(api, namespace);
         if !first.is_at_rest() {
+            first.expire_evictions(api, namespace);
             return false;
         }
         if first.pods.iter().any(is_unbound) {
@@ -63,6 +64,33 @@ impl State {
             daemon_sets: list("apis/apps/v1", "daemonsets"),
             budgets: list("apis/policy/v1", "poddisruptionbudgets"),
             pods: list("api/v1", "pods"),
+        }
+    }
+
+    /// A budget remembers an evicted pod by name. If a StatefulSet brings the name back before the
+    /// disruption controller has looked, the entry lasts two minutes. This ends it at once.
+    fn expire_evictions(&self, api: &Api, namespace: &str) {
+        let is_back = |name: &String| {
+            self.pods.iter().any(|pod| {
+                pod["metadata"]["name"] == *name
+                    && pod["metadata"]["deletionTimestamp"].is_null()
+                    && !has_condition(pod, "DisruptionTarget", "True")
+            })
+        };
+        for budget in &self.budgets {
+            let evicted = budget["status"]["disruptedPods"].as_object();
+            if self.pods.iter().all(pod_is_at_rest)
+                && evicted.is_some_and(|pods| pods.keys().all(is_back))
+            {
+                let name = budget["metadata"]["name"].as_str().unwrap_or_default();
+                let path = format!(
+                    "/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets/{name}/status"
+                );
+                // The version makes this fail harmlessly if the controller has written since.
+                let version = json!({"resourceVersion": budget["metadata"]["resourceVersion"]});
+                let patch = json!({"metadata": version, "status": {"disruptedPods": null}});
+                let _ = api.call("PATCH", &path, Some(&patch));
+            }
         }
     }
 
