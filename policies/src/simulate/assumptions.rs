@@ -1,0 +1,186 @@
+//! What the answer rests on, and what the input uses that the model leaves out.
+
+use super::cast::{Cast, Control, Owner, Plot};
+use super::events::Run;
+use super::world::Entry;
+use crate::behavior::budget::{Demand, Scale};
+use crate::behavior::scale_down::Reason;
+use crate::config::simulate::Flavor;
+use crate::model::{Budget, CPU, Details, MEMORY, Setting, VolumeSource};
+use crate::wording::list as names;
+use crate::{Index, Kind, Object, behavior};
+
+type Test = fn(&Owner<'_>) -> bool;
+
+/// What is not modelled, and how to tell that a workload uses it.
+const LEFT_OUT: [(&str, Test); 9] = [
+    (
+        "Volume zones and attach limits are left out, so a pod with a claim may go to any node",
+        |it| {
+            matches!(it.control, Control::StatefulSet(details) if details.has_claim_templates)
+                || it
+                    .workload
+                    .pod
+                    .volumes
+                    .iter()
+                    .any(|it| matches!(it.source, VolumeSource::Claim { .. }))
+        },
+    ),
+    ("Priority and preemption are left out, so no pod makes way for another", |it| {
+        !it.workload.pod.placement.priority_class.is_empty()
+    }),
+    ("The default scheduler stands in for the one that is named", |it| {
+        !it.workload.pod.placement.scheduler.is_empty()
+    }),
+    ("Scheduling gates are taken as lifted", |it| it.workload.pod.placement.is_gated),
+    ("Resource claims are left out", |it| it.workload.pod.placement.has_resource_claims),
+    ("A request that is a placeholder counts as nothing", |it| {
+        let defaults = behavior::resources::Defaults::default();
+        [CPU, MEMORY]
+            .iter()
+            .any(|resource| defaults.pod_request(&it.workload.pod, resource).is_none())
+    }),
+    ("A replica count that is not known counts as 1", |it| {
+        it.workload.replicas == Setting::Unknown
+    }),
+    ("A StatefulSet is updated one pod at a time, whatever its maxUnavailable", |it| {
+        matches!(it.control, Control::StatefulSet(_))
+            && !it.workload.update.max_unavailable.is_unset()
+    }),
+    (
+        "A controller that is custom or not in the input is taken to replace its pods and to have a scale",
+        |it| matches!(it.control, Control::Count) && it.scale == Scale::Unknown,
+    ),
+];
+
+/// `all` holds the objects as they were given, alternatives included.
+pub(super) fn list(cast: &Cast<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<String> {
+    let mut notes = Notes { cast, found: vec![starting_point(cast)] };
+    notes.event(run);
+    for (text, uses) in LEFT_OUT {
+        notes.owners(text, uses);
+    }
+    notes.owners("An autoscaled workload runs its minimum", |owner| {
+        owner.residents.is_empty()
+            && !owner.workload.object.stored
+            && owner.is_autoscaled(cast.context)
+    });
+    notes.owners("A template that differs from its live pods is rolled out first", |owner| {
+        !owner.residents.is_empty()
+            && owner.residents.iter().all(|it| it.revision + 1 < owner.revisions.len())
+    });
+    notes.owners("A pod that names a node which is not given is scheduled afresh", |owner| {
+        let is_named = |pod: &crate::model::Pod| !pod.placement.node_name.is_empty();
+        owner.residents.iter().any(|it| it.node.is_none() && is_named(&it.pod.pod))
+            || (owner.has_template()
+                && is_named(&owner.workload.pod)
+                && owner.revisions[0].home.is_none())
+    });
+    notes.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
+    notes.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
+    notes.objects("A budget that is invalid or holds a placeholder is left out", all, |object| {
+        object.view::<Budget>().is_some_and(|budget| Demand::of(&budget).is_none())
+    });
+    let repeated = all.objects().filter(|object| {
+        matches!(all.alternatives(object.id()), [first, _, ..] if std::sync::Arc::ptr_eq(first, object))
+    });
+    notes.add(
+        "Of an object that is given more than once, one copy is used; name one environment to choose",
+        repeated.map(|object| format!("{} from {}", object.id(), object.place())),
+    );
+    notes.found
+}
+
+fn starting_point(cast: &Cast<'_>) -> String {
+    let has_live_pods =
+        cast.owners.iter().flat_map(|owner| &owner.residents).any(|it| it.pod.object.stored);
+    let text = if has_live_pods {
+        "Pods start where they are and as healthy as they are. A replacement becomes ready unless all its fellows crash-loop."
+    } else {
+        "The nodes hold only what is in the input. Workloads are applied in order, each after the last has settled."
+    };
+    format!("{text} Nothing adds a node.")
+}
+
+struct Notes<'c, 'a> {
+    cast: &'c Cast<'a>,
+    found: Vec<String>,
+}
+
+impl<'a> Notes<'_, 'a> {
+    fn event(&mut self, run: &Run<'_, '_>) {
+        let world = &run.after;
+        let text = match self.cast.plot {
+            Plot::Apply => return,
+            Plot::Rollout(_) => {
+                "The new revision has the same template, as after kubectl rollout restart."
+            }
+            Plot::Drain(_) => {
+                "The drain runs with --ignore-daemonsets --delete-emptydir-data --force, and no timeout."
+            }
+            Plot::Upgrade { surge: 0, .. } => {
+                "Nodes are drained in order, with no timeout, and each comes back before the next is cordoned."
+            }
+            Plot::Upgrade { .. } => {
+                "Nodes are drained in order, with no timeout. Each is removed, and a copy of it has joined beforehand."
+            }
+            Plot::ZoneLoss(_) => {
+                "The lost nodes stay registered and their pods get deleted, which by default starts after 5 minutes."
+            }
+            Plot::ScaleDown => return self.scale_down(run),
+        };
+        self.found.push(text.to_owned());
+        let mut displaced: Vec<_> = world
+            .log
+            .iter()
+            .filter_map(|entry| match entry {
+                Entry::Evicted(pod) | Entry::Deleted(pod) => Some(world.pods[*pod].owner),
+                _ => None,
+            })
+            .collect();
+        displaced.sort_unstable();
+        displaced.dedup();
+        let displaced = || displaced.iter().map(|owner| &self.cast.owners[*owner]);
+        let jobs =
+            displaced().filter(|owner| matches!(owner.workload.details, Details::Job { .. }));
+        let stateful = displaced().filter(|owner| matches!(owner.control, Control::StatefulSet(_)));
+        let [jobs, stateful] =
+            [jobs.collect::<Vec<_>>(), stateful.collect()].map(|it| it.into_iter().map(|it| it.id));
+        self.add("A Job replaces its pods, as if its backoffLimit were not reached", jobs);
+        if matches!(self.cast.plot, Plot::ZoneLoss(_)) {
+            let text = "A StatefulSet waits for that: it replaces a pod only once the pod or its Node is deleted by force";
+            self.add(text, stateful);
+        }
+    }
+
+    fn scale_down(&mut self, run: &Run<'_, '_>) {
+        let settings = &self.cast.context.config.simulate.scale_down;
+        let flavor = if settings.flavor == Flavor::Gke { "GKE's" } else { "the upstream" };
+        self.found.push(format!(
+            "Each node is judged as if it alone were removed, by {flavor} cluster autoscaler with a threshold of {}.",
+            settings.utilization_threshold,
+        ));
+        if run.verdicts.iter().any(|verdict| verdict.reason == Some(Reason::KubeSystemUnmovable)) {
+            let text = "A kube-system pod is taken as less than an hour old. From 1.33, an older one holds no node.";
+            self.found.push(text.to_owned());
+        }
+    }
+
+    fn owners(&mut self, text: &str, applies: impl Fn(&Owner<'a>) -> bool) {
+        self.add(
+            text,
+            self.cast.owners.iter().filter(|owner| applies(owner)).map(|owner| owner.id),
+        );
+    }
+
+    fn objects(&mut self, text: &str, all: &Index, applies: impl Fn(&Object) -> bool) {
+        self.add(text, all.objects().filter(|object| applies(object)).map(|object| object.id()));
+    }
+
+    fn add(&mut self, text: &str, subjects: impl Iterator<Item = impl std::fmt::Display>) {
+        let subjects = names(subjects);
+        if !subjects.is_empty() {
+            self.found.push(format!("{text}: {subjects}."));
+        }
+    }
+}

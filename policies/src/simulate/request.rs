@@ -1,0 +1,155 @@
+//! What to simulate, and why it may be refused.
+
+use seaworthy_document::Document;
+use serde_json::json;
+
+use crate::model::{HOSTNAME, ZONE};
+use crate::wording::nearest;
+use crate::{Config, Object, Quantity};
+
+/// Kubernetes' own limits for one cluster.
+pub(super) const MOST_NODES: usize = 5_000;
+pub(super) const MOST_PODS: usize = 150_000;
+const MOST_CHOICES_SHOWN: usize = 30;
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    Apply,
+    /// Names a node.
+    Drain(String),
+    /// Names a workload as `NAME`, `KIND/NAME` or `NAMESPACE/KIND/NAME`.
+    Rollout(String),
+    /// Names a zone.
+    ZoneLoss(String),
+    ScaleDown,
+    /// Drains every node in turn, with this many spare nodes.
+    Upgrade {
+        surge: usize,
+    },
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request {
+    pub event: Event,
+    /// Workloads whose pods crash-loop, named as for [`Event::Rollout`].
+    pub unhealthy: Vec<String>,
+    /// Where to look first for a workload whose name several namespaces use.
+    pub namespace: Option<String>,
+    /// Nodes to use in place of any among the objects.
+    pub grid: Option<Grid>,
+}
+
+impl Request {
+    pub fn new(event: Event) -> Self {
+        Self { event, unhealthy: Vec::new(), namespace: None, grid: None }
+    }
+}
+
+/// Equal nodes, named `node-a1`, `node-a2`, ... in `zone-a`, and so on.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Grid {
+    pub zones: usize,
+    pub nodes_per_zone: usize,
+    /// What each node can allocate.
+    pub cpu: Quantity,
+    pub memory: Quantity,
+    pub pods: u32,
+}
+
+impl Grid {
+    /// Nodes of 4 cores, 16Gi and 110 pods.
+    pub fn new(zones: usize, nodes_per_zone: usize) -> Self {
+        let (cpu, memory) = (Quantity::from_units(4), Quantity::mebibytes(16 << 10));
+        Self { zones, nodes_per_zone, cpu, memory, pods: 110 }
+    }
+
+    pub(super) fn nodes(&self, config: &Config) -> Result<Vec<Object>, Error> {
+        let zones = ('a'..='z').take(self.zones);
+        Error::unless_within(self.zones, 26, "zones")?;
+        Error::unless_within(self.zones.saturating_mul(self.nodes_per_zone), MOST_NODES, "nodes")?;
+        let places =
+            zones.flat_map(|zone| (1..=self.nodes_per_zone).map(move |number| (zone, number)));
+        let nodes = places.filter_map(|(zone, number)| {
+            let name = format!("node-{zone}{number}");
+            let labels =
+                json!({HOSTNAME: name, ZONE: format!("zone-{zone}"), "kubernetes.io/arch": "amd64"});
+            let room = json!({
+                "cpu": self.cpu.as_cpu(),
+                "memory": self.memory.units().to_string(),
+                "pods": self.pods,
+                "ephemeral-storage": "100Gi",
+            });
+            let node = json!({
+                "apiVersion": "v1",
+                "kind": "Node",
+                "metadata": {"name": name, "labels": labels},
+                "status": {"allocatable": room},
+            });
+            Object::read(Document::from_json(&node).root(), config).object
+        });
+        Ok(nodes.collect())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+    /// The outcome is known, and changes are being tried.
+    pub is_seeking_remedy: bool,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("there are no nodes to place pods on")]
+    NoNodes,
+    #[error("the input has no workloads")]
+    NoWorkloads,
+    /// The name is empty if none was given.
+    #[error("{}; {}", unknown(what, name), offer(name, choices))]
+    Unknown { what: &'static str, name: String, choices: Vec<String> },
+    #[error("{name:?} names several workloads; {}", offer("", choices))]
+    Ambiguous { name: String, choices: Vec<String> },
+    #[error("{count} {what} are more than the {most} that can be simulated")]
+    TooLarge { what: &'static str, count: usize, most: usize },
+}
+
+impl Error {
+    pub(super) fn unless_within(count: usize, most: usize, what: &'static str) -> Result<(), Self> {
+        if count <= most { Ok(()) } else { Err(Self::TooLarge { what, count, most }) }
+    }
+
+    pub(super) fn unknown<T: Into<String>>(
+        what: &'static str,
+        name: &str,
+        choices: impl Iterator<Item = T>,
+    ) -> Self {
+        let mut choices: Vec<String> = choices.map(Into::into).collect();
+        choices.sort();
+        choices.dedup();
+        Self::Unknown { what, name: name.to_owned(), choices }
+    }
+}
+
+fn unknown(what: &str, name: &str) -> String {
+    if name.is_empty() { format!("name a {what}") } else { format!("there is no {what} {name:?}") }
+}
+
+fn offer(name: &str, choices: &[String]) -> String {
+    if choices.is_empty() {
+        return "the input has none".to_owned();
+    }
+    let (shown, rest) = choices.split_at(choices.len().min(MOST_CHOICES_SHOWN));
+    let mut offer = format!("choose from {}", shown.join(", "));
+    if !rest.is_empty() {
+        offer.push_str(&format!(" and {} more", rest.len()));
+        let guess = nearest(name, choices.iter().map(String::as_str));
+        offer.extend(guess.map(|guess| format!(" (the nearest is {guess})")));
+    }
+    offer
+}
