@@ -1,0 +1,126 @@
+//! The report as one HTML page.
+
+use maud::{Markup, html};
+use seaworthy_policies::simulate::{NodeView, Outcome, Picture, PodStatus, PodView, Report};
+
+use super::wording::{self, Line, NO_REMEDY};
+use crate::report::counted;
+
+const STEPS_AT_EACH_END: usize = 300;
+
+pub(super) fn render(title: &str, report: &Report) -> String {
+    let tone = match report.outcome {
+        outcome if outcome.passes() => "good",
+        Outcome::Depends => "warn",
+        _ => "bad",
+    };
+    let body = html! {
+        p.verdict { strong #outcome .(tone) { (report.outcome) } " " (wording::meaning(report)) }
+        p.muted { (wording::runs(report)) }
+        (remedy(report))
+        (steps(report))
+        p.legend {
+            @for (class, meaning) in [("ready", "ready"), ("ready new", "new"), ("unready", "not ready"), ("pending", "Pending")] {
+                span { i.pod.(class) {} " " (meaning) }
+            }
+        }
+        (picture("Before", &report.before))
+        (picture("After", &report.after))
+        section.card {
+            h2 { "Assumptions" }
+            ul.muted { @for text in &report.assumptions { li { (text) } } }
+        }
+    };
+    crate::html::page(title, include_str!("page.css"), &body)
+}
+
+fn remedy(report: &Report) -> Markup {
+    html! {
+        @if let Some(remedy) = &report.remedy {
+            section.card #remedy {
+                h2 { "Smallest change found" }
+                ul { @for change in &remedy.changes { li { (change) } } }
+                p.muted { "Simulated again: " span.good { (remedy.outcome) } }
+            }
+        } @else if !report.outcome.passes() {
+            p.card { (NO_REMEDY) }
+        }
+    }
+}
+
+fn steps(report: &Report) -> Markup {
+    html! {
+        @if !report.steps.is_empty() {
+            section.card {
+                h2 { "Steps" }
+                ol.steps {
+                    @for line in wording::abridged(&report.steps, STEPS_AT_EACH_END) {
+                        @match line {
+                            Line::Gap(steps) => li.gap.muted { "… " (counted(steps, "step")) },
+                            Line::Step(number, step) => li.stuck[step.stuck] value=(number) {
+                                @if step.stuck { strong.bad { "Stuck: " } }
+                                (step.message)
+                                @for detail in &step.details { p.muted { (detail) } }
+                            },
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn picture(heading: &str, picture: &Picture) -> Markup {
+    html! {
+        section.card id=(heading.to_lowercase()) {
+            h2 { (heading) }
+            div.zones {
+                @for nodes in picture.nodes.chunk_by(|left, right| left.zone == right.zone) {
+                    div.zone {
+                        h3 { (nodes[0].zone.as_deref().unwrap_or("No zone")) }
+                        @for view in nodes { (node(view)) }
+                    }
+                }
+                @if !picture.pending.is_empty() {
+                    div.zone { h3.warn { "No node" } div.node.queue { (pods(&picture.pending)) } }
+                }
+            }
+        }
+    }
+}
+
+fn node(node: &NodeView) -> Markup {
+    let status = wording::node_status(node.status);
+    html! {
+        div.node.(status) {
+            h4 { (node.name) " " span.bad { (status) } }
+            @for (name, share) in [("CPU", node.cpu), ("Memory", node.memory)] {
+                @let percent = format!("{:.0}%", share * 100.0);
+                div.usage.muted {
+                    span { (name) }
+                    span.bar { span style={ "width:" (percent) } {} }
+                    span.number { (percent) }
+                }
+            }
+            (pods(&node.pods))
+        }
+    }
+}
+
+fn pods(pods: &[PodView]) -> Markup {
+    html! {
+        @for group in wording::by_workload(pods) {
+            div.workload {
+                span { (group[0].workload) }
+                @for pod in group {
+                    @let (class, state) = match pod.status {
+                        PodStatus::Ready => ("ready", "ready"),
+                        PodStatus::Unready => ("unready", "not ready"),
+                        _ => ("pending", "Pending"),
+                    };
+                    i.pod.(class).new[pod.new] role="img" title={ (pod.namespace) "/" (pod.name) ": " (state) } {}
+                }
+            }
+        }
+    }
+}
