@@ -10,7 +10,7 @@ pub const HEADROOM_PERCENT: u32 = 20;
 
 /// The profiles file, kept sorted.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
-#[serde(from = "File")]
+#[serde(try_from = "File")]
 pub struct Profiles(Vec<Profile>);
 
 #[derive(Default, Deserialize)]
@@ -21,10 +21,18 @@ struct File {
     workloads: Vec<Profile>,
 }
 
-impl From<File> for Profiles {
-    fn from(File { version: (), mut workloads }: File) -> Self {
+impl TryFrom<File> for Profiles {
+    type Error = String;
+
+    fn try_from(File { version: (), mut workloads }: File) -> Result<Self, String> {
         workloads.sort_by(|left, right| left.key().cmp(&right.key()));
-        Self(workloads)
+        if let Some(pair) = workloads.windows(2).find(|pair| pair[0].key() == pair[1].key()) {
+            let [namespace, kind, name, container] = pair[0].key();
+            return Err(format!(
+                "container {container} of {kind} {namespace}/{name} is listed twice"
+            ));
+        }
+        Ok(Self(workloads))
     }
 }
 
@@ -59,6 +67,7 @@ pub struct Startup {
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Resource {
     Cpu,
     Memory,

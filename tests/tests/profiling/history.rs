@@ -51,7 +51,10 @@ fn duplicates_pod_rows_nan_and_other_clusters_change_nothing() {
     );
     let untidy =
         [second_job, pod_rows("container=\"\""), pod_rows("container=\"POD\""), all_nan, some_nan];
-    let untidy = untidy.into_iter().fold(clean.clone(), History::and);
+    let never_ran = History::of([Run::new("shop", "pending")]);
+    let never_ran =
+        never_ran.rewritten(|series| series.starts_with("kube_").then(|| series.to_owned()));
+    let untidy = untidy.into_iter().chain([never_ran]).fold(clean.clone(), History::and);
     let clusters =
         labelled(&clean, "cluster=\"clean\"").and(labelled(&untidy, "cluster=\"untidy\""));
     let server =

@@ -135,6 +135,9 @@ impl<'a> Reader<'a> {
             let history = containers.entry(key_of(slot)).or_default();
             self.add_slot(history, known, recordings.remove(slot).unwrap_or_default());
         }
+        // kube-state-metrics also lists pods that are pending, or that finished long ago.
+        containers
+            .retain(|_, it| it.last_seen > 0.0 || !it.starts.is_empty() || it.restarts > Some(0));
         Ok(containers)
     }
 

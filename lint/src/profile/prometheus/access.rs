@@ -90,9 +90,11 @@ impl Access {
     }
 
     /// `text` from the server, which may quote the request, with every credential hidden.
-    pub(super) fn redact(&self, text: &str) -> String {
+    /// It is shortened only afterwards, so that no part of one is left.
+    pub(super) fn quote(&self, text: &str) -> String {
         let secrets = self.secrets.iter().filter(|secret| !secret.is_empty());
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+        let hidden = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
+        hidden.trim().chars().take(400).collect()
     }
 
     fn log_in(&mut self, user: &str, password: String) -> Result<()> {

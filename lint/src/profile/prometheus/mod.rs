@@ -122,10 +122,12 @@ impl Client {
         let mut attempt = 1;
         loop {
             self.queries.fetch_add(1, Ordering::Relaxed);
-            match read::<T>(send()) {
+            match read::<T>(send(), &self.access) {
                 Ok(success) => {
                     if let Ok(mut warnings) = self.warnings.lock() {
-                        warnings.extend(success.warnings.iter().map(|warning| self.quote(warning)));
+                        warnings.extend(
+                            success.warnings.iter().map(|warning| self.access.quote(warning)),
+                        );
                     }
                     return Ok(success.data);
                 }
@@ -150,16 +152,11 @@ impl Client {
             }
             Failure::Final(cause) => (cause, String::new()),
         };
-        anyhow!("{} {}{advice}", self.address(), self.quote(&cause))
-    }
-
-    /// Secrets are hidden before the text is cut, so that no part of one is left.
-    fn quote(&self, text: &str) -> String {
-        self.access.redact(text).trim().chars().take(400).collect()
+        anyhow!("{} {cause}{advice}", self.address())
     }
 }
 
-fn read<T: DeserializeOwned>(reply: Reply) -> Result<Success<T>, Failure> {
+fn read<T: DeserializeOwned>(reply: Reply, access: &Access) -> Result<Success<T>, Failure> {
     let (head, body) = reply.map_err(transport_failure)?.into_parts();
     let mut bytes = Vec::new();
     // Counted here, after decompression.
@@ -169,9 +166,10 @@ fn read<T: DeserializeOwned>(reply: Reply) -> Result<Success<T>, Failure> {
         return Err(Failure::TooLarge(format!("answered with over {} MiB", LARGEST_ANSWER >> 20)));
     }
     if !head.status.is_success() {
-        return Err(refusal(&head, &bytes));
+        return Err(refusal(&head, &bytes, access));
     }
     serde_json::from_slice(&bytes).map_err(|error| {
+        let error = access.quote(&error.to_string());
         Failure::Final(format!(
             "did not answer as Prometheus does ({error}); is the path prefix right?"
         ))
@@ -199,7 +197,7 @@ fn transport_failure(error: ureq::Error) -> Failure {
     }
 }
 
-fn refusal(head: &http::response::Parts, body: &[u8]) -> Failure {
+fn refusal(head: &http::response::Parts, body: &[u8], access: &Access) -> Failure {
     let Refusal { kind, error } = serde_json::from_slice(body).unwrap_or_else(|_| {
         let text = String::from_utf8_lossy(body);
         Refusal {
@@ -211,7 +209,7 @@ fn refusal(head: &http::response::Parts, body: &[u8]) -> Failure {
     let explained = if error.trim().is_empty() {
         answered.clone()
     } else {
-        format!("{answered}: {}", error.trim())
+        format!("{answered}: {}", access.quote(&error))
     };
     match head.status.as_u16() {
         300..400 => Failure::Final(format!(
