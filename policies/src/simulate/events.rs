@@ -102,7 +102,7 @@ impl World<'_, '_> {
     fn upgrade(&mut self, nodes: usize, surge: usize, node_done: &mut dyn FnMut()) -> Vec<PodId> {
         let (mut worst, mut most_pending, mut joined) = (None, 0, 0);
         for node in 0..nodes {
-            while joined < node.saturating_add(surge).min(nodes) {
+            while surge > 0 && joined < node.saturating_add(surge).min(nodes) {
                 self.log.push(Entry::Joined(nodes + joined));
                 self.change_node(nodes + joined, |state| state.absent = false);
                 joined += 1;
