@@ -1,1 +1,131 @@
-//! fix
+//! Applies JSON patches to the text of a file, changing only the bytes that must change.
+//!
+//! Edits are guesses about layout, and none is trusted: each is kept only if the new text parses to
+//! exactly the patched object.
+
+mod block;
+mod diff;
+mod draft;
+mod flow;
+mod layout;
+mod plan;
+mod render;
+mod replace;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use json_patch::Patch;
+use seaworthy_document::Document;
+use seaworthy_document::yaml::{Place, Source};
+
+pub(crate) use self::diff::diff;
+use self::draft::Draft;
+
+/// One finding's patch, made for the object as the file holds it now.
+pub(crate) struct Request<'a> {
+    pub(crate) place: Place,
+    pub(crate) patch: &'a Patch,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Applied,
+    /// An earlier patch changed the same fields. Check the new text again, and retry.
+    Deferred,
+    LeftAlone(Reason),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Reason {
+    #[error("the value is shared through an anchor")]
+    Shared,
+    #[error("the value is a template or holds a placeholder")]
+    Template,
+    #[error("the file has bytes that are not valid in its encoding")]
+    Encoding,
+    #[error("the document is too large for this many edits in one run")]
+    TooLarge,
+    #[error("the fix does not fit the object as it is written")]
+    DoesNotFit,
+    #[error("no edit of this text gives exactly the fixed object")]
+    Layout,
+}
+
+pub(crate) struct Fixed {
+    /// The new file in its own encoding, if anything changed.
+    pub(crate) bytes: Option<Vec<u8>>,
+    /// One for each request.
+    pub(crate) outcomes: Vec<Outcome>,
+}
+
+/// Applies each patch whole or not at all. Where two overlap, the earlier request goes first.
+pub(crate) fn apply(source: &Source, requests: &[Request]) -> Fixed {
+    let refuse_all =
+        |reason| Fixed { bytes: None, outcomes: vec![Outcome::LeftAlone(reason); requests.len()] };
+    if source.encode("").is_none() {
+        return refuse_all(Reason::Encoding);
+    }
+    let mut by_part = BTreeMap::<u32, Vec<usize>>::new();
+    for (index, request) in requests.iter().enumerate() {
+        by_part.entry(request.place.part).or_default().push(index);
+    }
+    let mut outcomes = vec![Outcome::Deferred; requests.len()];
+    let mut patches = BTreeMap::<Place, Vec<&Patch>>::new();
+    let (mut text, mut copied) = (String::new(), 0);
+    for (part, indexes) in by_part {
+        let mut draft = Draft::new(source, part);
+        for index in indexes {
+            let Request { place, patch } = requests[index];
+            outcomes[index] = draft.patch(place.item as usize, patch);
+            if outcomes[index] == Outcome::Applied {
+                patches.entry(place).or_default().push(patch);
+            }
+        }
+        let range = source.part_range(part);
+        text.push_str(&source.text()[copied..range.start]);
+        text.push_str(draft.text());
+        copied = range.end;
+    }
+    text.push_str(&source.text()[copied..]);
+    if patches.is_empty() {
+        return Fixed { bytes: None, outcomes };
+    }
+    match source.encode(&text).filter(|bytes| reads_as_patched(source, bytes, &patches)) {
+        Some(bytes) => Fixed { bytes: Some(bytes), outcomes },
+        None => refuse_all(Reason::Layout),
+    }
+}
+
+/// The last check, on the whole file and apart from all the code that edited it.
+fn reads_as_patched(old: &Source, new: &[u8], patches: &BTreeMap<Place, Vec<&Patch>>) -> bool {
+    let Ok(new) = Source::decode(new.to_vec()) else { return false };
+    let expected = old.documents().map(|(place, document)| {
+        let mut object = document.ok()?.root().to_json();
+        for patch in patches.get(&place).into_iter().flatten() {
+            json_patch::patch(&mut object, patch).ok()?;
+        }
+        Some(as_read(&object))
+    });
+    expected.eq(new.documents().map(|(_, document)| Some(document.ok()?.root().to_json())))
+}
+
+/// A value as it would be read back from a file, where `2.0` is `2`.
+fn as_read(value: &serde_json::Value) -> serde_json::Value {
+    Document::from_json(value).root().to_json()
+}
+
+/// Replaces a file atomically, unless someone changed it since it was read.
+pub(crate) fn write(path: &Path, before: &[u8], after: &[u8]) -> anyhow::Result<()> {
+    let metadata = std::fs::metadata(path).context("cannot write the fixes")?;
+    ensure!(metadata.is_file(), "cannot write the fixes: this is not a regular file");
+    // A rename would replace even a read-only file.
+    ensure!(!metadata.permissions().readonly(), "cannot write the fixes: the file is read-only");
+    let current = std::fs::read(path).context("cannot write the fixes")?;
+    ensure!(current == before, "the file changed while it was checked, so no fix was written");
+    crate::atomic_file::write(path, after).context("cannot write the fixes; the file is unchanged")
+}

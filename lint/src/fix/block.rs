@@ -1,0 +1,91 @@
+//! Adds to and removes from maps and lists that are shaped by indentation.
+
+use std::ops::Range;
+
+use seaworthy_document::Node;
+use seaworthy_document::yaml::Span;
+use serde_json::Value;
+
+use super::layout::{Layout, Site, children};
+use super::render::new_lines;
+use super::text::Edit;
+
+pub(super) fn insert<'a>(
+    layout: &Layout<'a>,
+    parent: Node<'a>,
+    name: &str,
+    value: &Value,
+) -> Vec<Edit> {
+    let (text, habits, column) = (&layout.text, layout.habits(), layout.block_column(parent));
+    let (lines, above) = match name.parse::<usize>() {
+        Ok(index) if parent.items().next().is_some() => {
+            (habits.item(value), parent.items().take(index).last())
+        }
+        _ => (habits.entry(name, value), Some(parent)),
+    };
+    let Some(above) = above else {
+        let dash = layout.content_start(&layout.span(parent));
+        let next_line = new_lines(&[String::new()], text.line_break(dash), column);
+        return vec![Edit::insert(dash, lines.join(&next_line) + &next_line)];
+    };
+    let end = layout.span(above).value.end;
+    let lines = new_lines(&lines, text.line_break(end), column);
+    // Blank lines belong to a string that starts with `|+`.
+    vec![
+        Edit::insert(text.line_end(end), &lines),
+        Edit::insert(text.end_of_blank_lines(end), lines),
+    ]
+}
+
+pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Site<'a>, node: Node) -> Vec<Edit> {
+    let (text, span) = (&layout.text, layout.span(node));
+    let start = span.key.as_ref().map_or_else(|| dash(layout, parent.node, &span), |key| key.start);
+    let written = start..span.value.end.max(start);
+    if children(parent.node).count() == 1 {
+        return empty(layout, parent, written);
+    }
+    let next = text.next_token(written.end);
+    let mut edits = Vec::new();
+    if text.indentation(start).is_some() {
+        edits.extend(own_lines(layout, written.clone()));
+    } else if text.get(written.end..next).trim().is_empty() {
+        // The first entry of `- key: value` hands its place after the dash to the next.
+        edits.push(Edit::delete(start..next));
+    }
+    edits.push(Edit::delete(start..text.skip_blanks(written.end)));
+    edits
+}
+
+/// Removes lines, but for a comment that ends the last.
+fn own_lines(layout: &Layout, written: Range<usize>) -> Vec<Edit> {
+    let text = &layout.text;
+    if !text.ends_line(written.end) {
+        return vec![Edit::delete(written.start..text.skip_blanks(written.end))];
+    }
+    // Blank lines that are left behind would join a `|+` string above.
+    let with_blank_lines = written.start..text.end_of_blank_lines(written.end);
+    [written, with_blank_lines].map(|range| Edit::delete(text.whole_lines(range))).into()
+}
+
+/// A block with nothing in it would be null, so it becomes `{}` or `[]`.
+fn empty(layout: &Layout, parent: Site, only_child: Range<usize>) -> Vec<Edit> {
+    let brackets = if parent.node.items().next().is_some() { "[]" } else { "{}" };
+    let mut edits = Vec::new();
+    if let Some(colon) = layout.after_colon(&layout.span(parent.node)) {
+        let after_key = Edit::insert(colon, format!(" {brackets}"));
+        let removals = own_lines(layout, only_child.clone());
+        edits.extend(removals.into_iter().map(|removal| after_key.clone().then(removal)));
+        edits.push(Edit::replace(colon..only_child.end, format!(" {brackets}")));
+    }
+    edits.push(Edit::replace(only_child, brackets));
+    edits
+}
+
+/// The dash of an item. It is sought from above, since a comment may stand between the two.
+fn dash(layout: &Layout, list: Node, item: &Span) -> usize {
+    let above = list.items().map(|node| layout.span(node)).take_while(|span| span != item).last();
+    match above {
+        Some(above) => layout.text.next_token(above.value.end),
+        None => layout.content_start(&layout.span(list)),
+    }
+}

@@ -1,0 +1,180 @@
+//! Turns RFC 6902 operations into the smallest steps that have the same effect.
+
+use json_patch::PatchOperation;
+use seaworthy_document::pointer;
+use serde_json::Value;
+
+/// One change to one entry or item of the container at `parent`.
+#[derive(Debug)]
+pub(super) struct Step {
+    pub(super) parent: String,
+    /// A key, or an index into a list.
+    pub(super) name: String,
+    pub(super) change: Change,
+}
+
+#[derive(Debug)]
+pub(super) enum Change {
+    Insert(Value),
+    Replace(Value),
+    Remove,
+    Rename(String),
+}
+
+impl Step {
+    fn new(path: &str, change: Change) -> Option<Self> {
+        let (parent, _) = path.rsplit_once('/')?;
+        let name = pointer::tokens(path).last()?.into_owned();
+        Some(Self { parent: parent.to_owned(), name, change })
+    }
+
+    pub(super) fn path(&self) -> String {
+        child(&self.parent, &self.name)
+    }
+
+    /// The paths that no longer mean what they did. A list's items move when one comes or goes.
+    pub(super) fn disturbs(&self, object: &Value) -> Vec<String> {
+        let in_list = object.pointer(&self.parent).is_some_and(Value::is_array);
+        match &self.change {
+            Change::Insert(_) | Change::Remove if in_list => vec![self.parent.clone()],
+            Change::Rename(name) => vec![self.path(), child(&self.parent, name)],
+            _ => vec![self.path()],
+        }
+    }
+
+    pub(super) fn apply_to(&self, object: &mut Value) -> Option<()> {
+        let index = self.name.parse::<usize>().ok();
+        match (object.pointer_mut(&self.parent)?, &self.change) {
+            (Value::Object(map), Change::Insert(value) | Change::Replace(value)) => {
+                map.insert(self.name.clone(), value.clone());
+            }
+            (Value::Object(map), Change::Remove) => drop(map.remove(&self.name)?),
+            (Value::Object(map), Change::Rename(name)) => {
+                let value = map.remove(&self.name)?;
+                map.insert(name.clone(), value);
+            }
+            (Value::Array(list), Change::Insert(value)) => {
+                list.insert(index.filter(|&index| index <= list.len())?, value.clone());
+            }
+            (Value::Array(list), Change::Replace(value)) => *list.get_mut(index?)? = value.clone(),
+            (Value::Array(list), Change::Remove) => {
+                list.remove(index.filter(|&index| index < list.len())?);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// The steps of a whole patch, or `None` if it does not apply to the object.
+pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<Step>> {
+    let (mut steps, mut before) = (Vec::new(), object.clone());
+    for operation in patch {
+        let mut after = before.clone();
+        json_patch::patch(&mut after, std::slice::from_ref(operation)).ok()?;
+        match rename(operation, &before).or_else(|| list_step(operation, &before)) {
+            Some(step) => steps.push(step),
+            None => compare("", &before, &super::as_read(&after), &mut steps)?,
+        }
+        before = super::as_read(&after);
+    }
+    Some(swap_keys_in_place(steps, object))
+}
+
+/// A move to a free key of the same map, which leaves the value's text as it is.
+fn rename(operation: &PatchOperation, object: &Value) -> Option<Step> {
+    let PatchOperation::Move(moved) = operation else { return None };
+    let target = Step::new(moved.path.as_str(), Change::Remove)?;
+    let is_free = !object.pointer(&target.parent)?.as_object()?.contains_key(&target.name);
+    Step::new(moved.from.as_str(), Change::Rename(target.name))
+        .filter(|step| is_free && step.parent == target.parent)
+}
+
+/// An item that comes or goes. Comparing the lists could not tell which of two equal items it is.
+fn list_step(operation: &PatchOperation, object: &Value) -> Option<Step> {
+    let change = match operation {
+        PatchOperation::Add(added) => Change::Insert(super::as_read(&added.value)),
+        PatchOperation::Remove(_) => Change::Remove,
+        _ => return None,
+    };
+    let step = Step::new(operation.path().as_str(), change)?;
+    let length = object.pointer(&step.parent)?.as_array()?.len();
+    Some(if step.name == "-" { Step { name: length.to_string(), ..step } } else { step })
+}
+
+/// Adds the steps from `old` to `new`. Insertions go first, so that no container is empty midway.
+fn compare(path: &str, old: &Value, new: &Value, steps: &mut Vec<Step>) -> Option<()> {
+    let step = |name: &str, change| Step { parent: path.to_owned(), name: name.to_owned(), change };
+    match (old, new) {
+        _ if old == new => {}
+        (Value::Object(old), Value::Object(new)) => {
+            for (key, value) in new {
+                match old.get(key) {
+                    Some(was) => compare(&child(path, key), was, value, steps)?,
+                    None => steps.push(step(key, Change::Insert(value.clone()))),
+                }
+            }
+            let gone = old.keys().filter(|key| !new.contains_key(*key));
+            steps.extend(gone.map(|key| step(key, Change::Remove)));
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            let pairs = old.iter().rev().zip(new.iter().rev());
+            let same_head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+            let room = old.len().min(new.len()) - same_head;
+            let same_tail = pairs.take(room).take_while(|(old, new)| old == new).count();
+            let (old, new) = (&old[..old.len() - same_tail], &new[..new.len() - same_tail]);
+            for (index, value) in new.iter().enumerate() {
+                let name = index.to_string();
+                match old.get(index) {
+                    Some(was) => compare(&child(path, &name), was, value, steps)?,
+                    None => steps.push(step(&name, Change::Insert(value.clone()))),
+                }
+            }
+            steps.extend(
+                (new.len()..old.len()).map(|_| step(&new.len().to_string(), Change::Remove)),
+            );
+        }
+        _ => steps.push(Step::new(path, Change::Replace(new.clone()))?),
+    }
+    Some(())
+}
+
+/// Puts a scalar entry on the line of the one that it succeeds, as `maxUnavailable` does
+/// `minAvailable`.
+fn swap_keys_in_place(mut steps: Vec<Step>, object: &Value) -> Vec<Step> {
+    let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
+    if let [first, second] = steps.as_slice()
+        && first.parent == second.parent
+        && object.pointer(&first.parent).is_some_and(Value::is_object)
+    {
+        let (old, new) =
+            if matches!(first.change, Change::Remove) { (first, second) } else { (second, first) };
+        if let (Change::Remove, Change::Insert(value)) = (&old.change, &new.change)
+            && let Some(was) = object.pointer(&old.path())
+            && is_scalar(was)
+            && is_scalar(value)
+            && old.name != new.name
+        {
+            let step =
+                |name: &str, change| Step { parent: old.parent.clone(), name: name.into(), change };
+            let rename = step(&old.name, Change::Rename(new.name.clone()));
+            let replace = (was != value).then(|| step(&new.name, Change::Replace(value.clone())));
+            steps = [rename].into_iter().chain(replace).collect();
+        }
+    }
+    steps
+}
+
+fn child(parent: &str, name: &str) -> String {
+    let mut path = parent.to_owned();
+    pointer::push(&mut path, name);
+    path
+}
+
+/// Whether one path is the other, or lies inside it.
+pub(super) fn overlap(a: &str, b: &str) -> bool {
+    let contains = |outer: &str, inner: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    contains(a, b) || contains(b, a)
+}
