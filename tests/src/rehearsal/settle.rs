@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::control_plane::{Api, has_condition, wait_until};
@@ -67,29 +68,22 @@ impl State {
         }
     }
 
-    /// A budget remembers an evicted pod by name. If a StatefulSet brings the name back before the
-    /// disruption controller has looked, the entry lasts two minutes. This ends it at once.
+    /// A budget counts an evicted pod out until it sees the pod go. If a StatefulSet reuses the
+    /// name first, or kubectl is stopped halfway, that lasts two minutes. This ends it sooner.
     fn expire_evictions(&self, api: &Api, namespace: &str) {
-        let is_back = |name: &String| {
-            self.pods.iter().any(|pod| {
-                pod["metadata"]["name"] == *name
-                    && pod["metadata"]["deletionTimestamp"].is_null()
-                    && !has_condition(pod, "DisruptionTarget", "True")
-            })
+        let is_stale = |time: &Value| {
+            let time = time.as_str().and_then(|text| text.parse::<Timestamp>().ok());
+            time.is_some_and(|time| Timestamp::now().as_second() - time.as_second() > 3)
         };
-        for budget in &self.budgets {
+        for budget in self.budgets.iter().filter(|_| self.pods.iter().all(pod_is_at_rest)) {
             let evicted = budget["status"]["disruptedPods"].as_object();
-            if self.pods.iter().all(pod_is_at_rest)
-                && evicted.is_some_and(|pods| pods.keys().all(is_back))
-            {
+            if evicted.is_some_and(|pods| pods.values().all(is_stale)) {
                 let name = budget["metadata"]["name"].as_str().unwrap_or_default();
-                let path = format!(
-                    "/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets/{name}/status"
-                );
+                let budgets = format!("/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets");
                 // The version makes this fail harmlessly if the controller has written since.
                 let version = json!({"resourceVersion": budget["metadata"]["resourceVersion"]});
                 let patch = json!({"metadata": version, "status": {"disruptedPods": null}});
-                let _ = api.call("PATCH", &path, Some(&patch));
+                let _ = api.call("PATCH", &format!("{budgets}/{name}/status"), Some(&patch));
             }
         }
     }
