@@ -30,7 +30,10 @@ fn only_document(source: &Source) -> Result<Located, Error> {
     let mut found = None;
     for part in source.parts() {
         let text = &source.text()[source.part_range(part)];
-        if text.lines().all(|line| line.trim().is_empty() || line.starts_with(['%', '#'])) {
+        if text
+            .split(['\n', '\r'])
+            .all(|line| line.trim().is_empty() || line.starts_with(['%', '#']))
+        {
             continue;
         }
         let located = source.read(part, text, true)?;
