@@ -226,8 +226,9 @@ impl<'a> Scope<'a> {
             shared_depth(from.place(), to.place()) < folder_depth(from)
         };
         let pair = [(self.subject, other), (other, self.subject)];
-        self.pairs_with(self.subject, workload)
-            && !pair.iter().all(|(one, two)| branches(one, two) && branches(one, workload))
+        self.context.one_environment
+            || self.pairs_with(self.subject, workload)
+                && !pair.iter().all(|(one, two)| branches(one, two) && branches(one, workload))
     }
 
     /// Whether `other` is in the subject's file or folder.

@@ -28,11 +28,11 @@ static COMMON: LazyLock<Controller> = LazyLock::new(|| {
     Controller {
         qps: knob(
             "kube-api-qps kube-client-qps k8s-client-qps client-qps qps",
-            "KUBE_API_QPS KUBE_CLIENT_QPS K8S_CLIENT_QPS",
+            "KUBE_API_QPS KUBE_CLIENT_QPS K8S_CLIENT_QPS API_SERVER_QPS",
         ),
         burst: knob(
             "kube-api-burst kube-client-burst k8s-client-burst client-burst burst",
-            "KUBE_API_BURST KUBE_CLIENT_BURST K8S_CLIENT_BURST",
+            "KUBE_API_BURST KUBE_CLIENT_BURST K8S_CLIENT_BURST API_SERVER_QPS_BURST",
         ),
         workers: vec![knob(
             "workers worker-threads threadiness concurrent concurrent-workers max-concurrent-reconciles",

@@ -38,7 +38,7 @@ impl Default for Options {
             flaky_restarts: 3,
             suspicious_cores: 100,
             memory_margin_percent: 10,
-            headroom_percent: 20,
+            headroom_percent: crate::profiles::HEADROOM_PERCENT,
             jvm_min_cpu: Quantity::from_millis(500),
             oversized_request_factor: 4,
             min_client_qps: 20,

@@ -114,6 +114,8 @@ pub struct Object {
     pub(crate) damaged: bool,
     /// It has only a `generateName`, so each copy is a new object.
     pub(crate) unnamed: bool,
+    /// Its manifest names no namespace, so where it lands depends on how it is applied.
+    pub(crate) namespace_assumed: bool,
     pub(crate) place: Option<Arc<str>>,
     pub(crate) tag: u64,
 }
@@ -179,6 +181,7 @@ impl Object {
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
             damaged: false,
             unnamed: name.is_none(),
+            namespace_assumed: false,
             place: None,
             tag: 0,
         }
@@ -209,6 +212,7 @@ impl Object {
     pub fn default_namespace(&mut self, namespace: &str) {
         if self.id.namespace.is_empty() && !is_cluster_scoped(&self.id.kind) {
             self.id.namespace = namespace.into();
+            self.namespace_assumed = true;
             if let Some(controller) = &mut self.controller {
                 controller.namespace = namespace.into();
             }

@@ -19,7 +19,10 @@ impl ResourceList {
         }
         let mut amounts: Box<[(Text, _)]> = field
             .entries()
-            .filter(|(_, amount)| !matches!(amount.value(), Value::Map) || !is_amounts(*amount))
+            // A list nested in the other is a misspelling, not a bad quantity.
+            .filter(|(name, amount)| {
+                !matches!(amount.value(), Value::Map) || list_meant(name).is_none()
+            })
             .map(|(name, amount)| (name.into(), amount.quantity().or(Quantity::ZERO)))
             .collect();
         amounts.sort_by(|left, right| left.0.cmp(&right.0));
@@ -75,11 +78,6 @@ impl Resources {
 
 fn is_left_open(field: Field<'_>) -> bool {
     matches!(field.value(), Value::Str(text) if is_placeholder(text))
-}
-
-/// A mapping of CPU or memory amounts, wherever it stands.
-fn is_amounts(field: Field<'_>) -> bool {
-    field.at("/cpu").is_set() || field.at("/memory").is_set()
 }
 
 /// A key that Kubernetes does not read as its author meant it.

@@ -28,7 +28,13 @@ pub(super) fn selects_nothing<'a>(
         });
     match likeliest {
         Some((workload, miss)) => {
-            out.raise(Warning, "/spec/selector", format!("{message}; {}", miss.explanation))
+            // An omitted namespace is only our guess; `helm -n` or `kubectl -n` may well unite the two.
+            let is_guess = |object: &Object| {
+                object.namespace_assumed && workload.object.id().namespace() != scope.namespace()
+            };
+            let severity =
+                if is_guess(scope.subject) || is_guess(workload.object) { Note } else { Warning };
+            out.raise(severity, "/spec/selector", format!("{message}; {}", miss.explanation))
                 .because(workload.object, miss.pointer, "probably meant for these pods")
                 .help(miss.help);
         }
@@ -77,7 +83,7 @@ fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>)
                 scope.namespace()
             ),
             pointer: "/metadata/namespace".to_owned(),
-            help: "put both in one namespace".to_owned(),
+            help: "name the same namespace in both".to_owned(),
         });
     }
     let mut unmet = selector.0.iter().filter(|requirement| meets(requirement, workload).is_none());

@@ -2,7 +2,7 @@
 
 use crate::behavior::budget::{Census, Demand, Scale};
 use crate::behavior::pod_labels::Coverage;
-use crate::behavior::replicas::Replicas;
+use crate::behavior::replicas::{Replicas, is_long_running};
 use crate::behavior::scale_down::Owner;
 use crate::rules::prelude::*;
 
@@ -51,13 +51,17 @@ impl<'a> Covered<'a> {
     /// `None` when a count is unknown, or nothing is in view.
     pub(super) fn census(&self) -> Option<Census> {
         let (mut pods, mut scale) = (0_u32, Some(0_u32));
+        let has_long_running = self.members.iter().any(|member| is_long_running(member.workload));
         for member in &self.members {
             // A pod whose controller is not in view has an unknown number of siblings.
             let is_stray =
                 member.scale == Scale::Unknown && member.workload.object.kind == Kind::Pod;
             let lowest =
                 member.replicas.lowest.filter(|_| member.coverage == Coverage::All && !is_stray)?;
-            pods = pods.saturating_add(lowest);
+            // A Job's pods come and go, so at the lowest count they are there only if nothing else is.
+            if is_long_running(member.workload) || !has_long_running {
+                pods = pods.saturating_add(lowest);
+            }
             scale = match member.scale {
                 Scale::Missing => None,
                 Scale::Ownerless => scale,

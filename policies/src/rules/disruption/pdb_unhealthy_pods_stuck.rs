@@ -1,6 +1,7 @@
 use super::covered::Covered;
-use crate::behavior::budget::{Census, Demand};
+use crate::behavior::budget::Demand;
 use crate::rules::prelude::*;
+use crate::rules::startup::predicted_crash_loop;
 
 pub(super) const RULE: Rule = Rule::new(
     "pdb-unhealthy-pods-stuck",
@@ -32,17 +33,14 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         return;
     }
 
-    let stuck = match covered.census() {
-        Some(census) => {
-            let needed = demand.status(Census { healthy: 0, ..census }).desired_healthy.max(1);
-            format!(
-                "while fewer than {needed} of {} are Ready, the unready ones cannot be evicted either",
-                count(census.selected, "pod")
-            )
-        }
-        None => {
-            "while too few pods are Ready, the unready ones cannot be evicted either".to_owned()
-        }
+    let needed =
+        covered.census().map(|census| (demand.status(census).desired_healthy, census.selected));
+    let stuck = match needed {
+        Some((0 | 1, _)) => "while no pod is Ready, none can be evicted".to_owned(),
+        Some((needed, pods)) => format!(
+            "while fewer than {needed} of {pods} pods are Ready, the unready ones cannot be evicted"
+        ),
+        None => "while too few pods are Ready, the unready ones cannot be evicted".to_owned(),
     };
     let evidence = own_annotation(budget.object)
         .or_else(|| {
@@ -51,7 +49,11 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         .or_else(|| live_evidence(scope, selector));
     let finding = match evidence {
         Some(Evidence { object, pointer, sign }) => out
-            .raise(Warning, POLICY, format!("{stuck} and hold their nodes; {} {sign}", object.id()))
+            .raise(
+                Warning,
+                POLICY,
+                format!("{stuck}, so a crash loop holds their nodes, and {} {sign}", object.id()),
+            )
             .because(object, pointer, sign),
         None => out.raise(Note, POLICY, format!("{stuck}, so a crash loop would hold their nodes")),
     };
@@ -87,7 +89,7 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
     let object = workload.object;
     let profiled = || {
         workload.pod.containers.iter().find_map(|container| {
-            let measured = &scope.context.profiles?.get(object, container)?.measured;
+            let measured = &scope.profile_of(workload, container)?.measured;
             let health = Health {
                 restarts: measured.restarts.unwrap_or(0),
                 oom_kills: measured.oom_kills.unwrap_or(0),
@@ -99,6 +101,10 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
             ))
         })
     };
+    let predicted = || {
+        predicted_crash_loop(scope, workload)
+            .map(|(pointer, cause)| (pointer, format!("can crash-loop: {cause}")))
+    };
     let running = || {
         symptoms(scope, scope.context.index.health(object.id()))
             .map(|seen| ("/kind".to_owned(), format!("has {seen} in its pods")))
@@ -106,7 +112,11 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
     own_annotation(object)
         .or_else(|| annotation(object, &workload.pod.annotations, &workload.pod_metadata("")))
         .or_else(|| {
-            running().or_else(profiled).map(|(pointer, sign)| Evidence { object, pointer, sign })
+            running().or_else(profiled).or_else(predicted).map(|(pointer, sign)| Evidence {
+                object,
+                pointer,
+                sign,
+            })
         })
 }
 

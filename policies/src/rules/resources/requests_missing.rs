@@ -65,13 +65,13 @@ fn lacks(defaults: &Defaults<'_>, pod: &Pod, container: &Container, resource: &s
 }
 
 /// Steady CPU, and the most memory seen, since memory cannot be throttled. `None` unless all were measured.
-fn measured_requests(
-    scope: &Scope<'_>,
-    workload: Of<'_, Workload>,
+fn measured_requests<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
     container: &Container,
     missing: &[&str],
 ) -> Option<Map<String, Value>> {
-    let profile = scope.context.profiles?.get(workload.object, container)?;
+    let profile = scope.profile_of(workload, container)?;
     let amount = |resource: &str| match resource {
         CPU => Some(profile.steady.cpu?.max(Quantity::from_millis(1))),
         _ => Some(

@@ -1,0 +1,15 @@
+//! The rules, through the crate's public interface.
+
+#![allow(clippy::unwrap_used)]
+
+mod api_client;
+mod disruption;
+mod engine;
+mod environments;
+mod images;
+mod placement;
+mod reading;
+mod resources;
+mod scale_down;
+mod support;
+mod wiring;
