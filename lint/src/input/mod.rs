@@ -123,6 +123,11 @@ pub(crate) fn load(args: &Args, request: &Request<'_>) -> anyhow::Result<Inputs>
     })
 }
 
+/// The settings alone: `given`, else the nearest `seaworthy.yaml` from the current folder upward.
+pub(crate) fn config(given: Option<&Path>) -> anyhow::Result<Config> {
+    Ok(Settings::find(given, &[], &mut Remarks::default())?.config)
+}
+
 impl Inputs {
     /// A scope's objects, with the `--nodes` and the live objects that they do not replace.
     pub(crate) fn index(&self, loaded: &Loaded, scope: &Scope) -> Index {

@@ -6,7 +6,7 @@ use seaworthy_document::yaml::{self, Place};
 use seaworthy_policies::{Config, Object};
 
 use super::file::refused;
-use super::render::kustomization::is_kustomization;
+use super::render::kustomization::{API_GROUP, is_kustomization};
 use super::text::{Form, Role, Text};
 use crate::report::Remark;
 
@@ -58,9 +58,7 @@ impl Text {
                 reading.problems.into_iter().map(|found| (place, found.pointer, found.message)),
             );
             match (reading.object, missing_identity(root)) {
-                (Some(object), _)
-                    if !object.id().api_version().starts_with("kustomize.config.k8s.io/") =>
-                {
+                (Some(object), _) if !object.id().api_version().starts_with(API_GROUP) => {
                     parsed.objects.push(object);
                     parsed.places.push(place);
                 }

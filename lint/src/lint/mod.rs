@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod judge;
 mod merge;
+mod repair;
 mod unused;
 
 use std::io::Write;
@@ -25,8 +26,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     let baseline = args.baseline.as_deref().filter(|_| args.write_baseline.is_none());
     let baseline = baseline.map(Baseline::read).transpose()?;
     let checker = Checker { args, baseline: baseline.as_ref() };
-    anyhow::ensure!(!args.fix && !args.diff, "the fixer is not built yet");
-    let mut checked = checker.check(&load(args)?);
+    let mut checked =
+        if args.fix || args.diff { repair::run(&checker)? } else { checker.check(&load(args)?) };
 
     if let Some(path) = &args.write_baseline {
         let count = counted(baseline::write(path, &mut checked.accepted)?, "finding");

@@ -8,7 +8,7 @@ use annotate_snippets::{
 use rayon::prelude::*;
 use seaworthy_policies::Severity;
 
-use super::{Entry, Excerpt, Field, Report};
+use super::{Entry, Excerpt, Field, Related, Report};
 use crate::terminal::inert;
 
 /// Findings are drawn in parallel, this many at a time.
@@ -17,63 +17,89 @@ const BATCH: usize = 256;
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let renderer = Renderer::styled();
     for batch in report.findings.chunks(BATCH) {
-        let drawn: Vec<_> =
-            batch.par_iter().map(|entry| renderer.render(&[group(entry)])).collect();
-        drawn.iter().try_for_each(|text| writeln!(out, "{text}\n"))?;
+        let drawn: Vec<_> = batch.par_iter().map(|entry| renderer.render(&groups(entry))).collect();
+        drawn.iter().try_for_each(|text| writeln!(out, "{}\n", text.trim_start()))?;
     }
     Ok(())
 }
 
-fn group(entry: &Entry) -> Group<'_> {
+fn groups(entry: &Entry) -> Vec<Group<'_>> {
     let level = match entry.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.primary_title(inert(&entry.message)).id(entry.rule.id());
+    let title = level.clone().primary_title(inert(&entry.message)).id(entry.rule.id());
+    // The renderer pads its first group by rules of its own, so that one is left empty.
+    let finished = vec![Group::with_level(level.clone())];
+    let mut drawing = Drawing { level, finished, current: Group::with_title(title) };
     let object = entry.field.object.to_string();
-    let mut elements = show(&entry.field, AnnotationKind::Primary, &object);
-    for related in &entry.related {
-        let other = related.field.object.to_string();
-        let label = if other == object || related.message.contains(&related.field.object.kind) {
-            related.message.clone()
-        } else {
-            format!("{other}: {}", related.message)
-        };
-        elements.extend(show(&related.field, AnnotationKind::Context, &label));
+    drawing = drawing.show(&entry.field, AnnotationKind::Primary, &object);
+    for Related { message, field } in &entry.related {
+        let other = field.object.to_string();
+        let is_named = other == object
+            || message.contains(&format!("{} {}", field.object.kind, field.object.name));
+        let label = if is_named { message.clone() } else { format!("{other}: {message}") };
+        drawing = drawing.show(field, AnnotationKind::Context, &label);
     }
+    drawing = drawing.with(Padding);
     if !entry.scopes.is_empty() {
-        elements.push(footer(Level::NOTE, &format!("rendered by {}", entry.scopes.join(", "))));
+        drawing = drawing.footer(Level::NOTE, &format!("rendered by {}", entry.scopes.join(", ")));
     }
-    elements.push(footer(Level::HELP, &entry.help));
+    drawing = drawing.footer(Level::HELP, &entry.help);
     if let Some(fix) = entry.fix.as_ref().filter(|_| entry.is_fixable) {
         let flags = if fix.safe { "--fix" } else { "--fix --unsafe-fixes" };
-        elements.push(footer(Level::HELP.with_name("fix"), &format!("available with {flags}")));
+        drawing = drawing.footer(Level::HELP.with_name("fix"), &format!("available with {flags}"));
     }
-    title.elements(elements)
+    drawing.next_group().finished
 }
 
-fn footer<'a>(level: Level<'a>, text: &str) -> Element<'a> {
-    level.message(inert(text).into_owned()).into()
+struct Drawing<'a> {
+    level: Level<'a>,
+    finished: Vec<Group<'a>>,
+    current: Group<'a>,
 }
 
-fn show(field: &Field, kind: AnnotationKind, label: &str) -> Vec<Element<'static>> {
-    let place = &field.place;
-    let heading = inert(&place.to_string()).into_owned();
-    let Some(excerpt) = &place.excerpt else {
-        let note = footer(Level::NOTE.no_name(), format!("{label} {}", field.pointer).trim_end());
-        return vec![Origin::path(heading).into(), Padding.into(), note];
-    };
-    let (line, range) = excerpt.line();
-    let annotation = kind.span(range).label(inert(label).into_owned());
-    let snippet = Snippet::source(line).annotation(annotation);
-    let snippet = match (&place.file, place.position) {
-        (Some(file), Some(at)) if at.column <= Excerpt::REACH => {
-            snippet.path(inert(file).into_owned()).line_start(at.line)
-        }
-        // The start of this line was cut off, so the renderer would count the column wrongly.
-        (_, Some(_)) => snippet.path(heading).line_numbering(false),
-        (_, None) => snippet.path(format!("{heading} (as rendered)")).line_numbering(false),
-    };
-    vec![snippet.into()]
+impl<'a> Drawing<'a> {
+    fn with(self, element: impl Into<Element<'a>>) -> Self {
+        Self { current: self.current.element(element), ..self }
+    }
+
+    fn footer(self, level: Level<'a>, text: &str) -> Self {
+        self.with(level.message(inert(text).into_owned()))
+    }
+
+    fn next_group(mut self) -> Self {
+        self.finished.push(self.current);
+        Self { current: Group::with_level(self.level.clone()), ..self }
+    }
+
+    fn heading(self, text: &str, kind: AnnotationKind) -> Self {
+        let spaced = if kind == AnnotationKind::Primary { self } else { self.with(Padding) };
+        spaced.with(Origin::path(inert(text).into_owned()))
+    }
+
+    fn show(self, field: &Field, kind: AnnotationKind, label: &str) -> Self {
+        let place = &field.place;
+        let Some(excerpt) = &place.excerpt else {
+            let path = seaworthy_policies::dotted(&field.pointer);
+            return self.heading(
+                &if path.is_empty() { label.to_owned() } else { format!("{label} ({path})") },
+                kind,
+            );
+        };
+        let (line, range) = excerpt.line();
+        let snippet =
+            Snippet::source(line).annotation(kind.span(range).label(inert(label).into_owned()));
+        let heading = match (&place.file, place.position) {
+            (Some(file), Some(at)) if at.column <= Excerpt::REACH => {
+                return self.with(snippet.path(inert(file).into_owned()).line_start(at.line));
+            }
+            (_, Some(_)) => place.to_string(),
+            (_, None) => format!("{place} (as rendered)"),
+        };
+        // The renderer would add its own line and column, which are untrue of a cut or rendered line.
+        // It adds none to a snippet with no path that starts a group.
+        self.heading(&heading, kind).next_group().with(snippet.line_numbering(false))
+    }
 }

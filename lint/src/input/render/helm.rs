@@ -99,11 +99,15 @@ fn release_name(chart: &str) -> String {
     Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("release").to_owned()
 }
 
-/// Helm fetches what a values schema refers to.
+/// Helm fetches what the values schema of a chart or subchart refers to.
 fn has_remote_schema(chart: &Path) -> bool {
     let schema = std::fs::read_to_string(chart.join("values.schema.json")).unwrap_or_default();
     let mut references = schema.split("\"$ref\"").skip(1);
+    let mut subcharts = std::fs::read_dir(chart.join("charts")).into_iter().flatten().flatten();
     references.any(|rest| rest.trim_start_matches([':', ' ', '"']).starts_with("http"))
+        || subcharts.any(|entry| {
+            entry.file_type().is_ok_and(|kind| kind.is_dir()) && has_remote_schema(&entry.path())
+        })
 }
 
 /// Which template gave each part of a chart's output.

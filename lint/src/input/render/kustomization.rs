@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seaworthy_document::Node;
+use seaworthy_document::yaml::Located;
 
 use crate::input::file::SourceFile;
 use crate::input::paths::{self, Names};
 use crate::report::Remark;
 
+pub(in crate::input) const API_GROUP: &str = "kustomize.config.k8s.io/";
+const LISTING_FIELDS: [&str; 6] =
+    ["apiVersion", "kind", "metadata", "namespace", "resources", "bases"];
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PATCH_FIELDS: [&str; 3] = ["patchesStrategicMerge", "patches", "patchesJson6902"];
 const PLUGIN_FIELDS: [&str; 3] = ["generators", "transformers", "validators"];
@@ -84,6 +88,65 @@ impl Kustomizations {
     }
 }
 
+/// Sorts a kustomization's references into local paths and remote ones.
+struct References<'a> {
+    file: &'a SourceFile,
+    located: &'a Located,
+    folder: &'a Path,
+    remotes: Vec<Remark>,
+}
+
+impl References<'_> {
+    fn local(&mut self, node: Node<'_>) -> Option<PathBuf> {
+        self.resolve(node.as_str()?, node)
+    }
+
+    /// `entry` is where a remote reference is reported.
+    fn resolve(&mut self, reference: &str, entry: Node<'_>) -> Option<PathBuf> {
+        if is_inline(reference) {
+            return None;
+        }
+        // A generator's file may be written `key=path`.
+        let keyed = reference.split_once('=').filter(|(key, _)| !key.contains(['/', '?']));
+        let reference = keyed.map_or(reference, |(_, path)| path);
+        if !is_remote(reference, self.folder) {
+            return Some(paths::real(&self.folder.join(reference)));
+        }
+        let position = self.file.source.position(self.located.span(entry).value.start);
+        let message = format!(
+            "`{reference}` is remote and was not fetched; \
+             set render.allowRemote in seaworthy.yaml to allow it"
+        );
+        self.remotes.push(Remark::at(self.file.name.clone(), Some(position), message));
+        None
+    }
+
+    /// The settings of a built-in generator or transformer, and the files that those name in turn.
+    fn of_plugin(&mut self, entry: Node<'_>) -> Vec<PathBuf> {
+        let path = self.local(entry);
+        let settings = match path.as_ref().filter(|path| path.is_file()) {
+            Some(path) => SourceFile::open(path, self.file.name.clone()).ok(),
+            None => entry.as_str().and_then(|text| {
+                SourceFile::decode(text.into(), self.file.name.clone(), None).ok()
+            }),
+        };
+        let mut paths = Vec::from_iter(path);
+        for document in settings
+            .iter()
+            .flat_map(|file| file.source.documents())
+            .filter_map(|(_, found)| found.ok())
+        {
+            let root = document.root();
+            let replacements = items(root, &["replacements"]).filter_map(|entry| entry.get("path"));
+            let named = items(root, &["paths", "files", "envs"])
+                .chain(root.get("path"))
+                .chain(replacements);
+            paths.extend(named.filter_map(|node| self.resolve(node.as_str()?, entry)));
+        }
+        paths
+    }
+}
+
 impl Kustomization {
     /// `None` when the file cannot be parsed or is a manifest, as Flux's `Kustomization` is.
     /// It is then read as any other file, which reports its faults.
@@ -91,48 +154,31 @@ impl Kustomization {
         let located = file.source.parts().flat_map(|part| file.source.locate(part)).next()?.ok()?;
         let root = located.document().root();
         let text = |key| root.get(key).and_then(Node::as_str);
-        if text("apiVersion")
-            .is_some_and(|version| !version.starts_with("kustomize.config.k8s.io/"))
-        {
+        if text("apiVersion").is_some_and(|version| !version.starts_with(API_GROUP)) {
             return None;
         }
-        let mut remotes = Vec::new();
-        let mut local = |node: Node<'_>| {
-            let reference = node.as_str().filter(|text| !is_inline(text))?;
-            // A generator's file may be written `key=path`.
-            let keyed = reference.split_once('=').filter(|(key, _)| !key.contains(['/', '?']));
-            let reference = keyed.map_or(reference, |(_, path)| path);
-            if !is_remote(reference, folder) {
-                return Some(paths::real(&folder.join(reference)));
-            }
-            let position = file.source.position(located.span(node).value.start);
-            let message = format!(
-                "`{reference}` is remote and was not fetched; \
-                 set render.allowRemote in seaworthy.yaml to allow it"
-            );
-            remotes.push(Remark::at(file.name.clone(), Some(position), message));
-            None
-        };
-        let resources =
-            items(root, &["resources", "bases", "components"]).filter_map(&mut local).collect();
-        let other_inputs = other_references(root).filter_map(&mut local).collect();
+        let mut references =
+            References { file: &file, located: &located, folder, remotes: Vec::new() };
+        let resources = items(root, &["resources", "bases", "components"]);
+        let resources = resources.filter_map(|node| references.local(node)).collect();
+        let mut other_inputs: Vec<_> =
+            other_references(root).filter_map(|node| references.local(node)).collect();
+        other_inputs
+            .extend(items(root, &PLUGIN_FIELDS).flat_map(|entry| references.of_plugin(entry)));
         let patches = items(root, &PATCH_FIELDS)
             .map(|entry| Patch {
                 entry: entry.pointer(),
-                path: local(entry.get("path").unwrap_or(entry)),
+                path: references.local(entry.get("path").unwrap_or(entry)),
             })
             .collect();
-        let is_plain = |key| {
-            matches!(key, "apiVersion" | "kind" | "metadata" | "namespace" | "resources" | "bases")
-        };
         Some(Self {
             is_component: text("kind") == Some("Component"),
-            transforms: !root.entries().all(|(key, _)| is_plain(key)),
+            transforms: !root.entries().all(|(key, _)| LISTING_FIELDS.contains(&key)),
             resources,
             patches,
             other_inputs,
-            remotes,
-            file: file.clone(),
+            remotes: references.remotes,
+            file,
         })
     }
 
@@ -149,8 +195,7 @@ fn items<'a>(node: Node<'a>, fields: &'a [&str]) -> impl Iterator<Item = Node<'a
 fn other_references(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let generators = items(root, &["configMapGenerator", "secretGenerator"]);
     let charts = items(root, &["helmCharts"]);
-    items(root, &PLUGIN_FIELDS)
-        .chain(items(root, &["crds", "configurations"]))
+    items(root, &["crds", "configurations"])
         .chain(items(root, &["replacements"]).filter_map(|entry| entry.get("path")))
         .chain(
             generators.flat_map(|entry| items(entry, &["files", "envs"]).chain(entry.get("env"))),
