@@ -1,0 +1,20 @@
+//! `seaworthy lint`, run as its users run it. `INSTA_UPDATE=always` rewrites snapshots and generated docs.
+#![cfg(test)]
+
+mod baseline;
+mod cases;
+mod command_line;
+mod compatibility;
+mod corpus;
+mod fixing_overlays;
+mod formats;
+mod hard_to_break;
+mod helm;
+mod input;
+mod kustomize;
+mod manifests;
+mod project;
+mod rule_pages;
+mod scopes;
+mod server;
+mod suppression;
