@@ -13,11 +13,13 @@ pub const HEADROOM_PERCENT: u32 = 20;
 #[serde(try_from = "File")]
 pub struct Profiles(Vec<Profile>);
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// `version` is required, so that a file left empty by a failed export does not silence the rules.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct File {
     #[serde(deserialize_with = "crate::config::version_one")]
     version: (),
+    #[serde(default)]
     workloads: Vec<Profile>,
 }
 
