@@ -13,20 +13,26 @@ pub const HEADROOM_PERCENT: u32 = 20;
 #[serde(try_from = "File")]
 pub struct Profiles(Vec<Profile>);
 
-/// `version` is required, so that a file left empty by a failed export does not silence the rules.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(deserialize_with = "crate::config::version_one")]
-    version: (),
+    version: Option<VersionOne>,
     #[serde(default)]
     workloads: Vec<Profile>,
 }
 
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct VersionOne(#[serde(deserialize_with = "crate::config::version_one")] ());
+
 impl TryFrom<File> for Profiles {
     type Error = String;
 
-    fn try_from(File { version: (), mut workloads }: File) -> Result<Self, String> {
+    fn try_from(File { version, mut workloads }: File) -> Result<Self, String> {
+        // What a failed export leaves must not silence the rules.
+        if version.is_none() && workloads.is_empty() {
+            return Err("the file is empty; a profiles file begins with `version: 1`".to_owned());
+        }
         workloads.sort_by(|left, right| left.key().cmp(&right.key()));
         if let Some(pair) = workloads.windows(2).find(|pair| pair[0].key() == pair[1].key()) {
             let [namespace, kind, name, container] = pair[0].key();

@@ -231,7 +231,8 @@ impl<'a> Jvm<'a> {
             Some(memory.scaled(text.parse::<Quantity>().ok()?.millis(), 100_000))
                 .filter(|it| *it <= memory)
         };
-        let fraction = |text: &str| Some(memory.scaled(1, text.parse().ok()?));
+        let fraction =
+            |text: &str| Some(memory.scaled(1, text.parse().ok().filter(|parts| *parts > 0)?));
         let when_small =
             value_of(&["-XX:MinRAMPercentage="], &share)?.unwrap_or((memory.scaled(1, 2), None));
         let when_large = value_of(&["-XX:MaxRAMPercentage="], &share)?
