@@ -26,8 +26,6 @@ pub(crate) struct Options {
     pub(crate) max_client_qps: u32,
     /// `client-qps-workers-mismatch`: the most workers for each request a second.
     pub(crate) max_workers_per_qps: u32,
-    /// `requests-pin-node`: the autoscaler's utilisation threshold, in percent.
-    pub(crate) scale_down_utilization_percent: u32,
     /// `image-pull-rate-limited`: Docker Hub's anonymous pulls for one address in six hours.
     pub(crate) docker_hub_pulls: u32,
 }
@@ -44,7 +42,6 @@ impl Default for Options {
             min_client_qps: 20,
             max_client_qps: 1000,
             max_workers_per_qps: 5,
-            scale_down_utilization_percent: 50,
             docker_hub_pulls: 100,
         }
     }

@@ -32,6 +32,7 @@ fn local_storage_blocks_unless_listed_exactly() {
             .pod("spec/volumes", volumes)
             .pod("metadata/annotations", annotations)])
     };
+    with("null").config("simulate: {scaleDown: {flavor: gke}}").is_silent(BLOCKED);
     with("null").says(BLOCKED, Note, "keep a and b on the node's disk");
     with(&format!("{{{PREFIX}-local-volumes: 'a, b'}}")).says(BLOCKED, Note, "keep b on");
     with(&format!("{{{PREFIX}: 'true'}}")).is_silent(BLOCKED);

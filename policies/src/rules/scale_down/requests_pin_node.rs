@@ -15,7 +15,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         return;
     }
     let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
-    let threshold = i128::from(scope.context.config.options.scale_down_utilization_percent);
+    let threshold =
+        (scope.context.config.simulate.scale_down.utilization_threshold * 100.0).round() as i128;
     let is_open = |node: &Of<'a, Node>| {
         matches_node(&pod.placement, node.object.id().name(), &node.object.labels)
             && untolerated(&pod.placement.tolerations, &node.taints).next().is_none()

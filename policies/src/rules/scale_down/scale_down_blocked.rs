@@ -4,6 +4,7 @@ use crate::behavior::replicas::is_long_running;
 use crate::behavior::scale_down::{
     DO_NOT_DISRUPT, Occupant, Owner, Reason, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
 };
+use crate::config::simulate::Flavor;
 use crate::pointer::escape;
 use crate::rules::prelude::*;
 
@@ -70,7 +71,8 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
         owner,
         disruptions_allowed: (!lacks_budget).then_some(1),
     };
-    let Some(reason) = occupant.blocker(true) else { return };
+    let is_upstream = scope.context.config.simulate.scale_down.flavor == Flavor::Upstream;
+    let Some(reason) = occupant.blocker(is_upstream) else { return };
     let id = reason.id();
     let finding = match reason {
         Reason::NotSafeToEvict => out
