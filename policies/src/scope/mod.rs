@@ -1,0 +1,111 @@
+//! The objects around the one being checked, as seen from where it is kept.
+
+mod environments;
+mod owners;
+mod selection;
+
+use smallvec::SmallVec;
+
+use crate::index::{Alternatives, Term, nearest};
+use crate::model::{Node, Of, Variant, Workload};
+use crate::{Context, Kind, Object, View};
+
+pub(crate) struct Scope<'a> {
+    pub(crate) context: Context<'a>,
+    pub(crate) subject: &'a Object,
+    /// An object under review that is not in the index yet.
+    incoming: Option<&'a Object>,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn new(
+        context: Context<'a>,
+        subject: &'a Object,
+        incoming: Option<&'a Object>,
+    ) -> Self {
+        Self { context, subject, incoming }
+    }
+
+    pub(crate) fn namespace(&self) -> &'a str {
+        self.subject.id().namespace()
+    }
+
+    pub(crate) fn view(&self, kind: Kind) -> View {
+        self.context.views.of(kind)
+    }
+
+    /// The subject and the incoming object, which stand in for their indexed versions.
+    fn pinned(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
+        [self.subject].into_iter().chain(self.incoming)
+    }
+
+    fn choose(&self, group: &'a Alternatives) -> Option<&'a Object> {
+        let chosen = nearest(group, self.subject.place())?;
+        let replaces = |pinned: &Object| {
+            std::ptr::eq(pinned, chosen) || (!chosen.unnamed && pinned.id().is_same(chosen.id()))
+        };
+        (!self.pinned().any(replaces)).then_some(chosen)
+    }
+
+    /// One object of each identity that may match a term. Callers test each.
+    fn candidates<'t>(
+        &self,
+        terms: impl IntoIterator<Item = Term<'t>>,
+    ) -> SmallVec<[&'a Object; 8]> {
+        self.pinned()
+            .chain(self.context.index.candidates(terms).filter_map(|group| self.choose(group)))
+            .collect()
+    }
+
+    /// A bounded number of the other objects that may match a term, for suggestions.
+    pub(crate) fn sample(&self, term: Term<'_>) -> impl Iterator<Item = &'a Object> {
+        self.context.index.sample(term).take(64).filter_map(|group| self.choose(group))
+    }
+
+    fn named<'t>(&self, namespace: &'t str, name: &'t str) -> impl Iterator<Item = &'a Object> {
+        let is_named = move |object: &&Object| {
+            object.id().name() == name && object.id().namespace() == namespace
+        };
+        self.candidates([Term::Name(namespace, name)]).into_iter().filter(is_named)
+    }
+
+    pub(crate) fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+        self.named(namespace, name).find(|object| object.kind == kind)
+    }
+
+    /// The workloads with this name, of any kind.
+    pub(crate) fn workloads_named<'t>(
+        &self,
+        namespace: &'t str,
+        name: &'t str,
+    ) -> impl Iterator<Item = Of<'a, Workload>> {
+        self.named(namespace, name).filter_map(Object::view)
+    }
+
+    /// Every object of a kind other than a workload or autoscaler, by name. Cluster-scoped kinds are in `""`.
+    pub(crate) fn all<T: Variant>(&self, kind: Kind, namespace: &str) -> Vec<Of<'a, T>> {
+        let fits = |object: &&Object| object.kind == kind && object.id().namespace() == namespace;
+        by_name(
+            self.candidates([Term::Kind(namespace, kind)])
+                .into_iter()
+                .filter(fits)
+                .filter_map(Object::view)
+                .collect(),
+            |it| it.object,
+        )
+    }
+
+    /// The nodes, if they are in view. A Node manifest with no size only patches labels and says nothing of the rest.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = Of<'a, Node>> {
+        let groups = self.context.index.sample(Term::Kind("", Kind::Node));
+        groups
+            .filter_map(|group| nearest(group, self.subject.place())?.view::<Node>())
+            .filter(|node| !node.allocatable.is_empty())
+    }
+}
+
+/// Sorted, so that a message does not depend on the order in which files were read.
+fn by_name<'a, T>(mut items: Vec<T>, object: impl Fn(&T) -> &'a Object) -> Vec<T> {
+    items.sort_by_key(|item| object(item).id());
+    items
+}

@@ -1,0 +1,78 @@
+//! What makes, scales or borrows a workload.
+
+use super::Scope;
+use crate::index::Term;
+use crate::model::{Autoscaler, Details, Of, Target, Workload};
+use crate::{Kind, Object, ObjectId};
+
+impl<'a> Scope<'a> {
+    /// The workload in view that made this object, directly or through a ReplicaSet that is not in view.
+    pub(crate) fn controller_of(&self, object: &Object) -> Option<Of<'a, Workload>> {
+        let owner = object.controller().filter(|_| object.kind.is_workload())?;
+        let find = |name, kinds: &[&str]| {
+            let is_owner = |id: &ObjectId| kinds.contains(&id.kind()) && !id.is_same(object.id());
+            self.workloads_named(owner.namespace(), name)
+                .find(|workload| is_owner(workload.object.id()))
+        };
+        find(owner.name(), &[owner.kind()]).or_else(|| {
+            let (stem, _hash) =
+                owner.name().rsplit_once('-').filter(|_| owner.kind() == "ReplicaSet")?;
+            find(stem, &["Deployment", "Rollout"])
+        })
+    }
+
+    /// Whether another object in view stands for this one: its controller, or for a KEDA-made HPA its ScaledObject.
+    pub(crate) fn is_derived(&self, object: &Object) -> bool {
+        let made_by_keda = |owner: &ObjectId| {
+            self.find(Kind::ScaledObject, owner.namespace(), owner.name()).is_some()
+        };
+        self.controller_of(object).is_some()
+            || (object.kind == Kind::HorizontalPodAutoscaler
+                && object.controller().is_some_and(made_by_keda))
+    }
+
+    pub(crate) fn target_of(&self, autoscaler: Of<'a, Autoscaler>) -> Option<Of<'a, Workload>> {
+        let target = self.workload(autoscaler.object.id().namespace(), &autoscaler.target)?;
+        Some(self.lender_of(target).unwrap_or(target))
+    }
+
+    /// The autoscaler of a workload, or of the Rollout that borrows its template.
+    pub(crate) fn autoscaler_of(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
+        self.own_autoscaler(workload).or_else(|| self.own_autoscaler(self.borrower_of(workload)?))
+    }
+
+    pub(crate) fn own_autoscaler(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
+        let autoscalers = self.targeting(workload.object).filter_map(Object::view::<Autoscaler>);
+        let own = autoscalers
+            .filter(|it| it.target.is(workload.object.id()) && !self.is_derived(it.object));
+        own.min_by_key(|autoscaler| autoscaler.object.id())
+    }
+
+    /// The Rollout whose `workloadRef` names this workload.
+    pub(crate) fn borrower_of(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Workload>> {
+        self.targeting(workload.object).filter_map(Object::view::<Workload>).find(|rollout| {
+            matches!(&rollout.details, Details::Borrowed(reference) if reference.target.is(workload.object.id()))
+        })
+    }
+
+    /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under it.
+    pub(crate) fn lender_of(&self, rollout: Of<'a, Workload>) -> Option<Of<'a, Workload>> {
+        let Details::Borrowed(reference) = &rollout.spec.details else { return None };
+        self.workload(rollout.object.id().namespace(), &reference.target)
+            .filter(|lender| lender.object.kind != Kind::Rollout)
+    }
+
+    /// The objects that name this workload and are meant for it.
+    fn targeting(&self, workload: &'a Object) -> impl Iterator<Item = &'a Object> {
+        let id = workload.id();
+        let candidates = self.candidates([Term::Targets(id.namespace(), id.name())]);
+        candidates.into_iter().filter(move |other| {
+            other.id().namespace() == id.namespace() && self.pairs_with(other, workload)
+        })
+    }
+
+    fn workload(&self, namespace: &str, target: &Target) -> Option<Of<'a, Workload>> {
+        self.workloads_named(namespace, &target.name)
+            .find(|workload| target.is(workload.object.id()))
+    }
+}

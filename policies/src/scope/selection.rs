@@ -1,0 +1,84 @@
+//! From a selector to its workloads, and from a workload to what selects it.
+
+use super::{Scope, by_name};
+use crate::behavior::pod_labels::{Coverage, coverage};
+use crate::index::{Term, anchors};
+use crate::model::{Budget, Of, Selector, Service, Variant, Workload};
+use crate::{Kind, Object};
+
+impl<'a> Scope<'a> {
+    /// Every workload whose pods the selector may match, with the Pods and ReplicaSets that controllers made.
+    pub(crate) fn matching<'t>(
+        &self,
+        namespace: &'t str,
+        selector: &'t Selector,
+    ) -> impl Iterator<Item = (Of<'a, Workload>, Coverage)> {
+        let choices = anchors(
+            selector,
+            |key, value| Term::PodLabel(namespace, key, value),
+            |key| Term::PodLabelKey(namespace, key),
+            Term::Workloads(namespace),
+        );
+        let rarest = choices
+            .into_iter()
+            .min_by_key(|choice| self.context.index.frequency(choice))
+            .unwrap_or_default();
+        let workloads = self
+            .candidates(rarest)
+            .into_iter()
+            .filter(move |object| object.id().namespace() == namespace);
+        workloads
+            .filter_map(Object::view)
+            .filter_map(|workload| Some((workload, coverage(selector, workload)?)))
+    }
+
+    /// The workloads whose pods the selector matches, by name, with each pod counted under one of them.
+    pub(crate) fn selected(
+        &self,
+        namespace: &str,
+        selector: &Selector,
+    ) -> Vec<(Of<'a, Workload>, Coverage)> {
+        let counts = |(workload, _): &(Of<'a, Workload>, Coverage)| {
+            !workload.object.terminating
+                && !self.is_derived(workload.object)
+                && self.lender_of(*workload).is_none()
+        };
+        by_name(self.matching(namespace, selector).filter(counts).collect(), |(workload, _)| {
+            workload.object
+        })
+    }
+
+    pub(crate) fn budgets_of(&self, workload: Of<'a, Workload>) -> Vec<(Of<'a, Budget>, Coverage)> {
+        self.selecting(workload, Kind::PodDisruptionBudget, |budget: &'a Budget| {
+            budget.selector.as_ref()
+        })
+    }
+
+    pub(crate) fn services_of(
+        &self,
+        workload: Of<'a, Workload>,
+    ) -> Vec<(Of<'a, Service>, Coverage)> {
+        self.selecting(workload, Kind::Service, |service: &'a Service| service.selector.as_ref())
+    }
+
+    fn selecting<T: Variant>(
+        &self,
+        workload: Of<'a, Workload>,
+        kind: Kind,
+        selector: impl Fn(&'a T) -> Option<&'a Selector>,
+    ) -> Vec<(Of<'a, T>, Coverage)> {
+        let namespace = workload.object.id().namespace();
+        let by_label = workload.spec.pod.labels.iter().flat_map(|(key, value)| {
+            [Term::Selects(namespace, kind, key, value), Term::SelectsKey(namespace, kind, key)]
+        });
+        let found = self
+            .candidates(by_label.chain([Term::SelectsAny(namespace, kind)]))
+            .into_iter()
+            .filter(|object| {
+                object.id().namespace() == namespace && self.pairs_with(object, workload.object)
+            })
+            .filter_map(Object::view::<T>)
+            .filter_map(|it| Some((it, coverage(selector(it.spec)?, workload)?)));
+        by_name(found.collect(), |(it, _)| it.object)
+    }
+}
