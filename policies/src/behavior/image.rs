@@ -54,12 +54,6 @@ impl<'a> Image<'a> {
     pub(crate) fn pulls_always_by_default(&self) -> bool {
         self.tag.map_or(!self.has_digest, |tag| tag == "latest")
     }
-
-    /// The major and minor numbers of a tag such as `v1.5.0`.
-    pub(crate) fn version(&self) -> Option<(u32, u32)> {
-        let mut numbers = self.tag?.trim_start_matches('v').split(['.', '-']).map(str::parse);
-        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-    }
 }
 
 #[cfg(test)]

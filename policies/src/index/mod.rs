@@ -50,8 +50,7 @@ impl Index {
             self.postings.entry(key).or_default().push(number);
         }
         let group = &mut self.groups[number as usize];
-        let at =
-            group.partition_point(|other| nearness::order(other.place(), object.place()).is_le());
+        let at = group.partition_point(|other| order(other.place(), object.place()).is_le());
         group.insert(at, object);
     }
 

@@ -122,10 +122,6 @@ impl<'a> Field<'a> {
         self.is_set().then(|| read(self))
     }
 
-    pub(crate) fn to_json(self) -> serde_json::Value {
-        self.node.map(Node::to_json).unwrap_or_default()
-    }
-
     pub(crate) fn refuse(self, cause: impl fmt::Display) {
         let mut problems = self.problems.borrow_mut();
         if let Some(node) = self.node.filter(|_| problems.len() < MOST_PROBLEMS) {

@@ -98,7 +98,7 @@ impl Quantity {
             let at = power as usize - 1;
             [(1000 * 1000_i128.pow(power), DECIMAL[at]), (1000 << (10 * power), BINARY[at])]
         });
-        let (unit, suffix) = units.filter(|(unit, _)| self.0 != 0 && self.0 % unit == 0).last()?;
+        let (unit, suffix) = units.rev().find(|(unit, _)| self.0 != 0 && self.0 % unit == 0)?;
         (self.0.abs() / unit < 100_000).then(|| format!("{}{suffix}", self.0 / unit))
     }
 }
