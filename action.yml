@@ -1,0 +1,48 @@
+name: Seaworthy
+description: Check that Kubernetes manifests survive drains, rollouts and cold starts
+branding:
+  icon: anchor
+  color: blue
+
+inputs:
+  paths:
+    description: Files, folders, charts and overlays, one on each line
+    default: .
+  fail-on:
+    description: The least severity that fails the step (note, warning, error or never)
+    default: warning
+  sarif-file:
+    description: Also write the findings to this file as SARIF
+    default: ""
+  args:
+    description: Further arguments of `seaworthy lint`, one on each line
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: find
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/find.sh"
+    - id: cache
+      if: steps.find.outputs.source != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/seaworthy
+        key: seaworthy-${{ runner.os }}-${{ runner.arch }}-${{ steps.find.outputs.source }}
+    - if: steps.find.outputs.source != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH/lint" --root "$RUNNER_TEMP/seaworthy"
+    # Saved before linting, since a job that fails would not save it afterwards.
+    - if: steps.find.outputs.source != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/seaworthy
+        key: ${{ steps.cache.outputs.cache-primary-key }}
+    - shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/lint.sh"
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_ARGS: ${{ inputs.args }}
