@@ -66,13 +66,14 @@ impl Chart {
                         text x=(x(age)) y=(BOTTOM + 15.0) text-anchor="middle" { (words::seconds(age)) }
                     }
                     text x=((LEFT + RIGHT) / 2.0) y=(HEIGHT - 3.0) text-anchor="middle" { "container age" }
-                    @for curve in &curves {
-                        // The first point is repeated so that a start with one sample shows as a dot.
-                        polyline.start points={ (curve.split(' ').next().unwrap_or_default()) " " (curve) } {}
-                    }
                     @for (&(name, amount), label) in levels.iter().zip(labels) {
                         line class={ "level " (name) } x1=(LEFT) x2=(RIGHT) y1=(y(amount)) y2=(y(amount)) {}
                         text class=(name) x=(RIGHT + 6.0) y=(label + 4.0) { (name) " " ((self.write)(amount)) }
+                    }
+                    // Drawn last, since a throttled start lies on the line of its limit.
+                    @for curve in &curves {
+                        // The first point is repeated so that a start with one sample shows as a dot.
+                        polyline.start points={ (curve.split(' ').next().unwrap_or_default()) " " (curve) } {}
                     }
                 }
             }

@@ -47,7 +47,7 @@ fn check_memory<'a>(
     let is_fatal =
         if is_bound { limit.amount <= peak } else { limit.amount < peak && !has_lived_under_it };
     let (severity, consequence) = if is_fatal {
-        (Error, format!("so its {} gets it OOMKilled (exit 137)", limit.phrase()))
+        (Error, format!("so its {} gets it OOMKilled with exit 137", limit.phrase()))
     } else {
         (
             Warning,
