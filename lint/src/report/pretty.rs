@@ -44,7 +44,9 @@ fn groups(entry: &Entry) -> Vec<Group<'_>> {
     }
     drawing = drawing.with(Padding);
     if !entry.scopes.is_empty() {
-        drawing = drawing.footer(Level::NOTE, &format!("rendered by {}", entry.scopes.join(", ")));
+        let scopes: Vec<_> = entry.scopes.iter().map(|scope| inert(scope)).collect();
+        let note = format!("rendered by {}", scopes.join("\n        and "));
+        drawing = drawing.with(Level::NOTE.message(note));
     }
     drawing = drawing.footer(Level::HELP, &entry.help);
     if let Some(fix) = entry.fix.as_ref().filter(|_| entry.is_fixable) {

@@ -14,7 +14,6 @@ options:
   minClientQps: 20
   maxClientQps: 1000
   maxWorkersPerQps: 5
-  scaleDownUtilizationPercent: 50
   dockerHubPulls: 100
 exclude:
   - paths: [vendor/]
