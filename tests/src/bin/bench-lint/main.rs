@@ -1,0 +1,51 @@
+//! Measures the linter beside its peers, beside its parser, as a hook, and at scale.
+#![allow(clippy::print_stdout)]
+
+mod bare;
+mod corpus;
+mod hook;
+mod scale;
+mod timing;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+// The linter's allocator, so that the bare pass of the parser has the same advantage.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Prints Markdown tables. Needs ../shared, and conftest, checkov and GNU time on PATH.
+#[derive(Parser)]
+struct Args {
+    /// Small inputs and few runs, to see that it works
+    #[arg(long)]
+    quick: bool,
+    /// The tables to print [default: all]
+    tables: Vec<Table>,
+    /// Only run the parser over this folder, as the baseline's own process
+    #[arg(long, hide = true)]
+    bare_parse: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Table {
+    Peers,
+    Parser,
+    Hook,
+    Scale,
+}
+
+fn main() -> anyhow::Result<()> {
+    let args = Args::parse();
+    if let Some(folder) = &args.bare_parse {
+        return bare::parse_folder(folder).map(|events| println!("{events}"));
+    }
+    let tables = if args.tables.is_empty() { Table::value_variants() } else { &args.tables };
+    tables.iter().try_for_each(|table| match table {
+        Table::Peers => corpus::beside_peers(args.quick),
+        Table::Parser => corpus::beside_parser(args.quick),
+        Table::Hook => hook::one_file(args.quick),
+        Table::Scale => scale::growth(args.quick),
+    })
+}
