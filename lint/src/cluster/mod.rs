@@ -46,7 +46,7 @@ pub(crate) fn read(
     namespace: Option<&str>,
     config: &Config,
 ) -> anyhow::Result<Snapshot> {
-    let selection = Selection { namespace, config, wants: |_| true };
+    let selection = Selection { namespace, tries_all: false, config, wants: |_| true };
     let (snapshot, _) = Session::open(args)?.read(&selection, |_, _| None::<()>)?;
     Ok(snapshot)
 }

@@ -60,8 +60,7 @@ struct ServerVersion {
 impl Session {
     pub(crate) fn open(args: &ClusterArgs) -> anyhow::Result<Self> {
         // Fails only when a provider is installed already.
-        #[expect(deprecated, reason = "ring lacks only post-quantum key exchange")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let runtime =
             Background(Some(runtime::Builder::new_current_thread().enable_all().build()?));
         let mut config = runtime.block_on(kubeconfig::load(args))?;
@@ -94,6 +93,10 @@ impl Session {
     pub(crate) fn text(&self, path: &str) -> Result<String, Failure> {
         self.progress.set_message(format!("reading {path}"));
         self.block_on(self.api.get(path, "text/plain"))
+    }
+
+    pub(crate) fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        self.block_on(self.api.json(path))
     }
 
     pub(super) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {

@@ -28,6 +28,7 @@ pub(crate) struct Snapshot {
     pub(crate) default_namespace: String,
     /// The one namespace that was read, if not all were.
     pub(crate) namespace: Option<String>,
+    is_namespace_named: bool,
 }
 
 impl Snapshot {
@@ -42,12 +43,12 @@ impl Snapshot {
 
     /// Fails when the one namespace asked for does not exist, so that a slip in its name is not a clean result.
     pub(crate) fn require_namespace(&self) -> anyhow::Result<()> {
-        let Some(name) = &self.namespace else { return Ok(()) };
+        let name = &self.default_namespace;
         let is_it =
             |object: &Object| object.kind() == Kind::Namespace && object.id().name() == name;
         let may_exist =
             self.views().of(Kind::Namespace) == View::Absent || self.objects.iter().any(is_it);
-        ensure!(may_exist, "the cluster has no namespace {name:?}");
+        ensure!(may_exist || !self.is_namespace_named, "the cluster has no namespace {name:?}");
         Ok(())
     }
 }
@@ -66,6 +67,8 @@ impl fmt::Display for Hidden {
 
 pub(crate) struct Selection<'a> {
     pub(crate) namespace: Option<&'a str>,
+    /// Read every namespace although one is named, unless RBAC allows only that one.
+    pub(crate) tries_all: bool,
     pub(crate) config: &'a Config,
     pub(crate) wants: fn(Kind) -> bool,
 }
@@ -96,7 +99,8 @@ impl Session {
             notices: Vec::new(),
             version: self.version,
             default_namespace: default_namespace.to_owned(),
-            namespace: selection.namespace.map(str::to_owned),
+            namespace: selection.namespace.filter(|_| !selection.tries_all).map(str::to_owned),
+            is_namespace_named: selection.namespace.is_some(),
         };
         let extras = self.block_on(async {
             if snapshot.namespace.is_none() && self.is_confined_to(default_namespace).await {
