@@ -2,19 +2,36 @@
 
 use std::io::{self, Write};
 
+use seaworthy_policies::ObjectId;
+use seaworthy_policies::diagnose::{Culprit, Flow};
 use serde_json::{Value, json};
 
+use super::live::Diagnosis;
 use super::log::{Group, Reading};
 
-pub(super) fn write(output: &mut impl Write, reading: &Reading) -> io::Result<()> {
-    let examples = reading
-        .unrecognised_examples
+pub(super) fn write(
+    output: &mut dyn Write,
+    reading: &Reading,
+    diagnosis: &Diagnosis,
+) -> io::Result<()> {
+    let uids = diagnosis
+        .uids
         .iter()
-        .map(|(line, text)| json!({"line": line, "text": text}));
+        .map(|(uid, id)| json!({"uid": uid, "object": id.as_ref().map(object)}));
+    let accounts = diagnosis.accounts.iter().map(
+        |(name, flows)| json!({"name": name, "flows": flows.iter().map(flow).collect::<Value>()}),
+    );
+    let remarks = |messages: &[String]| {
+        messages.iter().map(|message| json!({"message": message})).collect::<Value>()
+    };
     let answer = json!({
         "version": 1,
         "causes": reading.groups.iter().map(cause).collect::<Value>(),
-        "unrecognised": examples.collect::<Value>(),
+        "culprits": diagnosis.culprits.iter().map(culprit).collect::<Value>(),
+        "uids": uids.collect::<Value>(),
+        "serviceAccounts": accounts.collect::<Value>(),
+        "errors": remarks(&diagnosis.errors),
+        "notices": remarks(&diagnosis.notices),
         "summary": {"lines": reading.lines, "unrecognised": reading.unrecognised},
     });
     writeln!(output, "{answer:#}")
@@ -37,5 +54,32 @@ fn cause(group: &Group) -> Value {
         "check": group.cause.check,
         "fix": group.cause.fix,
         "rules": group.cause.rules,
+    })
+}
+
+fn culprit(culprit: &Culprit) -> Value {
+    json!({
+        "cause": culprit.cause,
+        "severity": culprit.severity,
+        "object": object(&culprit.object),
+        "pointer": culprit.pointer,
+        "message": culprit.message,
+        "evidence": culprit.evidence,
+        "fix": culprit.help,
+    })
+}
+
+fn object(id: &ObjectId) -> Value {
+    let namespace = Some(id.namespace()).filter(|namespace| !namespace.is_empty());
+    json!({"apiVersion": id.api_version(), "kind": id.kind(), "namespace": namespace, "name": id.name()})
+}
+
+fn flow(flow: &Flow) -> Value {
+    json!({
+        "schema": flow.schema,
+        "precedence": flow.precedence,
+        "level": flow.level,
+        "requests": flow.requests,
+        "dangling": flow.is_dangling,
     })
 }

@@ -3,8 +3,12 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use seaworthy_policies::diagnose::{Culprit, Flow};
+use seaworthy_policies::{ObjectId, Severity, dotted};
 
+use super::live::Diagnosis;
 use super::log::{Group, Reading};
+use crate::report::counted;
 use crate::terminal::inert;
 
 const HEADING: Style = AnsiColor::Yellow.on_default().bold();
@@ -13,7 +17,7 @@ const LABEL_WIDTH: usize = 11;
 /// Values up to this length share a line.
 const SHORT_VALUE: usize = 60;
 
-pub(super) fn write(output: &mut impl Write, reading: &Reading) -> io::Result<()> {
+pub(super) fn write_reading(output: &mut dyn Write, reading: &Reading) -> io::Result<()> {
     for group in &reading.groups {
         write_group(output, group, reading.lines > 1)?;
     }
@@ -25,20 +29,19 @@ pub(super) fn write(output: &mut impl Write, reading: &Reading) -> io::Result<()
             output,
             "not recognised: {} of {}",
             reading.unrecognised,
-            counted(reading.lines, "line")
+            counted(reading.lines as usize, "line")
         )?;
-        let examples = reading
-            .unrecognised_examples
-            .iter()
-            .map(|(number, text)| format!("line {number}: {text}"));
-        write_rows(output, "such as", examples)?;
     }
     Ok(())
 }
 
-fn write_group(output: &mut impl Write, group: &Group, is_log: bool) -> io::Result<()> {
+fn write_group(output: &mut dyn Write, group: &Group, is_log: bool) -> io::Result<()> {
     let cause = group.cause;
-    let count = if is_log { format!(" ({})", counted(group.count, "line")) } else { String::new() };
+    let count = if is_log {
+        format!(" ({})", counted(group.count as usize, "line"))
+    } else {
+        String::new()
+    };
     writeln!(output, "{HEADING}{}{HEADING:#}: {}{count}", cause.id, cause.title)?;
     write_rows(
         output,
@@ -62,9 +65,73 @@ fn write_group(output: &mut impl Write, group: &Group, is_log: bool) -> io::Resu
     writeln!(output)
 }
 
+pub(super) fn write_diagnosis(output: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()> {
+    for (uid, object) in &diagnosis.uids {
+        let name = object
+            .as_ref()
+            .map_or("no flow schema or priority level of this cluster".to_owned(), name_of);
+        writeln!(output, "UID {} is {}", inert(uid), inert(&name))?;
+    }
+    if !diagnosis.uids.is_empty() {
+        writeln!(output)?;
+    }
+    for (account, flows) in &diagnosis.accounts {
+        writeln!(output, "{HEADING}ServiceAccount {}{HEADING:#}", inert(account))?;
+        write_rows(output, "lands in", flows.iter().map(describe_flow))?;
+        writeln!(output)?;
+    }
+    diagnosis.culprits.iter().try_for_each(|culprit| write_culprit(output, culprit))?;
+    let is_partial = !diagnosis.notices.is_empty() || !diagnosis.errors.is_empty();
+    let reach = if is_partial { " in what could be checked" } else { "" };
+    match diagnosis.culprits.len() {
+        0 => writeln!(output, "no culprits found{reach}"),
+        count => writeln!(output, "{} found{reach}", counted(count, "culprit")),
+    }
+}
+
+fn write_culprit(output: &mut dyn Write, culprit: &Culprit) -> io::Result<()> {
+    let colour = match culprit.severity {
+        Severity::Error => AnsiColor::BrightRed,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::BrightBlue,
+    };
+    let style = colour.on_default().bold();
+    writeln!(
+        output,
+        "{style}{}[{}]{style:#}: {}",
+        culprit.severity,
+        culprit.cause,
+        inert(&culprit.message)
+    )?;
+    write_rows(output, "object", [name_of(&culprit.object)])?;
+    write_rows(output, "field", (!culprit.pointer.is_empty()).then(|| dotted(&culprit.pointer)))?;
+    write_rows(output, "evidence", &culprit.evidence)?;
+    write_rows(output, "fix", &culprit.help)?;
+    writeln!(output)
+}
+
+fn name_of(object: &ObjectId) -> String {
+    match object.namespace() {
+        "" => object.to_string(),
+        namespace => format!("{} {namespace}/{}", object.kind(), object.name()),
+    }
+}
+
+fn describe_flow(flow: &Flow) -> String {
+    let Flow { schema, precedence, level, .. } = flow;
+    let requests = flow.requests.as_deref().unwrap_or("everything that no earlier schema takes");
+    if flow.is_dangling {
+        format!(
+            "not schema {schema} (precedence {precedence}), which is skipped: its level {level} does not exist"
+        )
+    } else {
+        format!("schema {schema} (precedence {precedence}), level {level}: {requests}")
+    }
+}
+
 /// One row for each text, with the label beside the first.
 fn write_rows(
-    output: &mut impl Write,
+    output: &mut dyn Write,
     mut label: &str,
     texts: impl IntoIterator<Item: AsRef<str>>,
 ) -> io::Result<()> {
@@ -73,8 +140,4 @@ fn write_rows(
         label = "";
     }
     Ok(())
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,5 +1,6 @@
 //! `seaworthy triage`, as a user runs it.
 
+mod connecting;
 mod logs;
 
 use std::io::Write;

@@ -14,7 +14,7 @@ const SCHEMA_UID: Detail =
 const LEVEL_UID: Detail =
     Detail::quote("level uid", r"(?i)PriorityLevel-UID\W{1,12}([0-9a-f-]{36})");
 const NAME_THE_LEVEL: &str =
-    "add --cluster to name the level, the schema and the reason, and any UID in this text";
+    "with --cluster, triage names the level, the schema and the reason, and any UID in this text";
 
 pub(super) const CAUSES: &[Cause] = &[
     Cause {

@@ -19,7 +19,6 @@ use recognise::Hit;
 
 /// Text up to this size may be one message that a terminal or a chat window has wrapped.
 const WRAPPED_BYTES: usize = 4096;
-const MAX_UNRECOGNISED_EXAMPLES: usize = 3;
 const MAX_MENTIONS: usize = 50;
 
 /// What a text says.
@@ -30,7 +29,6 @@ pub(super) struct Reading {
     /// Lines that are not blank.
     pub(super) lines: u64,
     pub(super) unrecognised: u64,
-    pub(super) unrecognised_examples: Vec<(u64, String)>,
     /// The UIDs of flow schemas and priority levels, which a cluster can turn into names.
     pub(super) uids: BTreeSet<String>,
     /// ServiceAccounts, as `NAMESPACE:NAME`.
@@ -99,12 +97,7 @@ impl<'a> Tally<'a> {
         self.settle_before(position.saturating_sub(self.longest_reach));
         self.note_mentions(line);
         let hits = self.recogniser.hits(&self.recogniser.essence(line));
-        if hits.is_empty() {
-            self.reading.unrecognised += 1;
-            if self.reading.unrecognised_examples.len() < MAX_UNRECOGNISED_EXAMPLES {
-                self.reading.unrecognised_examples.push((number, group::shortened(line)));
-            }
-        }
+        self.reading.unrecognised += u64::from(hits.is_empty());
         let shows = |id| hits.iter().any(|hit| hit.cause.id == id);
         if shows(SENDER_UNKNOWN) && shows(FAIRNESS_HEADERS) {
             return self.count(fairness_rejected(), number, line);

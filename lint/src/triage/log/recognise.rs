@@ -35,7 +35,7 @@ impl Recogniser {
     }
 
     /// Drops the half of a scheduler's message that says why preemption would not help, in the same words.
-    pub(super) fn essence<'a>(&self, line: &'a str) -> Cow<'a, [u8]> {
+    pub(in crate::triage) fn essence<'a>(&self, line: &'a str) -> Cow<'a, [u8]> {
         self.preemption.replace_all(line.as_bytes(), &b""[..])
     }
 

@@ -47,6 +47,34 @@ fn every_cause_has_an_example_and_advice() {
     }
 }
 
+#[test]
+fn every_rule_that_a_cause_names_exists_and_the_manual_lists_every_cause() {
+    let manual =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/triage.md")).unwrap();
+    for cause in causes::all() {
+        for rule in cause.rules {
+            assert!(
+                seaworthy_policies::Rule::all().iter().any(|known| known.id() == *rule),
+                "{rule}"
+            );
+        }
+        let short = [
+            "no.scale.down.node.pod",
+            "no.scale.down.node",
+            "no.scale.down",
+            "scale.down.error",
+            "",
+        ]
+        .iter()
+        .find_map(|prefix| cause.id.strip_prefix(prefix));
+        assert!(
+            manual.contains(&format!("`{}`", short.unwrap())),
+            "{} is not in the manual",
+            cause.id
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
