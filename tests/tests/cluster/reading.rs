@@ -1,0 +1,221 @@
+//! What `--cluster` reads, for whom, and what it says when it cannot.
+
+use std::env;
+use std::fs;
+use std::path::Path;
+
+use seaworthy_tests::control_plane::{ControlPlane, Options};
+use seaworthy_tests::programs::{linter, tool};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::*;
+
+/// One more than a page of them.
+const CONFIG_MAPS: usize = 101;
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_cluster_is_linted_through_reads_alone() {
+    let _turn = alone();
+    let audit = TempDir::new().unwrap();
+    let (policy, log) = (audit.path().join("policy.yaml"), audit.path().join("audit.log"));
+    let rules = "[{level: Metadata, userGroups: ['system:serviceaccounts:default'], omitStages: [RequestReceived]}]";
+    fs::write(&policy, format!("apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: {rules}\n"))
+        .unwrap();
+    let flags = vec![
+        format!("--audit-policy-file={}", policy.display()),
+        format!("--audit-log-path={}", log.display()),
+    ];
+    let mut cluster =
+        ControlPlane::start_with(Options { api_server_flags: flags, ..Options::default() });
+    cluster.add_nodes(2, 1, "4", "16Gi");
+    let kubeconfig = reader(&cluster);
+    populate(&cluster);
+
+    owners_are_reported_and_not_their_pods(&cluster, &kubeconfig);
+    files_are_laid_over_the_cluster(&cluster, &kubeconfig);
+    it_is_a_kubectl_plugin(&cluster, &kubeconfig);
+    hidden_kinds_are_named(&cluster);
+    only_paged_reads_were_sent(&log);
+
+    seaworthy(&kubeconfig, &["lint", "-n", "shpo"]).assert_trouble("no namespace \"shpo\"");
+    seaworthy(&kubeconfig, &["triage", "-n", "../nodes"]).assert_trouble("not a namespace's name");
+    let expired = cluster.kubeconfig_with("a-token-that-is-no-longer-valid");
+    let commands = [&["lint"][..], &["simulate", "upgrade"], &["triage"]];
+    for command in commands {
+        seaworthy(&expired, command).assert_trouble("refused the credentials (401)");
+    }
+    cluster.stop_api_server();
+    for command in commands {
+        seaworthy(&kubeconfig, command).assert_trouble(&format!(
+            "cannot read the cluster at {}: Connection refused",
+            cluster.url()
+        ));
+    }
+}
+
+fn populate(cluster: &ControlPlane) {
+    let mut careless = deployment("careless", 3);
+    careless["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({});
+    // It finds its ConfigMap only if the last page is read.
+    let mut cart = deployment("cart", 3);
+    let last = format!("settings-{:03}", CONFIG_MAPS - 1);
+    cart["spec"]["template"]["spec"]["containers"][0]["envFrom"] =
+        json!([{"configMapRef": {"name": last}}, {"secretRef": {"name": "keys"}}]);
+    for number in 0..CONFIG_MAPS {
+        cluster.api().create(
+            "/api/v1/namespaces/default/configmaps",
+            &json!({"metadata": {"name": format!("settings-{number:03}")}}),
+        );
+    }
+    apply(cluster, &[careless, cart, budget("cart", "cart", json!({"minAvailable": 2}))]);
+    wait_for_pods(cluster, "careless", 3, 0);
+    wait_for_budget(cluster, "cart", 3, 3);
+}
+
+fn lint(kubeconfig: &Path, arguments: &[&str]) -> (Vec<String>, Value) {
+    let report = seaworthy(kubeconfig, &[&["lint", "--format=json"], arguments].concat()).json();
+    assert_eq!(report["errors"], json!([]));
+    (traces(&report["findings"], "rule"), report)
+}
+
+const CARELESS: &str =
+    "requests-missing Deployment/careless /spec/template/spec/containers/0/resources";
+
+fn owners_are_reported_and_not_their_pods(cluster: &ControlPlane, kubeconfig: &Path) {
+    let (found, report) = lint(kubeconfig, &[]);
+    assert!(found.len() == 1 && found[0].starts_with(CARELESS), "{found:?}");
+    assert_eq!(report["findings"][0]["file"], Value::Null);
+    assert_mentions(&report["notices"], &["cannot list secrets"]);
+    assert_eq!(lint(kubeconfig, &["-n", "kube-public"]).0, [""; 0]);
+
+    // One who may see Secrets learns that cart's is missing.
+    let (found, _) = lint(&cluster.kubeconfig(), &["--select=reference-missing"]);
+    assert!(
+        found.len() == 1 && found[0].contains("Deployment/cart") && found[0].contains("envFrom/1"),
+        "{found:?}"
+    );
+}
+
+fn files_are_laid_over_the_cluster(cluster: &ControlPlane, kubeconfig: &Path) {
+    fs::write(cluster.dir().join("cart.json"), deployment("cart", 2).to_string()).expect("a file");
+    let (found, _) = lint(kubeconfig, &["cart.json"]);
+    assert_eq!(found, ["pdb-blocks-eviction PodDisruptionBudget/cart /spec/minAvailable"]);
+
+    fs::write(cluster.dir().join("careless.json"), deployment("careless", 3).to_string())
+        .expect("a file");
+    assert_eq!(lint(kubeconfig, &["careless.json"]).0, [""; 0]);
+
+    fs::write(
+        cluster.dir().join("budget.json"),
+        budget("second", "cart", json!({"maxUnavailable": 1})).to_string(),
+    )
+    .expect("a file");
+    let (found, _) = lint(kubeconfig, &["budget.json"]);
+    assert!(
+        !found.is_empty() && found.iter().all(|trace| trace.starts_with("pdb-overlap")),
+        "{found:?}"
+    );
+}
+
+fn it_is_a_kubectl_plugin(cluster: &ControlPlane, kubeconfig: &Path) {
+    let plugins = cluster.dir().join("plugins");
+    fs::create_dir(&plugins).expect("a folder");
+    std::os::unix::fs::symlink(linter().get_program(), plugins.join("kubectl-seaworthy"))
+        .expect("a link");
+    let kubectl = |arguments: &[&str]| {
+        let mut command = tool("kubectl");
+        command
+            .env("PATH", env::join_paths([&plugins]).expect("a path"))
+            .env("KUBECONFIG", kubeconfig);
+        Run::of(command.current_dir(cluster.dir()).arg("seaworthy").args(arguments))
+    };
+    let run =
+        kubectl(&["lint", "--cluster", "-n", "default", "--request-timeout=2m", "--format=json"]);
+    assert_eq!(
+        (run.code, &run.json()["findings"][0]["rule"]),
+        (Some(1), &json!("requests-missing"))
+    );
+    assert!(kubectl(&["--help"]).stdout.contains("Usage: kubectl seaworthy"));
+}
+
+fn hidden_kinds_are_named(cluster: &ControlPlane) {
+    kubectl(cluster, &["create", "serviceaccount", "tenant"]);
+    let tenant = cluster.kubeconfig_for("default", "tenant");
+    seaworthy(&tenant, &["lint"]).assert_trouble("forbidden to list anything");
+
+    kubectl(
+        cluster,
+        &["create", "role", "tenant", "--verb=list", "--resource=pods,deployments,replicasets"],
+    );
+    kubectl(
+        cluster,
+        &["create", "rolebinding", "tenant", "--role=tenant", "--serviceaccount=default:tenant"],
+    );
+    wait_for_permission(cluster, "default:tenant", "default");
+    let (_, report) = lint(&tenant, &["--min-severity=note"]);
+    assert_mentions(
+        &report["notices"],
+        &[
+            "only default was read",
+            "cannot list poddisruptionbudgets",
+            "cannot list nodes",
+            "pdb-missing",
+        ],
+    );
+    assert!(items(&report["findings"]).all(|finding| finding["rule"] != "pdb-missing"));
+
+    let triage = seaworthy(&tenant, &["triage"]);
+    assert_eq!(
+        (triage.code, triage.stdout.as_str()),
+        (Some(0), "no culprits found in what could be checked\n")
+    );
+    assert_mentions(
+        &triage.stderr.into(),
+        &["budgets were not checked", "scale-down was not checked", "flow control was not checked"],
+    );
+    assert_eq!(seaworthy(&tenant, &["simulate", "upgrade"]).code, Some(2));
+
+    // Every namespace, but no budgets: a rehearsal would be sure to pass.
+    kubectl(
+        cluster,
+        &[
+            "create",
+            "clusterrole",
+            "tenant",
+            "--verb=list",
+            "--resource=pods,nodes,deployments,replicasets",
+        ],
+    );
+    kubectl(
+        cluster,
+        &[
+            "create",
+            "clusterrolebinding",
+            "tenant",
+            "--clusterrole=tenant",
+            "--serviceaccount=default:tenant",
+        ],
+    );
+    wait_for_permission(cluster, "default:tenant", "kube-public");
+    assert_eq!(seaworthy(&tenant, &["simulate", "upgrade"]).code, Some(2));
+}
+
+fn only_paged_reads_were_sent(log: &Path) {
+    let log = fs::read_to_string(log).expect("the audit log");
+    let requests: Vec<Value> =
+        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let requests: Vec<&Value> = requests
+        .iter()
+        .filter(|request| text(&request["userAgent"]).starts_with("seaworthy/"))
+        .collect();
+    assert!(requests.iter().any(|request| text(&request["requestURI"]).contains("continue=")));
+    for request in requests {
+        let is_paged = request["verb"] == "list" && text(&request["requestURI"]).contains("limit=");
+        assert!(
+            is_paged || (request["verb"] == "get" && request["objectRef"].is_null()),
+            "{request}"
+        );
+    }
+}
