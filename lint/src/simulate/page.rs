@@ -54,7 +54,7 @@ fn steps(report: &Report) -> Markup {
             section.card {
                 h2 { "Steps" }
                 ol.steps {
-                    @for line in wording::abridged(&report.steps, STEPS_AT_EACH_END) {
+                    @for line in wording::abridged(report, STEPS_AT_EACH_END) {
                         @match line {
                             Line::Gap(steps) => li.gap.muted { "… " (counted(steps, "step")) },
                             Line::Step(number, step) => li.stuck[step.stuck] value=(number) {

@@ -149,7 +149,7 @@ fn write_steps(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\n{BOLD}Steps{BOLD:#}")?;
     }
     let width = report.steps.len().to_string().len();
-    for line in wording::abridged(&report.steps, STEPS_AT_EACH_END) {
+    for line in wording::abridged(report, STEPS_AT_EACH_END) {
         match line {
             Line::Gap(steps) => {
                 writeln!(out, "  {DIM}{:width$}  ... {}{DIM:#}", "", counted(steps, "step"))?

@@ -74,7 +74,10 @@ pub(super) enum Line<'a> {
 }
 
 /// The first and last `edge` steps that went well, and the first `2 * edge` that are stuck.
-pub(super) fn abridged(steps: &[Step], edge: usize) -> Vec<Line<'_>> {
+/// A scale-down has a step for each node, and keeps them all.
+pub(super) fn abridged(report: &Report, edge: usize) -> Vec<Line<'_>> {
+    let steps = &report.steps;
+    let edge = if report.nodes.is_empty() { edge } else { steps.len() };
     let smooth = steps.iter().filter(|step| !step.stuck).count();
     let (mut lines, mut seen) = (Vec::new(), [0, 0]);
     for (at, step) in steps.iter().enumerate() {

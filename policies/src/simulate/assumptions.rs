@@ -1,14 +1,20 @@
 //! What the answer rests on, and what the input uses that the model leaves out.
 
+use std::collections::BTreeSet;
+
 use super::cast::{Cast, Control, Owner, Plot};
 use super::events::Run;
-use super::world::Entry;
+use super::world::Stage;
 use crate::behavior::budget::{Demand, Scale};
+use crate::behavior::pod_labels::{POD_INDEX, POD_NAME};
+use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::Reason;
 use crate::config::simulate::Flavor;
 use crate::model::{Budget, CPU, Details, MEMORY, Setting, VolumeSource};
 use crate::wording::list as names;
-use crate::{Index, Kind, Object, behavior};
+use crate::{Index, Kind, KubeVersion, Object};
+
+const MODELLED: KubeVersion = KubeVersion::minor(34);
 
 type Test = fn(&Owner<'_>) -> bool;
 
@@ -35,7 +41,7 @@ const LEFT_OUT: [(&str, Test); 9] = [
     ("Scheduling gates are taken as lifted", |it| it.workload.pod.placement.is_gated),
     ("Resource claims are left out", |it| it.workload.pod.placement.has_resource_claims),
     ("A request that is a placeholder counts as nothing", |it| {
-        let defaults = behavior::resources::Defaults::default();
+        let defaults = Defaults::default();
         [CPU, MEMORY]
             .iter()
             .any(|resource| defaults.pod_request(&it.workload.pod, resource).is_none())
@@ -60,34 +66,8 @@ pub(super) fn list(cast: &Cast<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<Strin
     for (text, uses) in LEFT_OUT {
         notes.owners(text, uses);
     }
-    notes.owners("An autoscaled workload runs its minimum", |owner| {
-        owner.residents.is_empty()
-            && !owner.workload.object.stored
-            && owner.is_autoscaled(cast.context)
-    });
-    notes.owners("A template that differs from its live pods is rolled out first", |owner| {
-        !owner.residents.is_empty()
-            && owner.residents.iter().all(|it| it.revision + 1 < owner.revisions.len())
-    });
-    notes.owners("A pod that names a node which is not given is scheduled afresh", |owner| {
-        let is_named = |pod: &crate::model::Pod| !pod.placement.node_name.is_empty();
-        owner.residents.iter().any(|it| it.node.is_none() && is_named(&it.pod.pod))
-            || (owner.has_template()
-                && is_named(&owner.workload.pod)
-                && owner.revisions[0].home.is_none())
-    });
-    notes.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
-    notes.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
-    notes.objects("A budget that is invalid or holds a placeholder is left out", all, |object| {
-        object.view::<Budget>().is_some_and(|budget| Demand::of(&budget).is_none())
-    });
-    let repeated = all.objects().filter(|object| {
-        matches!(all.alternatives(object.id()), [first, _, ..] if std::sync::Arc::ptr_eq(first, object))
-    });
-    notes.add(
-        "Of an object that is given more than once, one copy is used; name one environment to choose",
-        repeated.map(|object| format!("{} from {}", object.id(), object.place())),
-    );
+    notes.stand_ins();
+    notes.unused(all);
     notes.found
 }
 
@@ -108,6 +88,59 @@ struct Notes<'c, 'a> {
 }
 
 impl<'a> Notes<'_, 'a> {
+    /// Where the model puts something of its own in place of what it cannot know.
+    fn stand_ins(&mut self) {
+        let cast = self.cast;
+        self.owners("An autoscaled workload runs its minimum", |owner| {
+            owner.residents.is_empty()
+                && !owner.workload.object.stored
+                && owner.is_autoscaled(cast.context)
+        });
+        self.owners("A template that differs from its live pods is rolled out first", |owner| {
+            !owner.residents.is_empty()
+                && owner.residents.iter().all(|it| it.revision + 1 < owner.revisions.len())
+        });
+        self.owners("A pod that names a node which is not given is scheduled afresh", |owner| {
+            let is_named = |pod: &crate::model::Pod| !pod.placement.node_name.is_empty();
+            owner.residents.iter().any(|it| it.node.is_none() && is_named(&it.pod.pod))
+                || (owner.has_template()
+                    && is_named(&owner.workload.pod)
+                    && owner.revisions[0].home.is_none())
+        });
+    }
+
+    /// Objects that have less effect here than in a cluster.
+    fn unused(&mut self, all: &Index) {
+        let cast = self.cast;
+        self.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
+        self.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
+        self.objects(
+            "A budget that is invalid or holds a placeholder is left out",
+            all,
+            |object| object.view::<Budget>().is_some_and(|budget| Demand::of(&budget).is_none()),
+        );
+        self.objects("A budget selects no new pod by its name or index", all, |object| {
+            let selector = object.view::<Budget>().and_then(|budget| budget.spec.selector.as_ref());
+            selector
+                .into_iter()
+                .flat_map(|it| &it.0)
+                .any(|it| [POD_NAME, POD_INDEX].contains(&it.key.as_str()))
+        });
+        if cast.context.version != MODELLED {
+            self.found.push(format!(
+                "The behaviour is that of Kubernetes {MODELLED}, not {}.",
+                cast.context.version
+            ));
+        }
+        let repeated = all.objects().filter(|object| {
+        matches!(all.alternatives(object.id()), [first, _, ..] if std::sync::Arc::ptr_eq(first, object))
+    });
+        self.add(
+        "Of an object that is given more than once, one copy is used; name one environment to choose",
+        repeated.map(|object| format!("{} from {}", object.id(), object.place())),
+    );
+    }
+
     fn event(&mut self, run: &Run<'_, '_>) {
         let world = &run.after;
         let text = match self.cast.plot {
@@ -119,10 +152,10 @@ impl<'a> Notes<'_, 'a> {
                 "The drain runs with --ignore-daemonsets --delete-emptydir-data --force, and no timeout."
             }
             Plot::Upgrade { surge: 0, .. } => {
-                "Nodes are drained in order, with no timeout, and each comes back before the next is cordoned."
+                "Nodes are drained in order, with no timeout, and each comes back before the next. A failure is shown at its worst."
             }
             Plot::Upgrade { .. } => {
-                "Nodes are drained in order, with no timeout. Each is removed, and a copy of it has joined beforehand."
+                "Nodes are drained in order, with no timeout. A copy of each joins before it is drained and removed. A failure is shown at its worst."
             }
             Plot::ZoneLoss(_) => {
                 "The lost nodes stay registered and their pods get deleted, which by default starts after 5 minutes."
@@ -130,25 +163,23 @@ impl<'a> Notes<'_, 'a> {
             Plot::ScaleDown => return self.scale_down(run),
         };
         self.found.push(text.to_owned());
-        let mut displaced: Vec<_> = world
-            .log
-            .iter()
-            .filter_map(|entry| match entry {
-                Entry::Evicted(pod) | Entry::Deleted(pod) => Some(world.pods[*pod].owner),
-                _ => None,
-            })
-            .collect();
-        displaced.sort_unstable();
-        displaced.dedup();
-        let displaced = || displaced.iter().map(|owner| &self.cast.owners[*owner]);
-        let jobs =
-            displaced().filter(|owner| matches!(owner.workload.details, Details::Job { .. }));
-        let stateful = displaced().filter(|owner| matches!(owner.control, Control::StatefulSet(_)));
-        let [jobs, stateful] =
-            [jobs.collect::<Vec<_>>(), stateful.collect()].map(|it| it.into_iter().map(|it| it.id));
+        let gone = world.pods.iter().filter(|pod| pod.stage == Stage::Gone);
+        let displaced: BTreeSet<_> = gone.map(|pod| pod.owner).collect();
+        let owners = &self.cast.owners;
+        let displaced = |is_kind: Test| {
+            displaced.iter().map(|id| &owners[*id]).filter(move |it| is_kind(it)).map(|it| it.id)
+        };
+        let jobs = displaced(|owner| matches!(owner.workload.details, Details::Job { .. }));
         self.add("A Job replaces its pods, as if its backoffLimit were not reached", jobs);
+        let bare =
+            displaced(|owner| matches!(owner.control, Control::None) && !owner.is_node_bound());
+        self.add(
+            "A pod with no controller is gone for good, which does not count as a failure",
+            bare,
+        );
+        let stateful = displaced(|owner| matches!(owner.control, Control::StatefulSet(_)));
         if matches!(self.cast.plot, Plot::ZoneLoss(_)) {
-            let text = "A StatefulSet waits for that: it replaces a pod only once the pod or its Node is deleted by force";
+            let text = "A StatefulSet waits for that deletion, which someone must force or bring about by deleting the Node";
             self.add(text, stateful);
         }
     }

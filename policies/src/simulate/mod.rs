@@ -26,7 +26,7 @@ pub use self::report::{
 pub use self::request::{Error, Event, Grid, Progress, Request};
 pub(crate) use self::standing::Standing;
 use self::trials::Trials;
-use crate::{Context, Index};
+use crate::{Context, Index, Kind, Object};
 
 /// Plays the request's event over the context's objects, which are applied in the order in which
 /// they were indexed. `progress` is called after each run, and after each node of an upgrade.
@@ -35,7 +35,7 @@ pub fn simulate(
     request: &Request,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Report, Error> {
-    let index = one_of_each(context.index, request, context)?;
+    let index = one_of_each(context, request)?;
     let context_of_one = Context { index: &index, ..context };
     let cast = Cast::new(context_of_one, request)?;
     let trials = Trials::run(&cast, progress);
@@ -54,12 +54,12 @@ pub fn simulate(
 }
 
 /// Objects with one identity are alternatives, of which a cluster can hold only one.
-fn one_of_each(all: &Index, request: &Request, context: Context<'_>) -> Result<Index, Error> {
-    let is_first = |object: &&Arc<crate::Object>| {
+fn one_of_each(context: Context<'_>, request: &Request) -> Result<Index, Error> {
+    let all = context.index;
+    let is_first = |object: &&Arc<Object>| {
         object.unnamed || all.get(object.id()).is_some_and(|first| Arc::ptr_eq(first, object))
     };
-    let is_kept =
-        |object: &&Arc<crate::Object>| request.grid.is_none() || object.kind != crate::Kind::Node;
+    let is_kept = |object: &&Arc<Object>| request.grid.is_none() || object.kind != Kind::Node;
     let mut index: Index = all.objects().filter(is_first).filter(is_kept).cloned().collect();
     if let Some(grid) = &request.grid {
         grid.nodes(context.config)?.into_iter().for_each(|node| index.insert(Arc::new(node)));

@@ -183,7 +183,7 @@ impl World<'_, '_> {
                 format!("{amount} needs a replica count, and its pods have no controller")
             }
             None => format!(
-                "{amount} of {} means that {} must stay healthy; {} healthy leaves none to evict",
+                "{key} {amount} of {} means that {} must stay healthy; {} healthy leaves none to evict",
                 count(status.expected, "pod"),
                 status.desired_healthy,
                 status.healthy,

@@ -6,8 +6,6 @@ mod revisions;
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-
 pub(super) use self::owners::{Control, Owner, Revision};
 use self::revisions::Shapes;
 use super::request::{Error, Event, MOST_NODES, MOST_PODS, Request};
@@ -175,5 +173,3 @@ fn namespace_labels(context: Context<'_>, name: &str) -> Labels {
         object.filter(|it| it.kind == Kind::Namespace).into_iter().flat_map(|it| it.labels.iter());
     [("kubernetes.io/metadata.name", name)].into_iter().chain(written).collect()
 }
-
-type NodesByName = HashMap<crate::model::Text, NodeId>;

@@ -121,8 +121,7 @@ impl<'a> Owner<'a> {
     fn new(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
         let object = workload.object;
         let controller = object.controller().filter(|_| object.kind == Kind::Pod);
-        let controller_view =
-            controller.and_then(|id| builtin_kind(id)).map(|kind| scope.view(kind));
+        let controller_view = controller.and_then(builtin_kind).map(|kind| scope.view(kind));
         let is_node_bound = scale_down::Owner::of(object) == scale_down::Owner::NodeBound;
         let control = match (object.kind, &workload.spec.details) {
             (Kind::Pod, _) if controller.is_none() || is_node_bound => Control::None,
@@ -156,11 +155,10 @@ impl<'a> Owner<'a> {
         let object = self.workload.object;
         let running = self.residents.iter().filter(|it| !it.pod.object.terminating).count() as u32;
         let sees_all_pods = object.stored && context.views.of(Kind::Pod) == View::Complete;
-        if object.kind == Kind::Pod
-            || (sees_all_pods && matches!(object.kind, Kind::Job | Kind::CustomWorkload))
-        {
-            self.replicas = running;
-        } else if !object.stored && running > self.replicas && self.is_autoscaled(context) {
+        let has_no_count = object.kind == Kind::Pod
+            || (sees_all_pods && matches!(object.kind, Kind::Job | Kind::CustomWorkload));
+        let is_scaled_up = !object.stored && running > self.replicas && self.is_autoscaled(context);
+        if has_no_count || is_scaled_up {
             self.replicas = running;
         }
     }

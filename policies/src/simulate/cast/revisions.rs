@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
+
 use super::owners::{Resident, Revision};
-use super::{Control, NodesByName, Owner, OwnerId, Shape};
+use super::{Control, Owner, OwnerId, Shape};
 use crate::behavior::node_fit::UNSCHEDULABLE;
 use crate::behavior::pod_labels::{REVISION_HASH, TEMPLATE_HASH};
 use crate::behavior::resources::Defaults;
 use crate::behavior::scheduler::{Applicant, NodeId, ShapeId};
 use crate::model::{
     CPU, Container, MEMORY, Of, Phase, Placement, Pod, PodTerm, Requirement, Selector, Spread,
-    Toleration, Workload,
+    Text, Toleration, Workload,
 };
 use crate::scope::Scope;
 use crate::simulate::world::Stage;
@@ -32,11 +34,11 @@ pub(super) struct Shapes<'a> {
     pub(super) applicants: Vec<Applicant<'a>>,
     pub(super) shapes: Vec<Shape<'a>>,
     context: Context<'a>,
-    nodes: NodesByName,
+    nodes: HashMap<Text, NodeId>,
 }
 
 impl<'a> Shapes<'a> {
-    pub(super) fn new(context: Context<'a>, nodes: NodesByName) -> Self {
+    pub(super) fn new(context: Context<'a>, nodes: HashMap<Text, NodeId>) -> Self {
         Self { applicants: Vec::new(), shapes: Vec::new(), context, nodes }
     }
 
@@ -63,10 +65,14 @@ impl<'a> Shapes<'a> {
             let revision = self.revision_from_template(id, owner, &format!("{id}-applied"), None);
             owner.revisions.push(revision);
         }
-        if restarts {
-            let like = owner.revisions.last().map(|revision| revision.shape);
-            owner.restart =
-                Some(self.revision_from_template(id, owner, &format!("{id}-restarted"), like));
+        if let Some(last) = owner.revisions.last().filter(|_| restarts) {
+            let next = self.revision_from_template(
+                id,
+                owner,
+                &format!("{id}-restarted"),
+                Some(last.shape),
+            );
+            owner.restart = Some(Revision { crashes: last.crashes, ..next });
         }
         owner.residents = residents;
     }
@@ -82,8 +88,9 @@ impl<'a> Shapes<'a> {
         let hash =
             revision_label(owner).and_then(|key| first.pod.object.label(key)).unwrap_or("given");
         let like = is_live(pods).then_some(first.shape);
-        let is_daemon = matches!(owner.control, Control::DaemonSet);
-        let made = if owner.has_template() && (is_daemon || like.is_none()) {
+        // These pods differ from one another, by their node or their name.
+        let is_individual = matches!(owner.control, Control::DaemonSet | Control::StatefulSet(_));
+        let made = if owner.has_template() && (is_individual || like.is_none()) {
             self.revision_from_template(id, owner, hash, like)
         } else {
             Revision { shape: first.shape, wanted: 0, crashes: crashes(owner), home: None }

@@ -1,26 +1,22 @@
 //! The changes that bear on what is stuck in a run.
 
-use std::collections::BTreeSet;
-
 use super::change::{Change, Edit};
+use crate::Object;
 use crate::behavior::budget::{Demand, Eviction};
 use crate::behavior::scale_down::{self, SAFE_TO_EVICT};
-use crate::behavior::scheduler::{Cause, NodeId, Reason};
-use crate::model::{MAX_UNAVAILABLE, MEMORY, MIN_AVAILABLE, Setting, Strategy};
+use crate::model::{MAX_UNAVAILABLE, MIN_AVAILABLE, Setting, Strategy};
 use crate::simulate::Outcome;
 use crate::simulate::cast::{BudgetId, Control, OwnerId, Plot};
 use crate::simulate::events::Run;
 use crate::simulate::narrate::field;
-use crate::simulate::world::{PodId, Stage, World};
-use crate::wording::count;
-use crate::{Object, Quantity};
+use crate::simulate::world::{PodId, World};
 
 /// Only so many stuck workloads are looked at in one step of the search.
 const MOST_CULPRITS: usize = 3;
 
 /// How much a change gives up or costs.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum Size {
+pub(super) enum Size {
     /// One setting, with the intent kept.
     Setting,
     /// A guarantee is loosened.
@@ -31,8 +27,8 @@ enum Size {
     Sacrifice,
 }
 
-struct Candidates<'w, 'c, 'a> {
-    world: &'w World<'c, 'a>,
+pub(super) struct Candidates<'w, 'c, 'a> {
+    pub(super) world: &'w World<'c, 'a>,
     found: Vec<(Size, Change)>,
 }
 
@@ -59,7 +55,7 @@ pub(super) fn list(run: &Run<'_, '_>) -> Vec<Change> {
 }
 
 impl Candidates<'_, '_, '_> {
-    fn add(&mut self, size: Size, object: &Object, edit: Edit, text: String) {
+    pub(super) fn add(&mut self, size: Size, object: &Object, edit: Edit, text: String) {
         let change = Change { target: object.id().clone(), edit, text };
         if self.found.iter().all(|(_, known)| *known != change) {
             self.found.push((size, change));
@@ -71,7 +67,14 @@ impl Candidates<'_, '_, '_> {
     }
 
     /// `pointer` is from the pod's spec.
-    fn edit_pod(&mut self, size: Size, owner: OwnerId, pointer: &str, edit: Edit, advice: &str) {
+    pub(super) fn edit_pod(
+        &mut self,
+        size: Size,
+        owner: OwnerId,
+        pointer: &str,
+        edit: Edit,
+        advice: &str,
+    ) {
         let workload = self.world.cast.owners[owner].workload;
         self.edit(size, workload.object, &workload.pod_field(pointer), edit, advice);
     }
@@ -171,7 +174,7 @@ impl Candidates<'_, '_, '_> {
         self.add(Size::Sacrifice, object, Edit::Remove, format!("remove {}", guard.budget));
     }
 
-    fn resize(&mut self, size: Size, id: OwnerId, replicas: u32) {
+    pub(super) fn resize(&mut self, size: Size, id: OwnerId, replicas: u32) {
         let owner = &self.world.cast.owners[id];
         let is_resizable = matches!(owner.control, Control::Deployment | Control::StatefulSet(_));
         if is_resizable && replicas > 0 && !owner.is_autoscaled(self.world.cast.context) {
@@ -198,7 +201,7 @@ impl Candidates<'_, '_, '_> {
             }
             scale_down::Reason::NoPlaceToMovePods => {
                 let refusal = world.refusal(pod);
-                refusal.causes.iter().for_each(|cause| self.for_cause(pod, cause, 1));
+                refusal.causes.iter().for_each(|cause| self.for_cause(pod, cause));
             }
             scale_down::Reason::ControllerNotFound => {
                 self.add(Size::Sacrifice, owner, Edit::Remove, format!("delete {}", owner.id()));
@@ -210,171 +213,6 @@ impl Candidates<'_, '_, '_> {
                     format!("set {SAFE_TO_EVICT}: \"true\", if the pod can bear being moved");
                 self.edit(Size::Setting, owner, &pointer, Edit::SafeToEvict, &advice);
             }
-        }
-    }
-
-    fn for_pending(&mut self, pods: &[PodId]) {
-        let (world, pod) = (self.world, self.world.pods[pods[0]]);
-        let owner = &world.cast.owners[pod.owner];
-        if pod.stage != Stage::Queued {
-            let advice = "remove those that match node.kubernetes.io/unreachable";
-            return self.edit_pod(
-                Size::Setting,
-                pod.owner,
-                "/tolerations",
-                Edit::DropTolerations,
-                advice,
-            );
-        }
-        if let Plot::Upgrade { surge, .. } = world.cast.plot {
-            let text = format!("upgrade with --surge {}", surge.saturating_add(1));
-            self.add(
-                Size::Setting,
-                world.cast.machines[0].node.object,
-                Edit::Surge(surge.saturating_add(1)),
-                text,
-            );
-        }
-        let refusal = world.refusal(pods[0]);
-        refusal.causes.iter().for_each(|cause| self.for_cause(pods[0], cause, pods.len()));
-        self.add_nodes(pods);
-        self.resize(Size::Sacrifice, pod.owner, owner.replicas.saturating_sub(pods.len() as u32));
-    }
-
-    fn for_cause(&mut self, pod: PodId, cause: &Cause, pending: usize) {
-        let (world, owner) = (self.world, self.world.pods[pod].owner);
-        let placement = &world.cast.owners[owner].workload.pod.placement;
-        let mut edit =
-            |size, edit, advice: &str| self.edit_pod(size, owner, &cause.field, edit, advice);
-        match cause.reason {
-            Reason::Spread(at) | Reason::SpreadLabel(at) => {
-                let Some(spread) = placement.spread.get(at) else { return };
-                if !spread.honors_taints {
-                    edit(Size::Setting, Edit::HonorTaints(at), "set nodeTaintsPolicy: Honor");
-                }
-                if !spread.honors_node_affinity {
-                    edit(
-                        Size::Setting,
-                        Edit::HonorNodeAffinity(at),
-                        "set nodeAffinityPolicy: Honor",
-                    );
-                }
-                if !spread.min_domains.is_unset() {
-                    edit(Size::Loosening, Edit::DropMinDomains(at), "remove minDomains");
-                }
-                let skew = spread.max_skew.known().unwrap_or(1).saturating_add(1);
-                edit(Size::Loosening, Edit::MaxSkew(at, skew), &format!("set maxSkew: {skew}"));
-                let also = if spread.min_domains.is_unset() { "" } else { ", with no minDomains" };
-                edit(
-                    Size::Loosening,
-                    Edit::ScheduleAnyway(at),
-                    &format!("set whenUnsatisfiable: ScheduleAnyway{also}"),
-                );
-            }
-            Reason::AntiAffinity(at) => {
-                edit(
-                    Size::Loosening,
-                    Edit::PreferAntiAffinity(at),
-                    "make it a preferred term, with weight 100",
-                );
-            }
-            Reason::Affinity => edit(
-                Size::Loosening,
-                Edit::PreferAffinity,
-                "make these preferred terms, with weight 100",
-            ),
-            Reason::OthersAntiAffinity => self.for_rivals(cause.node),
-            Reason::Ports => {
-                edit(Size::Sacrifice, Edit::DropHostPorts, "use no hostPort or hostNetwork")
-            }
-            Reason::NodeAffinity => {
-                edit(
-                    Size::Sacrifice,
-                    Edit::DropNodeSelection,
-                    "drop the nodeSelector and the required node affinity",
-                );
-            }
-            Reason::Taint => {
-                let taint = world.cast.machines[cause.node].site.untolerated(placement);
-                if let Some(taint) =
-                    taint.filter(|taint| !taint.key.starts_with("node.kubernetes.io/"))
-                {
-                    edit(
-                        Size::Sacrifice,
-                        Edit::Tolerate(taint.key.clone()),
-                        &format!("tolerate the taint {}", taint.key),
-                    );
-                }
-            }
-            Reason::Room(resource) => self.grow_nodes(pod, resource, cause.node, pending),
-            Reason::Cordoned | Reason::OtherNode | Reason::Absent => {}
-        }
-    }
-
-    fn for_rivals(&mut self, node: NodeId) {
-        let world = self.world;
-        let owners: BTreeSet<_> =
-            world.on_node[node].iter().map(|pod| world.pods[*pod].owner).collect();
-        for owner in owners {
-            let terms = world.cast.owners[owner].workload.pod.placement.anti_affinity.iter();
-            for (at, _) in terms.enumerate().filter(|(_, term)| term.weight.is_none()) {
-                let pointer = format!(
-                    "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/{at}"
-                );
-                let advice = "make it a preferred term, with weight 100";
-                self.edit_pod(
-                    Size::Loosening,
-                    owner,
-                    &pointer,
-                    Edit::PreferAntiAffinity(at),
-                    advice,
-                );
-            }
-        }
-    }
-
-    /// Copies of one healthy node in each zone that the pod accepts, in growing numbers.
-    fn add_nodes(&mut self, pods: &[PodId]) {
-        let (world, pod) = (self.world, self.world.pods[pods[0]]);
-        let Some(lost) = Some(&world.occupancy.nodes).filter(|_| pod.only.is_none()) else {
-            return;
-        };
-        let is_model = |node: &NodeId| {
-            let was_open = !world.cast.machines[*node].site.initial.cordoned;
-            !lost[*node].down && was_open && world.cast.scheduler.accepts(pod.shape, *node)
-        };
-        let mut zones = BTreeSet::new();
-        let nodes = (0..world.cast.machines.len()).filter(is_model);
-        let models: Vec<_> =
-            nodes.filter(|node| zones.insert(world.cast.zone(*node))).take(4).collect();
-        let pending = world.pending().len();
-        for copies in
-            (1..=4).chain((3..12).map(|power| 1 << power)).take_while(|it| *it < 2 * pending)
-        {
-            for &model in &models {
-                let object = world.cast.machines[model].node.object;
-                let zone =
-                    world.cast.zone(model).map(|zone| format!(" in {zone}")).unwrap_or_default();
-                let text =
-                    format!("add {} like {}{zone}", count(copies, "node"), object.id().name());
-                self.add(Size::Capacity, object, Edit::AddNodes(copies), text);
-            }
-        }
-    }
-
-    /// Lower requests are never suggested: only measurement can give them.
-    fn grow_nodes(&mut self, pod: PodId, resource: usize, node: NodeId, pending: usize) {
-        let cast = self.world.cast;
-        let (name, request) = cast.scheduler.request(self.world.pods[pod].shape, resource);
-        let machine = cast.machines[node].node;
-        let room = machine.allocatable.get(name).known().unwrap_or(Quantity::ZERO);
-        let doublings =
-            (1..=3).map(|power| room.scaled(1 << power, 1)).filter(|size| *size > request);
-        let least = Some(request).filter(|request| *request > room);
-        for size in least.into_iter().chain(doublings).take(pending.max(2)) {
-            let amount = if name == MEMORY { size.as_memory() } else { size.as_cpu() };
-            let text = format!("use nodes that can allocate at least {amount} {name}");
-            self.add(Size::Sacrifice, machine.object, Edit::GrowNodes(name.into(), size), text);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::behavior::scale_down::SAFE_TO_EVICT;
 use crate::model::{
-    Budget, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Text, Toleration,
-    Workload,
+    Budget, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Strategy, Text,
+    Toleration, Workload, ZONE,
 };
 use crate::simulate::{Event, Request};
 use crate::{Index, Object, ObjectId, Quantity};
@@ -41,8 +41,8 @@ pub(super) enum Edit {
     SafeToEvict,
     /// Its pods stop crashing.
     Heal,
-    /// Adds this many copies of a node.
-    AddNodes(usize),
+    /// Adds this many healthy copies of a node, in its zone or in this one.
+    AddNodes(usize, Option<Text>),
     /// Gives every node at least this much of a resource.
     GrowNodes(Text, Quantity),
     Surge(usize),
@@ -53,7 +53,9 @@ impl Change {
         match &self.edit {
             Edit::Surge(surge) => request.event = Event::Upgrade { surge: *surge },
             Edit::Remove => drop(index.remove(&self.target)),
-            Edit::AddNodes(copies) => (0..*copies).for_each(|_| copy_node(index, &self.target)),
+            Edit::AddNodes(copies, zone) => {
+                copy_node(index, &self.target, *copies, zone.as_deref())
+            }
             Edit::GrowNodes(resource, least) => grow_nodes(index, resource, *least),
             Edit::Heal => {
                 let name = self.target.name();
@@ -104,7 +106,7 @@ impl Edit {
                 workload.update.max_surge = Setting::Is(IntOrPercent::Int(0));
                 workload.update.max_unavailable = Setting::Is(IntOrPercent::Int(*most));
             }
-            Self::RollingUpdate => workload.update.strategy = crate::model::Strategy::Rolling,
+            Self::RollingUpdate => workload.update.strategy = Strategy::Rolling,
             _ => self.pod(&mut workload.pod),
         }
     }
@@ -160,12 +162,14 @@ impl Edit {
     }
 }
 
-fn copy_node(index: &mut Index, model: &ObjectId) {
-    let Some(mut node) = index.get(model).map(|node| Object::clone(node)) else { return };
+fn copy_node(index: &mut Index, model: &ObjectId, copies: usize, zone: Option<&str>) {
+    let Some(model) = index.get(model).cloned() else { return };
     let ids = (1..).map(|number| ObjectId::new("v1", "Node", "", &format!("added-{number}")));
-    node.id = ids.into_iter().find(|id| index.get(id).is_none()).unwrap_or(node.id);
-    node.labels = [(HOSTNAME, node.id.name())].into_iter().chain(node.labels.iter()).collect();
-    index.insert(Arc::new(node));
+    for id in ids.filter(|id| index.get(id).is_none()).take(copies).collect::<Vec<_>>() {
+        let own = [(HOSTNAME, id.name())].into_iter().chain(zone.map(|zone| (ZONE, zone)));
+        let labels = own.chain(model.labels.iter()).collect();
+        index.insert(Arc::new(Object { id, labels, ..Object::clone(&model) }));
+    }
 }
 
 fn grow_nodes(index: &mut Index, resource: &str, least: Quantity) {

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod change;
+mod room;
 
 use self::change::Change;
 use super::cast::{Cast, Plot};
