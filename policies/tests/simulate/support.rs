@@ -1,0 +1,164 @@
+//! Builds small clusters from one-line YAML.
+
+use std::sync::Arc;
+
+use seaworthy_document::yaml::{read_documents, read_typed};
+use seaworthy_policies::simulate::{Error, Event, Picture, Report, Request, simulate};
+use seaworthy_policies::{Config, Context, Index, Object, View, Views};
+
+pub(crate) const HOST: &str = "kubernetes.io/hostname";
+pub(crate) const ZONE: &str = "topology.kubernetes.io/zone";
+
+#[derive(Clone, Default)]
+pub(crate) struct Cluster {
+    documents: Vec<String>,
+    config: Config,
+    is_live: bool,
+}
+
+impl Cluster {
+    /// Nodes of 4 cores and 16Gi. `a1` is in zone `a`.
+    pub(crate) fn of(nodes: &[&str]) -> Self {
+        nodes.iter().fold(Self::default(), |cluster, name| cluster.with(node(name, "", "")))
+    }
+
+    pub(crate) fn with(mut self, document: impl Into<String>) -> Self {
+        self.documents.push(document.into());
+        self
+    }
+
+    pub(crate) fn configured(self, yaml: &str) -> Self {
+        Self { config: read_typed(yaml.as_bytes()).expect("a config"), ..self }
+    }
+
+    /// Every object of every kind is in view.
+    pub(crate) fn live(self) -> Self {
+        Self { is_live: true, ..self }
+    }
+
+    pub(crate) fn try_request(&self, request: &Request) -> Result<Report, Error> {
+        let documents = read_documents(self.documents.join("\n---\n").as_bytes()).expect("YAML");
+        let objects = documents.iter().map(|document| {
+            let reading = Object::read(document.root(), &self.config);
+            assert_eq!(reading.problems, []);
+            let mut object = reading.object.expect("a manifest");
+            object.default_namespace("default");
+            Arc::new(object)
+        });
+        let index: Index = objects.collect();
+        let mut context = Context::new(&index, &self.config);
+        context.views = Views::all(if self.is_live { View::Complete } else { View::Partial });
+        simulate(context, request, &mut |_| ())
+    }
+
+    pub(crate) fn play(&self, event: Event) -> Report {
+        self.try_request(&Request::new(event)).expect("a report")
+    }
+
+    pub(crate) fn drain(&self, node: &str) -> Report {
+        self.play(Event::Drain(node.into()))
+    }
+
+    pub(crate) fn rollout(&self, name: &str) -> Report {
+        self.play(Event::Rollout(name.into()))
+    }
+}
+
+pub(crate) fn node(name: &str, labels: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Node\nmetadata: {{name: {name}, labels: {{{ZONE}: {}, {labels}}}}}\n\
+         spec: {{{spec}}}\nstatus: {{allocatable: {{cpu: 4, memory: 16Gi, pods: 110}}}}",
+        &name[..1],
+    )
+}
+
+/// Its pods are labelled `app: NAME`. `pod` gets a small container unless it has its own.
+pub(crate) fn workload(kind: &str, name: &str, spec: &str, pod: &str) -> String {
+    let group = if kind == "Job" { "batch" } else { "apps" };
+    format!(
+        "apiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{selector: {{matchLabels: {{app: {name}}}}}, \
+         template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{{}}}}}, {spec}}}",
+        pod_spec(pod),
+    )
+}
+
+pub(crate) fn deployment(name: &str, replicas: u32, pod: &str) -> String {
+    workload("Deployment", name, &format!("replicas: {replicas}"), pod)
+}
+
+pub(crate) fn pod(name: &str, node: &str, metadata: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}, {metadata}}}\nspec: {{nodeName: '{node}', {}}}",
+        pod_spec(spec),
+    )
+}
+
+fn pod_spec(pod: &str) -> String {
+    if pod.contains("containers:") {
+        pod.to_owned()
+    } else {
+        format!("{}, {pod}", requests("100m", "128Mi"))
+    }
+}
+
+pub(crate) fn requests(cpu: &str, memory: &str) -> String {
+    format!(
+        "containers: [{{name: app, image: app, resources: {{requests: {{cpu: {cpu}, memory: {memory}}}}}}}]"
+    )
+}
+
+pub(crate) fn budget(app: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{name: {app}}}\n\
+         spec: {{selector: {{matchLabels: {{app: {app}}}}}, {spec}}}"
+    )
+}
+
+pub(crate) fn term(app: &str, key: &str, rest: &str) -> String {
+    format!("{{topologyKey: {key}, labelSelector: {{matchLabels: {{app: {app}}}}}, {rest}}}")
+}
+
+/// `kind` is `podAffinity` or `podAntiAffinity`.
+pub(crate) fn required(kind: &str, term: &str) -> String {
+    format!("affinity: {{{kind}: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}}}")
+}
+
+pub(crate) fn apart(app: &str) -> String {
+    required("podAntiAffinity", &term(app, HOST, ""))
+}
+
+pub(crate) fn spread(app: &str, key: &str, rest: &str) -> String {
+    let rest = format!("maxSkew: 1, whenUnsatisfiable: DoNotSchedule, {rest}");
+    format!("topologySpreadConstraints: [{}]", term(app, key, &rest))
+}
+
+/// The outcome and the count of Pending pods, on which every run must agree.
+#[track_caller]
+pub(crate) fn result(report: &Report) -> String {
+    assert_eq!(report.tried.len(), 1, "{:?}", report.tried);
+    format!("{} {}", report.outcome, report.pending)
+}
+
+/// How many pods of a workload each node holds.
+pub(crate) fn counts(picture: &Picture, workload: &str) -> Vec<usize> {
+    picture
+        .nodes
+        .iter()
+        .map(|node| node.pods.iter().filter(|pod| pod.workload == workload).count())
+        .collect()
+}
+
+/// The stuck steps, with their details.
+pub(crate) fn trouble(report: &Report) -> String {
+    let stuck = report.steps.iter().filter(|step| step.stuck);
+    stuck
+        .flat_map(|step| [&step.message].into_iter().chain(&step.details))
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[track_caller]
+pub(crate) fn assert_says(text: &str, expected: &str) {
+    assert!(text.contains(expected), "{expected:?} is not in:\n{text}");
+}
