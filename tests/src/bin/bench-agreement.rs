@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use seaworthy_tests::control_plane::ControlPlane;
-use seaworthy_tests::rehearsal::{Observed, Scenario, play};
+use seaworthy_tests::rehearsal::{Observed, Predicted, Scenario, play};
 
 #[derive(Parser)]
 struct Args {
@@ -21,12 +21,12 @@ struct Args {
     /// Play five scenarios
     #[arg(long)]
     quick: bool,
+    /// Simulate with --cluster, once the manifests are applied
+    #[arg(long, conflicts_with = "recording")]
+    live: bool,
     /// Keep what the control plane did in this file, and play only the seeds that it lacks
     #[arg(long)]
     recording: Option<PathBuf>,
-    /// Fill the recording without running the simulator
-    #[arg(long, requires = "recording")]
-    record_only: bool,
     /// Print the first seed's operation and manifests, and stop
     #[arg(long)]
     show: bool,
@@ -40,6 +40,13 @@ struct Tally {
     covered: usize,
 }
 
+struct Referee {
+    is_live: bool,
+    cluster: Option<ControlPlane>,
+    recorded: BTreeMap<u64, Observed>,
+    recording: Option<File>,
+}
+
 fn main() -> Result<()> {
     let args = Args::parse();
     if args.show {
@@ -47,62 +54,59 @@ fn main() -> Result<()> {
         println!("# {}\n{}", scenario.operation.arguments().join(" "), scenario.manifest());
         return Ok(());
     }
-    let observations = observe(&args)?;
-    if args.record_only {
-        return Ok(());
-    }
-    let mut tallies = BTreeMap::<String, Tally>::new();
-    let mut wrong = 0;
-    for (seed, observed) in &observations {
-        let scenario = Scenario::generate(*seed);
-        let predicted = scenario.predict()?;
-        let agreed = predicted.outcome == observed.outcome;
-        wrong += usize::from(predicted.is_definite() && !agreed);
-        if !predicted.covers(observed) {
+    let mut referee = Referee::new(&args)?;
+    let (mut tallies, mut all) = (BTreeMap::<String, Tally>::new(), Tally::default());
+    for seed in args.from..args.from + if args.quick { 5 } else { args.scenarios } {
+        let scenario = Scenario::generate(seed);
+        let (predicted, observed) = referee.compare(seed, &scenario)?;
+        if !predicted.covers(&observed) {
             println!("seed {seed}, {:?}: {predicted:?}, but {observed:?}\n", scenario.operation);
         }
-        for row in [scenario.operation.arguments()[0], "**all**"] {
-            let tally = tallies.entry(row.to_owned()).or_default();
+        let event = tallies.entry(scenario.operation.arguments()[0].to_owned()).or_default();
+        for tally in [event, &mut all] {
             tally.scenarios += 1;
             tally.definite += usize::from(predicted.is_definite());
-            tally.agreed += usize::from(agreed);
-            tally.covered += usize::from(predicted.covers(observed));
+            tally.agreed += usize::from(predicted.outcome == observed.outcome);
+            tally.covered += usize::from(predicted.covers(&observed));
         }
     }
-    println!(
-        "| Event | Scenarios | Definite | Agree | `depends` | Outcome and count among those tried |"
-    );
+    println!("| Event | Scenarios | Definite | Agree | `depends` | Outcome and count foreseen |");
     println!("|---|---|---|---|---|---|");
-    for (event, Tally { scenarios, definite, agreed, covered }) in &tallies {
+    let rows = tallies.iter().map(|(event, tally)| (event.as_str(), tally));
+    for (event, Tally { scenarios, definite, agreed, covered }) in rows.chain([("all", &all)]) {
         let depends = scenarios - definite;
         println!("| {event} | {scenarios} | {definite} | {agreed} | {depends} | {covered} |");
     }
-    ensure!(wrong == 0, "{wrong} definite answers were wrong");
+    ensure!(
+        all.agreed == all.definite,
+        "{} definite answers were wrong",
+        all.definite - all.agreed
+    );
     Ok(())
 }
 
-fn observe(args: &Args) -> Result<Vec<(u64, Observed)>> {
-    let mut known = BTreeMap::<u64, Observed>::new();
-    let mut recording = None;
-    if let Some(path) = &args.recording {
-        recording = Some(File::options().create(true).append(true).open(path)?);
-        known = fs::read_to_string(path)?
-            .lines()
-            .map(serde_json::from_str)
-            .collect::<Result<_, _>>()?;
+impl Referee {
+    fn new(args: &Args) -> Result<Self> {
+        let (mut recorded, mut recording) = (BTreeMap::new(), None);
+        if let Some(path) = &args.recording {
+            recording = Some(File::options().create(true).append(true).open(path)?);
+            let lines = fs::read_to_string(path)?;
+            recorded = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        }
+        Ok(Self { is_live: args.live, cluster: None, recorded, recording })
     }
-    let mut cluster = None;
-    let seeds = args.from..args.from + if args.quick { 5 } else { args.scenarios };
-    let observations = seeds.map(|seed| {
-        if let Some(observed) = known.remove(&seed) {
-            return Ok((seed, observed));
+
+    fn compare(&mut self, seed: u64, scenario: &Scenario) -> Result<(Predicted, Observed)> {
+        if let Some(observed) = self.recorded.remove(&seed) {
+            return Ok((scenario.predict()?, observed));
         }
-        let cluster = cluster.get_or_insert_with(ControlPlane::start);
-        let entry = (seed, play(cluster, &Scenario::generate(seed)));
-        if let Some(file) = &mut recording {
-            writeln!(file, "{}", serde_json::to_string(&entry)?)?;
+        let cluster = &*self.cluster.get_or_insert_with(ControlPlane::start);
+        let mut live = None;
+        let observed =
+            play(cluster, scenario, || live = self.is_live.then(|| scenario.predict_live(cluster)));
+        if let Some(file) = &mut self.recording {
+            writeln!(file, "{}", serde_json::to_string(&(seed, &observed))?)?;
         }
-        Ok(entry)
-    });
-    observations.collect()
+        Ok((live.unwrap_or_else(|| scenario.predict())?, observed))
+    }
 }

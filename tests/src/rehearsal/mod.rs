@@ -5,6 +5,7 @@ mod oracle;
 mod settle;
 mod workloads;
 
+use std::ffi::OsStr;
 use std::fs;
 
 use anyhow::{Context, Result};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::oracle::play;
+use crate::control_plane::ControlPlane;
 use crate::programs::linter;
 
 /// Nodes and manifests, in the order in which they are applied, and what is then done to them.
@@ -74,12 +76,26 @@ impl Scenario {
         format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": self.objects}))
     }
 
+    /// From the manifests alone.
     pub fn predict(&self) -> Result<Predicted> {
         let file = tempfile::Builder::new().suffix(".json").tempfile()?;
         fs::write(&file, self.manifest())?;
+        self.simulate(&["-f".as_ref(), file.path().as_ref()])
+    }
+
+    /// From the cluster that the manifests have been applied to.
+    pub fn predict_live(&self, cluster: &ControlPlane) -> Result<Predicted> {
+        self.simulate(&[
+            "--cluster".as_ref(),
+            "--kubeconfig".as_ref(),
+            cluster.kubeconfig().as_ref(),
+        ])
+    }
+
+    fn simulate(&self, source: &[&OsStr]) -> Result<Predicted> {
         let mut command = linter();
-        command.arg("simulate").args(self.operation.arguments()).args(["--format", "json", "-f"]);
-        let output = command.arg(file.path()).output()?;
+        command.arg("simulate").args(self.operation.arguments()).args(["--format", "json"]);
+        let output = command.args(source).output()?;
         serde_json::from_slice(&output.stdout)
             .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
     }

@@ -11,9 +11,11 @@ use super::{Observed, Operation, Scenario};
 use crate::control_plane::{Api, ControlPlane, succeed, wait_until};
 use crate::process::Running;
 
-pub fn play(cluster: &ControlPlane, scenario: &Scenario) -> Observed {
+/// `once_applied` is called when the manifests have settled, before the operation.
+pub fn play(cluster: &ControlPlane, scenario: &Scenario, once_applied: impl FnOnce()) -> Observed {
     let stage = Stage { cluster, api: cluster.api(), scenario };
     let before = stage.apply();
+    once_applied();
     let (outcome, pods) = match &scenario.operation {
         Operation::Apply => either(before.clone(), "schedules", "pending"),
         Operation::Drain(node) => stage.drain(node),

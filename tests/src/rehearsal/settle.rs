@@ -1,33 +1,34 @@
 //! Tells when a real control plane has nothing more to do, without waiting out a timeout.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::control_plane::{Api, has_condition, wait_until};
+use crate::control_plane::{Api, PATIENCE, has_condition, wait_until};
+use crate::process::wait_for;
 
 /// Waits until every controller's status agrees with the pods and the scheduler is idle, and
 /// returns the pods.
 pub(super) fn settle(api: &Api, namespace: &str) -> Vec<Value> {
-    let mut settled = Vec::new();
-    wait_until(&format!("namespace {namespace} to settle"), || {
+    let mut nudged = Instant::now();
+    let settled = wait_for(&format!("namespace {namespace} to settle"), PATIENCE, || {
         let first = State::read(api, namespace);
         if !first.is_at_rest() {
-            first.expire_evictions(api, namespace);
-            return false;
+            if nudged.elapsed() > Duration::from_secs(3) {
+                first.nudge(api, namespace);
+                nudged = Instant::now();
+            }
+            return None;
         }
         if first.pods.iter().any(is_unbound) {
             pass_through_scheduler(api);
         }
         thread::sleep(Duration::from_millis(200));
-        let second = State::read(api, namespace);
-        let unchanged = first == second;
-        settled = second.pods;
-        unchanged
+        (first == State::read(api, namespace)).then_some(first.pods)
     });
-    settled
+    settled.unwrap_or_else(|error| panic!("{error}: {}", json!(State::read(api, namespace))))
 }
 
 pub(super) fn is_unbound(pod: &Value) -> bool {
@@ -44,7 +45,7 @@ fn pass_through_scheduler(api: &Api) {
     api.delete(&path);
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize)]
 struct State {
     pods: Vec<Value>,
     deployments: Vec<Value>,
@@ -68,22 +69,32 @@ impl State {
         }
     }
 
-    /// A budget counts an evicted pod out until it sees the pod go. If a StatefulSet reuses the
-    /// name first, or kubectl is stopped halfway, that lasts two minutes. This ends it sooner.
-    fn expire_evictions(&self, api: &Api, namespace: &str) {
-        let is_stale = |time: &Value| {
-            let time = time.as_str().and_then(|text| text.parse::<Timestamp>().ok());
-            time.is_some_and(|time| Timestamp::now().as_second() - time.as_second() > 3)
-        };
-        for budget in self.budgets.iter().filter(|_| self.pods.iter().all(pod_is_at_rest)) {
-            let evicted = budget["status"]["disruptedPods"].as_object();
-            if evicted.is_some_and(|pods| pods.values().all(is_stale)) {
-                let name = budget["metadata"]["name"].as_str().unwrap_or_default();
-                let budgets = format!("/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets");
-                // The version makes this fail harmlessly if the controller has written since.
-                let version = json!({"resourceVersion": budget["metadata"]["resourceVersion"]});
-                let patch = json!({"metadata": version, "status": {"disruptedPods": null}});
-                let _ = api.call("PATCH", &format!("{budgets}/{name}/status"), Some(&patch));
+    /// Has each controller look again. One that read a stale cache can leave a wrong status, and a
+    /// budget can count out a pod for two minutes if a StatefulSet reuses its name at once.
+    fn nudge(&self, api: &Api, namespace: &str) {
+        if !self.pods.iter().all(pod_is_at_rest) {
+            return;
+        }
+        for (group, resource, objects) in [
+            ("apps", "deployments", &self.deployments),
+            ("apps", "replicasets", &self.replica_sets),
+            ("apps", "statefulsets", &self.stateful_sets),
+            ("apps", "daemonsets", &self.daemon_sets),
+            ("policy", "poddisruptionbudgets", &self.budgets),
+        ] {
+            for object in objects {
+                let name = object["metadata"]["name"].as_str().unwrap_or_default();
+                let path = format!("/apis/{group}/v1/namespaces/{namespace}/{resource}/{name}");
+                let version = &object["metadata"]["resourceVersion"];
+                // With the version, this fails harmlessly if the controller has written since.
+                let mut patch = json!({"metadata": {"resourceVersion": version}});
+                let _ = if object["status"]["disruptedPods"].is_null() {
+                    patch["metadata"]["labels"] = json!({"nudged": version});
+                    api.call("PATCH", &path, Some(&patch))
+                } else {
+                    patch["status"] = json!({"disruptedPods": null});
+                    api.call("PATCH", &format!("{path}/status"), Some(&patch))
+                };
             }
         }
     }

@@ -1,3 +1,5 @@
-//! `seaworthy simulate` against a real control plane, and the harness that runs one.
+//! `seaworthy simulate` against a real control plane, a browser and a terminal.
 
+mod agreement;
+mod display;
 mod harness;

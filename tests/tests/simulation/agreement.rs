@@ -1,0 +1,27 @@
+use std::collections::BTreeSet;
+
+use seaworthy_tests::control_plane::ControlPlane;
+use seaworthy_tests::rehearsal::{Scenario, play};
+
+/// Every event, passing and failing. No tie-break bears on these, so neither side can vary.
+const SEEDS: [u64; 8] = [0, 1, 4, 9, 13, 20, 24, 28];
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_control_plane_does_what_was_predicted_from_files_and_from_the_cluster() {
+    let cluster = ControlPlane::start();
+    let mut events = BTreeSet::new();
+    for seed in SEEDS {
+        let scenario = Scenario::generate(seed);
+        let mut predictions = vec![scenario.predict().unwrap()];
+        let observed = play(&cluster, &scenario, || {
+            predictions.push(scenario.predict_live(&cluster).unwrap())
+        });
+        for predicted in predictions {
+            let agrees = predicted.outcome == observed.outcome && predicted.covers(&observed);
+            assert!(agrees, "seed {seed}: {predicted:?}, but {observed:?}");
+        }
+        events.insert(scenario.operation.arguments()[0].to_owned());
+    }
+    assert_eq!(events.len(), 5, "{events:?}");
+}
