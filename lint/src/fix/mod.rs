@@ -123,8 +123,8 @@ fn as_read(value: &serde_json::Value) -> serde_json::Value {
 pub(crate) fn write(path: &Path, before: &[u8], after: &[u8]) -> anyhow::Result<()> {
     let metadata = std::fs::metadata(path).context("cannot write the fixes")?;
     ensure!(metadata.is_file(), "cannot write the fixes: this is not a regular file");
-    // A rename would replace even a read-only file.
-    ensure!(!metadata.permissions().readonly(), "cannot write the fixes: the file is read-only");
+    // A rename would replace even a file that this user may not write.
+    std::fs::File::options().write(true).open(path).context("cannot write the fixes")?;
     let current = std::fs::read(path).context("cannot write the fixes")?;
     ensure!(current == before, "the file changed while it was checked, so no fix was written");
     crate::atomic_file::write(path, after).context("cannot write the fixes; the file is unchanged")

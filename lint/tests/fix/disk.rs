@@ -51,9 +51,12 @@ fn the_mode_and_a_link_stay() {
 }
 
 #[test]
-fn a_read_only_file_is_not_replaced() {
+fn a_read_only_file_is_fixed_only_by_a_user_who_may_write_it() {
     let folder = Folder::with(budget("'1'"));
-    fs::set_permissions(folder.0.path().join(FILE), Permissions::from_mode(0o444)).unwrap();
-    assert!(stderr(&folder.lint(&["--fix"])).contains("read-only"));
-    assert_eq!(folder.manifests(), budget("'1'"));
+    let file = folder.0.path().join(FILE);
+    fs::set_permissions(&file, Permissions::from_mode(0o444)).unwrap();
+    let is_root = fs::File::options().write(true).open(&file).is_ok();
+    let message = stderr(&folder.lint(&["--fix"]));
+    assert_eq!(message.contains("Permission denied"), !is_root, "{message}");
+    assert_eq!(folder.manifests(), budget(if is_root { "1" } else { "'1'" }));
 }
