@@ -135,7 +135,9 @@ fn nothing_is_lost_from_a_very_long_line() {
     let line = format!(
         r#"[{padding}{{"kind":"Event","message":"{REFUSED}"}},{padding}{{"reason":"OOMKilled"}}]"#
     );
-    assert_eq!(counts(&answer(line)), "eviction-budget=1 oom-killed=1 ");
+    let answer = answer(line);
+    assert_eq!(counts(&answer), "eviction-budget=1 oom-killed=1 ");
+    assert_eq!(answer["summary"], json!({"lines": 1, "unrecognised": 0}));
 }
 
 #[test]

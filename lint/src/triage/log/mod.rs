@@ -67,6 +67,10 @@ struct Tally<'a> {
     /// What the last few lines showed, by position.
     recent: VecDeque<(u64, Hit)>,
     longest_reach: u64,
+    /// Counts what was added, where a very long line is added in pieces.
+    position: u64,
+    /// The number of the last line, and whether any piece of it was recognised.
+    last_line: (u64, bool),
 }
 
 struct Fragment {
@@ -87,17 +91,19 @@ impl<'a> Tally<'a> {
             reading: Reading::default(),
             waiting: VecDeque::new(),
             recent: VecDeque::new(),
+            position: 0,
+            last_line: (0, false),
             longest_reach: causes::all().map(|cause| cause.reach).max().unwrap_or(0),
         }
     }
 
     fn add(&mut self, number: u64, line: &str) {
-        self.reading.lines += 1;
-        let position = self.reading.lines;
+        self.position += 1;
+        let position = self.position;
         self.settle_before(position.saturating_sub(self.longest_reach));
         self.note_mentions(line);
         let hits = self.recogniser.hits(&self.recogniser.essence(line));
-        self.reading.unrecognised += u64::from(hits.is_empty());
+        self.note_line(number, !hits.is_empty());
         let shows = |id| hits.iter().any(|hit| hit.cause.id == id);
         if shows(SENDER_UNKNOWN) && shows(FAIRNESS_HEADERS) {
             return self.count(fairness_rejected(), number, line);
@@ -114,6 +120,18 @@ impl<'a> Tally<'a> {
             } else {
                 self.count(hit.cause, number, line);
             }
+        }
+    }
+
+    fn note_line(&mut self, number: u64, is_recognised: bool) {
+        if number != self.last_line.0 {
+            self.last_line = (number, false);
+            self.reading.lines += 1;
+            self.reading.unrecognised += 1;
+        }
+        if is_recognised && !self.last_line.1 {
+            self.last_line.1 = true;
+            self.reading.unrecognised -= 1;
         }
     }
 
