@@ -23,14 +23,19 @@ impl Comments {
     pub(super) fn scan(text: &str) -> Self {
         let mut comments = Vec::new();
         let mut covers = 0..0;
-        let mut reach = 0;
+        let (mut reach, mut line_end) = (0, 0);
         for marker in memchr::memmem::find_iter(text.as_bytes(), MARKER) {
+            if marker < line_end {
+                continue;
+            }
             let Some(before) = text[..marker].trim_end_matches([' ', '\t']).strip_suffix('#')
             else {
                 continue;
             };
             let Some(names) = names(&text[marker + MARKER.len()..]) else { continue };
             let line = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
+            // One comment to a line, so that no line is scanned twice.
+            line_end = text[marker..].find(['\n', '\r']).map_or(text.len(), |end| marker + end);
             if !starts_comment(&before[line..]) {
                 continue;
             }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use seaworthy_policies::Object;
 
@@ -35,7 +36,7 @@ impl Named {
 /// `objects` has one list for each text.
 pub(super) fn fill(
     texts: &[Text],
-    objects: &mut [Vec<Object>],
+    objects: &mut [Vec<Arc<Object>>],
     given: Option<&str>,
     fallback: &str,
 ) {
@@ -55,7 +56,10 @@ pub(super) fn fill(
         };
         let around = || in_folder.get(folder(text)?)?.only();
         let namespace = release.or(given).or(own.only()).or_else(around).unwrap_or(fallback);
-        objects.iter_mut().for_each(|object| object.default_namespace(namespace));
+        objects
+            .iter_mut()
+            .map(Arc::make_mut)
+            .for_each(|object| object.default_namespace(namespace));
     }
 }
 

@@ -40,7 +40,11 @@ pub(super) fn build(
         match result {
             Ok(file) => {
                 built.extend(overlay.inputs.iter().cloned());
-                texts.push(Text { file, role: Role::Named, form: Form::Overlay(overlay) });
+                texts.push(Text {
+                    file,
+                    role: Role::Named,
+                    form: Form::Overlay(Box::new(overlay)),
+                });
             }
             Err(errors) => {
                 remarks.errors.extend(errors);

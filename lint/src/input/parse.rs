@@ -1,5 +1,7 @@
 //! Parses one text into model objects, keeping no tree, and says what is wrong with the rest of it.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use seaworthy_document::Node;
 use seaworthy_document::yaml::{self, Place};
@@ -12,7 +14,8 @@ use crate::report::Remark;
 
 #[derive(Debug, Default)]
 pub(super) struct Parsed {
-    pub(super) objects: Vec<Object>,
+    /// Not yet shared, so they can still be changed.
+    pub(super) objects: Vec<Arc<Object>>,
     /// One for each object.
     pub(super) places: Vec<Place>,
     pub(super) errors: Vec<Remark>,
@@ -59,7 +62,7 @@ impl Text {
             );
             match (reading.object, missing_identity(root)) {
                 (Some(object), _) if !object.id().api_version().starts_with(API_GROUP) => {
-                    parsed.objects.push(object);
+                    parsed.objects.push(Arc::new(object));
                     parsed.places.push(place);
                 }
                 (None, Some(key)) => {

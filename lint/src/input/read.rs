@@ -51,19 +51,17 @@ impl Loaded {
         &mut self,
         number: usize,
         text: &Text,
-        objects: Vec<Object>,
+        objects: &mut [Arc<Object>],
         places: &[Place],
-    ) -> Vec<Arc<Object>> {
+    ) {
         // Nearness is judged on real paths, so that it does not depend on how they were spelt.
         let path =
             text.file.path.as_ref().map(|path| path.to_string_lossy().replace('\\', "/").into());
         let path = path.unwrap_or_else(|| text.file.name.clone());
-        let register = |(mut object, &place): (Object, _)| {
+        for (object, &place) in objects.iter_mut().zip(places) {
             self.origins.push(Origin { text: number, place });
-            object.set_origin(path.clone(), self.origins.len() as u64);
-            Arc::new(object)
-        };
-        objects.into_iter().zip(places).map(register).collect()
+            Arc::make_mut(object).set_origin(path.clone(), self.origins.len() as u64);
+        }
     }
 }
 
@@ -88,8 +86,8 @@ impl Inputs {
             Loaded { files: files.len(), skipped: remarks.skipped, ..Loaded::default() };
         let mut plain =
             if self.is_cluster_alone { self.live_objects().to_vec() } else { Vec::new() };
-        for (number, (text, objects)) in self.texts.iter().zip(objects).enumerate() {
-            let objects = loaded.register(number, text, objects, &parsed[number].places);
+        for (number, (text, mut objects)) in self.texts.iter().zip(objects).enumerate() {
+            loaded.register(number, text, &mut objects, &parsed[number].places);
             match text.role {
                 Role::Nodes => loaded.nodes = objects,
                 _ if text.is_plain() => plain.extend(objects),

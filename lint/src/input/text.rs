@@ -31,7 +31,7 @@ pub(super) enum Role {
 pub(super) enum Form {
     Plain,
     Chart { templates: Templates, namespace: Option<String> },
-    Overlay(Overlay),
+    Overlay(Box<Overlay>),
 }
 
 impl Text {

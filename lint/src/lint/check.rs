@@ -116,6 +116,5 @@ fn subjects<'a>(scope: &'a Scope, index: &'a Index) -> Vec<&'a Object> {
 }
 
 fn order(entry: &Entry) -> impl Ord {
-    let object = &entry.field.object;
-    (entry.field.place.order(), &object.namespace, &object.kind, &object.name, entry.rule.id())
+    (entry.field.place.order(), &entry.field.object.0, entry.rule.id())
 }

@@ -7,7 +7,7 @@ use seaworthy_policies::{Finding, Object, Rule, Severity};
 use super::baseline::Record;
 use super::check::Checker;
 use crate::input::{Inputs, Loaded, Locator, Spot, Target};
-use crate::report::{Entry, Field, Related, Summary};
+use crate::report::{Entry, Field, ObjectName, Related, Summary};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub(super) enum Status {
@@ -20,7 +20,7 @@ pub(super) enum Status {
 /// A placed finding that may yet be merged with the same one from another scope.
 #[derive(Debug)]
 pub(super) struct Pending {
-    pub(super) entry: Entry,
+    pub(super) entry: Box<Entry>,
     pub(super) status: Status,
     pub(super) target: Option<Result<Target, &'static str>>,
 }
@@ -155,22 +155,27 @@ impl<'a> Judge<'a> {
                 field: field(related.object, related.pointer, spot.as_ref()),
             }
         });
+        // Entries are kept to the end, and a copy has none of the spare capacity that building left.
         let entry = Entry {
             rule: finding.rule,
             severity: finding.severity,
-            message: finding.message,
-            help: finding.help,
+            message: finding.message.as_str().into(),
+            help: finding.help.as_str().into(),
             field: field(finding.object, finding.pointer, spot),
-            fingerprint,
+            fingerprint: fingerprint.as_str().into(),
             scopes: self.scope.cloned().into_iter().collect(),
             related: related.collect(),
-            fix: finding.fix,
+            fix: finding.fix.clone(),
             is_fixable: matches!(target, Some(Ok(_))),
         };
-        Pending { entry, status, target }
+        Pending { entry: Box::new(entry), status, target }
     }
 }
 
 fn field(object: &Object, pointer: String, spot: Option<&Spot>) -> Field {
-    Field { object: object.id().into(), pointer, place: spot.map(Spot::place).unwrap_or_default() }
+    Field {
+        object: ObjectName(object.id().clone()),
+        pointer,
+        place: spot.map(Spot::place).unwrap_or_default(),
+    }
 }

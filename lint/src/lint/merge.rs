@@ -50,7 +50,7 @@ fn key(Pending { entry, status, .. }: &Pending) -> Key {
         severity: entry.severity,
         status: *status,
         place: place.to_string(),
-        name: place.position.is_none().then(|| entry.field.object.name.clone()),
+        name: place.position.is_none().then(|| entry.field.object.0.name().to_owned()),
         message: without_names(entry),
     }
 }
@@ -60,11 +60,11 @@ fn without_names(entry: &Entry) -> String {
     let objects =
         entry.related.iter().map(|related| &related.field.object).chain([&entry.field.object]);
     let names: Vec<_> =
-        objects.flat_map(|object| object.namespace.iter().chain([&object.name])).collect();
+        objects.flat_map(|object| [object.0.namespace(), object.0.name()]).collect();
     let words = entry
         .message
         .split(|character: char| !character.is_alphanumeric() && !"-.".contains(character));
-    words.filter(|word| !names.iter().any(|name| name == word)).collect::<Vec<_>>().join(" ")
+    words.filter(|word| !names.contains(word)).collect::<Vec<_>>().join(" ")
 }
 
 fn absorb(kept: &mut Pending, other: Pending) {

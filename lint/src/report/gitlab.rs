@@ -33,7 +33,7 @@ fn distinct_fingerprints(report: &Report) -> Vec<String> {
     let fingerprints = report.findings.iter().map(|entry| &entry.fingerprint);
     fingerprints
         .map(|fingerprint| match *seen.entry(fingerprint).and_modify(|n| *n += 1).or_insert(1) {
-            1 => fingerprint.clone(),
+            1 => fingerprint.to_string(),
             copy => format!("{fingerprint}-{copy}"),
         })
         .collect()

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use seaworthy_policies::Rule;
 use serde::{Serialize, Serializer};
 
-use super::{Entry, Remark, Report, Summary};
+use super::{Entries, Remark, Report, Summary};
 
 #[derive(Serialize)]
 struct Output<'a> {
     version: u32,
-    findings: &'a [Entry],
+    findings: &'a Entries,
     errors: &'a [Remark],
     notices: &'a [Remark],
     summary: &'a Summary,

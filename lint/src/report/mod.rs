@@ -17,7 +17,8 @@ use std::sync::Arc;
 
 use seaworthy_document::yaml::Position;
 use seaworthy_policies::{Fix, ObjectId, Rule, Severity};
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 
 pub(crate) use place::{Excerpt, Place};
 pub(crate) use remark::{Remark, write_remarks};
@@ -42,12 +43,15 @@ pub(crate) enum Format {
 
 #[derive(Debug)]
 pub(crate) struct Report {
-    pub(crate) findings: Vec<Entry>,
+    pub(crate) findings: Entries,
     /// What could not be read or run.
     pub(crate) errors: Vec<Remark>,
     pub(crate) notices: Vec<Remark>,
     pub(crate) summary: Summary,
 }
+
+/// Boxed, because they are gathered, merged and sorted, and a large run has many.
+pub(crate) type Entries = Vec<Box<Entry>>;
 
 impl Report {
     pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -69,11 +73,11 @@ pub(crate) struct Entry {
     #[serde(serialize_with = "json::rule_id")]
     pub(crate) rule: &'static Rule,
     pub(crate) severity: Severity,
-    pub(crate) message: String,
-    pub(crate) help: String,
+    pub(crate) message: Box<str>,
+    pub(crate) help: Box<str>,
     #[serde(flatten)]
     pub(crate) field: Field,
-    pub(crate) fingerprint: String,
+    pub(crate) fingerprint: Box<str>,
     /// The overlays and charts that have this finding.
     pub(crate) scopes: Vec<Arc<str>>,
     pub(crate) related: Vec<Related>,
@@ -121,31 +125,32 @@ pub(crate) struct Field {
     pub(crate) place: Place,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct ObjectName {
-    pub(crate) api_version: String,
-    pub(crate) kind: String,
-    pub(crate) namespace: Option<String>,
-    pub(crate) name: String,
+/// Shown as `Deployment shop/cart`.
+#[derive(Debug)]
+pub(crate) struct ObjectName(pub(crate) ObjectId);
+
+impl ObjectName {
+    fn namespace(&self) -> Option<&str> {
+        Some(self.0.namespace()).filter(|namespace| !namespace.is_empty())
+    }
 }
 
-impl From<&ObjectId> for ObjectName {
-    fn from(id: &ObjectId) -> Self {
-        Self {
-            api_version: id.api_version().to_owned(),
-            kind: id.kind().to_owned(),
-            namespace: Some(id.namespace()).filter(|name| !name.is_empty()).map(str::to_owned),
-            name: id.name().to_owned(),
-        }
+impl Serialize for ObjectName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Object", 4)?;
+        fields.serialize_field("apiVersion", self.0.api_version())?;
+        fields.serialize_field("kind", self.0.kind())?;
+        fields.serialize_field("namespace", &self.namespace())?;
+        fields.serialize_field("name", self.0.name())?;
+        fields.end()
     }
 }
 
 impl fmt::Display for ObjectName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace {
-            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
-            None => write!(f, "{} {}", self.kind, self.name),
+        match self.namespace() {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.0.kind(), self.0.name()),
+            None => self.0.fmt(f),
         }
     }
 }

@@ -37,8 +37,7 @@ fn groups(entry: &Entry) -> Vec<Group<'_>> {
     drawing = drawing.show(&entry.field, AnnotationKind::Primary, &object);
     for Related { message, field } in &entry.related {
         let other = field.object.to_string();
-        let is_named = other == object
-            || message.contains(&format!("{} {}", field.object.kind, field.object.name));
+        let is_named = other == object || message.contains(&field.object.0.to_string());
         let label = if is_named { message.clone() } else { format!("{other}: {message}") };
         drawing = drawing.show(field, AnnotationKind::Context, &label);
     }

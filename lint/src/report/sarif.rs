@@ -48,7 +48,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "toolExecutionNotifications": errors.chain(notices).collect::<Value>(),
         })],
         column_kind: "unicodeCodePoints",
-        results: Lazy(report.findings.iter().map(result)),
+        results: Lazy(report.findings.iter().map(|entry| result(entry))),
     };
     write_value(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }

@@ -19,7 +19,7 @@ impl Subject<'_> {
         name.contains(self.written_name) && text(self.rendered, "/metadata/name").contains(name)
     }
 
-    fn is_selected_by(&self, target: Node<'_>) -> bool {
+    pub(super) fn is_selected_by(&self, target: Node<'_>) -> bool {
         let names = [self.written_name, text(self.rendered, "/metadata/name")];
         let (kind, name) = (text(target, "/kind"), text(target, "/name"));
         matches(kind, text(self.rendered, "/kind"))
@@ -47,18 +47,15 @@ fn matches(pattern: &str, name: &str) -> bool {
 }
 
 /// The node of a strategic merge or JSON patch that sets the field.
+/// A patch that no `target` aims at the object must name it itself.
 pub(super) fn set_by_patch<'a>(
     patch: Node<'a>,
-    target: Option<Node<'_>>,
+    is_targeted: bool,
     subject: &Subject<'_>,
 ) -> Option<Node<'a>> {
-    let applies = match target {
-        Some(target) => subject.is_selected_by(target),
-        None => {
-            text(patch, "/kind") == text(subject.rendered, "/kind")
-                && subject.has_name(text(patch, "/metadata/name"))
-        }
-    };
+    let applies = is_targeted
+        || (text(patch, "/kind") == text(subject.rendered, "/kind")
+            && subject.has_name(text(patch, "/metadata/name")));
     // A patch repeats the object's kind and name only to say which object it means.
     let tokens: Vec<_> = subject.steps.iter().map(|step| step.token.as_str()).collect();
     if !applies

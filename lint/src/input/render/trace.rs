@@ -152,10 +152,13 @@ impl Overlay {
         let mut found = Vec::new();
         for patch in &layer.kustomization.patches {
             let Some(entry) = root.at(&patch.entry) else { continue };
-            let target = entry.get("target");
+            let is_targeted = match entry.get("target") {
+                Some(target) if !subject.is_selected_by(target) => continue,
+                target => target.is_some(),
+            };
             if let Some(parsed) = patch.path.as_ref().and_then(|path| self.files.get(path)) {
                 found.extend(parsed.documents().all.iter().filter_map(|(place, located)| {
-                    let node = set_by_patch(located.document().root(), target, subject)?;
+                    let node = set_by_patch(located.document().root(), is_targeted, subject)?;
                     Some(Candidate {
                         spot: parsed.spot(located, node, Some(*place)),
                         agrees: agree(node, built),
@@ -163,7 +166,7 @@ impl Overlay {
                 }));
             } else if patch.path.is_none() {
                 let scalar = entry.get("patch").unwrap_or(entry);
-                found.extend(inline(own, outer, scalar, target, subject, built));
+                found.extend(inline(own, outer, scalar, is_targeted, subject, built));
             }
         }
         found.extend(
@@ -179,13 +182,13 @@ fn inline(
     own: &Parsed,
     outer: &Located,
     scalar: Node<'_>,
-    target: Option<Node<'_>>,
+    is_targeted: bool,
     subject: &Subject<'_>,
     built: Node<'_>,
 ) -> Option<Candidate> {
     let inner = Source::decode(scalar.as_str()?.into()).ok()?;
     locate_all(&inner).iter().rev().find_map(|(_, located)| {
-        let node = set_by_patch(located.document().root(), target, subject)?;
+        let node = set_by_patch(located.document().root(), is_targeted, subject)?;
         let range = highlight(located, node);
         let start = embedded(own.file.text(), outer.span(scalar).value.start, &inner, range.start);
         let spot = match start {
