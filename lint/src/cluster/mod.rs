@@ -5,6 +5,7 @@ mod failure;
 mod kubeconfig;
 mod list;
 mod session;
+mod siblings;
 mod snapshot;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use seaworthy_policies::Config;
 pub(crate) use session::Session;
+pub(crate) use siblings::without_repeats;
 pub(crate) use snapshot::{Selection, Snapshot};
 
 #[derive(Debug, clap::Args)]

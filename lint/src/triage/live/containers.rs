@@ -8,7 +8,7 @@ use seaworthy_policies::diagnose::{Culprit, container_field};
 use seaworthy_policies::{Object, ObjectId, Severity};
 use serde_json::Value;
 
-use super::{Inquiry, items_at, some_of, text_at, with_usual_fixes};
+use super::{Inquiry, items_at, name_to_report, some_of, text_at, with_usual_fixes};
 use crate::report::counted;
 
 /// A kill within this time of a start is taken to be the startup peak.
@@ -95,7 +95,7 @@ pub(super) fn culprits(inquiry: &Inquiry, ailing: &[(ObjectId, Vec<Ailment>)]) -
     for (pod, ailments) in ailing {
         let Some(owner) = inquiry.owner_of(pod) else { continue };
         for ailment in ailments {
-            let key = (ailment.symptom.rank(), owner.id(), &ailment.container);
+            let key = (ailment.symptom.rank(), name_to_report(owner), &ailment.container);
             groups.entry(key).or_insert((owner, Vec::new())).1.push((pod, ailment));
         }
     }
@@ -111,6 +111,9 @@ pub(super) fn culprits(inquiry: &Inquiry, ailing: &[(ObjectId, Vec<Ailment>)]) -
             Symptom::Memory { limit, ran } => memory(owner, container, limit, *ran),
             Symptom::Exits { code } => exits(owner, container, pod, *code),
         };
+        if name_to_report(owner) != owner.id() {
+            (culprit.object, culprit.pointer) = (name_to_report(owner).clone(), String::new());
+        }
         if cases.iter().any(|(_, ailment)| ailment.is_down) {
             culprit.severity = Severity::Error;
         }

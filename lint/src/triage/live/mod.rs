@@ -231,6 +231,14 @@ impl<'a> Inquiry<'a> {
     }
 }
 
+/// The name to report a workload under: for a pod that an operator made, the operator's own object.
+fn name_to_report(workload: &Object) -> &ObjectId {
+    let operator = workload
+        .controller()
+        .filter(|owner| workload.kind() == Kind::Pod && owner.kind() != "Node");
+    operator.unwrap_or(workload.id())
+}
+
 fn with_usual_fixes(mut culprit: Culprit) -> Culprit {
     let fixes = causes::named(culprit.cause).map_or(&[][..], |cause| cause.fix);
     culprit.help.extend(fixes.iter().map(ToString::to_string));

@@ -6,7 +6,7 @@ use seaworthy_document::Node;
 use seaworthy_policies::diagnose::{Culprit, Placement};
 use seaworthy_policies::{ObjectId, Severity};
 
-use super::{Inquiry, items_at, some_of, text_at, with_usual_fixes};
+use super::{Inquiry, items_at, name_to_report, some_of, text_at, with_usual_fixes};
 use crate::report::counted;
 
 /// What the scheduler said of a pod that it could not place.
@@ -30,7 +30,7 @@ pub(super) fn culprits(
     for refusal @ (pod, message) in refused {
         let cause = inquiry.recogniser.cause(message).map_or("scheduling-failed", |cause| cause.id);
         if let Some(owner) = inquiry.owner_of(pod) {
-            groups.entry((owner.id(), cause)).or_default().push(refusal);
+            groups.entry((name_to_report(owner), cause)).or_default().push(refusal);
         }
     }
     let explain = |((owner, cause), pods): ((&ObjectId, _), Vec<&(ObjectId, String)>)| {
