@@ -12,11 +12,14 @@ use super::split::{self, Part, Syntax};
 use super::{Error, Located, MAX_DOCUMENT_BYTES, Position, check_size, compose, json};
 use crate::{Document, Node, Value};
 
+/// Lines are counted afresh this far into a file, so a small file never holds an index.
+const UNINDEXED_BYTES: usize = 4096;
+
 /// A decoded file, split into parts: its documents, or the items of a large List.
 pub struct Source {
     text: String,
     encoding: Encoding,
-    parts: Vec<Part>,
+    parts: Box<[Part]>,
     positions: OnceLock<PositionIndex>,
 }
 
@@ -35,7 +38,7 @@ impl Source {
         check_size(bytes.len() as u64)?;
         let (text, encoding) = encoding::decode(bytes);
         match split::check_is_text(&text).and_then(|()| split::split(&text)) {
-            Ok(parts) => Ok(Self { text, encoding, parts, positions: OnceLock::new() }),
+            Ok(parts) => Ok(Self { text, encoding, parts: parts.into(), positions: OnceLock::new() }),
             Err(fault) => {
                 let position = Position::of(&text, fault.offset);
                 Err(fault.at(position))
@@ -54,6 +57,9 @@ impl Source {
     }
 
     pub fn position(&self, offset: usize) -> Position {
+        if offset < UNINDEXED_BYTES {
+            return Position::of(&self.text, offset);
+        }
         self.positions.get_or_init(|| PositionIndex::new(&self.text)).position(&self.text, offset)
     }
 
