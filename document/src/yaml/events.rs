@@ -90,16 +90,26 @@ impl Events<'_> {
         let mark = error.context_mark().filter(|_| is_unfinished).or(error.problem_mark());
         let last_character = start + text.trim_end().len();
         let offset = mark.map_or(start, |mark| self.offset(mark)).min(last_character);
-        let cause = match error.context() {
-            _ if text[offset - start..].starts_with('\t') => {
-                "a tab cannot indent; use spaces".into()
-            }
-            _ if text.starts_with("%YAML") => "kubectl does not accept a %YAML header".into(),
-            Some(context) => format!("{problem} {context}"),
-            None => problem.to_owned(),
-        };
+        let cause = plain_cause(problem, text, offset - start).unwrap_or_else(|| {
+            error.context().map_or(problem.to_owned(), |context| format!("{problem} {context}"))
+        });
         Fault::new(offset, format!("invalid YAML: {cause}"))
     }
+}
+
+/// The cause of the common slips that the parser describes in its own terms.
+fn plain_cause(problem: &str, text: &str, at: usize) -> Option<String> {
+    let (before, after) = text.split_at_checked(at)?;
+    let follows_no_break_space = before.lines().rev().take(2).any(|line| line.contains(":\u{A0}"));
+    Some(match after.chars().next() {
+        Some('\t') => "a tab cannot indent; use spaces".into(),
+        _ if text.starts_with("%YAML") => "kubectl does not accept a %YAML header".into(),
+        _ if follows_no_break_space => "a colon just above has a no-break space after it".into(),
+        Some(first) if problem.ends_with("cannot start any token") => {
+            format!("a value cannot start with {first:?} unless it is quoted")
+        }
+        _ => return None,
+    })
 }
 
 fn is_forbidden(character: char) -> bool {

@@ -45,10 +45,10 @@ pub(super) fn items(file: &str, part: &Part) -> Result<Option<Vec<Part>>, Fault>
 
 /// Spares large CustomResourceDefinitions the extra pass: their `items` keys are all indented.
 fn may_be_list(text: &str) -> bool {
-    text.len() > MAX_DOCUMENT_BYTES
-        || text.starts_with("items:")
-        || memchr::memmem::find(text.as_bytes(), b"\nitems:").is_some()
-        || text.trim_ascii_start().starts_with('{')
+    let has = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    let may_be_indented =
+        text.len() > MAX_DOCUMENT_BYTES || text.trim_ascii_start().starts_with('{');
+    text.starts_with("items:") || has(if may_be_indented { "items" } else { "\nitems:" })
 }
 
 fn outline_json(input: Input) -> Option<Outline> {

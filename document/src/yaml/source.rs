@@ -38,7 +38,9 @@ impl Source {
         check_size(bytes.len() as u64)?;
         let (text, encoding) = encoding::decode(bytes);
         match split::check_is_text(&text).and_then(|()| split::split(&text)) {
-            Ok(parts) => Ok(Self { text, encoding, parts: parts.into(), positions: OnceLock::new() }),
+            Ok(parts) => {
+                Ok(Self { text, encoding, parts: parts.into(), positions: OnceLock::new() })
+            }
             Err(fault) => {
                 let position = Position::of(&text, fault.offset);
                 Err(fault.at(position))

@@ -40,7 +40,9 @@ fn meanings() -> Vec<(&'static str, Value)> {
 }
 
 /// Text that follows [`HEAD`], and the line and cause of its error.
-const REFUSALS: [(&str, usize, &str); 12] = [
+const REFUSALS: [(&str, usize, &str); 14] = [
+    ("x: @a", 4, "cannot start with '@' unless it is quoted"),
+    ("x:\n  a:\u{A0}1\n  b: 2", 6, "no-break space"),
     ("x: .inf", 4, "no number .inf"),
     ("x: *a", 4, "*a has no anchor"),
     ("x: &a [*a]", 4, "inside its own anchor"),
