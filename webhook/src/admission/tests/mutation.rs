@@ -1,0 +1,67 @@
+use k8s_openapi::ByteString;
+
+use super::*;
+
+const LISTED: &str = "webhook: {mutate: [pdb-unhealthy-pods-stuck, quantity-suspicious]}";
+
+/// The object after the webhook's patch, and the warnings.
+fn mutate(hook: &Hook, old: &Value, new: &Value) -> (Value, Vec<String>) {
+    let operation = if old.is_null() { "CREATE" } else { "UPDATE" };
+    let reply = hook.ask("/mutate", &review(operation, old, new));
+    assert_eq!(reply.0["allowed"], true);
+    assert_eq!(reply.0["patchType"] == "JSONPatch", reply.0["patch"].is_string());
+    let mut patched = new.clone();
+    if let Some(ByteString(patch)) = serde_json::from_value(reply.0["patch"].clone()).unwrap() {
+        let patch: json_patch::Patch = serde_json::from_slice(&patch).unwrap();
+        json_patch::patch(&mut patched, &patch).unwrap();
+    }
+    (patched, reply.warnings().into_iter().map(str::to_owned).collect())
+}
+
+#[test]
+fn applies_the_listed_fixes_once_and_says_what_changed() {
+    let hook = Hook::new(Mode::Warn, LISTED, None);
+    let plain = budget(json!({"maxUnavailable": 1}));
+    let (fixed, warnings) = mutate(&hook, &Value::Null, &plain);
+    assert_eq!(
+        fixed,
+        budget(json!({"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"}))
+    );
+    assert_eq!(
+        warnings,
+        [concat!(
+            "pdb-unhealthy-pods-stuck: PodDisruptionBudget web: ",
+            r#"set spec.unhealthyPodEvictionPolicy to "AlwaysAllow""#
+        )]
+    );
+    assert_eq!(mutate(&hook, &Value::Null, &fixed), (fixed.clone(), Vec::new()));
+    assert_eq!(mutate(&hook, &plain, &plain).0, fixed);
+}
+
+#[test]
+fn changes_nothing_that_is_unlisted_ignored_or_a_controllers() {
+    let plain = budget(json!({"maxUnavailable": 1}));
+    let ignored = json!({"metadata": {"annotations": {"seaworthy/ignore": "disruption"}}});
+    for (config, object) in [
+        ("", plain.clone()),
+        (LISTED, blocking_budget()),
+        (LISTED, merged(plain.clone(), ignored)),
+        (LISTED, merged(plain, owned_by("Database"))),
+    ] {
+        let hook = Hook::new(Mode::Enforce, config, None);
+        assert_eq!(mutate(&hook, &Value::Null, &object), (object, Vec::new()));
+    }
+}
+
+#[test]
+fn an_update_restarts_no_pods_for_an_old_fault_and_never_touches_a_job() {
+    let hook = Hook::new(Mode::Warn, LISTED, None);
+    let memory = |proxy, web| deployment_of(2, &[container("proxy", proxy), container("web", web)]);
+    let faulty = memory("400m", "400m");
+    assert_eq!(mutate(&hook, &Value::Null, &faulty).0, memory("400Mi", "400Mi"));
+    assert_eq!(mutate(&hook, &faulty_deployment(2), &faulty).0, memory("400Mi", "400m"));
+    assert_eq!(mutate(&hook, &faulty_deployment(0), &faulty_deployment(2)).0, faulty_deployment(2));
+
+    let job = |object| merged(object, json!({"apiVersion": "batch/v1", "kind": "Job"}));
+    assert_eq!(mutate(&hook, &job(deployment(2)), &job(faulty.clone())).0, job(faulty));
+}

@@ -1,0 +1,166 @@
+//! Starts the parts, and stops them on a signal.
+
+use std::num::NonZero;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::Result;
+use axum::Router;
+use clap::Parser;
+use tokio::runtime::{Builder, Handle};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::admission::Gate;
+use crate::args::Args;
+use crate::audit::Audit;
+use crate::cache::Cache;
+use crate::certs::{Managed, Tls};
+use crate::cluster::{self, Installation};
+use crate::metrics::Metrics;
+use crate::probes::Probes;
+use crate::reload::Reloader;
+use crate::serve::{Drain, Limits, Server};
+use crate::settings::Settings;
+use crate::{logging, self_check};
+
+/// Reviews are judged on these threads, so their number bounds the memory that judging takes.
+const MOST_WORKERS: usize = 4;
+
+type Routes = fn(Arc<Gate>) -> Router;
+
+pub(crate) fn main(routes: Routes) -> ExitCode {
+    let args = Args::parse();
+    logging::start();
+    match run(&args, routes) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!(error = format!("{error:#}"), "cannot start");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Lists, audits and reloads get a thread of their own, so that no review waits behind one.
+fn run(args: &Args, routes: Routes) -> Result<()> {
+    // It fails only if there is one already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let workers = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
+    let serving = Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
+    let background = Builder::new_current_thread().enable_all().build()?;
+    let outcome = background.block_on(serve(args, routes, serving.handle()));
+    serving.shutdown_background();
+    background.shutdown_background();
+    outcome
+}
+
+async fn serve(args: &Args, routes: Routes, serving: &Handle) -> Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let metrics = Arc::new(Metrics::new());
+    let tls = Tls::new(Arc::clone(&metrics));
+    let (settings, reloaders) =
+        Settings::load(args.config.as_deref(), args.profiles.as_deref(), &metrics)?;
+    for reloader in reloaders.into_iter().chain(load_tls_files(args, &tls)?) {
+        tokio::spawn(reloader.follow());
+    }
+    let gate = Arc::new(Gate {
+        mode: args.mode,
+        own_namespace: args.own_namespace.clone(),
+        settings,
+        cache: (!args.no_cluster).then(Arc::default),
+        metrics,
+    });
+    let stopping = CancellationToken::new();
+    let audit = match &gate.cache {
+        Some(cache) => join_cluster(args, &gate, cache, &tls, &stopping).await?,
+        None => None,
+    };
+    let drain = listen(args, routes(Arc::clone(&gate)), &gate, tls, serving).await?;
+
+    let drains = tokio::select! {
+        _ = terminate.recv() => true,
+        _ = interrupt.recv() => false,
+    };
+    tracing::info!("stopping");
+    stopping.cancel();
+    if drains {
+        drain.run().await;
+    }
+    if let Some(audit) = audit {
+        audit.await?;
+    }
+    Ok(())
+}
+
+fn load_tls_files(args: &Args, tls: &Arc<Tls>) -> Result<Vec<Reloader>> {
+    let clients = args.client_ca.as_deref().map(|authorities| tls.verify_clients(authorities));
+    let pair = args.tls_cert.as_deref().zip(args.tls_key.as_deref());
+    clients.into_iter().chain(pair.map(|(chain, key)| tls.serve_files(chain, key))).collect()
+}
+
+/// Starts all that talks to the API server. Returns the audit, which ends once `stopping` is set.
+async fn join_cluster(
+    args: &Args,
+    gate: &Gate,
+    cache: &Arc<Cache>,
+    tls: &Arc<Tls>,
+    stopping: &CancellationToken,
+) -> Result<Option<JoinHandle<()>>> {
+    let client = cluster::connect(args.kubeconfig.as_deref()).await?;
+    cache.start(&client, &gate.settings);
+    let Some(namespace) = args.own_namespace.clone() else {
+        tracing::info!("without --own-namespace there is no audit and no self-check");
+        return Ok(None);
+    };
+    let installation = Installation { client, namespace, name: args.name.clone() };
+    if args.tls_cert.is_none() {
+        tokio::spawn(Managed::new(installation.clone(), Arc::clone(tls)).run());
+    }
+    tokio::spawn(self_check::run(installation.clone(), Arc::clone(&gate.metrics)));
+    let audit = Audit {
+        installation,
+        cache: Arc::clone(cache),
+        settings: gate.settings.clone(),
+        metrics: Arc::clone(&gate.metrics),
+    };
+    Ok(Some(tokio::spawn(audit.run(stopping.clone()))))
+}
+
+/// Opens both ports on the serving threads. The probes' stays open until the process ends.
+async fn listen(
+    args: &Args,
+    router: Router,
+    gate: &Gate,
+    tls: Arc<Tls>,
+    serving: &Handle,
+) -> Result<Arc<Drain>> {
+    let drain = Arc::<Drain>::default();
+    let reviews = Server {
+        router,
+        tls: Some(Arc::clone(&tls)),
+        limits: Limits::REVIEWS,
+        drain: Arc::clone(&drain),
+        metrics: Arc::clone(&gate.metrics),
+    };
+    let probes = Probes {
+        tls,
+        cache: gate.cache.clone(),
+        drain: Arc::clone(&drain),
+        metrics: Arc::clone(&gate.metrics),
+    };
+    let probes = Server {
+        router: probes.into_router(),
+        tls: None,
+        limits: Limits::PROBES,
+        drain: Arc::default(),
+        // Idle probe connections are not refused reviews, so their counts go nowhere.
+        metrics: Arc::new(Metrics::new()),
+    };
+    let reviews = serving.spawn(reviews.start(args.listen)).await??;
+    let probes = serving.spawn(probes.start(args.metrics_listen)).await??;
+    tracing::info!(%reviews, %probes, version = env!("CARGO_PKG_VERSION"), "listening");
+    Ok(drain)
+}

@@ -1,0 +1,96 @@
+//! Self-managed certificates. Every replica runs this loop; there is no leader.
+//!
+//! Each write to the Secret names the version that it replaces, so one replica wins and the others
+//! read its result. A replica serves only what the Secret has held.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Secret;
+
+use super::Tls;
+use super::rotation::Keyring;
+use super::trust::Registration;
+use crate::cluster::{Installation, is_conflict, post_params, within_patience};
+
+const INTERVAL: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(1);
+/// How long the API servers get to notice a new bundle before anything relies on it.
+const PROPAGATION: Duration = Duration::from_secs(10);
+
+pub(crate) struct Managed {
+    installation: Installation,
+    tls: Arc<Tls>,
+    serving: Option<Keyring>,
+    /// Since when the registrations have held the bundle of `serving`.
+    published: Option<Instant>,
+}
+
+impl Managed {
+    pub(crate) fn new(installation: Installation, tls: Arc<Tls>) -> Self {
+        Self { installation, tls, serving: None, published: None }
+    }
+
+    pub(crate) async fn run(mut self) {
+        loop {
+            let outcome = within_patience(self.reconcile()).await;
+            let pause = if outcome.is_ok() || self.serving.is_some() { INTERVAL } else { RETRY };
+            match outcome {
+                Ok(()) => self.tls.metrics.loaded("certificate", true),
+                Err(error) if is_conflict(&error) => tracing::debug!("another replica wrote first"),
+                Err(error) => {
+                    self.published = None;
+                    self.tls.metrics.loaded("certificate", false);
+                    tracing::warn!(error = format!("{error:#}"), "cannot maintain the certificate");
+                }
+            }
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    async fn reconcile(&mut self) -> Result<()> {
+        // Read before the Secret: whatever they hold is then no newer than our bundle.
+        let registrations = Registration::read_all(&self.installation).await?;
+        let keyring = self.agree().await?;
+        if self.serving.as_ref() != Some(&keyring) {
+            self.tls.serve(&keyring.current.pair()?)?;
+            self.published = None;
+        }
+        let bundle = self.serving.insert(keyring).bundle();
+        let since = self.published.take();
+        let mut unchanged = true;
+        for registration in &registrations {
+            let published = registration.publish(&self.installation, &bundle).await;
+            unchanged &= published.context("cannot patch caBundle")?;
+        }
+        self.published = since.filter(|_| unchanged).or_else(|| Some(Instant::now()));
+        Ok(())
+    }
+
+    /// What the Secret holds, after taking the step that is due.
+    async fn agree(&self) -> Result<Keyring> {
+        let name = format!("{}-certificate", self.installation.name);
+        let (host, now) = (self.installation.service_host(), Timestamp::now());
+        let secret = self.installation.get_or_create::<Secret>(&name).await;
+        let mut secret = secret.with_context(|| format!("cannot read the Secret {name}"))?;
+        let wanted = match secret.data.as_ref().and_then(|data| Keyring::read(data, now)) {
+            None => Keyring::replacing(self.serving.as_ref(), &host, now)?,
+            Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
+                None => return Ok(stored),
+                Some(advanced) => advanced,
+            },
+        };
+        secret.data = Some(wanted.to_data());
+        let written = self.installation.api().replace(&name, &post_params(), &secret).await;
+        written.with_context(|| format!("cannot write the Secret {name}"))?;
+        tracing::info!(secret = name, "updated the certificates");
+        Ok(wanted)
+    }
+
+    fn is_trusted(&self, keyring: &Keyring) -> bool {
+        self.serving.as_ref() == Some(keyring)
+            && self.published.is_some_and(|since| since.elapsed() >= PROPAGATION)
+    }
+}

@@ -1,0 +1,26 @@
+//! The `seaworthy-webhook` program. Its interface is its command line and its routes; nothing in
+//! this library is meant for other crates.
+
+mod admission;
+mod app;
+mod args;
+mod audit;
+mod cache;
+mod certs;
+mod cluster;
+#[doc(hidden)]
+pub mod internals;
+mod live;
+mod logging;
+mod metrics;
+mod probes;
+mod reload;
+mod self_check;
+mod serve;
+mod settings;
+mod text;
+
+#[doc(hidden)]
+pub fn main() -> std::process::ExitCode {
+    app::main(admission::router)
+}
