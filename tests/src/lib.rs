@@ -6,5 +6,6 @@ pub mod process;
 pub mod programs;
 pub mod prometheus;
 pub mod rehearsal;
+pub mod webhook;
 
 pub use programs::{shared_dir, workspace_dir};

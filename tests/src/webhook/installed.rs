@@ -1,0 +1,115 @@
+//! The chart, installed unchanged, with local processes in place of its pods.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{Peer, Replica};
+use crate::control_plane::{Api, ControlPlane, succeed};
+use crate::workspace_dir;
+
+/// The name of the release too.
+pub const NAMESPACE: &str = "seaworthy";
+const MOUNT: &str = "/etc/seaworthy/config";
+const SLICES: &str = "/apis/discovery.k8s.io/v1/namespaces/seaworthy/endpointslices";
+const REGISTRATION: &str =
+    "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/seaworthy";
+
+pub fn chart_dir() -> PathBuf {
+    workspace_dir().join("deploy/chart")
+}
+
+pub struct Installed {
+    api: Api,
+    kubeconfig: PathBuf,
+    volume: TempDir,
+}
+
+impl Installed {
+    pub fn new(cluster: &ControlPlane, flags: &[&str]) -> Self {
+        succeed(helm(cluster, "install").arg("--create-namespace").args(flags));
+        let installed = Self {
+            api: cluster.api().clone(),
+            kubeconfig: cluster.kubeconfig_for(NAMESPACE, NAMESPACE),
+            volume: TempDir::new().expect("a folder"),
+        };
+        installed.mount_config();
+        installed
+    }
+
+    pub fn upgrade(&self, cluster: &ControlPlane, flags: &[&str]) {
+        succeed(helm(cluster, "upgrade").args(flags));
+        self.mount_config();
+    }
+
+    /// Replaces a file of the ConfigMap's volume in one step, as the kubelet does.
+    pub fn write_file(&self, name: &str, text: &str) {
+        let draft = self.volume.path().join("..draft");
+        fs::write(&draft, text).expect("a file");
+        fs::rename(draft, self.volume.path().join(name)).expect("a rename");
+    }
+
+    fn mount_config(&self) {
+        let map = self.api.get("/api/v1/namespaces/seaworthy/configmaps/seaworthy");
+        for (name, text) in map["data"].as_object().expect("data") {
+            self.write_file(name, text.as_str().expect("text"));
+        }
+    }
+
+    /// Runs `program` with the Deployment's arguments, as the chart's ServiceAccount.
+    pub fn spawn(&self, mut program: Command) -> Replica {
+        let deployment = self.api.get("/apis/apps/v1/namespaces/seaworthy/deployments/seaworthy");
+        let args = &deployment["spec"]["template"]["spec"]["containers"][0]["args"];
+        let args = args.as_array().expect("arguments").iter().filter_map(|arg| arg.as_str());
+        let volume = self.volume.path().to_string_lossy();
+        program
+            .args(args.filter(|arg| !arg.contains("listen=")).map(|it| it.replace(MOUNT, &volume)));
+        Replica::spawn(program.arg("--kubeconfig").arg(&self.kubeconfig))
+    }
+
+    /// Makes the replica an endpoint of the Service, once it is ready.
+    pub fn route_to(&self, replica: &Replica) {
+        replica.wait_until_ready();
+        let port = replica.address.port();
+        // Only a slice of this type may hold a loopback address.
+        self.api.create(
+            SLICES,
+            &json!({
+                "metadata": {
+                    "name": format!("local-{port}"),
+                    "labels": {"kubernetes.io/service-name": NAMESPACE},
+                },
+                "addressType": "FQDN",
+                "ports": [{"name": "https", "port": port}],
+                "endpoints": [{"addresses": ["127.0.0.1"]}],
+            }),
+        );
+    }
+
+    pub fn remove_route_to(&self, replica: &Replica) {
+        self.api.delete(&format!("{SLICES}/local-{}", replica.address.port()));
+    }
+
+    /// What the API server trusts now.
+    pub fn ca_bundle(&self) -> Vec<u8> {
+        let registration = self.api.get(REGISTRATION);
+        let bundle = registration["webhooks"][0]["clientConfig"]["caBundle"].as_str();
+        STANDARD.decode(bundle.unwrap_or_default()).expect("base64")
+    }
+
+    /// The replica as the API server would call it now.
+    pub fn peer(&self, replica: &Replica) -> Peer {
+        Peer::new(replica.address, "seaworthy.seaworthy.svc", &self.ca_bundle())
+    }
+}
+
+fn helm(cluster: &ControlPlane, verb: &str) -> Command {
+    let mut helm = cluster.helm();
+    helm.args([verb, NAMESPACE]).arg(chart_dir()).args(["--namespace", NAMESPACE]);
+    helm
+}

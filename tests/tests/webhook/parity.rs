@@ -1,0 +1,145 @@
+//! Both programs give the same findings.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use seaworthy_tests::control_plane::{ControlPlane, Options, wait_until};
+use seaworthy_tests::programs::{linter, webhook};
+use seaworthy_tests::webhook::Installed;
+use seaworthy_tests::workspace_dir;
+use serde_json::Value;
+
+use crate::manifests::{Outcome, custom_kind, namespace};
+
+/// The kinds that the webhook both reviews and audits.
+const GATED: &str =
+    "Deployment StatefulSet DaemonSet Job CronJob PodDisruptionBudget HorizontalPodAutoscaler";
+/// What else it has in view.
+const SEEN: &str = "LimitRange PersistentVolumeClaim";
+
+/// The manifest under "Bad" on each rule's page, by rule id, unless the rule is for files only.
+fn bad_examples() -> Vec<(String, String)> {
+    let pages = fs::read_dir(workspace_dir().join("docs/rules")).unwrap();
+    let example = |path: &Path| {
+        let page = fs::read_to_string(path).unwrap();
+        let (bad, _) = page.split_once("## Bad")?.1.split_once("## Good")?;
+        let (manifest, _) = bad.split_once("```yaml\n")?.1.split_once("```")?;
+        Some((path.file_stem()?.to_str()?.to_owned(), manifest.to_owned()))
+    };
+    pages.filter_map(|entry| example(&entry.unwrap().path())).collect()
+}
+
+fn is_in_view(manifest: &str) -> bool {
+    let mut kinds = manifest.lines().filter_map(|line| line.strip_prefix("kind: "));
+    kinds.all(|kind| GATED.split(' ').chain(SEEN.split(' ')).any(|known| known == kind))
+        && !manifest.contains("namespace:")
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// The linter's findings, less those of rules for files only and of rules that need kinds which
+/// the webhook does not watch.
+fn lint(manifest: &Path, namespace: &str) -> Vec<Value> {
+    let flags = ["lint", "--format=json", "--min-severity=note", "--ignore", NOT_COMPARED];
+    let output = linter().args(flags).args(["--namespace", namespace]).arg(manifest).output();
+    let mut report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    serde_json::from_value(report["findings"].take()).unwrap()
+}
+
+const NOT_COMPARED: &str = "hpa-replicas-conflict";
+
+#[test]
+#[ignore = "needs a control plane and helm"]
+fn a_manifest_and_its_stored_object_give_the_same_findings() {
+    let _turn = crate::turn();
+    let program = webhook();
+    let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
+    cluster.apply(&custom_kind("openreports.io", "v1alpha1", "Report").to_string());
+    let examples = bad_examples().into_iter().filter(|(_, manifest)| is_in_view(manifest));
+    // The API server refuses some faults itself, before any webhook hears of them.
+    let stored: Vec<_> =
+        examples.filter(|(rule, manifest)| store(&cluster, rule, manifest)).collect();
+    assert!(stored.len() >= 25, "only {} examples were stored", stored.len());
+
+    let installed = Installed::new(&cluster, &["--set=admission.timeoutSeconds=30"]);
+    let replica = installed.spawn(program);
+    installed.route_to(&replica);
+    replica.wait_for_metric("self_check_success", 1.0);
+    replica.wait_until_current();
+    let mut differences = Vec::new();
+    for (rule, _) in &stored {
+        let file = cluster.dir().join(format!("{rule}.yaml"));
+        let findings = lint(&file, rule);
+        differences.extend(compare_audit(&cluster, rule, &findings));
+        differences.extend(compare_admission(&cluster, rule, &file, &findings));
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+fn store(cluster: &ControlPlane, rule: &str, manifest: &str) -> bool {
+    fs::write(cluster.dir().join(format!("{rule}.yaml")), manifest).unwrap();
+    cluster.api().create("/api/v1/namespaces", &namespace(rule, None));
+    let line = ["create", "--namespace", rule, "--filename=-"];
+    Outcome::of(cluster.kubectl().args(line), manifest).succeeded
+}
+
+fn differences(what: &str, linted: &BTreeSet<String>, served: &BTreeSet<String>) -> Vec<String> {
+    let only_linted =
+        linted.difference(served).map(|it| format!("only in the linter, not {what}: {it}"));
+    only_linted.chain(served.difference(linted).map(|it| format!("only in {what}: {it}"))).collect()
+}
+
+/// Every severity, by fingerprint and field.
+fn compare_audit(cluster: &ControlPlane, rule: &str, findings: &[Value]) -> Vec<String> {
+    let path = format!("/apis/openreports.io/v1alpha1/namespaces/{rule}/reports/seaworthy");
+    wait_until(&path, || cluster.api().call("GET", &path, None).unwrap().status == 200);
+    let line = |rule_id: &Value, severity: &str, place: &Value| {
+        format!("{rule} {rule_id} {severity} {} {}", place["pointer"], place["fingerprint"])
+    };
+    let linted = findings.iter().map(|it| line(&it["rule"], text(&it["severity"]), it)).collect();
+    let report = cluster.api().get(&path);
+    let audited = report["results"].as_array().unwrap().iter().map(|result| {
+        let severity = match text(&result["severity"]) {
+            "high" => "error",
+            "medium" => "warning",
+            _ => "note",
+        };
+        line(&result["policy"], severity, &result["properties"])
+    });
+    differences("the audit", &linted, &audited.collect())
+}
+
+/// Errors and warnings, word for word.
+fn compare_admission(
+    cluster: &ControlPlane,
+    rule: &str,
+    file: &Path,
+    findings: &[Value],
+) -> Vec<String> {
+    let linted = findings.iter().filter(|it| it["severity"] != "note").map(|it| {
+        let [rule, kind, name, message, help] = [
+            &it["rule"],
+            &it["object"]["kind"],
+            &it["object"]["name"],
+            &it["message"],
+            &it["help"],
+        ]
+        .map(text);
+        format!("{rule}: {kind} {name}: {message}. Fix: {help}")
+    });
+    let line = ["replace", "--dry-run=server", "--namespace", rule, "--filename"];
+    let outcome = Outcome::of(cluster.kubectl().args(line).arg(file), "");
+    let warned = outcome.stderr.lines().filter_map(|line| {
+        let [rule, object, _field, rest] =
+            line.strip_prefix("Warning: ")?.splitn(4, ": ").collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        // The API server's own warnings start with a field.
+        (!rule.contains('.')).then(|| format!("{rule}: {object}: {rest}"))
+    });
+    differences("admission", &linted.collect(), &warned.collect())
+}

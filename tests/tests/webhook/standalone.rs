@@ -1,0 +1,82 @@
+//! The program with `--no-cluster`, which needs nothing but Rust.
+
+use std::fs;
+use std::process::Command;
+
+use seaworthy_tests::control_plane::wait_until;
+use seaworthy_tests::programs::webhook;
+use seaworthy_tests::webhook::{Connection, Replica, SelfSigned, review_of};
+use serde_json::json;
+
+use crate::manifests::{blocking_budget, deployment};
+
+fn alone(certificate: &SelfSigned) -> Command {
+    let mut command = webhook();
+    command.args(["--no-cluster", "--mode=enforce"]).args(certificate.flags());
+    command
+}
+
+#[test]
+fn profiles_reload_and_a_broken_file_keeps_the_last_good_one() {
+    let (certificate, folder) = (SelfSigned::default(), tempfile::tempdir().unwrap());
+    let profiles = folder.path().join("profiles.yaml");
+    fs::write(&profiles, "version: 1\nworkloads: []\n").unwrap();
+    let replica = Replica::start(alone(&certificate).arg("--profiles").arg(&profiles));
+    let mut cart = deployment("shop", "cart", 2, Some("64Mi"));
+    cart["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] =
+        json!({"memory": "512Mi"});
+    let verdict = || certificate.peer(&replica).validate(&review_of(&cart)).unwrap();
+    assert_eq!(verdict()["allowed"], true);
+
+    let peak =
+        "{namespace: shop, kind: Deployment, name: cart, container: app, startup: {memory: 900Mi}}";
+    fs::write(&profiles, format!("\u{feff}version: 1\r\nworkloads:\r\n- {peak}\r\n")).unwrap();
+    wait_until("the profile", || verdict().to_string().contains("limit-below-startup-peak"));
+    fs::remove_file(&profiles).unwrap();
+    replica.wait_for_metric(r#"load_success{source="profiles"}"#, 0.0);
+    assert_eq!(verdict()["allowed"], false);
+}
+
+#[test]
+fn a_bad_file_at_the_start_is_named_with_its_line_and_cause() {
+    let (certificate, folder) = (SelfSigned::default(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("settings.yaml");
+    fs::write(&file, "version: 1\nwebhook:\n  mutates: []\n").unwrap();
+    for (flag, causes) in
+        [("--config", &["line 3", "did you mean"][..]), ("--client-ca", &["no certificate"])]
+    {
+        let mut command = alone(&certificate);
+        command.args(["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", flag]).arg(&file);
+        let output = command.output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(causes.iter().chain(&["settings.yaml"]).all(|it| log.contains(it)), "{log}");
+    }
+}
+
+/// Together these clients send 360 MiB and never finish.
+#[test]
+fn a_flood_of_large_slow_bodies_leaves_it_bounded_and_answering() {
+    let certificate = SelfSigned::default();
+    let replica = Replica::start(&mut alone(&certificate));
+    let peer = certificate.peer(&replica);
+    let before = replica.memory_mib("VmRSS");
+    let request = Connection::request(&vec![b' '; 6 << 20]);
+    let stall = |_| {
+        let mut connection = peer.connect().unwrap();
+        connection.send(&request[..request.len() - 1]).ok().map(|()| connection)
+    };
+    let stalled: Vec<_> = (0..60).map(stall).collect();
+
+    assert_eq!(peer.validate(&review_of(&blocking_budget("shop"))).unwrap()["allowed"], false);
+    assert!(replica.metric(r#"refusals_total{reason="overloaded"}"#) > 0.0);
+    let grown = replica.memory_mib("VmHWM") - before;
+    assert!(grown < 128.0, "it grew by {grown} MiB");
+
+    drop(stalled);
+    let mut large = blocking_budget("shop");
+    large["padding"] = json!("x".repeat(6 << 20));
+    wait_until("room for a large review", || {
+        peer.validate(&review_of(&large)).is_ok_and(|answer| answer["allowed"] == false)
+    });
+}
