@@ -98,7 +98,7 @@ fn kubectl_reads(file: &[u8]) -> Option<Value> {
         .stderr(Stdio::null())
         .spawn()
         .expect("kubectl is on PATH");
-    kubectl.stdin.take()?.write_all(file).ok()?;
+    kubectl.stdin.take().expect("a pipe").write_all(file).expect("kubectl reads its input");
     let output = kubectl.wait_with_output().ok().filter(|output| output.status.success())?;
     serde_json::from_slice(&output.stdout).ok()
 }

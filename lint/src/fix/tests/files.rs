@@ -32,7 +32,8 @@ fn items_of_small_and_large_lists_are_edited_where_they_stand() {
 #[test]
 fn the_encoding_stays() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
-    let encodings: [&dyn Fn(&str) -> Vec<u8>; 3] =
+    type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let encodings: [Encode; 3] =
         [&|text| text.into(), &|text| utf16(text, u16::to_le_bytes), &|text| {
             utf16(text, u16::to_be_bytes)
         }];
