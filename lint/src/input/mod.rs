@@ -8,6 +8,7 @@ mod comments;
 mod exclusions;
 mod file;
 mod gather;
+mod identity;
 mod live;
 mod namespaces;
 mod overlays;

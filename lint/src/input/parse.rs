@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use seaworthy_document::Node;
 use seaworthy_document::yaml::{self, Place};
 use seaworthy_policies::{Config, Object};
 
 use super::file::refused;
+use super::identity;
 use super::render::kustomization::{API_GROUP, is_kustomization};
 use super::text::{Form, Role, Text};
 use crate::report::Remark;
@@ -60,13 +60,13 @@ impl Text {
             problems.extend(
                 reading.problems.into_iter().map(|found| (place, found.pointer, found.message)),
             );
-            match (reading.object, missing_identity(root)) {
+            let slip =
+                reading.object.as_ref().map_or_else(|| identity::missing(root), identity::mistaken);
+            match (reading.object, slip) {
+                (_, Some(message)) => problems.push((place, String::new(), message)),
                 (Some(object), _) if !object.id().api_version().starts_with(API_GROUP) => {
                     parsed.objects.push(Arc::new(object));
                     parsed.places.push(place);
-                }
-                (None, Some(key)) => {
-                    problems.push((place, String::new(), format!("this object has no {key}")))
                 }
                 _ => parsed.others.push(place),
             }
@@ -90,7 +90,8 @@ impl Text {
 
     fn refuse(&self, part: u32, error: yaml::Error, parsed: &mut Parsed) {
         let range = self.file.source.part_range(part);
-        let is_meant = matches!(self.role, Role::Named | Role::Nodes)
+        let is_meant = self.role == Role::Nodes
+            || (self.role == Role::Named && !is_other_dialect(&self.file.text()[range.clone()]))
             || is_limit(&error)
             || self.file.resembles_manifest(range.clone())
             || self.file.path.as_deref().is_some_and(is_kustomization);
@@ -101,18 +102,21 @@ impl Text {
             }
             Form::Overlay(_) => Remark::about(self.file.name.clone(), error.message),
         };
-        if is_meant { &mut parsed.errors } else { &mut parsed.doubts }.push(remark);
+        let is_template = self.file.name.ends_with(".tpl");
+        if is_meant && !is_template { &mut parsed.errors } else { &mut parsed.doubts }.push(remark);
     }
+}
+
+/// Whether this may be sound for another program: a template, JSON with comments, or YAML with
+/// directives or tags. A pre-commit hook is handed such files too.
+fn is_other_dialect(text: &str) -> bool {
+    let is_foreign = |line: &str| {
+        ["//", "/*", "%", "--- "].iter().any(|start| line.trim_start().starts_with(start))
+    };
+    ["{{", "{%", "<%"].iter().any(|mark| text.contains(mark)) || text.lines().any(is_foreign)
 }
 
 /// Text past a limit was not read far enough to tell what it is.
 fn is_limit(error: &yaml::Error) -> bool {
     error.message.contains("limit")
-}
-
-/// The key that keeps an evident manifest from being applied.
-fn missing_identity(root: Node<'_>) -> Option<&'static str> {
-    let has = |key| root.get(key).and_then(Node::as_str).is_some_and(|text| !text.is_empty());
-    let is_evident = root.at("/metadata/name").is_some() && has("apiVersion") != has("kind");
-    is_evident.then(|| if has("kind") { "apiVersion" } else { "kind" })
 }

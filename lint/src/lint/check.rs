@@ -74,7 +74,7 @@ impl Checker<'_> {
         let index = inputs.index(loaded, scope);
         let context = inputs.context(&index);
         let judge = || Judge::new(*self, inputs, loaded, scope.name.as_ref());
-        subjects(scope, &index)
+        crate::cluster::without_repeats(&context, subjects(scope, &index))
             .into_par_iter()
             .fold(judge, |mut judge, object| {
                 self.findings(&context, object).for_each(|finding| judge.weigh(finding));

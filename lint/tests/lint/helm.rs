@@ -141,3 +141,14 @@ fn a_missing_helm_is_an_error_unless_rendering_is_off() {
     project.write("seaworthy.yaml", "render: {helm: false}\n");
     assert_eq!((lint().code, lint().count("skipped")), (0, 5));
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_asks_for_a_kind_gets_the_answer_of_the_kube_version() {
+    let project = shop();
+    let choice = r#"{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" | ternary "policy/v1" "policy/v1beta1" }}"#;
+    project.write("chart/templates/pdb.yaml", blocking("cart").replace("policy/v1", choice));
+    for (arguments, version) in [("", "policy/v1"), ("--kube-version 1.20", "policy/v1beta1")] {
+        assert_eq!(project.budgets(arguments).list("findings")[0]["object"]["apiVersion"], version);
+    }
+}

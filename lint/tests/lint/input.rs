@@ -109,3 +109,36 @@ fn what_flux_and_argo_would_deploy_is_said_to_be_unchecked() {
     assert_has(&notices, "2 Flux HelmRelease objects point at sources that were not checked");
     assert_has(&notices, "1 Argo CD Application object points");
 }
+
+#[test]
+fn a_slip_in_a_built_in_kind_is_an_error_and_other_kinds_are_not() {
+    let errors = |api_version, kind| {
+        let text = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
+        Project::of(&[("a.yaml", &text)]).budgets("").remarks("errors")
+    };
+    for (api_version, kind) in
+        [("apps/v1", "deployment"), ("apps/v1", "Deploymnet"), ("v1", "Deployment")]
+    {
+        assert_has(&errors(api_version, kind), "a.yaml:2:7");
+        assert_has(&errors(api_version, kind), "did you mean Deployment in apps/v1?");
+    }
+    assert_eq!(errors("serving.knative.dev/v1", "Service") + &errors("v1", "PersistentVolume"), "");
+}
+
+#[test]
+fn files_of_other_programs_do_not_stop_a_commit_but_broken_yaml_does() {
+    for (text, code) in [
+        ("{% if debug %}\nlevel: {{ level }}\n{% endif %}\n", 0),
+        ("%YAML 1.1\n---\nvars: {}\n", 0),
+        ("--- !ruby/object:Gem\nname: a\n", 0),
+        ("hook: !!python/name:site.hook\nvalue: !Ref Bucket\n", 0),
+        ("{\n  // strict\n  \"compilerOptions\": {},\n}\n", 0),
+        ("a: [\n", 2),
+        ("kind: Pod\nmetadata: {{ name }}\n", 2),
+    ] {
+        let run = Project::of(&[("a.yaml", text)]).budgets("a.yaml");
+        assert_eq!(run.code, code, "{text}{}", run.stderr);
+    }
+    let template = Project::of(&[("pod.tpl", "kind: Pod\nmetadata: {{ name }}\n")]);
+    assert_has(&template.budgets("pod.tpl").remarks("notices"), "skipped");
+}

@@ -240,3 +240,26 @@ fn with_building_off_resources_are_plain_files_and_patches_are_skipped() {
         "count.yaml: not checked",
     );
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_file_outside_the_overlay_is_read_only_when_the_config_allows() {
+    let project = Project::of(&[
+        ("app/kustomization.yaml", "resources: [../pdb.yaml]\n"),
+        ("pdb.yaml", &blocking("cart")),
+    ]);
+    assert_has(&project.budgets("app").remarks("errors"), "render.allowOutsideFiles");
+    project.write("seaworthy.yaml", "render: {allowOutsideFiles: true}\n");
+    let run = project.budgets("app");
+    assert_eq!((run.code, run.places()), (1, vec!["pdb.yaml:6:19".to_owned()]));
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_that_holds_the_temporary_folder_still_builds() {
+    let project = shop();
+    let mut command =
+        project.command("lint overlays/dev --format json --select pdb-blocks-eviction");
+    let run = Run::of(command.env("TMPDIR", project.path("overlays/dev")));
+    assert_eq!((run.code, run.places().len()), (1, 1));
+}

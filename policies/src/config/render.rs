@@ -15,6 +15,8 @@ pub struct Render {
     pub timeout_seconds: NonZeroU32,
     /// Whether renderers may fetch remote bases, files and schemas.
     pub allow_remote: bool,
+    /// Whether a kustomization may read files outside its own folder, as Flux lets it.
+    pub allow_outside_files: bool,
     /// Whether overlays are built. If not, their resources are read as plain files.
     pub kustomize: bool,
     /// Whether charts are rendered. If not, their files are skipped.
@@ -28,6 +30,7 @@ impl Default for Render {
         Self {
             timeout_seconds: const { NonZeroU32::new(60).unwrap() },
             allow_remote: false,
+            allow_outside_files: false,
             kustomize: true,
             helm: true,
             charts: BTreeMap::new(),

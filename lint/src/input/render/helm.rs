@@ -16,6 +16,19 @@ use crate::report::Remark;
 
 pub(in crate::input) const CHART_FILE: &str = "Chart.yaml";
 
+/// Kinds that charts ask for by name, and the release that brought each. Without a cluster Helm
+/// knows only groups, and such a chart would fall back to an API version that is long removed.
+const SERVED_KINDS: [(&str, u16); 8] = [
+    ("apps/v1/DaemonSet", 9),
+    ("apps/v1/Deployment", 9),
+    ("apps/v1/StatefulSet", 9),
+    ("networking.k8s.io/v1/Ingress", 19),
+    ("networking.k8s.io/v1/IngressClass", 19),
+    ("batch/v1/CronJob", 21),
+    ("policy/v1/PodDisruptionBudget", 21),
+    ("autoscaling/v2/HorizontalPodAutoscaler", 23),
+];
+
 /// A chart and the values that it is rendered with.
 #[derive(Clone, Debug, Default)]
 pub(in crate::input) struct Release {
@@ -70,6 +83,8 @@ impl Release {
         command.args(["template", "--skip-tests", &format!("--kube-version={version}.0")]);
         command.arg(format!("--namespace={}", self.namespace.as_deref().unwrap_or("default")));
         command.args(self.values.iter().map(|path| format!("--values={}", csv_field(path))));
+        let served = SERVED_KINDS.iter().filter(|(_, since)| version >= KubeVersion::minor(*since));
+        command.args(served.map(|(kind, _)| format!("--api-versions={kind}")));
         command.args(self.set.iter().map(|pair| format!("--set={pair}")));
         if !settings.allow_remote && has_remote_schema(&self.chart) {
             command.arg("--skip-schema-validation");

@@ -29,6 +29,10 @@ pub(in crate::input) fn build(
             "neither kustomize nor kubectl is on PATH; install one, \
              or set render.kustomize to false in seaworthy.yaml",
         ),
+        Failure::Refused(message) if message.contains("is not in or below") => fail(&format!(
+            "kustomize failed: {}; render.allowOutsideFiles in seaworthy.yaml allows this",
+            innermost_cause(&message)
+        )),
         other => fail(&format!("kustomize failed: {}", innermost_cause(&other.to_string()))),
     })
 }
@@ -42,9 +46,14 @@ fn run(folder: &Path, settings: &Render) -> Result<Vec<u8>, Failure> {
         "buildMetadata": ["originAnnotations"],
     });
     std::fs::write(scratch.path().join("kustomization.yaml"), wrapper.to_string())?;
+    // Kustomize takes a base that holds its wrapper for a cycle, so that one is built without origins.
+    let holds_wrapper = paths::real(scratch.path()).starts_with(folder);
+    let root = if holds_wrapper { folder } else { scratch.path() };
     let attempt = |program, subcommand| {
         let mut command = Command::new(program);
-        command.arg(subcommand).arg(scratch.path());
+        command.arg(subcommand).arg(root);
+        command
+            .args(settings.allow_outside_files.then_some("--load-restrictor=LoadRestrictionsNone"));
         process::run(&mut command, settings, process::MAX_OUTPUT_BYTES)
     };
     match attempt("kustomize", "build") {

@@ -34,6 +34,7 @@ mirrors: [docker.io]
 render:
   timeoutSeconds: 60
   allowRemote: false
+  allowOutsideFiles: false
   kustomize: true
   helm: true
   charts:
