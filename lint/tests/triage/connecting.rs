@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::thread;
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{seaworthy, text};
@@ -53,13 +54,22 @@ impl Home {
         command
     }
 
-    fn answer_once(&self, status: &str, body: &str) {
+    /// Answers each request's path with a status and a body, for failures that a real server will not give on demand.
+    fn serve(&self, mut answer: impl FnMut(&str) -> (u16, String) + Send + 'static) {
         let server = self.server.try_clone().expect("the socket can be shared");
-        let response = format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
         thread::spawn(move || {
-            let (mut stream, _) = server.accept()?;
-            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            stream.write_all(response.as_bytes())
+            for mut stream in server.incoming().flatten() {
+                let head = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<String> = head.take_while(|line| !line.is_empty()).collect();
+                let (status, body) = answer(
+                    head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default(),
+                );
+                let length = body.len();
+                let _ = write!(
+                    stream,
+                    "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{body}"
+                );
+            }
         });
     }
 }
@@ -105,7 +115,7 @@ fn a_silent_server_is_given_up_on_and_the_message_is_still_explained() {
 #[test]
 fn a_server_that_is_not_kubernetes_is_said_to_be_so() {
     let home = Home::new();
-    home.answer_once("200 OK", "<html>Please sign in</html>");
+    home.serve(|_| (200, "<html>Please sign in</html>".to_owned()));
     let kubeconfig = home.kubeconfig("config", "{}");
     trouble(
         home.command(&["lint", "--cluster", "--kubeconfig"]).arg(kubeconfig),
@@ -116,7 +126,7 @@ fn a_server_that_is_not_kubernetes_is_said_to_be_so() {
 #[test]
 fn the_files_in_kubeconfig_are_merged_and_missing_ones_passed_over() {
     let home = Home::new();
-    home.answer_once("401 Unauthorized", "");
+    home.serve(|_| (401, String::new()));
     let files = [
         home.folder.path().join("absent"),
         home.write("first", "current-context: ''"),
@@ -157,4 +167,58 @@ fn errors_do_not_quote_credentials() {
     home.kubeconfig(".kube/config", plugin);
     let said = trouble(&mut home.command(&["triage", "--cluster"]), "credential plugin failed");
     assert!(said.contains("please sign in") && !said.contains("hunter2"), "{said}");
+}
+
+#[test]
+fn a_list_survives_a_busy_server_and_an_expired_page_and_a_broken_kind_is_trouble() {
+    let home = Home::new();
+    home.kubeconfig(".kube/config", "{}");
+    let page = |name: &str, next: &str| {
+        let pod = json!({"metadata": {"name": name, "namespace": "shop"}, "spec": {"containers": [{"name": "app"}]}});
+        json!({"metadata": {"continue": next}, "items": [pod]}).to_string()
+    };
+    let mut pods = [
+        ("", 429, String::new()),
+        ("", 200, page("first", "a+b")),
+        ("&continue=a%2Bb", 410, String::new()),
+        ("", 200, page("first", "c")),
+        ("&continue=c", 200, page("second", "")),
+    ]
+    .into_iter();
+    home.serve(move |path| {
+        let served = |name, kind| json!({"name": name, "kind": kind, "namespaced": true});
+        match (path, path.strip_prefix("/api/v1/namespaces/shop/pods?limit=500")) {
+            ("/version", _) => (200, json!({"gitVersion": "v1.30.3-gke.100"}).to_string()),
+            ("/apis", _) => (200, json!({"groups": []}).to_string()),
+            ("/api/v1", _) => {
+                let resources = [
+                    served("pods", "Pod"),
+                    served("services", "Service"),
+                    served("namespaces", "Namespace"),
+                ];
+                (200, json!({"resources": resources}).to_string())
+            }
+            _ if path.contains("/namespaces?") => (403, String::new()),
+            (_, Some(rest)) => pods
+                .next()
+                .filter(|next| next.0 == rest)
+                .map_or((400, path.to_owned()), |next| (next.1, next.2)),
+            _ => (500, "etcd is unwell".to_owned()),
+        }
+    });
+    let arguments =
+        ["lint", "--cluster", "--request-timeout=0", "--format=json", "--select=requests-missing"];
+    let output = home.command(&arguments).args(["-n", "shop"]).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", text(&output.stderr)));
+    let findings = report["findings"].as_array().unwrap().iter();
+    assert_eq!(
+        findings.map(|finding| &finding["object"]["name"]).collect::<Vec<_>>(),
+        ["first", "second"]
+    );
+    assert_eq!(
+        report["errors"][0]["message"],
+        "cannot list services: the server answered 500: etcd is unwell"
+    );
+    assert_eq!(output.status.code(), Some(2));
 }

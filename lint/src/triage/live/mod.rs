@@ -114,6 +114,23 @@ fn is_needed(kind: Kind) -> bool {
     )
 }
 
+fn bears_on_scale_down(kind: Kind) -> bool {
+    use Kind::{
+        DaemonSet, Deployment, Job, Pod, PodDisruptionBudget, ReplicaSet, ReplicationController,
+        StatefulSet,
+    };
+    matches!(
+        kind,
+        Pod | ReplicaSet
+            | ReplicationController
+            | Deployment
+            | StatefulSet
+            | DaemonSet
+            | Job
+            | PodDisruptionBudget
+    )
+}
+
 fn observe(object: &Object, root: Node<'_>) -> Option<Observation> {
     match object.kind() {
         Kind::PodDisruptionBudget => Some(Observation::Budget(BudgetStatus::read(root))),
@@ -182,7 +199,6 @@ impl Diagnosis {
             }
         };
         // A hidden owner would look like a missing one, and a hidden budget like none.
-        let bears_on_scale_down = |kind| kind <= Kind::PodDisruptionBudget;
         if snapshot.namespace.is_some()
             || snapshot.hidden.iter().any(|hidden| bears_on_scale_down(hidden.kind))
         {
