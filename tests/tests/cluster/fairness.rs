@@ -17,7 +17,7 @@ const FLOW_CONTROL: &str = "/apis/flowcontrol.apiserver.k8s.io/v1";
 /// The server waits three seconds for a version that never comes, and holds the seat meanwhile at no cost.
 const SLOW_LIST: &str =
     "/api/v1/pods?resourceVersion=999999999999&resourceVersionMatch=NotOlderThan";
-const CALLERS: usize = 2;
+const CALLERS: usize = 3;
 
 #[test]
 #[ignore = "needs a control plane"]
@@ -30,7 +30,9 @@ fn a_rejecting_level_is_named() {
     let cluster =
         ControlPlane::start_with(Options { api_server_only: true, api_server_flags: flags });
     let kubeconfig = reader(&cluster);
-    let [noisy, other] = ["noisy", "other"].map(|name| confined_client(&cluster, name));
+    let noisy = confined_client(&cluster, "noisy", json!({"type": "Reject"}));
+    let queuing = json!({"queues": 1, "handSize": 1, "queueLengthLimit": 1});
+    let queued = confined_client(&cluster, "queued", json!({"type": "Queue", "queuing": queuing}));
 
     let rejection = during_burst(&[&noisy], |rejection| {
         let mut level = Value::Null;
@@ -90,10 +92,12 @@ fn a_rejecting_level_is_named() {
     let printed = seaworthy(&kubeconfig, &["triage", &pasted]).stdout;
     assert!(printed.contains(" is PriorityLevelConfiguration noisy-level\n"), "{printed}");
 
-    during_burst(&[&noisy, &other], |_| {
+    during_burst(&[&noisy, &queued], |_| {
+        let levels = wait_for_rejecting(&kubeconfig, 2);
+        assert_mentions(&levels[0]["fix"], &["at once", "control plane's capacity"]);
         assert_mentions(
-            &wait_for_rejecting(&kubeconfig, 2)[0]["fix"],
-            &["at once", "control plane's capacity"],
+            &levels,
+            &["queued-level", "queue-full", "/spec/limited/limitResponse/queuing/queueLengthLimit"],
         );
     });
     accounts_land_where_the_server_puts_them(&cluster, &kubeconfig);
@@ -136,9 +140,9 @@ fn account(cluster: &ControlPlane, namespace: &str, name: &str) -> Api {
     cluster.api().with_token(&cluster.token_for(namespace, name))
 }
 
-/// A ServiceAccount whose requests go to a level of their own, with one seat and no queue.
-fn confined_client(cluster: &ControlPlane, name: &str) -> Api {
-    let limited = json!({"nominalConcurrencyShares": 1, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}});
+/// A ServiceAccount whose requests go to a level of their own, with one seat.
+fn confined_client(cluster: &ControlPlane, name: &str, when_full: Value) -> Api {
+    let limited = json!({"nominalConcurrencyShares": 1, "borrowingLimitPercent": 0, "limitResponse": when_full});
     let level = json!({"metadata": {"name": format!("{name}-level")}, "spec": {"type": "Limited", "limited": limited}});
     cluster.api().create(&format!("{FLOW_CONTROL}/prioritylevelconfigurations"), &level);
     schema(cluster, &format!("{name}-schema"), name, &format!("{name}-level"), "*", "False");
@@ -162,7 +166,11 @@ fn during_burst<T>(clients: &[&Api], watch: impl FnOnce(Reply) -> T) -> T {
     let (sender, first) = mpsc::sync_channel(1);
     let call = |client: &Api| {
         while !stop.load(Ordering::Relaxed) && started.elapsed() < PATIENCE {
-            if let Ok(reply @ Reply { status: 429, .. }) = client.call("GET", SLOW_LIST, None) {
+            // A watch cache that is still starting answers 429 too, in JSON.
+            if let Ok(reply) = client.call("GET", SLOW_LIST, None)
+                && reply.status == 429
+                && !reply.text.starts_with('{')
+            {
                 let _ = sender.try_send(reply);
             }
             thread::sleep(Duration::from_millis(200));

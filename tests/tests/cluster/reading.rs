@@ -4,7 +4,7 @@ use std::env;
 use std::fs;
 use std::path::Path;
 
-use seaworthy_tests::control_plane::{ControlPlane, Options};
+use seaworthy_tests::control_plane::{ControlPlane, Options, has_condition, wait_until};
 use seaworthy_tests::programs::{linter, tool};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -36,6 +36,7 @@ fn a_cluster_is_linted_through_reads_alone() {
     owners_are_reported_and_not_their_pods(&cluster, &kubeconfig);
     files_are_laid_over_the_cluster(&cluster, &kubeconfig);
     it_is_a_kubectl_plugin(&cluster, &kubeconfig);
+    custom_kinds_and_their_pods_are_read(&cluster, &kubeconfig);
     hidden_kinds_are_named(&cluster);
     only_paged_reads_were_sent(&log);
 
@@ -138,6 +139,68 @@ fn it_is_a_kubectl_plugin(cluster: &ControlPlane, kubeconfig: &Path) {
         (Some(1), &json!("requests-missing"))
     );
     assert!(kubectl(&["--help"]).stdout.contains("Usage: kubectl seaworthy"));
+}
+
+fn define(cluster: &ControlPlane, group: &str, kind: &str) {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let versions = json!([{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}]);
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"plural": plural, "kind": kind}, "versions": versions});
+    let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
+    cluster.api().create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
+    let path = format!("/apis/{group}/v1alpha1/{plural}");
+    wait_until("the kind to be served and discoverable", || {
+        let get = |path: &str| {
+            cluster.api().call("GET", path, None).ok().filter(|reply| reply.status == 200)
+        };
+        get(&path).is_some()
+            && get(&format!("/apis/{group}/v1alpha1")).is_some()
+            && get("/apis").is_some_and(|groups| groups.text.contains(group))
+    });
+}
+
+fn custom_kinds_and_their_pods_are_read(cluster: &ControlPlane, kubeconfig: &Path) {
+    define(cluster, "argoproj.io", "Rollout");
+    define(cluster, "db.example.com", "Database");
+    kubectl(cluster, &["create", "namespace", "custom"]);
+    kubectl(cluster, &["create", "serviceaccount", "db", "-n", "custom"]);
+    let mut rollout = deployment("canary", 2);
+    (rollout["apiVersion"], rollout["kind"]) = ("argoproj.io/v1alpha1".into(), "Rollout".into());
+    rollout["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({});
+    cluster.api().create("/apis/argoproj.io/v1alpha1/namespaces/custom/rollouts", &rollout);
+    let mut owner = json!({"apiVersion": "db.example.com/v1alpha1", "kind": "Database", "metadata": {"name": "pg"}});
+    let uid = cluster.api().create("/apis/db.example.com/v1alpha1/namespaces/custom/databases", &owner)["metadata"]["uid"].take();
+    owner = json!({"apiVersion": owner["apiVersion"], "kind": "Database", "name": "pg", "uid": uid, "controller": true});
+    for (name, container) in [("pg-1", "postgres"), ("pg-2", "postgres"), ("pg-backup", "backup")] {
+        let metadata = json!({"name": name, "ownerReferences": [owner], "annotations": {"standin/crashloop": "true"}});
+        let spec = json!({"serviceAccountName": "db", "containers": [{"name": container, "image": "registry.example.com/pg:1"}]});
+        wait_until("the pod to be admitted", || {
+            let pod = json!({"metadata": metadata, "spec": spec});
+            cluster
+                .api()
+                .call("POST", "/api/v1/namespaces/custom/pods", Some(&pod))
+                .is_ok_and(|reply| reply.status == 201)
+        });
+    }
+    let (_, report) = lint(kubeconfig, &["-n", "custom", "--select=requests-missing"]);
+    let names: Vec<_> =
+        items(&report["findings"]).map(|finding| text(&finding["object"]["name"])).collect();
+    assert_eq!(names, ["pg-1", "pg-backup", "canary"]);
+
+    wait_until("the pods to crash", || {
+        cluster
+            .api()
+            .items("/api/v1/namespaces/custom/pods")
+            .iter()
+            .all(|pod| has_condition(pod, "Ready", "False"))
+    });
+    let culprits =
+        seaworthy(kubeconfig, &["triage", "-n", "custom", "--format=json"]).json()["culprits"]
+            .take();
+    let mut crashes = traces(&culprits, "cause");
+    crashes.retain(|trace| trace.starts_with("crash-loop"));
+    assert_eq!(crashes, ["crash-loop Database/pg "; 2]);
+    assert_mentions(&culprits, &["in 2 pods: pg-1, pg-2"]);
 }
 
 fn hidden_kinds_are_named(cluster: &ControlPlane) {

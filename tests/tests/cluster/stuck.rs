@@ -177,19 +177,19 @@ fn a_drain_stuck_on_a_zero_budget(cluster: &ControlPlane, kubeconfig: &Path) {
     assert_eq!(found["severity"], "error");
 
     // This 429 carries flow control's headers too, and must not be blamed on it.
-    let dump = Run::of(cluster.kubectl().args([
-        "drain",
-        "node-a1",
-        "--pod-selector=app=strict",
-        "--timeout=3s",
-        "-v=8",
-    ]));
     let log = cluster.dir().join("drain.log");
-    fs::write(&log, dump.stderr).expect("the log can be written");
+    wait_until("kubectl to log a refusal", || {
+        let drain = ["drain", "node-a1", "--pod-selector=app=strict", "--timeout=1s", "-v=8"];
+        let dump = Run::of(cluster.kubectl().args(drain)).stderr;
+        fs::write(&log, &dump).expect("the log can be written");
+        dump.contains("will retry after")
+            && dump.matches("429 Too Many").count() == dump.matches("will retry after").count()
+    });
     let answer = Run::of(
         linter().args(["triage", "--format=json"]).stdin(fs::File::open(log).expect("the log")),
     )
     .json();
+    assert_eq!(answer["causes"][0]["id"], "eviction-budget");
     assert!(items(&answer["causes"]).all(|cause| cause["id"] != "apf-rejected"), "{answer:#}");
 }
 
