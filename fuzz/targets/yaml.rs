@@ -1,0 +1,37 @@
+//! Any bytes. Both ways of parsing agree, and every span lies in its part.
+#![no_main]
+
+use seaworthy_document::Node;
+use seaworthy_document::yaml::{Located, Source, read_typed};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = read_typed::<serde_json::Value>(bytes);
+    let _ = read_typed::<seaworthy_policies::Config>(bytes);
+    let Ok(source) = Source::decode(bytes.to_vec()) else { return };
+    assert!(source.encode(source.text()).is_none_or(|encoded| encoded == bytes));
+    for part in source.parts() {
+        let (parsed, located) = (source.parse(part), source.locate(part));
+        assert_eq!(parsed.len(), located.len());
+        for ((_, parsed), located) in parsed.into_iter().zip(located) {
+            match (parsed, located) {
+                (Ok(parsed), Ok(located)) => {
+                    assert_eq!(parsed.root().to_json(), located.document().root().to_json());
+                    check_spans(&source, part, &located, located.document().root());
+                }
+                (parsed, located) => assert_eq!(parsed.err(), located.err()),
+            }
+        }
+    }
+});
+
+fn check_spans(source: &Source, part: u32, located: &Located, node: Node) {
+    let (span, part_range) = (located.span(node), source.part_range(part));
+    assert_eq!(located.nearest(&node.pointer()), (span.clone(), true));
+    for range in span.key.into_iter().chain([span.value]) {
+        assert!(part_range.start <= range.start && range.end <= part_range.end);
+        assert!(source.text().get(range).is_some());
+    }
+    for child in node.items().chain(node.entries().map(|(_, value)| value)) {
+        check_spans(source, part, located, child);
+    }
+}
