@@ -10,9 +10,9 @@ use crate::behavior::pod_labels::{POD_INDEX, POD_NAME};
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::Reason;
 use crate::config::simulate::Flavor;
-use crate::model::{Budget, CPU, Details, MEMORY, Setting, VolumeSource};
+use crate::model::{Budget, CPU, Details, MEMORY, Phase, Setting, VolumeSource, Workload};
 use crate::wording::list as names;
-use crate::{Index, Kind, KubeVersion, Object};
+use crate::{Index, Kind, KubeVersion, Object, View};
 
 const MODELLED: KubeVersion = KubeVersion::minor(34);
 
@@ -67,13 +67,14 @@ pub(super) fn list(cast: &Cast<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<Strin
         notes.owners(text, uses);
     }
     notes.stand_ins();
+    notes.placed_anyway(run);
     notes.unused(all);
     notes.found
 }
 
 fn starting_point(cast: &Cast<'_>) -> String {
-    let has_live_pods =
-        cast.owners.iter().flat_map(|owner| &owner.residents).any(|it| it.pod.object.stored);
+    let has_live_pods = cast.context.views.of(Kind::Pod) == View::Complete
+        || cast.owners.iter().flat_map(|owner| &owner.residents).any(|it| it.pod.object.stored);
     let text = if has_live_pods {
         "Pods start where they are and as healthy as they are. A replacement becomes ready unless all its fellows crash-loop."
     } else {
@@ -109,6 +110,19 @@ impl<'a> Notes<'_, 'a> {
         });
     }
 
+    fn placed_anyway(&mut self, run: &Run<'_, '_>) {
+        let was_waiting = |pod: &&Object| {
+            let pod = pod.view::<Workload>().filter(|pod| pod.pod.placement.node_name.is_empty());
+            pod.and_then(|pod| pod.spec.status())
+                .is_some_and(|status| status.phase == Phase::Pending)
+        };
+        let world = if matches!(self.cast.plot, Plot::Apply) { &run.after } else { &run.before };
+        let placed =
+            world.pods.iter().filter(|pod| pod.node.is_some()).filter_map(|pod| pod.source);
+        let text = "A Pending pod that fits is placed, though a volume or something else left out may hold it";
+        self.add(text, placed.filter(was_waiting).map(Object::id));
+    }
+
     /// Objects that have less effect here than in a cluster.
     fn unused(&mut self, all: &Index) {
         let cast = self.cast;
@@ -132,7 +146,7 @@ impl<'a> Notes<'_, 'a> {
                 cast.context.version
             ));
         }
-        let repeated = all.objects().filter(|object| {
+        let repeated = all.objects().filter(|object| !matches!(object.kind, Kind::Other | Kind::ConfigMap | Kind::Secret)).filter(|object| {
         matches!(all.alternatives(object.id()), [first, _, ..] if std::sync::Arc::ptr_eq(first, object))
     });
         self.add(

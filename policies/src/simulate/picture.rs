@@ -33,10 +33,14 @@ fn pod_views(world: &World<'_, '_>, mut pods: Vec<PodId>) -> Vec<PodView> {
     pods.sort_by_key(|pod| (world.pods[*pod].owner, *pod));
     let view = |id: PodId| {
         let owner = world.cast.owners[world.pods[id].owner].id;
+        let name = world.pod_name(id);
+        // A static pod is owned by its node, and named after itself and the node.
+        let stem = name.strip_suffix(owner.name()).and_then(|stem| stem.strip_suffix('-'));
         PodView {
             namespace: owner.namespace().to_owned(),
-            name: world.pod_name(id),
-            workload: owner.name().to_owned(),
+            workload: if owner.kind() == "Node" { stem.unwrap_or(&name) } else { owner.name() }
+                .to_owned(),
+            name,
             status: match world.pods[id].stage {
                 Stage::Ready => PodStatus::Ready,
                 Stage::Unready => PodStatus::Unready,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::cast::{Cast, Plot};
+use super::cast::{Cast, Control, Plot};
 use super::events::{Run, play};
 use super::{Outcome, Progress, Tried};
 
@@ -16,10 +16,16 @@ pub(super) struct Trials<'c, 'a> {
     results: Vec<(Run<'c, 'a>, usize)>,
 }
 
-/// Roughly how many times one run weighs a node for a pod.
+/// Roughly how many times one run looks at a node or a pod.
 pub(super) fn effort(cast: &Cast<'_>) -> usize {
     let passes = if matches!(cast.plot, Plot::Upgrade { .. }) { 3 } else { 1 };
-    passes * (cast.pods + 1) * (cast.machines.len().min(500) + 50)
+    // A controller that acts on one pod at a time looks at all the others each time.
+    let stepwise = cast.owners.iter().enumerate().filter(|(id, owner)| {
+        matches!(owner.control, Control::StatefulSet(_))
+            || matches!(cast.plot, Plot::Rollout(target) if target == *id)
+    });
+    let looks: usize = stepwise.map(|(_, owner)| (owner.replicas as usize).saturating_pow(2)).sum();
+    passes * ((cast.pods + 1) * (cast.machines.len().min(500) + 50) + looks)
 }
 
 pub(super) fn seeds(cast: &Cast<'_>) -> std::ops::Range<u64> {

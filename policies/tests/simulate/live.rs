@@ -97,7 +97,7 @@ fn a_file_over_a_cluster_rolls_out_only_if_its_template_differs() {
 fn a_mirror_pod_stays_and_a_custom_controller_replaces() {
     let cluster = Cluster::of(&["a1", "b1"])
         .live()
-        .with(stored(pod("etcd", "a1", &owned_by("Node", "a1"), "")))
+        .with(stored(pod("etcd-a1", "a1", &owned_by("Node", "a1"), "")))
         .with(stored(pod("kafka-0", "a1", &owned_by("PodSet", "kafka"), "")))
         .with(stored(pod("tool", "a1", "", "")));
     let after = cluster.drain("a1").after;
@@ -105,7 +105,8 @@ fn a_mirror_pod_stays_and_a_custom_controller_replaces() {
         .nodes
         .iter()
         .map(|node| node.pods.iter().map(|pod| pod.name.as_str()).collect::<Vec<_>>());
-    assert_eq!(names.collect::<Vec<_>>(), [["etcd"], ["kafka-new-1"]]);
+    assert_eq!(names.collect::<Vec<_>>(), [["etcd-a1"], ["kafka-new-1"]]);
+    assert_eq!(counts(&after, "etcd"), [1, 0]);
 }
 
 #[test]
@@ -116,4 +117,12 @@ fn a_pod_that_was_pending_beforehand_is_said_to_be() {
         .drain("a1");
     assert_eq!(result(&report), "completes-pending 1");
     assert_says(&trouble(&report), "this was so before the event");
+}
+
+#[test]
+fn a_pending_pod_that_the_model_can_place_is_named() {
+    let cluster = running(&[("", "{phase: Pending}")], "").with(stored(deployment("web", 1, "")));
+    let assumed = cluster.drain("a1").assumptions.join("\n");
+    assert_says(&assumed, "Pods start where they are");
+    assert_says(&assumed, "may hold it: Pod web-abc-0.");
 }

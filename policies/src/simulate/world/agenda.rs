@@ -56,7 +56,7 @@ impl Agenda {
     }
 
     /// Does nothing if the task is already waiting.
-    pub(super) fn add(&mut self, task: Task, rng: &mut Rng) {
+    pub(super) fn add(&mut self, task: Task, slowness: u64, rng: &mut Rng) {
         let longest = match task {
             Task::Sync(_) | Task::Scale(..) => self.controller,
             Task::Schedule(_) | Task::Retry => self.scheduler,
@@ -65,7 +65,7 @@ impl Agenda {
             Task::Evict(_) | Task::Lose(_) => self.deletion,
         };
         if self.listed.insert(task) {
-            self.due.push(Reverse((self.now + rng.u64(1..=longest), task)));
+            self.due.push(Reverse((self.now + rng.u64(1..=longest * slowness), task)));
         }
     }
 
