@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::settle::{is_unbound, settle};
 use super::workloads::ZONE;
 use super::{Observed, Operation, Scenario};
-use crate::control_plane::{Api, ControlPlane, succeed, wait_until};
+use crate::control_plane::{Api, ControlPlane, has_condition, succeed, wait_until};
 use crate::process::Running;
 
 /// `once_applied` is called when the manifests have settled, before the operation.
@@ -141,6 +141,11 @@ impl Stage<'_> {
             self.api.patch(&format!("/api/v1/nodes/{node}"), &down);
         }
         wait_until("the taints", || lost.iter().all(|node| self.is_tainted(node, "unreachable")));
+        // In a real outage the controllers have known for minutes that these pods are not ready.
+        let is_serving = |pod: &Value| {
+            lost.contains(&text(&pod["spec"]["nodeName"])) && has_condition(pod, "Ready", "True")
+        };
+        wait_until("the lost pods to go unready", || !self.settle().iter().any(is_serving));
         for node in &lost {
             let query = format!("pods?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D{node}");
             self.api.delete(&self.path("v1", &query));
