@@ -7,6 +7,7 @@ mod source;
 #[cfg(test)]
 mod testing;
 mod watch;
+mod watched;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use seaworthy_policies::{Config, Kind, Object, ObjectId};
 
 use super::Cache;
 use super::source::Source;
-use super::watch::text_at;
+use super::watched::text_at;
 
 pub(super) fn put(cache: &Cache, resource: &ApiResource, document: Node<'_>, config: &Config) {
     let Some(object) = read(resource, document, config).filter(|it| !is_represented(it)) else {

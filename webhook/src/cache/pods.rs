@@ -8,7 +8,7 @@ use seaworthy_document::{Node, Value};
 use seaworthy_policies::{Health, ObjectId};
 
 use super::Cache;
-use super::watch::text_at;
+use super::watched::text_at;
 
 /// The label that marks the pods of a workload which owns them through one object per revision.
 const REVISED: [(&str, &str); 3] = [

@@ -1,6 +1,5 @@
 //! Follows one kind: a paged list, then a watch, and both again after any error.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::panic::AssertUnwindSafe;
@@ -10,20 +9,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use futures::{FutureExt, TryStreamExt};
-use kube::api::{ApiResource, ObjectMeta};
-use kube::core::DynamicResourceScope;
+use kube::api::ApiResource;
 use kube::runtime::watcher::{self, Event, watcher};
-use kube::{Api, Client, Resource};
-use seaworthy_document::{Document, Node};
+use kube::{Api, Client};
+use seaworthy_document::Node;
 use seaworthy_policies::Kind;
-use serde::{Deserialize, Deserializer};
 
 use super::pods::Pods;
 use super::snapshot::State;
 use super::source::Source;
+use super::watched::{Watched, text_at};
 use super::{Cache, objects};
 use crate::cluster::{WATCH_SECONDS, status_of};
-use crate::live::Live;
 use crate::settings;
 
 /// Every kind lists at once, and each holds a page in memory.
@@ -32,6 +29,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// How often to look again for a kind that is missing or forbidden.
 const RECHECK: Duration = Duration::from_secs(30);
+const STARTING_TIME: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub(super) struct Watcher {
@@ -42,27 +40,36 @@ pub(super) struct Watcher {
 
 impl Watcher {
     pub(super) async fn follow(self, source: Source) {
-        let mut feed = Feed { watcher: self, source, pods: Pods::default() };
-        let mut pause = FIRST_PAUSE;
+        let mut feed = Feed { watcher: self, source, pods: Pods::default(), live_since: None };
+        let (mut pause, mut broke) = (FIRST_PAUSE, None);
         loop {
-            let began = Instant::now();
             let ended = AssertUnwindSafe(feed.run()).catch_unwind().await;
             let error = ended.unwrap_or_else(|_| Err(anyhow!("internal error"))).err();
-            let state = match error.as_ref().map(status_of) {
-                None => State::Missing,
-                Some(Some(403)) => State::Forbidden,
-                Some(_) => State::Stale,
-            };
-            feed.enter(state, error.as_ref());
-            if state == State::Stale {
-                pause = if began.elapsed() > RECHECK { FIRST_PAUSE } else { pause };
-                tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
-            } else {
-                feed.retain(&HashSet::new());
-                tokio::time::sleep(RECHECK).await;
+            if let Some(since) = feed.live_since.take() {
+                broke = Some(Instant::now());
+                pause = if since.elapsed() > RECHECK { FIRST_PAUSE } else { pause };
             }
+            let state = state_after(error.as_ref(), broke.map(|broke| broke.elapsed()));
+            feed.enter(state, error.as_ref());
+            // The labels last seen on namespaces are safer than none.
+            if state != State::Stale && feed.source.kind != Kind::Namespace {
+                feed.retain(&HashSet::new());
+            }
+            pause = pause.min(if state == State::Stale { LONGEST_PAUSE } else { RECHECK });
+            tokio::time::sleep(pause).await;
+            pause *= 2;
         }
+    }
+}
+
+/// An API server that is starting forbids everything and has no CRDs, until it has loaded them. So
+/// of a kind that was watched a moment ago, neither answer is believed yet.
+fn state_after(error: Option<&anyhow::Error>, since_live: Option<Duration>) -> State {
+    match error.map(status_of) {
+        _ if since_live.is_some_and(|time| time < STARTING_TIME) => State::Stale,
+        None => State::Missing,
+        Some(Some(403)) => State::Forbidden,
+        Some(_) => State::Stale,
     }
 }
 
@@ -70,6 +77,7 @@ struct Feed {
     watcher: Watcher,
     source: Source,
     pods: Pods,
+    live_since: Option<Instant>,
 }
 
 impl Feed {
@@ -93,6 +101,7 @@ impl Feed {
                 }
                 Event::InitDone => {
                     self.retain(&std::mem::take(&mut listed));
+                    self.live_since = Some(Instant::now());
                     self.enter(State::Live, None);
                 }
                 Event::Apply(watched) => self.store(&resource, watched.document.root(), true),
@@ -134,11 +143,6 @@ impl Feed {
     }
 }
 
-/// The text at a JSON Pointer, or "".
-pub(super) fn text_at<'a>(document: Node<'a>, pointer: &str) -> &'a str {
-    document.at(pointer).and_then(|node| node.as_str()).unwrap_or_default()
-}
-
 fn key_of(document: Node<'_>) -> u64 {
     key(text_at(document, "/metadata/namespace"), text_at(document, "/metadata/name"))
 }
@@ -147,47 +151,20 @@ fn key(namespace: &str, name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one((namespace, name))
 }
 
-/// An object of any kind in compact form, with the one piece of metadata that kube's watcher reads.
-#[derive(Clone, Debug)]
-struct Watched {
-    metadata: ObjectMeta,
-    document: Document,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl<'de> Deserialize<'de> for Watched {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Live(document) = Live::deserialize(deserializer)?;
-        let version = text_at(document.root(), "/metadata/resourceVersion").to_owned();
-        let metadata = ObjectMeta { resource_version: Some(version), ..ObjectMeta::default() };
-        Ok(Self { metadata, document })
-    }
-}
-
-impl Resource for Watched {
-    type DynamicType = ApiResource;
-    type Scope = DynamicResourceScope;
-
-    fn kind(resource: &ApiResource) -> Cow<'_, str> {
-        Cow::Borrowed(&resource.kind)
-    }
-
-    fn group(resource: &ApiResource) -> Cow<'_, str> {
-        Cow::Borrowed(&resource.group)
-    }
-
-    fn version(resource: &ApiResource) -> Cow<'_, str> {
-        Cow::Borrowed(&resource.version)
-    }
-
-    fn plural(resource: &ApiResource) -> Cow<'_, str> {
-        Cow::Borrowed(&resource.plural)
-    }
-
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
-
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
+    #[test]
+    fn a_refusal_is_believed_unless_the_kind_was_watched_a_moment_ago() {
+        let status = |code| kube::core::Status::failure("no", "").with_code(code).boxed();
+        let [forbidden, failed] = [403, 500].map(|code| kube::Error::Api(status(code)).into());
+        let (lately, long_ago) = (Some(RECHECK), Some(STARTING_TIME));
+        assert_eq!(state_after(Some(&forbidden), None), State::Forbidden);
+        assert_eq!(state_after(Some(&forbidden), lately), State::Stale);
+        assert_eq!(state_after(Some(&forbidden), long_ago), State::Forbidden);
+        assert_eq!(state_after(None, lately), State::Stale);
+        assert_eq!(state_after(None, long_ago), State::Missing);
+        assert_eq!(state_after(Some(&failed), long_ago), State::Stale);
     }
 }

@@ -1,0 +1,61 @@
+//! What kube's watcher hands over, in place of a typed object many times the size.
+
+use std::borrow::Cow;
+
+use kube::Resource;
+use kube::api::{ApiResource, ObjectMeta};
+use kube::core::DynamicResourceScope;
+use seaworthy_document::{Document, Node};
+use serde::{Deserialize, Deserializer};
+
+use crate::live::Live;
+
+/// An object of any kind in compact form, with the one piece of metadata that kube's watcher reads.
+#[derive(Clone, Debug)]
+pub(super) struct Watched {
+    metadata: ObjectMeta,
+    pub(super) document: Document,
+}
+
+impl<'de> Deserialize<'de> for Watched {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Live(document) = Live::deserialize(deserializer)?;
+        let version = text_at(document.root(), "/metadata/resourceVersion").to_owned();
+        let metadata = ObjectMeta { resource_version: Some(version), ..ObjectMeta::default() };
+        Ok(Self { metadata, document })
+    }
+}
+
+impl Resource for Watched {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::Borrowed(&resource.kind)
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::Borrowed(&resource.group)
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::Borrowed(&resource.version)
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::Borrowed(&resource.plural)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+/// The text at a JSON Pointer, or "".
+pub(super) fn text_at<'a>(document: Node<'a>, pointer: &str) -> &'a str {
+    document.at(pointer).and_then(|node| node.as_str()).unwrap_or_default()
+}
