@@ -75,7 +75,7 @@ impl Managed {
         let (host, now) = (self.installation.service_host(), Timestamp::now());
         let secret = self.installation.get_or_create::<Secret>(&name).await;
         let mut secret = secret.with_context(|| format!("cannot read the Secret {name}"))?;
-        let wanted = match secret.data.as_ref().and_then(|data| Keyring::read(data, now)) {
+        let wanted = match secret.data.as_ref().and_then(|data| Keyring::read(data, &host, now)) {
             None => Keyring::replacing(self.serving.as_ref(), &host, now)?,
             Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
                 None => return Ok(stored),

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
+use rustls::client::verify_server_name;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::server::ParsedCertificate;
 use rustls::sign::CertifiedKey;
 
 /// An issuer's clock may be ahead of ours.
@@ -33,6 +35,12 @@ impl Pair {
         let key = CertifiedKey::from_der(chain, key, &provider())
             .context("the key does not fit the certificate")?;
         Ok(Self { key: Arc::new(key), not_before, not_after })
+    }
+
+    pub(super) fn is_for(&self, host: &str) -> bool {
+        let leaf = ParsedCertificate::try_from(&self.key.cert[0]).ok();
+        let both = leaf.zip(ServerName::try_from(host).ok());
+        both.is_some_and(|(leaf, name)| verify_server_name(&leaf, &name).is_ok())
     }
 
     pub(super) fn is_valid_at(&self, now: Timestamp) -> bool {

@@ -64,8 +64,8 @@ impl Issued {
         Pair::read(self.certificate.as_bytes(), self.key.as_bytes())
     }
 
-    fn is_usable_at(&self, now: Timestamp) -> bool {
-        self.pair().is_ok_and(|pair| pair.is_valid_at(now))
+    fn is_usable(&self, host: &str, now: Timestamp) -> bool {
+        self.pair().is_ok_and(|pair| pair.is_for(host) && pair.is_valid_at(now))
     }
 
     fn read(data: &Data, prefix: &str) -> Option<Self> {
@@ -93,9 +93,10 @@ pub(super) struct Keyring {
 }
 
 impl Keyring {
-    /// `None` when the Secret is empty, damaged or expired.
-    pub(super) fn read(data: &Data, now: Timestamp) -> Option<Self> {
-        let usable = |prefix| Issued::read(data, prefix).filter(|issued| issued.is_usable_at(now));
+    /// `None` when the Secret is empty, damaged, expired or restored from another namespace.
+    pub(super) fn read(data: &Data, host: &str, now: Timestamp) -> Option<Self> {
+        let usable =
+            |prefix| Issued::read(data, prefix).filter(|issued| issued.is_usable(host, now));
         Some(Self {
             current: usable(CURRENT)?,
             next: usable(NEXT),
@@ -107,7 +108,7 @@ impl Keyring {
     /// that deleting the Secret is a safe way to rotate.
     pub(super) fn replacing(serving: Option<&Self>, host: &str, now: Timestamp) -> Result<Self> {
         let fresh = Issued::new(host, now)?;
-        Ok(match serving.filter(|keyring| keyring.current.is_usable_at(now)) {
+        Ok(match serving.filter(|keyring| keyring.current.is_usable(host, now)) {
             Some(keyring) => Self { next: Some(fresh), ..keyring.clone() },
             None => Self { current: fresh, next: None, previous_authority: None },
         })
@@ -199,7 +200,7 @@ mod tests {
         let retired = promoted.advance(true, HOST, day(246)).unwrap().unwrap();
         assert_eq!(retired.bundle(), promoted.current.authority.as_bytes());
         for keyring in [first, staged, promoted, retired] {
-            assert!(Keyring::read(&keyring.to_data(), day(246)) == Some(keyring));
+            assert!(Keyring::read(&keyring.to_data(), HOST, day(246)) == Some(keyring));
         }
     }
 
@@ -213,14 +214,15 @@ mod tests {
     }
 
     #[test]
-    fn a_damaged_or_expired_secret_is_not_used() {
+    fn a_damaged_expired_or_foreign_secret_is_not_used() {
         let data = Keyring::replacing(None, HOST, day(0)).unwrap().to_data();
-        assert!(Keyring::read(&data, day(366)).is_none());
+        assert!(Keyring::read(&data, HOST, day(366)).is_none());
+        assert!(Keyring::read(&data, "seaworthy.elsewhere.svc", day(1)).is_none());
         let other_key = Issued::new(HOST, day(0)).unwrap().key;
         for (key, value) in [("ca.crt", "x"), ("tls.crt", ""), ("tls.key", other_key.as_str())] {
             let mut damaged = data.clone();
             damaged.insert(key.to_owned(), ByteString(value.into()));
-            assert!(Keyring::read(&damaged, day(1)).is_none(), "{key}");
+            assert!(Keyring::read(&damaged, HOST, day(1)).is_none(), "{key}");
         }
     }
 }
