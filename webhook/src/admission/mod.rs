@@ -15,9 +15,8 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, post};
+use axum::routing::post;
 use http::StatusCode;
 use seaworthy_policies::config::webhook::Mode;
 
@@ -66,16 +65,15 @@ pub(crate) fn rehearse(gate: &Gate, body: &[u8]) {
 
 fn routes(gate: Arc<Gate>, answers: &[(&str, Answer)]) -> Router {
     let intake = Intake::new(Limits::REVIEWS, Arc::clone(&gate.metrics));
-    let add =
-        |router: Router<_>, (path, answer): &(&str, Answer)| router.route(path, with(*answer));
-    answers.iter().fold(Router::new(), add).with_state(Arc::new((gate, intake)))
-}
-
-fn with(answer: Answer) -> MethodRouter<Arc<(Arc<Gate>, Intake)>> {
-    post(async move |State(state): State<Arc<(Arc<Gate>, Intake)>>, body: Body| {
-        let (gate, intake) = &*state;
-        intake.receive(body).await.map(|received| answer(gate, &received.bytes))
-    })
+    let mut router = Router::new();
+    for &(path, answer) in answers {
+        let (gate, intake) = (Arc::clone(&gate), Arc::clone(&intake));
+        let handler = move |body: Body| async move {
+            intake.receive(body).await.map(|received| answer(&gate, &received.bytes))
+        };
+        router = router.route(path, post(handler));
+    }
+    intake.guard(router)
 }
 
 fn answer(gate: &Gate, body: &[u8], route: &'static str, decide: Decide) -> Response {

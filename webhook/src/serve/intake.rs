@@ -1,12 +1,18 @@
 //! Reads request bodies within limits on their size, number, total memory and time.
 
+use std::future::ready;
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::{Body, HttpBody};
+use axum::error_handling::HandleErrorLayer;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
+use tower::limit::GlobalConcurrencyLimitLayer;
+use tower::timeout::error::Elapsed;
+use tower::{BoxError, ServiceBuilder};
 
 use super::Limits;
 use crate::metrics::{Metrics, Refusal};
@@ -16,28 +22,38 @@ const FIRST_BUFFER: usize = 32 * 1024;
 
 pub(crate) struct Intake {
     limits: Limits,
-    requests: Semaphore,
     bytes: Semaphore,
     metrics: Arc<Metrics>,
 }
 
-/// A whole body, which counts against the limits until it is dropped.
+/// A whole body, which counts against the limit on memory until it is dropped.
 pub(crate) struct Received<'a> {
     pub(crate) bytes: Vec<u8>,
-    _request: SemaphorePermit<'a>,
     memory: Option<SemaphorePermit<'a>>,
 }
 
 impl Intake {
-    pub(crate) fn new(limits: Limits, metrics: Arc<Metrics>) -> Self {
-        let (requests, bytes) =
-            (Semaphore::new(limits.requests), Semaphore::new(limits.buffered_bytes));
-        Self { limits, requests, bytes, metrics }
+    pub(crate) fn new(limits: Limits, metrics: Arc<Metrics>) -> Arc<Self> {
+        Arc::new(Self { limits, bytes: Semaphore::new(limits.buffered_bytes), metrics })
+    }
+
+    /// Limits how many requests are in progress on all routes together, and for how long.
+    pub(crate) fn guard(self: Arc<Self>, router: Router) -> Router {
+        let Limits { requests, body_time, .. } = self.limits;
+        let refuse = move |error: BoxError| {
+            let is_late = error.is::<Elapsed>();
+            ready(self.refuse(if is_late { Refusal::Stalled } else { Refusal::Overloaded }))
+        };
+        let stack = ServiceBuilder::new()
+            .layer(HandleErrorLayer::new(refuse))
+            .load_shed()
+            .layer(GlobalConcurrencyLimitLayer::new(requests))
+            .timeout(body_time);
+        router.layer(stack)
     }
 
     pub(crate) async fn receive(&self, body: Body) -> Result<Received<'_>, Response> {
-        let read = tokio::time::timeout(self.limits.body_time, self.read(body)).await;
-        read.unwrap_or(Err(Refusal::Stalled)).map_err(|refusal| self.refuse(refusal))
+        self.read(body).await.map_err(|refusal| self.refuse(refusal))
     }
 
     async fn read(&self, mut body: Body) -> Result<Received<'_>, Refusal> {
@@ -45,11 +61,8 @@ impl Intake {
         if declared > self.limits.body_bytes {
             return Err(Refusal::TooLarge);
         }
-        let mut received = Received {
-            _request: self.requests.try_acquire().map_err(|_| Refusal::Overloaded)?,
-            bytes: Vec::with_capacity(declared.min(FIRST_BUFFER)),
-            memory: None,
-        };
+        let mut received =
+            Received { bytes: Vec::with_capacity(declared.min(FIRST_BUFFER)), memory: None };
         while let Some(frame) = body.frame().await {
             if let Some(chunk) = frame.map_err(|_| Refusal::Malformed)?.data_ref() {
                 self.make_room(&mut received, chunk.len())?;

@@ -62,10 +62,11 @@ impl Fixture {
         let tls = Tls::new(Arc::clone(&metrics));
         let files =
             tls.serve_files(&folder.path().join("crt"), &folder.path().join("key")).unwrap();
-        let intake = Arc::new(Intake::new(limits, Arc::clone(&metrics)));
+        let intake = Intake::new(limits, Arc::clone(&metrics));
+        let router = Router::new().route("/", post(measure)).with_state(Arc::clone(&intake));
         let drain = Arc::<Drain>::default();
         let server = Server {
-            router: Router::new().route("/", post(measure)).with_state(intake),
+            router: intake.guard(router),
             tls: Some(Arc::clone(&tls)),
             limits,
             drain: Arc::clone(&drain),
