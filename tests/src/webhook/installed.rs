@@ -16,7 +16,6 @@ use crate::workspace_dir;
 /// The name of the release too.
 pub const NAMESPACE: &str = "seaworthy";
 const MOUNT: &str = "/etc/seaworthy/config";
-const SLICES: &str = "/apis/discovery.k8s.io/v1/namespaces/seaworthy/endpointslices";
 const REGISTRATION: &str =
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/seaworthy";
 
@@ -75,24 +74,11 @@ impl Installed {
     /// Makes the replica an endpoint of the Service, once it is ready.
     pub fn route_to(&self, replica: &Replica) {
         replica.wait_until_ready();
-        let port = replica.address.port();
-        // Only a slice of this type may hold a loopback address.
-        self.api.create(
-            SLICES,
-            &json!({
-                "metadata": {
-                    "name": format!("local-{port}"),
-                    "labels": {"kubernetes.io/service-name": NAMESPACE},
-                },
-                "addressType": "FQDN",
-                "ports": [{"name": "https", "port": port}],
-                "endpoints": [{"addresses": ["127.0.0.1"]}],
-            }),
-        );
+        add_endpoint(&self.api, NAMESPACE, NAMESPACE, replica);
     }
 
     pub fn remove_route_to(&self, replica: &Replica) {
-        self.api.delete(&format!("{SLICES}/local-{}", replica.address.port()));
+        self.api.delete(&format!("{}/local-{}", slices(NAMESPACE), replica.address.port()));
     }
 
     /// What the API server trusts now.
@@ -106,6 +92,26 @@ impl Installed {
     pub fn peer(&self, replica: &Replica) -> Peer {
         Peer::new(replica.address, "seaworthy.seaworthy.svc", &self.ca_bundle())
     }
+}
+
+/// Sends a Service's port `https` to the replica.
+pub fn add_endpoint(api: &Api, namespace: &str, service: &str, replica: &Replica) {
+    let port = replica.address.port();
+    // Only a slice of this type may hold a loopback address.
+    let slice = json!({
+        "metadata": {
+            "name": format!("local-{port}"),
+            "labels": {"kubernetes.io/service-name": service},
+        },
+        "addressType": "FQDN",
+        "ports": [{"name": "https", "port": port}],
+        "endpoints": [{"addresses": ["127.0.0.1"]}],
+    });
+    api.create(&slices(namespace), &slice);
+}
+
+fn slices(namespace: &str) -> String {
+    format!("/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices")
 }
 
 fn helm(cluster: &ControlPlane, verb: &str) -> Command {

@@ -5,7 +5,7 @@ mod installed;
 mod replica;
 
 pub use connection::{Connection, Peer, Response};
-pub use installed::{Installed, NAMESPACE, chart_dir};
+pub use installed::{Installed, NAMESPACE, add_endpoint, chart_dir};
 pub use replica::{Replica, SelfSigned};
 use serde_json::{Value, json};
 

@@ -11,6 +11,8 @@ use super::Peer;
 use crate::control_plane::wait_until;
 use crate::process::Running;
 
+const LOCAL_SERVICE: &str = "local.default.svc";
+
 pub struct Replica {
     pub process: Running,
     pub address: SocketAddr,
@@ -99,7 +101,7 @@ impl Drop for Replica {
     }
 }
 
-/// Certificate files for 127.0.0.1.
+/// Certificate files for the Service `local` in the namespace `default`.
 pub struct SelfSigned {
     folder: TempDir,
     pub pem: String,
@@ -107,7 +109,7 @@ pub struct SelfSigned {
 
 impl Default for SelfSigned {
     fn default() -> Self {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a pair");
+        let made = rcgen::generate_simple_self_signed([LOCAL_SERVICE.to_owned()]).expect("a pair");
         let folder = TempDir::new().expect("a folder");
         fs::write(folder.path().join("crt"), made.cert.pem()).expect("a file");
         fs::write(folder.path().join("key"), made.signing_key.serialize_pem()).expect("a file");
@@ -122,6 +124,6 @@ impl SelfSigned {
     }
 
     pub fn peer(&self, replica: &Replica) -> Peer {
-        Peer::new(replica.address, "127.0.0.1", self.pem.as_bytes())
+        Peer::new(replica.address, LOCAL_SERVICE, self.pem.as_bytes())
     }
 }

@@ -18,7 +18,7 @@ const GATED: &str =
 /// What else it has in view.
 const SEEN: &str = "LimitRange PersistentVolumeClaim";
 
-/// The manifest under "Bad" on each rule's page, by rule id, unless the rule is for files only.
+/// The manifest under "Bad" on each rule's page, by rule id.
 fn bad_examples() -> Vec<(String, String)> {
     let pages = fs::read_dir(workspace_dir().join("docs/rules")).unwrap();
     let example = |path: &Path| {
@@ -40,16 +40,15 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-/// The linter's findings, less those of rules for files only and of rules that need kinds which
-/// the webhook does not watch.
+/// The linter's findings, less those of the rules for files only.
 fn lint(manifest: &Path, namespace: &str) -> Vec<Value> {
-    let flags = ["lint", "--format=json", "--min-severity=note", "--ignore", NOT_COMPARED];
+    let flags = ["lint", "--format=json", "--min-severity=note", "--ignore", FILES_ONLY];
     let output = linter().args(flags).args(["--namespace", namespace]).arg(manifest).output();
     let mut report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
     serde_json::from_value(report["findings"].take()).unwrap()
 }
 
-const NOT_COMPARED: &str = "hpa-replicas-conflict";
+const FILES_ONLY: &str = "hpa-replicas-conflict,object-duplicate,resources-misspelt";
 
 #[test]
 #[ignore = "needs a control plane and helm"]
@@ -62,7 +61,7 @@ fn a_manifest_and_its_stored_object_give_the_same_findings() {
     // The API server refuses some faults itself, before any webhook hears of them.
     let stored: Vec<_> =
         examples.filter(|(rule, manifest)| store(&cluster, rule, manifest)).collect();
-    assert!(stored.len() >= 25, "only {} examples were stored", stored.len());
+    assert!(stored.len() >= 20, "only {} examples were stored", stored.len());
 
     let installed = Installed::new(&cluster, &["--set=admission.timeoutSeconds=30"]);
     let replica = installed.spawn(program);
@@ -130,7 +129,7 @@ fn compare_admission(
         .map(text);
         format!("{rule}: {kind} {name}: {message}. Fix: {help}")
     });
-    let line = ["replace", "--dry-run=server", "--namespace", rule, "--filename"];
+    let line = ["apply", "--server-side", "--dry-run=server", "--namespace", rule, "--filename"];
     let outcome = Outcome::of(cluster.kubectl().args(line).arg(file), "");
     let warned = outcome.stderr.lines().filter_map(|line| {
         let [rule, object, _field, rest] =

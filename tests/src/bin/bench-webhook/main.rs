@@ -1,0 +1,79 @@
+//! Measures the webhook beside the same server answering "allowed" unread, on a real API server.
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod apply;
+mod load;
+mod memory;
+mod population;
+mod throughput;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Parser;
+use seaworthy_tests::control_plane::{ControlPlane, Options};
+use seaworthy_tests::programs::{example, webhook};
+use seaworthy_tests::webhook::{Installed, Replica, SelfSigned};
+
+use self::population::Population;
+use self::throughput::Contest;
+
+/// Prints Markdown tables. Needs etcd, kube-apiserver, kubectl and helm on PATH.
+#[derive(Parser)]
+struct Args {
+    /// A small cluster and short runs, to see that it works
+    #[arg(long)]
+    quick: bool,
+    /// Workloads in the large cluster, each with a budget and three pods [default: 10000]
+    #[arg(long)]
+    workloads: Option<usize>,
+    /// The length of the soak [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    soak: Option<u64>,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let (workloads, soak, round, applies) =
+        if args.quick { (200, 5, 200, 5) } else { (10_000, 600, 2000, 101) };
+    let workloads = args.workloads.unwrap_or(workloads);
+    let soak = Duration::from_secs(args.soak.unwrap_or(soak));
+
+    let certificate = SelfSigned::default();
+    let unread =
+        Replica::start(example("allow_unread").arg("--no-cluster").args(certificate.flags()));
+    let mut cluster =
+        ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
+    let installed = Installed::new(&cluster, &[]);
+    let mut population = Population::new(cluster.api());
+    let mut contest = Contest::new(certificate.peer(&unread), Duration::from_millis(round));
+
+    let mut measure = |workloads| -> Result<Replica> {
+        population.grow_to(workloads);
+        let replica = installed.spawn(webhook());
+        replica.wait_until_ready();
+        population.wait_until_audited(&replica);
+        contest.run(workloads, &installed.peer(&replica))?;
+        Ok(replica)
+    };
+    let mut small = measure(100)?;
+    // A clean stop hands the audit's Lease to the next replica at once.
+    small.process.terminate()?;
+    let replica = measure(workloads)?;
+    small.process.wait()?;
+    contest.print();
+
+    installed.route_to(&replica);
+    apply::compare(&cluster, &replica, (&unread, &certificate), applies)?;
+    memory::follow(&mut cluster, &replica, &installed.peer(&replica), &population, soak)
+}
+
+/// The value that this share of the sample is at or under.
+fn quantile<T: Copy + PartialOrd>(mut sample: Vec<T>, share: f64) -> T {
+    sample.sort_by(|one, other| one.partial_cmp(other).expect("no NaN"));
+    sample[((sample.len() - 1) as f64 * share).round() as usize]
+}
+
+fn milliseconds(time: Duration) -> String {
+    format!("{:.2} ms", time.as_secs_f64() * 1000.0)
+}
