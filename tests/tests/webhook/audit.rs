@@ -76,14 +76,13 @@ fn reports_are_written_only_when_they_change(cluster: &ControlPlane, replica: &R
     assert_eq!(replica.metric(ERRORS), 1.0);
 
     // Namespaces are audited in order, so once "zoo" has its report, "shop" has been seen again.
-    let before = replica.metric(WRITES);
     assert_that!(kubectl(cluster, "label pdb/blocking team=a --namespace=shop"), succeeded);
     cluster.apply(&format!("{}\n{}", namespace("zoo", None), blocking_budget("zoo")));
     replica.wait_for_metric(ERRORS, 2.0);
-    wait_until("another write", || replica.metric(WRITES) > before);
     let zoo = OLD_REPORT.replace("shop", "zoo");
     wait_until("the other report", || report(api, &zoo)["summary"]["fail"] == 1);
-    assert_eq!(replica.metric(WRITES), before + 1.0);
+    let reports = api.items("/apis/wgpolicyk8s.io/v1alpha2/policyreports").len();
+    replica.wait_for_metric(WRITES, reports as f64);
     assert_that!(kubectl(cluster, "delete pdb/blocking --namespace=zoo"), succeeded);
 }
 

@@ -5,6 +5,7 @@ use std::fs;
 use seaworthy_tests::control_plane::{ControlPlane, succeed, wait_until};
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Installed, NAMESPACE, Replica};
+use seaworthy_tests::workspace_dir;
 use serde_json::{Value, json};
 
 use crate::manifests::*;
@@ -34,7 +35,9 @@ fn the_chart_gates_applies_and_keeps_its_promises() {
     the_account_has_no_more_rights_than_it_needs(&cluster);
     mutation_is_opt_in(&cluster, &installed);
     the_alerts_and_the_dashboard_query_real_metrics(&replica);
+    it_can_be_removed_at_once_and_brought_back(&cluster, &installed);
     it_fails_open(&cluster, replica);
+    the_plain_manifests_take_the_charts_place(&cluster);
 }
 
 fn the_self_check_follows_the_route(installed: &Installed, replica: &Replica) {
@@ -173,8 +176,23 @@ fn the_alerts_and_the_dashboard_query_real_metrics(replica: &Replica) {
     }
 }
 
+fn it_can_be_removed_at_once_and_brought_back(cluster: &ControlPlane, installed: &Installed) {
+    let remove = "delete validatingwebhookconfiguration,mutatingwebhookconfiguration seaworthy";
+    assert_that!(kubectl(cluster, remove), succeeded);
+    let blocking = blocking_budget("default");
+    wait_until("the gate to go", || try_out(cluster, &blocking).is_silent());
+    installed.upgrade(cluster, &["--reset-then-reuse-values"]);
+    wait_until("the gate to be back", || try_out(cluster, &blocking).is_denied_by(BLOCKS));
+}
+
 fn it_fails_open(cluster: &ControlPlane, replica: Replica) {
     drop(replica);
     assert_that!(try_out(cluster, &blocking_budget("default")), is_silent());
+}
+
+fn the_plain_manifests_take_the_charts_place(cluster: &ControlPlane) {
     succeed(cluster.helm().args(["uninstall", NAMESPACE, "--namespace", NAMESPACE]));
+    cluster.apply(&fs::read_to_string(workspace_dir().join("deploy/seaworthy.yaml")).unwrap());
+    let rollout = "rollout status deployment/seaworthy --namespace=seaworthy --timeout=180s";
+    assert_that!(kubectl(cluster, rollout), succeeded);
 }
