@@ -46,8 +46,6 @@ pub struct Context<'a> {
     pub version: KubeVersion,
     /// Findings below this are dropped, and rules that can give nothing higher are not run.
     pub min_severity: Severity,
-    /// The indexed objects are all applied together, as a rendered chart's are, so two with one identity clash.
-    pub one_environment: bool,
 }
 
 impl<'a> Context<'a> {
@@ -61,7 +59,6 @@ impl<'a> Context<'a> {
             views: Views::all(View::Partial),
             version,
             min_severity: Severity::Note,
-            one_environment: false,
         }
     }
 
@@ -103,7 +100,7 @@ impl<'a> Context<'a> {
     fn should_run(&self, rule: &Rule, object: &Object) -> bool {
         !(rule.files_only && object.stored)
             && self.config.severity(rule, rule.severities[0]) >= Some(self.min_severity)
-            && self.missing_kind(rule).is_none()
+            && (rule.runs_in_part || self.missing_kind(rule).is_none())
             && !self.config.excludes(rule, object)
     }
 

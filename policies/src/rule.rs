@@ -20,6 +20,8 @@ pub struct Rule {
     pub(crate) page: &'static str,
     pub(crate) check: Check,
     pub(crate) needs: &'static [Kind],
+    /// It runs without those kinds too, for the cases that need none.
+    pub(crate) runs_in_part: bool,
     pub(crate) files_only: bool,
     /// The rule set that brought it. Under an earlier `ruleset` in the config it gives only notes.
     pub(crate) ruleset: u32,
@@ -49,12 +51,27 @@ impl Rule {
         page: &'static str,
         check: Check,
     ) -> Self {
-        Self { id, family: "", severities, page, check, needs: &[], files_only: false, ruleset: 1 }
+        Self {
+            id,
+            family: "",
+            severities,
+            page,
+            check,
+            needs: &[],
+            runs_in_part: false,
+            files_only: false,
+            ruleset: 1,
+        }
     }
 
     /// Kinds without which the rule cannot run at all.
     pub(crate) const fn needing(self, needs: &'static [Kind]) -> Self {
         Self { needs, ..self }
+    }
+
+    /// Kinds without which the rule must itself leave most cases alone.
+    pub(crate) const fn mostly_needing(self, needs: &'static [Kind]) -> Self {
+        Self { needs, runs_in_part: true, ..self }
     }
 
     pub(crate) const fn for_files_only(self) -> Self {

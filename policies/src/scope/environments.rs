@@ -24,9 +24,8 @@ impl Scope<'_> {
             shared_depth(from.place(), to.place()) < folder_depth(from)
         };
         let pair = [(self.subject, other), (other, self.subject)];
-        self.context.one_environment
-            || self.pairs_with(self.subject, workload)
-                && !pair.iter().all(|(one, two)| branches(one, two) && branches(one, workload))
+        self.pairs_with(self.subject, workload)
+            && !pair.iter().all(|(one, two)| branches(one, two) && branches(one, workload))
     }
 
     /// Whether `other` is in the subject's file or folder.

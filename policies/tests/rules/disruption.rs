@@ -278,3 +278,14 @@ fn another_namespace_is_a_warning_only_if_both_are_written() {
         "is in namespace shop and not default",
     );
 }
+
+#[test]
+fn only_a_missing_selector_is_judged_with_no_workloads_in_view() {
+    let alone = |budget| world([budget]).views(Views::all(View::Absent));
+    alone(budget("maxUnavailable: 1")).is_silent(NOTHING);
+    alone(budget("maxUnavailable: 1").with("/spec/selector", "null")).says(
+        NOTHING,
+        Warning,
+        "no selector",
+    );
+}

@@ -7,10 +7,11 @@ pub(super) const RULE: Rule = Rule::new(
     include_str!("pdb_selects_nothing.md"),
     Check::Budget(check),
 )
-.needing(&[Kind::Deployment]);
+.mostly_needing(&[Kind::Deployment]);
 
 fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
     match &budget.spec.selector {
+        Some(_) if scope.view(Kind::Deployment) == View::Absent => {}
         Some(selector) => {
             selects_nothing(
                 scope,

@@ -12,12 +12,9 @@ pub(super) const RULE: Rule = Rule::new(
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let object = scope.subject;
     let copies = scope.context.index.alternatives(object.id());
-    let first = if scope.context.one_environment {
-        copies.first()
-    } else {
-        let at = copies.partition_point(|copy| order(copy.place(), object.place()).is_lt());
-        copies.get(at).filter(|copy| copy.place == object.place)
-    };
+    // All the objects of a rendered scope have one place.
+    let at = copies.partition_point(|copy| order(copy.place(), object.place()).is_lt());
+    let first = copies.get(at).filter(|copy| copy.place == object.place);
     if let Some(first) =
         first.filter(|first| copies.len() > 1 && !std::ptr::eq(first.as_ref(), object))
     {
