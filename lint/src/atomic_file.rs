@@ -12,7 +12,8 @@ pub(crate) fn write(path: &Path, content: &[u8]) -> io::Result<()> {
         return fs::write(path, content);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder =
+        target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut builder = tempfile::Builder::new();
     if let Some(permissions) = new_file_permissions() {
         builder.permissions(permissions);

@@ -12,7 +12,6 @@ mod output;
 mod profile;
 mod report;
 mod simulate;
-mod terminal;
 mod triage;
 
 use std::io::Write;
@@ -67,8 +66,11 @@ fn main() -> ExitCode {
     };
     result
         .unwrap_or_else(|error| {
-            let _ =
-                writeln!(std::io::stderr(), "error: {}", terminal::inert(&format!("{error:#}")));
+            let _ = writeln!(
+                std::io::stderr(),
+                "error: {}",
+                seaworthy_policies::inert(&format!("{error:#}"))
+            );
             Exit::Trouble
         })
         .into()

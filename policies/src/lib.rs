@@ -37,6 +37,7 @@ mod rule;
 mod rules;
 mod scope;
 pub mod simulate;
+mod terminal;
 mod wording;
 
 pub use config::Config;
@@ -50,3 +51,4 @@ pub use model::{
 pub use pointer::dotted;
 pub use profiles::Profiles;
 pub use rule::{Rule, RuleSelector, UnknownRule};
+pub use terminal::inert;

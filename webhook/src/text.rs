@@ -1,29 +1,19 @@
 //! Makes users' text safe to put in a header, a report or a terminal.
 
+use seaworthy_policies::inert;
+
 /// One line of at most `most` bytes, with whatever a terminal would act on written as an escape.
 pub(crate) fn one_line(text: String, most: usize) -> String {
     const CUT: &str = "...";
     if text.len() <= most && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return text;
     }
-    let mut line = String::new();
-    for character in text.chars() {
-        if character.is_control() || reorders_text(character) {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-        if line.len() > most {
-            line.truncate(line.floor_char_boundary(most.saturating_sub(CUT.len())));
-            line.push_str(CUT);
-            break;
-        }
+    let mut line = inert(&text[..text.ceil_char_boundary(most + 1)]).into_owned();
+    if line.len() > most {
+        line.truncate(line.floor_char_boundary(most.saturating_sub(CUT.len())));
+        line.push_str(CUT);
     }
     line
-}
-
-fn reorders_text(character: char) -> bool {
-    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

@@ -12,8 +12,8 @@ use super::check::{Checked, Checker};
 use super::load;
 use crate::fix::{self, Outcome, Request};
 use crate::input::{Inputs, SourceFile};
+use crate::output;
 use crate::report::{Entry, Remark};
-use crate::{output, terminal};
 
 /// One fix can uncover another, and fixes to one list go one at a time.
 const MAX_ROUNDS: usize = 100;
@@ -77,7 +77,8 @@ fn preview(checker: &Checker<'_>) -> anyhow::Result<Checked> {
         changes.iter().try_for_each(|(name, Change { before, after, .. })| {
             let diff = fix::diff(name, before.source.text(), after.source.text());
             if is_terminal {
-                diff.lines().try_for_each(|line| writeln!(out, "{}", terminal::inert(line)))
+                diff.lines()
+                    .try_for_each(|line| writeln!(out, "{}", seaworthy_policies::inert(line)))
             } else {
                 out.write_all(diff.as_bytes())
             }

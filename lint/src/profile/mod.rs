@@ -21,10 +21,10 @@ use self::history::Reader;
 use self::prometheus::Client;
 use self::summary::Summary;
 use self::window::Window;
+use crate::atomic_file;
 use crate::exit::Exit;
 use crate::output::{to_raw_stdout, to_stderr};
 use crate::report::counted;
-use crate::{atomic_file, terminal};
 
 /// A container that was last seen this many seconds before the others no longer runs.
 const GONE_AFTER: f64 = 900.0;
@@ -62,7 +62,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     to_raw_stdout(|out| out.write_all(output::table(&survey).as_bytes()))?;
     to_stderr(|out| {
         for notice in &survey.notices {
-            writeln!(out, "notice: {}", terminal::inert(notice))?;
+            writeln!(out, "notice: {}", seaworthy_policies::inert(notice))?;
         }
         let containers = counted(survey.containers.len(), "container");
         writeln!(out, "Profiled {containers} with {} queries.", client.queries())

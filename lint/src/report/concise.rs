@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use seaworthy_policies::inert;
+
 use super::Report;
-use crate::terminal::inert;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     report.findings.iter().try_for_each(|entry| {

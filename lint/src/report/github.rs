@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use seaworthy_policies::Severity;
+use seaworthy_policies::{Severity, inert};
 
 use super::{Place, Position, Report};
-use crate::terminal::inert;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for error in &report.errors {

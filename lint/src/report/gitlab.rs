@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use seaworthy_policies::Severity;
+use seaworthy_policies::{Severity, inert};
 use serde_json::{Value, json};
 
 use super::json::{Lazy, write_value};
 use super::{Place, Report};
-use crate::terminal::inert;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let errors = report.errors.iter().map(|error| {

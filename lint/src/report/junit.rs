@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
+use seaworthy_policies::inert;
 
 use super::{Place, Report};
-use crate::terminal::inert;
 
 struct Case<'a> {
     name: String,

@@ -105,7 +105,7 @@ impl Entry {
             });
         let lines = [self.headline()].into_iter().chain(related);
         let lines = lines.chain([format!("help: {}", self.help)]);
-        lines.map(|line| crate::terminal::inert(&line).into_owned()).collect()
+        lines.map(|line| seaworthy_policies::inert(&line).into_owned()).collect()
     }
 }
 

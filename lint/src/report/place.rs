@@ -79,7 +79,7 @@ impl Excerpt {
 fn visible(character: char) -> char {
     let is_plain = matches!(character, ' '..='~' | '\t')
         || matches!(
-            crate::terminal::inert(character.encode_utf8(&mut [0; 4])),
+            seaworthy_policies::inert(character.encode_utf8(&mut [0; 4])),
             std::borrow::Cow::Borrowed(_)
         );
     if is_plain { character } else { char::REPLACEMENT_CHARACTER }

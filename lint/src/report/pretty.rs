@@ -6,10 +6,9 @@ use annotate_snippets::{
     AnnotationKind, Element, Group, Level, Origin, Padding, Renderer, Snippet,
 };
 use rayon::prelude::*;
-use seaworthy_policies::Severity;
+use seaworthy_policies::{Severity, inert};
 
 use super::{Entry, Excerpt, Field, Related, Report};
-use crate::terminal::inert;
 
 /// Findings are drawn in parallel, this many at a time.
 const BATCH: usize = 256;

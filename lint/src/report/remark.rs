@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use anstyle::{AnsiColor, Style};
+use seaworthy_policies::inert;
 use serde::Serialize;
 
 use super::{Place, Position};
-use crate::terminal::inert;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Remark {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use seaworthy_policies::Rule;
+use seaworthy_policies::{Rule, inert};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{Lazy, write_value};
 use super::{Entry, Field, Place, Position, Remark, Report};
-use crate::terminal::inert;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

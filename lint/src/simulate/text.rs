@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use seaworthy_policies::inert;
 use seaworthy_policies::simulate::{
     NodeStatus, NodeView, Outcome, Picture, PodStatus, PodView, Report,
 };
@@ -11,7 +12,6 @@ use unicode_width::UnicodeWidthStr;
 
 use super::wording::{self, Line, NO_REMEDY};
 use crate::report::counted;
-use crate::terminal::inert;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

@@ -4,12 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use seaworthy_policies::diagnose::{Culprit, Flow};
-use seaworthy_policies::{ObjectId, Severity, dotted};
+use seaworthy_policies::{ObjectId, Severity, dotted, inert};
 
 use super::live::Diagnosis;
 use super::log::{Group, Reading};
 use crate::report::counted;
-use crate::terminal::inert;
 
 const HEADING: Style = AnsiColor::Yellow.on_default().bold();
 const LABEL: Style = AnsiColor::Cyan.on_default();

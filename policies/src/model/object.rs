@@ -123,17 +123,25 @@ pub struct Object {
 impl Object {
     /// Reduces a document to the model.
     pub fn read(root: seaworthy_document::Node<'_>, config: &Config) -> Reading {
-        let problems = RefCell::default();
         let text =
             |key| root.get(key).and_then(|node| node.as_str()).filter(|text| !text.is_empty());
-        let mut object = text("apiVersion").zip(text("kind")).map(|(api_version, kind)| {
-            Self::read_fields(Field::new(root, &problems), api_version, kind, config)
-        });
-        let problems = problems.take();
-        if let Some(object) = &mut object {
-            object.damaged = !problems.is_empty();
+        match text("apiVersion").zip(text("kind")) {
+            Some((api_version, kind)) => Self::read_as(root, api_version, kind, config),
+            None => Reading { object: None, problems: Vec::new() },
         }
-        Reading { object, problems }
+    }
+
+    /// Reduces a document that does not say what it is, such as an item of an API server's list.
+    pub fn read_as(
+        root: seaworthy_document::Node<'_>,
+        api_version: &str,
+        kind: &str,
+        config: &Config,
+    ) -> Reading {
+        let problems = RefCell::default();
+        let object = Self::read_fields(Field::new(root, &problems), api_version, kind, config);
+        let problems = problems.take();
+        Reading { object: Some(Self { damaged: !problems.is_empty(), ..object }), problems }
     }
 
     fn read_fields(root: Field<'_>, api_version: &str, kind_name: &str, config: &Config) -> Self {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kube::api::ApiResource;
-use seaworthy_document::{Document, Node};
+use seaworthy_document::Node;
 use seaworthy_policies::{Config, Kind, Object, ObjectId};
 
 use super::Cache;
@@ -11,7 +11,8 @@ use super::source::Source;
 use super::watched::text_at;
 
 pub(super) fn put(cache: &Cache, resource: &ApiResource, document: Node<'_>, config: &Config) {
-    let Some(object) = read(resource, document, config).filter(|it| !is_represented(it)) else {
+    let reading = Object::read_as(document, &resource.api_version, &resource.kind, config);
+    let Some(object) = reading.object.filter(|it| !is_represented(it)) else {
         return remove(cache, &id_of(resource, document));
     };
     // Most events change only a status, which the model leaves out.
@@ -46,18 +47,6 @@ pub(super) fn id_of(resource: &ApiResource, document: Node<'_>) -> ObjectId {
     let [namespace, name] =
         ["/metadata/namespace", "/metadata/name"].map(|it| text_at(document, it));
     ObjectId::new(&resource.api_version, &resource.kind, namespace, name)
-}
-
-/// The items of a built-in kind's list do not say what they are.
-fn read(resource: &ApiResource, document: Node<'_>, config: &Config) -> Option<Object> {
-    if document.get("kind").is_some() {
-        return Object::read(document, config).object;
-    }
-    let mut json = document.to_json();
-    let fields = json.as_object_mut()?;
-    fields.insert("apiVersion".to_owned(), resource.api_version.as_str().into());
-    fields.insert("kind".to_owned(), resource.kind.as_str().into());
-    Object::read(Document::from_json(&json).root(), config).object
 }
 
 /// Whether its owner is watched and stands for it. A Deployment keeps ten old ReplicaSets.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use seaworthy_policies::inert;
 use unicode_width::UnicodeWidthStr;
 
 use super::words::{self, Caveat, known};
 use crate::profile::Survey;
 use crate::profile::summary::{Summary, median};
-use crate::terminal::inert;
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const SPARKLINE_WIDTH: u32 = 12;

@@ -25,8 +25,8 @@ impl Matcher {
         let values: Vec<&str> = values.into_iter().collect();
         let cut_to = |length: usize| {
             let choices = values.iter().map(|value| match value.char_indices().nth(length) {
-                Some((end, _)) => regex_lite::escape(&value[..end]) + ".*",
-                None => regex_lite::escape(value),
+                Some((end, _)) => regex::escape(&value[..end]) + ".*",
+                None => regex::escape(value),
             });
             Vec::from_iter(choices.collect::<BTreeSet<_>>()).join("|")
         };
@@ -118,7 +118,7 @@ mod tests {
             (0..5000).map(|n| format!("service-{:03}-5d9f7c8b6d-{n:05}", n % 200)).collect();
         let pattern = Matcher::covering("pod", pods.iter().map(String::as_str)).value;
         assert!(pattern.len() <= LONGEST_PATTERN);
-        let pattern = regex_lite::Regex::new(&format!("^(?:{pattern})$")).unwrap();
+        let pattern = regex::Regex::new(&format!("^(?:{pattern})$")).unwrap();
         assert!(pods.iter().step_by(37).all(|pod| pattern.is_match(pod)));
         assert!(!pattern.is_match("service-200-5d9f7c8b6d-00000"));
     }

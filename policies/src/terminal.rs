@@ -1,9 +1,9 @@
-//! Keeps users' text from acting on a terminal.
+//! Keeps the users' text that findings quote from acting on a terminal.
 
 use std::borrow::Cow;
 
 /// `text` on one line, with control and text-direction characters written as escapes.
-pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+pub fn inert(text: &str) -> Cow<'_, str> {
     if !text.contains(is_active) {
         return Cow::Borrowed(text);
     }
