@@ -2,9 +2,13 @@
 
 use std::fmt;
 
-use json_patch::Patch;
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{
+    AddOperation, CopyOperation, MoveOperation, Patch, PatchOperation as Operation,
+    RemoveOperation, ReplaceOperation,
+};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{Object, Rule};
 
@@ -161,38 +165,42 @@ impl<'a> Finding<'a> {
 
 impl Fix {
     fn new(safe: bool, edits: impl IntoIterator<Item = Edit>) -> Option<Self> {
-        let operations: Option<Vec<_>> =
-            edits.into_iter().map(|edit| serde_json::from_value(edit.0).ok()).collect();
-        operations
-            .filter(|operations| !operations.is_empty())
-            .map(|operations| Self { safe, patch: Patch(operations) })
+        let operations: Vec<_> = edits.into_iter().map(|edit| edit.0).collect::<Option<_>>()?;
+        (!operations.is_empty()).then_some(Self { safe, patch: Patch(operations) })
     }
 }
 
-/// One operation of a fix.
-pub(crate) struct Edit(Value);
+/// One operation of a fix; `None` if a pointer from the config is malformed.
+pub(crate) struct Edit(Option<Operation>);
 
 impl Edit {
     /// Sets a key, whose parent must exist, or inserts into a list.
     pub(crate) fn add(pointer: impl AsRef<str>, value: impl Into<Value>) -> Self {
-        Self(json!({"op": "add", "path": pointer.as_ref(), "value": value.into()}))
+        Self(path(pointer).map(|path| Operation::Add(AddOperation { path, value: value.into() })))
     }
 
     pub(crate) fn replace(pointer: impl AsRef<str>, value: impl Into<Value>) -> Self {
-        Self(json!({"op": "replace", "path": pointer.as_ref(), "value": value.into()}))
+        let value = value.into();
+        Self(path(pointer).map(|path| Operation::Replace(ReplaceOperation { path, value })))
     }
 
     pub(crate) fn remove(pointer: impl AsRef<str>) -> Self {
-        Self(json!({"op": "remove", "path": pointer.as_ref()}))
+        Self(path(pointer).map(|path| Operation::Remove(RemoveOperation { path })))
     }
 
     pub(crate) fn copy(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
-        Self(json!({"op": "copy", "from": from.as_ref(), "path": to.as_ref()}))
+        let ends = path(from).zip(path(to));
+        Self(ends.map(|(from, path)| Operation::Copy(CopyOperation { from, path })))
     }
 
     pub(crate) fn rename(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
-        Self(json!({"op": "move", "from": from.as_ref(), "path": to.as_ref()}))
+        let ends = path(from).zip(path(to));
+        Self(ends.map(|(from, path)| Operation::Move(MoveOperation { from, path })))
     }
+}
+
+fn path(pointer: impl AsRef<str>) -> Option<PointerBuf> {
+    PointerBuf::parse(pointer.as_ref()).ok()
 }
 
 /// Where one rule puts its findings on one object.

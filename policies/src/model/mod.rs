@@ -15,6 +15,7 @@ mod pod;
 mod quantity;
 mod resources;
 mod selector;
+mod sparse;
 mod supporting;
 mod version;
 mod workload;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::sparse::SparsePlacement;
 use super::{Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Text};
 use crate::profiles::Startup;
 
@@ -16,7 +17,7 @@ pub(crate) struct Pod {
     /// Pod-level `spec.resources`.
     pub(crate) resources: Resources,
     pub(crate) overhead: ResourceList,
-    pub(crate) placement: Placement,
+    pub(crate) placement: SparsePlacement,
     pub(crate) volumes: Box<[Volume]>,
     /// Empty for the namespace's `default`.
     pub(crate) service_account: Text,
@@ -83,7 +84,7 @@ impl Pod {
             containers,
             resources: Resources::read(spec.get("resources")),
             overhead: ResourceList::read(spec.get("overhead")),
-            placement: Placement::read(spec),
+            placement: Placement::read(spec).into(),
             volumes: spec.get("volumes").list(Volume::read),
             service_account: account.filter(|name| *name != "default").unwrap_or_default().into(),
             pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").text()),
