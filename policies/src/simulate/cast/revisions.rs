@@ -284,5 +284,5 @@ fn with_daemon_tolerations(pod: &Pod) -> Placement {
         expires: false,
     });
     let tolerations = pod.placement.tolerations.iter().cloned().chain(added).collect();
-    Placement { tolerations, ..pod.placement.clone() }
+    Placement { tolerations, ..Placement::clone(&pod.placement) }
 }
