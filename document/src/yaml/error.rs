@@ -10,6 +10,8 @@ use super::Position;
 pub struct Error {
     pub message: String,
     pub position: Option<Position>,
+    /// Reading stopped at a limit of size or nesting, so the text may well be sound.
+    pub is_past_limit: bool,
 }
 
 impl Error {
@@ -34,14 +36,19 @@ impl std::error::Error for Error {}
 pub(super) struct Fault {
     pub(super) offset: usize,
     pub(super) message: String,
+    is_past_limit: bool,
 }
 
 impl Fault {
     pub(super) fn new(offset: usize, message: impl ToString) -> Self {
-        Self { offset, message: message.to_string() }
+        Self { offset, message: message.to_string(), is_past_limit: false }
+    }
+
+    pub(super) fn past_limit(offset: usize, message: impl ToString) -> Self {
+        Self { is_past_limit: true, ..Self::new(offset, message) }
     }
 
     pub(super) fn at(self, position: Position) -> Error {
-        Error { message: self.message, position: Some(position) }
+        Error { message: self.message, position: Some(position), is_past_limit: self.is_past_limit }
     }
 }

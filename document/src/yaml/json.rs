@@ -25,6 +25,10 @@ fn explain(input: Input, error: &serde_json::Error) -> Fault {
     let offset = lines_above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    // A document takes any value, so all that it can object to is a limit.
+    if error.is_data() {
+        return Fault::past_limit(input.offset + offset, cause);
+    }
     Fault::new(input.offset + offset, format!("invalid JSON: {cause}"))
 }
 

@@ -157,7 +157,7 @@ fn skip_container(events: &mut Events, start: usize) -> Result<Option<usize>, Fa
             return Ok(Some(range.end));
         }
         if depth > MAX_DEPTH {
-            return Err(Fault::new(range.start, Limit::Depth));
+            return Err(Fault::past_limit(range.start, Limit::Depth));
         }
     }
 }

@@ -40,7 +40,7 @@ pub fn check_size(bytes: u64) -> Result<(), Error> {
         return Ok(());
     }
     let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-    Err(Error { message, position: None })
+    Err(Error { message, position: None, is_past_limit: true })
 }
 
 /// Every document of a file, with Lists flattened, or the first error.

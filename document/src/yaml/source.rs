@@ -131,7 +131,7 @@ impl Source {
             _ if text.len() > MAX_DOCUMENT_BYTES => {
                 let limit = MAX_DOCUMENT_BYTES >> 20;
                 let message = format!("the document is larger than the limit of {limit} MiB");
-                Err(Fault::new(range.start, message))
+                Err(Fault::past_limit(range.start, message))
             }
             Syntax::Json => json::read(input, with_spans),
             &Syntax::Yaml { indent } => {

@@ -100,7 +100,8 @@ fn add(text: &str, part: Part, parts: &mut Vec<Part>) -> Result<(), Fault> {
 }
 
 pub(super) fn too_many_documents(offset: usize) -> Fault {
-    Fault::new(offset, format!("the file holds more than the limit of {MAX_DOCUMENTS} documents"))
+    let message = format!("the file holds more than the limit of {MAX_DOCUMENTS} documents");
+    Fault::past_limit(offset, message)
 }
 
 fn lines_starting_with(text: &str, prefix: &'static str) -> impl Iterator<Item = usize> {

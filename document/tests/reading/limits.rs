@@ -1,6 +1,6 @@
 //! Input that is refused, and input just inside each limit.
 
-use seaworthy_document::yaml::{MAX_FILE_BYTES, check_size};
+use seaworthy_document::yaml::{MAX_FILE_BYTES, check_size, read_documents};
 use seaworthy_document::{Document, MAX_DEPTH};
 use serde_json::json;
 
@@ -8,6 +8,19 @@ use crate::{assert_refused, read};
 
 fn nested(depth: usize) -> String {
     "[".repeat(depth) + &"]".repeat(depth)
+}
+
+fn is_past_limit(file: &str) -> bool {
+    read_documents(file.as_bytes()).unwrap_err().is_past_limit
+}
+
+#[test]
+fn a_limit_is_told_from_a_fault_that_only_mentions_one() {
+    assert!(is_past_limit(&nested(MAX_DEPTH + 1)));
+    assert!(is_past_limit(&format!("{{\"a\": {}}}", nested(MAX_DEPTH))));
+    assert!(is_past_limit(&format!("[&a {}, {}]", "x".repeat(100_000), "*a, ".repeat(400))));
+    assert!(!is_past_limit("resources: *limits"));
+    assert!(!is_past_limit("{\"limit\": 1} {\"limit\": ]"));
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl Text {
         let range = self.file.source.part_range(part);
         let is_meant = self.role == Role::Nodes
             || (self.role == Role::Named && !is_other_dialect(&self.file.text()[range.clone()]))
-            || is_limit(&error)
+            || error.is_past_limit
             || self.file.resembles_manifest(range.clone())
             || self.file.path.as_deref().is_some_and(is_kustomization);
         let remark = match &self.form {
@@ -114,9 +114,4 @@ fn is_other_dialect(text: &str) -> bool {
         ["//", "/*", "%", "--- "].iter().any(|start| line.trim_start().starts_with(start))
     };
     ["{{", "{%", "<%"].iter().any(|mark| text.contains(mark)) || text.lines().any(is_foreign)
-}
-
-/// Text past a limit was not read far enough to tell what it is.
-fn is_limit(error: &yaml::Error) -> bool {
-    error.message.contains("limit")
 }

@@ -12,7 +12,8 @@ use crate::{Object, Rule, RuleSelector};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Exclusion {
-    /// Globs, from the config file's folder. The webhook ignores an exclusion that has any.
+    /// Patterns as in `.gitignore`, from the config file's folder. The webhook ignores an exclusion
+    /// that has any.
     pub paths: Vec<String>,
     namespaces: Vec<String>,
     kinds: Vec<String>,

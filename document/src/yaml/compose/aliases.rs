@@ -64,7 +64,7 @@ impl Composer<'_, '_> {
         };
         let copy = self.copy(original, range.start)?;
         if depth + height(&self.builder.slots, copy) > MAX_DEPTH {
-            return Err(Fault::new(range.start, Limit::Depth));
+            return Err(Fault::past_limit(range.start, Limit::Depth));
         }
         self.written_to = range.end;
         self.builder.slots[copy].key = key.0;
@@ -111,7 +111,7 @@ impl Composer<'_, '_> {
                  size, {MAX_COPIES} values or {} MiB)",
                 MAX_DOCUMENT_BYTES >> 20
             );
-            return Err(Fault::new(offset, message));
+            return Err(Fault::past_limit(offset, message));
         }
         self.mark_shared(range.clone());
         self.builder.slots.extend_from_within(range.clone());

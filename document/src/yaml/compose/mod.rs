@@ -75,7 +75,7 @@ impl Composer<'_, '_> {
     fn value(&mut self, (event, range): Event, key: Key, depth: usize) -> Result<(), Fault> {
         let index = self.builder.slots.len();
         if index >= MAX_VALUES {
-            return Err(Fault::new(range.start, Limit::Values));
+            return Err(Fault::past_limit(range.start, Limit::Values));
         }
         match event {
             EventData::Scalar { anchor, tag, value, style, .. } => {
@@ -109,7 +109,7 @@ impl Composer<'_, '_> {
         depth: usize,
     ) -> Result<(), Fault> {
         if depth >= MAX_DEPTH {
-            return Err(Fault::new(start.start, Limit::Depth));
+            return Err(Fault::past_limit(start.start, Limit::Depth));
         }
         let index =
             self.push(key, content, start, if is_flow { Style::Flow } else { Style::Block });
