@@ -1,6 +1,7 @@
 //! What the answer rests on, and what the input uses that the model leaves out.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::cast::{Cast, Control, Owner, Plot};
 use super::events::Run;
@@ -10,7 +11,7 @@ use crate::behavior::pod_labels::{POD_INDEX, POD_NAME};
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::Reason;
 use crate::config::simulate::Flavor;
-use crate::model::{Budget, CPU, Details, MEMORY, Phase, Setting, VolumeSource, Workload};
+use crate::model::{Budget, CPU, Details, MEMORY, Node, Phase, Setting, VolumeSource, Workload};
 use crate::wording::list as names;
 use crate::{Index, Kind, KubeVersion, Object, View};
 
@@ -127,6 +128,9 @@ impl<'a> Notes<'_, 'a> {
     fn unused(&mut self, all: &Index) {
         let cast = self.cast;
         self.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
+        self.objects("A node that states no size is left out", all, |object| {
+            object.view::<Node>().is_some_and(|node| node.allocatable.is_empty())
+        });
         self.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
         self.objects(
             "A budget that is invalid or holds a placeholder is left out",
@@ -146,13 +150,20 @@ impl<'a> Notes<'_, 'a> {
                 cast.context.version
             ));
         }
-        let repeated = all.objects().filter(|object| !matches!(object.kind, Kind::Other | Kind::ConfigMap | Kind::Secret)).filter(|object| {
-        matches!(all.alternatives(object.id()), [first, _, ..] if std::sync::Arc::ptr_eq(first, object))
-    });
+        self.repeated(all);
+    }
+
+    fn repeated(&mut self, all: &Index) {
+        let is_first_of_several = |object: &&Arc<Object>| {
+            let copies = all.alternatives(object.id());
+            matches!(copies, [first, _, ..] if Arc::ptr_eq(first, object))
+        };
+        let matters = |kind| !matches!(kind, Kind::Other | Kind::ConfigMap | Kind::Secret);
+        let repeated = all.objects().filter(|it| matters(it.kind)).filter(is_first_of_several);
         self.add(
-        "Of an object that is given more than once, one copy is used; name one environment to choose",
-        repeated.map(|object| format!("{} from {}", object.id(), object.place())),
-    );
+            "Of an object that is given more than once, one copy is used; name one environment to choose",
+            repeated.map(|object| format!("{} from {}", object.id(), object.place())),
+        );
     }
 
     fn event(&mut self, run: &Run<'_, '_>) {

@@ -169,6 +169,14 @@ fn what_is_left_out_is_named_only_when_the_input_uses_it() {
 }
 
 #[test]
+fn a_node_without_a_size_is_named_as_left_out() {
+    let sizeless = "{apiVersion: v1, kind: Node, metadata: {name: d1}}";
+    let report = three().with(sizeless).with(deployment("web", 3, "")).play(Event::Apply);
+    assert_eq!(report.after.nodes.len(), 3);
+    assert_says(&report.assumptions.join("\n"), "states no size is left out: Node d1.");
+}
+
+#[test]
 fn an_unknown_target_lists_the_choices() {
     let twin = deployment("web", 1, "").replace("name: web", "name: web, namespace: shop");
     let cluster = three().with(deployment("web", 1, "")).with(twin).with(pod("tool", "a1", "", ""));
