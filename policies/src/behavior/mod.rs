@@ -15,3 +15,5 @@ pub(crate) mod scale_down;
 pub(crate) mod scheduler;
 mod shell;
 pub(crate) mod startup;
+#[cfg(test)]
+mod tests;

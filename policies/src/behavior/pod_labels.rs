@@ -75,6 +75,8 @@ pub(crate) fn meets(requirement: &Requirement, workload: Of<'_, Workload>) -> Op
         {
             Some(Coverage::Some)
         }
-        _ => for_all(Some(name)).filter(|_| requirement.operator != Operator::In),
+        Operator::In => None,
+        Operator::NotIn => Some(Coverage::All),
+        _ => for_all(Some(name)),
     }
 }

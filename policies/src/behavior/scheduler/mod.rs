@@ -11,6 +11,8 @@ mod occupancy;
 mod refusal;
 mod score;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 use fastrand::Rng;
 
@@ -134,14 +136,4 @@ impl Scheduler {
 fn enough_candidates(nodes: usize) -> usize {
     let percent = 50_usize.saturating_sub(nodes / 125).max(5);
     (nodes * percent / 100).max(100)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::enough_candidates;
-
-    #[test]
-    fn looks_at_a_smaller_share_of_a_larger_cluster() {
-        assert_eq!([3, 200, 500, 5000, 10_000].map(enough_candidates), [100, 100, 230, 500, 500]);
-    }
 }

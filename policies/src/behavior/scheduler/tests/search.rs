@@ -1,0 +1,91 @@
+use fastrand::Rng;
+
+use super::*;
+use crate::behavior::scheduler::enough_candidates;
+
+#[test]
+fn looks_at_a_smaller_share_of_a_larger_cluster() {
+    assert_eq!([3, 200, 500, 5000, 10_000].map(enough_candidates), [100, 100, 230, 500, 500]);
+}
+
+#[test]
+fn each_search_of_a_large_cluster_starts_where_the_last_stopped() {
+    let nodes: Vec<_> = (0..130).map(|at| node(&format!("a{at}"), "")).collect();
+    let Stage { scheduler, mut state, waiting } = Stage::new(&nodes, &[], &pod("new", ""));
+    let starts = [(); 3].map(|()| {
+        scheduler.choose(&mut state, waiting, &mut Rng::with_seed(0));
+        state.search_start
+    });
+    assert_eq!(starts, [100, 70, 40]);
+}
+
+#[test]
+fn a_cordon_or_a_loss_is_a_taint_that_can_be_tolerated() {
+    let cordon = "{key: node.kubernetes.io/unschedulable, effect: NoSchedule}";
+    let nodes = [
+        node("a1", &format!("spec: {{unschedulable: true, taints: [{cordon}]}}")),
+        node("a2", "status: {allocatable: {cpu: 4}, conditions: [{type: Ready, status: Unknown}]}"),
+    ];
+    let stage = |key: &str| {
+        let toleration = format!("{{key: node.kubernetes.io/{key}, operator: Exists}}");
+        Stage::new(&nodes, &[], &pod("new", &format!("tolerations: [{toleration}]")))
+    };
+    assert_eq!(stage("unschedulable").fitting(), [0]);
+    assert_eq!(stage("unreachable").fitting(), [1]);
+    let mut neither = stage("other");
+    assert!(neither.fitting().is_empty() && neither.scheduler.accepts(0, 0));
+    neither.state.nodes[0].cordoned = false;
+    assert_eq!(neither.fitting(), [0]);
+}
+
+#[test]
+fn a_toleration_must_match_key_value_and_effect() {
+    let nodes = [node("a1", "spec: {taints: [{key: team, value: data, effect: NoSchedule}]}")];
+    for (toleration, is_tolerated) in [
+        ("key: team, value: data, effect: NoSchedule", true),
+        ("key: team, value: data, effect: NoExecute", false),
+        ("key: team, value: shop", false),
+        ("key: other, value: data", false),
+    ] {
+        let stage =
+            Stage::new(&nodes, &[], &pod("new", &format!("tolerations: [{{{toleration}}}]")));
+        assert_eq!(stage.scheduler.accepts(0, 0), is_tolerated, "{toleration}");
+        assert_eq!(stage.scheduler.is_eligible(&stage.state, 0, 0), is_tolerated, "{toleration}");
+    }
+}
+
+#[test]
+fn a_spare_node_keeps_only_the_taints_that_are_not_about_health() {
+    let taints = "[{key: node.kubernetes.io/not-ready, effect: NoSchedule}, {key: team, effect: NoSchedule}]";
+    let node = node("a1", &format!("spec: {{taints: {taints}}}"));
+    let spare = Machine::new(node.view().unwrap()).spare("a1-new".into()).site;
+    assert_eq!(spare.untolerated(&Default::default()).unwrap().key, "team");
+    assert_eq!((spare.labels.get(HOST), spare.initial.absent), (Some("a1-new"), true));
+}
+
+#[test]
+fn a_terminating_pod_counts_for_anti_affinity_but_not_for_spread() {
+    let apart =
+        format!("{{requiredDuringSchedulingIgnoredDuringExecution: [{{{}}}]}}", term("web", HOST));
+    for (spec, while_terminating) in [
+        (format!("affinity: {{podAntiAffinity: {apart}}}"), &[1][..]),
+        (spread(HOST, "DoNotSchedule", "maxSkew: 1"), &[0, 1]),
+    ] {
+        let mut stage =
+            Stage::new(&nodes(&["a1", "a2"]), &[(pod("web", ""), &[0])], &pod("web", &spec));
+        assert_eq!(stage.fitting(), [1]);
+        stage.state.terminate(&stage.scheduler, 0, 0);
+        assert_eq!(stage.fitting(), while_terminating);
+        stage.state.release(&stage.scheduler, 0, 0);
+        assert_eq!(stage.fitting(), [0, 1]);
+    }
+}
+
+#[test]
+fn a_host_port_of_zero_takes_nothing() {
+    let port = "containers: [{name: app, ports: [{containerPort: 80, hostPort: 0}]}]";
+    assert_eq!(
+        Stage::new(&nodes(&["a1"]), &[(pod("db", port), &[0])], &pod("new", port)).fitting(),
+        [0]
+    );
+}

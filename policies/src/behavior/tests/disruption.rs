@@ -1,0 +1,84 @@
+use super::{object, pod, workload};
+use crate::Object;
+use crate::behavior::budget::{Census, Demand, Eviction, Scale, Status, evict};
+use crate::behavior::rollout::{Bounds, bounds};
+use crate::behavior::scale_down::Owner;
+use crate::model::IntOrPercent::{Int, Percent};
+use crate::model::{Budget, Phase};
+
+fn budget(spec: &str) -> Object {
+    object("policy/v1", "PodDisruptionBudget", &format!("spec: {{{spec}}}"))
+}
+
+fn owned_by(kind: &str) -> Object {
+    let owner = format!("{{apiVersion: v1, kind: {kind}, name: boss, controller: true}}");
+    object("v1", "Pod", &format!("metadata: {{name: web, ownerReferences: [{owner}]}}"))
+}
+
+#[test]
+fn a_budget_that_the_server_refuses_demands_nothing() {
+    let demand = |spec| Demand::of(&budget(spec).view::<Budget>().unwrap());
+    assert_eq!(demand(""), Some(Demand::Neither));
+    assert_eq!(demand("minAvailable: 100%"), Some(Demand::MinAvailable(Percent(100))));
+    assert_eq!(demand("maxUnavailable: 0"), Some(Demand::MaxUnavailable(Int(0))));
+    for refused in
+        ["minAvailable: 101%", "maxUnavailable: -1", "minAvailable: 1, maxUnavailable: 1"]
+    {
+        assert_eq!(demand(refused), None, "{refused}");
+    }
+}
+
+#[test]
+fn only_a_whole_min_available_works_without_a_scale() {
+    let census = Census { selected: 3, healthy: 3, scale: None };
+    for (demand, allowed, sync_failed) in [
+        (Demand::MinAvailable(Int(1)), 2, false),
+        (Demand::MinAvailable(Percent(1)), 0, true),
+        (Demand::MaxUnavailable(Int(1)), 0, true),
+        (Demand::Neither, 0, false),
+    ] {
+        let status = demand.status(census);
+        assert_eq!((status.allowed, status.sync_failed), (allowed, sync_failed), "{demand:?}");
+        assert_eq!(demand.needs_scale(), sync_failed);
+    }
+}
+
+#[test]
+fn an_unready_pod_goes_free_only_while_its_budget_is_met() {
+    let budget = budget("minAvailable: 2");
+    let budget = budget.view::<Budget>().unwrap().spec;
+    let answer = |phase, ready, desired_healthy, healthy| {
+        let status = Status { desired_healthy, healthy, ..Status::default() };
+        evict(phase, ready, &[(budget, status)])
+    };
+    assert_eq!(answer(Phase::Running, false, 2, 2), Eviction::Free);
+    assert_eq!(answer(Phase::Running, false, 2, 1), Eviction::Refused);
+    assert_eq!(answer(Phase::Running, false, 0, 0), Eviction::Refused);
+    assert_eq!(answer(Phase::Running, true, 2, 2), Eviction::Refused);
+    assert_eq!(answer(Phase::Pending, false, 2, 0), Eviction::Free);
+}
+
+#[test]
+fn a_pods_owner_decides_its_scale_and_whether_it_can_be_moved() {
+    let mirror = "metadata: {name: web, annotations: {kubernetes.io/config.mirror: x}}";
+    for (pod, scale, owner) in [
+        (pod(""), Scale::Ownerless, Owner::Unmanaged),
+        (object("v1", "Pod", mirror), Scale::Ownerless, Owner::NodeBound),
+        (owned_by("Job"), Scale::Missing, Owner::Replicated),
+        (owned_by("DaemonSet"), Scale::Missing, Owner::NodeBound),
+        (owned_by("Cluster"), Scale::Unknown, Owner::Unmanaged),
+    ] {
+        assert_eq!((Scale::of(&pod), Owner::of(&pod)), (scale, owner));
+    }
+}
+
+#[test]
+fn a_rollout_rounds_its_surge_up_and_can_always_move() {
+    let bounds = |update: &str, replicas| {
+        let spec = format!("spec: {{strategy: {{rollingUpdate: {{{update}}}}}}}");
+        bounds(&workload(&object("apps/v1", "Deployment", &spec)).update, replicas)
+    };
+    assert_eq!(bounds("", 3), Some(Bounds { surge: 1, unavailable: 0 }));
+    assert_eq!(bounds("maxSurge: 0", 3), Some(Bounds { surge: 0, unavailable: 1 }));
+    assert_eq!(bounds("maxUnavailable: 9", 5), Some(Bounds { surge: 2, unavailable: 5 }));
+}
