@@ -9,7 +9,8 @@ use kube::client::AuthError;
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error(
-        "the server refused the credentials (401): the token or certificate has expired or is not valid here"
+        "the server refused the credentials (401): the token or certificate has expired or is not \
+         valid here"
     )]
     Unauthorized,
     #[error("forbidden for this user")]

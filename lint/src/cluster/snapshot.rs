@@ -202,7 +202,8 @@ impl Session {
         }
         ensure!(
             any_listed,
-            "this user is forbidden to list anything: bind a read-only role, or name a namespace with -n"
+            "this user is forbidden to list anything: bind a read-only role, or name a namespace \
+             with -n"
         );
         Ok(extras)
     }

@@ -85,7 +85,10 @@ impl Baseline {
             .map(|(_, Record { namespace, kind, name, rule, part, .. })| {
                 let slash = if namespace.is_empty() { "" } else { "/" };
                 let part = if part.is_empty() { String::new() } else { format!(" ({part})") };
-                let message = format!("stale entry: {rule} is no longer found on {kind} {namespace}{slash}{name}{part}");
+                let message = format!(
+                    "stale entry: {rule} is no longer found on {kind} \
+                     {namespace}{slash}{name}{part}"
+                );
                 Remark::about(self.name.clone(), message)
             })
             .collect()

@@ -102,7 +102,8 @@ fn rehearse(context: Context<'_>, request: &Request) -> anyhow::Result<Report> {
     simulate(context, request, &mut show).map_err(|error| match error {
         Error::NoNodes => anyhow!(
             "{error}; choose from --nodes FILE (the output of `kubectl get nodes -o yaml`), \
-             --zones N --nodes-per-zone N, --cluster, or Node objects with a status.allocatable in the input"
+             --zones N --nodes-per-zone N, --cluster, or Node objects with a status.allocatable \
+             in the input"
         ),
         error => error.into(),
     })

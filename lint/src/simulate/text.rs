@@ -55,7 +55,8 @@ fn write_pictures(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         before.pending.is_empty() && before.nodes.iter().all(|node| node.pods.is_empty());
     let is_unchanged = before.nodes == after.nodes && before.pending == after.pending;
     let legend = format!(
-        "{GOOD}●{GOOD:#} ready  {FRESH}◆{FRESH:#} new  {BAD}✗{BAD:#} not ready  {WARN}○{WARN:#} Pending"
+        "{GOOD}●{GOOD:#} ready  {FRESH}◆{FRESH:#} new  {BAD}✗{BAD:#} not ready  {WARN}○{WARN:#} \
+         Pending"
     );
     let shown = telling_nodes(before, after);
     if was_empty || is_unchanged {

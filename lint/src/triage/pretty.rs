@@ -121,7 +121,8 @@ fn describe_flow(flow: &Flow) -> String {
     let requests = flow.requests.as_deref().unwrap_or("everything that no earlier schema takes");
     if flow.is_dangling {
         format!(
-            "not schema {schema} (precedence {precedence}), which is skipped: its level {level} does not exist"
+            "not schema {schema} (precedence {precedence}), which is skipped: its level {level} \
+             does not exist"
         )
     } else {
         format!("schema {schema} (precedence {precedence}), level {level}: {requests}")

@@ -35,7 +35,8 @@ static COMMON: LazyLock<Controller> = LazyLock::new(|| {
             "KUBE_API_BURST KUBE_CLIENT_BURST K8S_CLIENT_BURST API_SERVER_QPS_BURST",
         ),
         workers: vec![knob(
-            "workers worker-threads threadiness concurrent concurrent-workers max-concurrent-reconciles",
+            "workers worker-threads threadiness concurrent concurrent-workers \
+             max-concurrent-reconciles",
             "",
         )],
         ..Controller::default()

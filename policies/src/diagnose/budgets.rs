@@ -156,7 +156,8 @@ impl<'a> Guard<'a> {
             )
         } else if self.live.is_stale {
             culprit.pointer = "/status/observedGeneration".to_owned();
-            let message = "the disruption controller has not processed this budget, so every eviction is refused";
+            let message = "the disruption controller has not processed this budget, so every \
+                           eviction is refused";
             (message.to_owned(), "if this lasts, restore kube-controller-manager")
         } else if expected == 0 {
             let help = "set an integer minAvailable below the number of pods";
@@ -169,7 +170,8 @@ impl<'a> Guard<'a> {
             let help = "repair the unhealthy pods, or set unhealthyPodEvictionPolicy: AlwaysAllow";
             (
                 format!(
-                    "{arithmetic} and has {healthy}, and under IfHealthyBudget even its unready pods cannot be evicted"
+                    "{arithmetic} and has {healthy}, and under IfHealthyBudget even its unready \
+                     pods cannot be evicted"
                 ),
                 help,
             )

@@ -35,7 +35,10 @@ impl Requirement {
             Some("Gt") => Operator::Gt,
             Some("Lt") => Operator::Lt,
             _ => {
-                field.refuse("the operator must be In, NotIn, Exists or DoesNotExist (or Gt or Lt, for nodes)");
+                field.refuse(
+                    "the operator must be In, NotIn, Exists or DoesNotExist (or Gt or Lt, for \
+                     nodes)",
+                );
                 Operator::In
             }
         };

@@ -39,9 +39,10 @@ pub(super) fn selects_nothing<'a>(
                 .help(miss.help);
         }
         None => {
-            out.raise(severity, "/spec/selector", message)
-                .resting_on_others()
-                .help("check the labels; nothing is wrong if an operator or another repository makes these pods");
+            out.raise(severity, "/spec/selector", message).resting_on_others().help(
+                "check the labels; nothing is wrong if an operator or another repository makes \
+                 these pods",
+            );
         }
     }
 }

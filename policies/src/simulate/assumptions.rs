@@ -55,7 +55,8 @@ const LEFT_OUT: [(&str, Test); 9] = [
             && !it.workload.update.max_unavailable.is_unset()
     }),
     (
-        "A controller that is custom or not in the input is taken to replace its pods and to have a scale",
+        "A controller that is custom or not in the input is taken to replace its pods and to have \
+         a scale",
         |it| matches!(it.control, Control::Count) && it.scale == Scale::Unknown,
     ),
 ];
@@ -77,9 +78,11 @@ fn starting_point(cast: &Cast<'_>) -> String {
     let has_live_pods = cast.context.views.of(Kind::Pod) == View::Complete
         || cast.owners.iter().flat_map(|owner| &owner.residents).any(|it| it.pod.object.stored);
     let text = if has_live_pods {
-        "Pods start where they are and as healthy as they are. A replacement becomes ready unless all its fellows crash-loop."
+        "Pods start where they are and as healthy as they are. A replacement becomes ready unless \
+         all its fellows crash-loop."
     } else {
-        "The nodes hold only what is in the input. Workloads are applied in order, each after the last has settled."
+        "The nodes hold only what is in the input. Workloads are applied in order, each after the \
+         last has settled."
     };
     format!("{text} Nothing adds a node.")
 }
@@ -120,7 +123,8 @@ impl<'a> Notes<'_, 'a> {
         let world = if matches!(self.cast.plot, Plot::Apply) { &run.after } else { &run.before };
         let placed =
             world.pods.iter().filter(|pod| pod.node.is_some()).filter_map(|pod| pod.source);
-        let text = "A Pending pod that fits is placed, though a volume or something else left out may hold it";
+        let text = "A Pending pod that fits is placed, though a volume or something else left out \
+                    may hold it";
         self.add(text, placed.filter(was_waiting).map(Object::id));
     }
 
@@ -161,7 +165,8 @@ impl<'a> Notes<'_, 'a> {
         let matters = |kind| !matches!(kind, Kind::Other | Kind::ConfigMap | Kind::Secret);
         let repeated = all.objects().filter(|it| matters(it.kind)).filter(is_first_of_several);
         self.add(
-            "Of an object that is given more than once, one copy is used; name one environment to choose",
+            "Of an object that is given more than once, one copy is used; name one environment to \
+             choose",
             repeated.map(|object| format!("{} from {}", object.id(), object.place())),
         );
     }
@@ -174,16 +179,20 @@ impl<'a> Notes<'_, 'a> {
                 "The new revision has the same template, as after kubectl rollout restart."
             }
             Plot::Drain(_) => {
-                "The drain runs with --ignore-daemonsets --delete-emptydir-data --force, and no timeout."
+                "The drain runs with --ignore-daemonsets --delete-emptydir-data --force, and no \
+                 timeout."
             }
             Plot::Upgrade { surge: 0, .. } => {
-                "Nodes are drained in order, with no timeout, and each comes back before the next. A failure is shown at its worst."
+                "Nodes are drained in order, with no timeout, and each comes back before the next. \
+                 A failure is shown at its worst."
             }
             Plot::Upgrade { .. } => {
-                "Nodes are drained in order, with no timeout. A copy of each joins before it is drained and removed. A failure is shown at its worst."
+                "Nodes are drained in order, with no timeout. A copy of each joins before it is \
+                 drained and removed. A failure is shown at its worst."
             }
             Plot::ZoneLoss(_) => {
-                "The lost nodes stay registered and their pods get deleted, which by default starts after 5 minutes."
+                "The lost nodes stay registered and their pods get deleted, which by default \
+                 starts after 5 minutes."
             }
             Plot::ScaleDown => return self.scale_down(run),
         };
@@ -204,7 +213,8 @@ impl<'a> Notes<'_, 'a> {
         );
         let stateful = displaced(|owner| matches!(owner.control, Control::StatefulSet(_)));
         if matches!(self.cast.plot, Plot::ZoneLoss(_)) {
-            let text = "A StatefulSet waits for that deletion, which someone must force or bring about by deleting the Node";
+            let text = "A StatefulSet waits for that deletion, which someone must force or bring \
+                        about by deleting the Node";
             self.add(text, stateful);
         }
     }
@@ -213,11 +223,13 @@ impl<'a> Notes<'_, 'a> {
         let settings = &self.cast.context.config.simulate.scale_down;
         let flavor = if settings.flavor == Flavor::Gke { "GKE's" } else { "the upstream" };
         self.found.push(format!(
-            "Each node is judged as if it alone were removed, by {flavor} cluster autoscaler with a threshold of {}.",
+            "Each node is judged as if it alone were removed, by {flavor} cluster autoscaler with \
+             a threshold of {}.",
             settings.utilization_threshold,
         ));
         if run.verdicts.iter().any(|verdict| verdict.reason == Some(Reason::KubeSystemUnmovable)) {
-            let text = "A kube-system pod is taken as less than an hour old. From 1.33, an older one holds no node.";
+            let text = "A kube-system pod is taken as less than an hour old. From 1.33, an older \
+                        one holds no node.";
             self.found.push(text.to_owned());
         }
     }

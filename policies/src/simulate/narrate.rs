@@ -130,7 +130,8 @@ impl World<'_, '_> {
         let subject = format!("{} cannot be evicted", self.names(pods));
         let budgets = self.budgets_of(pods[0]);
         if self.eviction(pods[0]) == Eviction::SeveralBudgets {
-            let words = "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.";
+            let words = "This pod has more than one PodDisruptionBudget, which the eviction \
+                         subresource does not support.";
             let selectors = budgets
                 .iter()
                 .map(|it| field(self.cast.budgets[*it].budget.object, "/spec/selector"));
@@ -148,7 +149,8 @@ impl World<'_, '_> {
             )
         };
         let message = format!(
-            "{subject} (429): Cannot evict pod as it would violate the pod's disruption budget. The disruption budget {} {state}",
+            "{subject} (429): Cannot evict pod as it would violate the pod's disruption budget. \
+             The disruption budget {} {state}",
             budget.object.id().name(),
         );
         let mut details = vec![self.budget_arithmetic(budgets[0], status)];
@@ -183,7 +185,8 @@ impl World<'_, '_> {
                 format!("{amount} needs a replica count, and its pods have no controller")
             }
             None => format!(
-                "{key} {amount} of {} means that {} must stay healthy; {} healthy leaves none to evict",
+                "{key} {amount} of {} means that {} must stay healthy; {} healthy leaves none to \
+                 evict",
                 count(status.expected, "pod"),
                 status.desired_healthy,
                 status.healthy,
@@ -204,7 +207,8 @@ impl World<'_, '_> {
                 format!("Waiting for {} pods to be ready...", wanted.saturating_sub(ready))
             }
             Control::DaemonSet => format!(
-                "Waiting for daemon set {name:?} rollout to finish: {updated} out of {wanted} new pods have been updated..."
+                "Waiting for daemon set {name:?} rollout to finish: {updated} out of {wanted} new \
+                 pods have been updated..."
             ),
             _ => format!("error: deployment {name:?} exceeded its progress deadline"),
         };

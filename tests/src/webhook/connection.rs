@@ -64,8 +64,8 @@ impl Connection {
     /// The bytes that post `body` to /validate.
     pub fn request(body: &[u8]) -> Vec<u8> {
         let head = format!(
-            "POST /validate?timeout=3s HTTP/1.1\r\nHost: webhook\r\n\
-             Content-Type: application/json\r\nContent-Length: {}\r\n\r\n",
+            "POST /validate?timeout=3s HTTP/1.1\r\nHost: webhook\r\nContent-Type: \
+             application/json\r\nContent-Length: {}\r\n\r\n",
             body.len()
         );
         [head.as_bytes(), body].concat()

@@ -64,10 +64,9 @@ impl Release {
         let name = self.name.clone().unwrap_or_else(|| release_name(field("/name")));
         self.run(&name, version, settings).map_err(|failure| {
             let cause = match failure {
-                Failure::Missing => {
-                    "helm is not on PATH; install it, or set render.helm to false in seaworthy.yaml"
-                        .into()
-                }
+                Failure::Missing => "helm is not on PATH; install it, or set render.helm to false \
+                                     in seaworthy.yaml"
+                    .into(),
                 other => format!("helm failed: {other}"),
             };
             let environment = self.environment.as_ref().map(|name| format!(" for {name}"));

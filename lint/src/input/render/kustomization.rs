@@ -114,8 +114,8 @@ impl References<'_> {
         }
         let position = self.file.source.position(self.located.span(entry).value.start);
         let message = format!(
-            "`{reference}` is remote and was not fetched; \
-             set render.allowRemote in seaworthy.yaml to allow it"
+            "`{reference}` is remote and was not fetched; set render.allowRemote in \
+             seaworthy.yaml to allow it"
         );
         self.remotes.push(Remark::at(self.file.name.clone(), Some(position), message));
         None

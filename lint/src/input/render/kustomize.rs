@@ -26,8 +26,8 @@ pub(in crate::input) fn build(
     }
     run(&overlay.folder, settings).map_err(|failure| match failure {
         Failure::Missing => fail(
-            "neither kustomize nor kubectl is on PATH; install one, \
-             or set render.kustomize to false in seaworthy.yaml",
+            "neither kustomize nor kubectl is on PATH; install one, or set render.kustomize to \
+             false in seaworthy.yaml",
         ),
         Failure::Refused(message) if message.contains("is not in or below") => fail(&format!(
             "kustomize failed: {}; render.allowOutsideFiles in seaworthy.yaml allows this",

@@ -90,7 +90,8 @@ impl Inventory {
         let query = |seconds| {
             let step = sampling_step(seconds);
             format!(
-                "max_over_time((count by (pod, container, image) ({usage}) * 0 + time())[{seconds}s:{step}s])"
+                "max_over_time((count by (pod, container, image) ({usage}) * 0 + \
+                 time())[{seconds}s:{step}s])"
             )
         };
         for row in source.ask(&[], page, query)? {
@@ -135,7 +136,8 @@ impl Inventory {
             let query = |seconds| {
                 let step = sampling_step(seconds);
                 format!(
-                    "last_over_time((max by (pod, container, resource) ({amounts}) > 0)[{seconds}s:{step}s])"
+                    "last_over_time((max by (pod, container, resource) ({amounts}) > \
+                     0)[{seconds}s:{step}s])"
                 )
             };
             for row in source.ask(&[metric], page, query)? {

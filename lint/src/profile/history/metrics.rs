@@ -56,7 +56,8 @@ pub(super) fn absences(present: &BTreeSet<String>) -> Vec<String> {
         format!("ages come from {STARTED}")
     } else {
         format!(
-            "no start can be found and steady use includes the starts ({STARTED} from kube-state-metrics would do)"
+            "no start can be found and steady use includes the starts ({STARTED} from \
+             kube-state-metrics would do)"
         )
     };
     let missing = METRICS.iter().filter(|(name, _)| !present.contains(*name));

@@ -71,7 +71,8 @@ impl<'a> Reader<'a> {
         let present = BTreeSet::from_iter(client.label_values("__name__", &wanted, window)?);
         ensure!(
             present.contains(CPU) || present.contains(MEMORY),
-            "{} has neither {CPU} nor {MEMORY} for this period{}; the kubelet's cAdvisor provides them",
+            "{} has neither {CPU} nor {MEMORY} for this period{}; the kubelet's cAdvisor provides \
+             them",
             client.address(),
             if matchers.is_empty() { "" } else { " and this --match" }
         );

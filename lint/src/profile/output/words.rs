@@ -48,7 +48,8 @@ pub(super) fn scope(survey: &Survey) -> String {
         known(Timestamp::from_second(second).ok(), |time| time.strftime("%F %R").to_string())
     };
     format!(
-        "From {} to {} UTC. Peaks are from a container's first {}, and steady use is the p95 after {}.",
+        "From {} to {} UTC. Peaks are from a container's first {}, and steady use is the p95 \
+         after {}.",
         time(survey.window.start),
         time(survey.window.end),
         seconds(survey.phases.startup),
@@ -94,16 +95,19 @@ impl Caveat {
     pub(super) fn meaning(self) -> &'static str {
         match self {
             Self::OomKilled => {
-                "a start died at its memory limit, so the peak is a lower bound. Raise the limit and measure again."
+                "a start died at its memory limit, so the peak is a lower bound. Raise the limit \
+                 and measure again."
             }
             Self::Throttled => {
-                "a start was held at its CPU limit, so the peak is a lower bound. Raise the limit and measure again."
+                "a start was held at its CPU limit, so the peak is a lower bound. Raise the limit \
+                 and measure again."
             }
             Self::ShortBurst => {
                 "no burst clearly outlasted a scrape interval, so the CPU peak is a lower bound."
             }
             Self::NoStart => {
-                "none was seen, so no peak was measured. Use a longer --since, or restart the workload."
+                "none was seen, so no peak was measured. Use a longer --since, or restart the \
+                 workload."
             }
             Self::FewStarts => "under three were seen, so another start may peak higher.",
         }

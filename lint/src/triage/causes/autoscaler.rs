@@ -30,7 +30,8 @@ const UNEXPLAINED: Cause = Cause {
     ..AUTOSCALER
 };
 const POOL_MINIMUM: Cause = Cause {
-    meaning: "The autoscaler never goes below a node group's minimum size, however idle its nodes are.",
+    meaning: "The autoscaler never goes below a node group's minimum size, however idle its nodes \
+              are.",
     check: &["the node pool's minimum, which on GKE is usually for each zone"],
     fix: &["lower the minimum, if the spare nodes are not wanted"],
     ..AUTOSCALER
@@ -42,9 +43,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "no.scale.down.node.pod.not.safe.to.evict.annotation",
         title: "a pod's annotation keeps its node",
         meaning: "The pod has cluster-autoscaler.kubernetes.io/safe-to-evict: \"false\".",
-        fix: &[
-            "remove the annotation and protect the pods with a budget, or gather such pods in their own pool",
-        ],
+        fix: &["remove the annotation and protect the pods with a budget, or gather such pods in \
+                their own pool"],
         rules: BLOCKED,
         signs: &[r"pod annotated as not safe to evict present"],
         ..AUTOSCALER
@@ -53,10 +53,9 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "no.scale.down.node.pod.has.local.storage",
         title: "a pod's local storage keeps its node",
         meaning: "The pod has a hostPath or a disk-backed emptyDir, whose data would be lost.",
-        fix: &[
-            "name disposable volumes in the annotation cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes, \
-                or set safe-to-evict: \"true\"",
-        ],
+        fix: &["name disposable volumes in the annotation \
+                cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes, or set \
+                safe-to-evict: \"true\""],
         rules: BLOCKED,
         signs: &[r"pod with local storage present"],
         ..AUTOSCALER
@@ -65,9 +64,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "no.scale.down.node.pod.not.backed.by.controller",
         title: "a pod without a controller keeps its node",
         meaning: "No ReplicaSet, StatefulSet or Job would create the pod again elsewhere.",
-        fix: &[
-            "run it under a controller, or annotate it cluster-autoscaler.kubernetes.io/safe-to-evict: \"true\"",
-        ],
+        fix: &["run it under a controller, or annotate it \
+                cluster-autoscaler.kubernetes.io/safe-to-evict: \"true\""],
         rules: BLOCKED,
         signs: &[r"cannot be removed: \S+ is not replicated"],
         ..AUTOSCALER
@@ -75,7 +73,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "no.scale.down.node.pod.kube.system.unmovable",
         title: "a kube-system pod without a budget keeps its node",
-        meaning: "Such pods are not moved; from autoscaler 1.33 (GKE 1.32.4) only during their first hour.",
+        meaning: "Such pods are not moved; from autoscaler 1.33 (GKE 1.32.4) only during their \
+                  first hour.",
         fix: &["give those pods a PodDisruptionBudget, or keep system pods in their own pool"],
         rules: BLOCKED,
         signs: &[r"non-pdb-assigned kube-system pod present"],
@@ -84,8 +83,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "no.scale.down.node.pod.not.enough.pdb",
         title: "a PodDisruptionBudget keeps a node",
-        meaning: "A budget over one of the node's pods allows too few disruptions. The cluster autoscaler does \
-                  not look at unhealthyPodEvictionPolicy.",
+        meaning: "A budget over one of the node's pods allows too few disruptions. The cluster \
+                  autoscaler does not look at unhealthyPodEvictionPolicy.",
         fix: &["repair unready pods, set maxUnavailable: 1 on the budget, or run more replicas"],
         rules: &["pdb-blocks-eviction"],
         signs: &[
@@ -116,7 +115,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "no.scale.down.node.no.place.to.move.pods",
         title: "a node's pods fit nowhere else",
-        meaning: "Requests, selectors, affinity, spread constraints or host ports exclude every other node.",
+        meaning: "Requests, selectors, affinity, spread constraints or host ports exclude every \
+                  other node.",
         fix: &["lower requests that are above real use, or loosen the pods' placement"],
         rules: &["requests-sized-for-startup", "spread-too-strict"],
         signs: &[
@@ -144,7 +144,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "no.scale.down.node.minimal.resource.limits.exceeded",
         title: "the cluster is at its minimum of CPU or memory",
-        meaning: "Removing the node would go under the cluster-wide minimum that is set for node auto-provisioning.",
+        meaning: "Removing the node would go under the cluster-wide minimum that is set for node \
+                  auto-provisioning.",
         check: &["the cluster's minimum CPU and memory"],
         fix: &["lower those minimums"],
         ..AUTOSCALER
@@ -152,7 +153,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "no.scale.down.in.backoff",
         title: "scale-down is pausing",
-        meaning: "It waits after a scale-up or a failed removal. Frequent scale-ups can keep it waiting for ever.",
+        meaning: "It waits after a scale-up or a failed removal. Frequent scale-ups can keep it \
+                  waiting for ever.",
         fix: &["wait; if it lasts, find the workload that keeps scaling up"],
         rules: &["hpa-startup-flapping"],
         ..TRANSIENT
@@ -188,7 +190,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scale.down.error.failed.to.evict.pods",
         title: "the autoscaler began to drain a node and could not evict its pods",
-        meaning: "Evictions were refused until it gave up, usually by a budget that ran out during the drain.",
+        meaning: "Evictions were refused until it gave up, usually by a budget that ran out \
+                  during the drain.",
         fix: &["repair unready pods, or loosen the PodDisruptionBudget"],
         rules: &["pdb-blocks-eviction", "pdb-unhealthy-pods-stuck", "pdb-overlap"],
         ..AUTOSCALER
@@ -213,7 +216,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scale-down-not-underused",
         title: "a node's requests are above the scale-down threshold",
-        meaning: "The autoscaler goes by requests, not use: by default a node must be at most half requested.",
+        meaning: "The autoscaler goes by requests, not use: by default a node must be at most \
+                  half requested.",
         check: &["kubectl describe node NODE, under Allocated resources"],
         fix: &[
             "lower requests that are above real use, or raise --scale-down-utilization-threshold",
@@ -241,8 +245,9 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "gke-instance-group-permission",
         title: "GKE may not resize the node pool, so the node stays cordoned",
         sender: "Google Cloud IAM; no pod or budget is at fault",
-        meaning: "The Google APIs service agent, PROJECT_NUMBER@cloudservices.gserviceaccount.com, lacks the \
-                  permission compute.instanceGroups.update. The node is drained but cannot be deleted.",
+        meaning: "The Google APIs service agent, \
+                  PROJECT_NUMBER@cloudservices.gserviceaccount.com, lacks the permission \
+                  compute.instanceGroups.update. The node is drained but cannot be deleted.",
         check: &["gcloud projects get-iam-policy PROJECT, for that account's roles"],
         fix: &["give that account the Editor role (roles/editor) on the project again"],
         signs: &[

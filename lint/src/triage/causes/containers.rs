@@ -14,15 +14,17 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "oom-killed",
         title: "a container was killed for memory (OOMKilled, exit 137)",
         sender: "the Linux kernel, reported by the kubelet",
-        meaning: "The container reached its memory limit, or the node ran out. Within minutes of a start it is \
-                  usually the startup peak, which averaged graphs hide.",
+        meaning: "The container reached its memory limit, or the node ran out. Within minutes of \
+                  a start it is usually the startup peak, which averaged graphs hide.",
         check: &[
-            "kubectl describe pod POD -n NAMESPACE, for the limit and the Last State's start and finish",
+            "kubectl describe pod POD -n NAMESPACE, for the limit and the Last State's start and \
+             finish",
             MEASURE,
         ],
         fix: &[
             "raise the memory limit above the peak",
-            "keep the heap (-Xmx, MaxRAMPercentage, --max-old-space-size) to about 75% of the limit",
+            "keep the heap (-Xmx, MaxRAMPercentage, --max-old-space-size) to about 75% of the \
+             limit",
         ],
         rules: &["limit-below-startup-peak", "heap-exceeds-limit"],
         signs: &[
@@ -36,11 +38,11 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "exit-137",
         title: "a container was killed with SIGKILL (exit 137)",
         sender: "the kernel or the kubelet; the code alone does not say which",
-        meaning: "137 is 128 + 9. With the reason OOMKilled it was memory. With the reason Error, the process \
-                  usually outlived its grace period after a failed liveness probe, an eviction or a deletion.",
-        check: &[
-            "kubectl describe pod POD -n NAMESPACE, for the Last State's reason and for Killing events",
-        ],
+        meaning: "137 is 128 + 9. With the reason OOMKilled it was memory. With the reason Error, \
+                  the process usually outlived its grace period after a failed liveness probe, an \
+                  eviction or a deletion.",
+        check: &["kubectl describe pod POD -n NAMESPACE, for the Last State's reason and for \
+                  Killing events"],
         fix: &[
             "for OOMKilled, raise the memory limit above the peak",
             "otherwise add a startupProbe, or handle SIGTERM within terminationGracePeriodSeconds",
@@ -55,12 +57,12 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "probe-startup",
         title: "a startup probe failed",
-        meaning: "A few failures are normal while a container starts. After failureThreshold of them it is killed \
-                  and starts again from nothing, and a low CPU limit makes every start that slow.",
+        meaning: "A few failures are normal while a container starts. After failureThreshold of \
+                  them it is killed and starts again from nothing, and a low CPU limit makes \
+                  every start that slow.",
         check: &["whether the restart count rises", MEASURE],
-        fix: &[
-            "raise failureThreshold until failureThreshold × periodSeconds covers the start, or raise the CPU limit",
-        ],
+        fix: &["raise failureThreshold until failureThreshold × periodSeconds covers the start, \
+                or raise the CPU limit"],
         rules: &["liveness-kills-startup", "startup-cpu-starved"],
         signs: &[
             r"(?i)startup probe (?:failed|errored)|failed startup probe",
@@ -72,10 +74,12 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "probe-liveness",
         title: "a liveness probe failed",
-        meaning: "After failureThreshold failures the container is restarted. With default settings and no \
-                  startupProbe that is 20 to 31 seconds after it starts, so a slower start never finishes.",
+        meaning: "After failureThreshold failures the container is restarted. With default \
+                  settings and no startupProbe that is 20 to 31 seconds after it starts, so a \
+                  slower start never finishes.",
         check: &[
-            "whether it fails soon after each start (too impatient) or later (a hang, or CPU throttling)",
+            "whether it fails soon after each start (too impatient) or later (a hang, or CPU \
+             throttling)",
             MEASURE,
         ],
         fix: &[
@@ -93,11 +97,10 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "probe-readiness",
         title: "a readiness probe failed",
-        meaning: "The pod gets no traffic and counts as unhealthy for its disruption budget, but is not restarted. \
-                  That is normal while it starts or stops.",
-        check: &[
-            "whether the pod becomes Ready; if not, the probe's port and path, and the container's log",
-        ],
+        meaning: "The pod gets no traffic and counts as unhealthy for its disruption budget, but \
+                  is not restarted. That is normal while it starts or stops.",
+        check: &["whether the pod becomes Ready; if not, the probe's port and path, and the \
+                  container's log"],
         fix: &["correct the probe or the application; for a slow start, raise the CPU limit"],
         rules: &["probe-port-unknown", "startup-stalls-rollout"],
         signs: &[r"(?i)readiness probe (?:failed|errored)", r"Probe failed.*probeType\W+Readiness"],
@@ -107,7 +110,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "node-pressure",
         title: "a node ran short and evicted a pod",
-        meaning: "This eviction ignores disruption budgets. Pods that use more than they request go first.",
+        meaning: "This eviction ignores disruption budgets. Pods that use more than they request \
+                  go first.",
         check: &["the pod's requests beside its use, and kubectl describe node NODE"],
         fix: &["request what the pod really uses, and set limits on its neighbours"],
         rules: &["requests-missing", "memory-limit-missing"],
@@ -119,14 +123,13 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "crash-loop",
         is_symptom: true,
         title: "a container keeps exiting (CrashLoopBackOff)",
-        meaning: "This is the symptom: the kubelet is waiting before the next restart. Meanwhile the pod is \
-                  unhealthy for its disruption budget and can hold up a drain.",
+        meaning: "This is the symptom: the kubelet is waiting before the next restart. Meanwhile \
+                  the pod is unhealthy for its disruption budget and can hold up a drain.",
         check: &[
             "kubectl logs POD -n NAMESPACE --previous, and the Last State in kubectl describe pod",
         ],
-        fix: &[
-            "repair what the last run reports; unhealthyPodEvictionPolicy: AlwaysAllow keeps drains moving",
-        ],
+        fix: &["repair what the last run reports; unhealthyPodEvictionPolicy: AlwaysAllow keeps \
+                drains moving"],
         rules: &["pdb-unhealthy-pods-stuck"],
         signs: &[r"\bCrashLoopBackOff\b", r"(?i)back-off (?:\S+ )?restarting failed container"],
         yields_to: &["oom-killed", "probe-startup", "probe-liveness"],

@@ -47,14 +47,15 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "eviction-budget",
         title: "a PodDisruptionBudget refused an eviction (429)",
         sender: EVICTION_API,
-        meaning: "The budget allows no disruption at the moment. This 429 is not a rate limit: retrying more \
-                  slowly changes nothing, and kubectl drain retries for ever.",
+        meaning: "The budget allows no disruption at the moment. This 429 is not a rate limit: \
+                  retrying more slowly changes nothing, and kubectl drain retries for ever.",
         check: &[
             "kubectl get pdb --all-namespaces, for 0 under ALLOWED DISRUPTIONS",
             ASK_THE_CLUSTER,
         ],
         fix: &[
-            "if pods are unready, repair them, or set unhealthyPodEvictionPolicy: AlwaysAllow on the budget",
+            "if pods are unready, repair them, or set unhealthyPodEvictionPolicy: AlwaysAllow on \
+             the budget",
             "if all are healthy, set maxUnavailable: 1 on the budget, or run more replicas",
         ],
         rules: &["pdb-blocks-eviction", "pdb-unhealthy-pods-stuck"],
@@ -71,8 +72,9 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "eviction-sync-failed",
         title: "a PodDisruptionBudget cannot count its pods, so it refuses every eviction (429)",
         sender: "the disruption controller, through the budget's status",
-        meaning: "maxUnavailable and percentages need the replica count of every selected pod's owner. One \
-                  owner that has none, such as a Job or a DaemonSet, fails the whole budget.",
+        meaning: "maxUnavailable and percentages need the replica count of every selected pod's \
+                  owner. One owner that has none, such as a Job or a DaemonSet, fails the whole \
+                  budget.",
         check: &[
             "kubectl describe pdb BUDGET -n NAMESPACE, for the SyncFailed condition",
             ASK_THE_CLUSTER,
@@ -91,8 +93,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "eviction-two-budgets",
         title: "two PodDisruptionBudgets select one pod (500)",
         sender: EVICTION_API,
-        meaning: "The server will not choose between budgets, whatever they allow. Nothing is wrong with the \
-                  server, and the pod can never be evicted.",
+        meaning: "The server will not choose between budgets, whatever they allow. Nothing is \
+                  wrong with the server, and the pod can never be evicted.",
         check: &[
             "kubectl get pdb -n NAMESPACE -o yaml, and compare the selectors",
             ASK_THE_CLUSTER,
@@ -107,14 +109,13 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "eviction-budget-status",
         title: "a PodDisruptionBudget's status is out of order (403)",
         sender: EVICTION_API,
-        meaning: "The status shows a negative allowance, or too many evictions that the disruption controller \
-                  has not confirmed. This 403 is not about permissions.",
+        meaning: "The status shows a negative allowance, or too many evictions that the \
+                  disruption controller has not confirmed. This 403 is not about permissions.",
         check: &[
             "kubectl get pdb BUDGET -n NAMESPACE -o yaml, for disruptionsAllowed and disruptedPods",
         ],
-        fix: &[
-            "restore kube-controller-manager, which keeps the status, and pause evictions until it catches up",
-        ],
+        fix: &["restore kube-controller-manager, which keeps the status, and pause evictions \
+                until it catches up"],
         signs: &[r"pdb disruptions allowed is negative", r"DisruptedPods map too big"],
         details: &[POD, BUDGET],
         ..Cause::BLANK
@@ -134,14 +135,13 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "eviction-namespace-terminating",
         title: "the pod's namespace is being deleted, so it cannot be evicted (403)",
         sender: "the API server's namespace admission",
-        meaning: "An eviction counts as new content, which a terminating namespace refuses. The pod goes when \
-                  the namespace does.",
+        meaning: "An eviction counts as new content, which a terminating namespace refuses. The \
+                  pod goes when the namespace does.",
         check: &[
             "kubectl get namespace NAMESPACE -o yaml, for the conditions that say what is left",
         ],
-        fix: &[
-            "wait, or delete the pod directly; if it stays, repair the controller that owns its finalizer",
-        ],
+        fix: &["wait, or delete the pod directly; if it stays, repair the controller that owns \
+                its finalizer"],
         signs: &[
             r"(?i)evict.*unable to create new content in namespace \S+ because it is being terminated",
         ],
@@ -152,8 +152,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "drain-needs-flag",
         title: "kubectl drain stopped before evicting anything",
         sender: "kubectl itself; the server refused nothing",
-        meaning: "The node has pods that would lose data or would not come back, and kubectl wants consent. \
-                  The node is left cordoned.",
+        meaning: "The node has pods that would lose data or would not come back, and kubectl \
+                  wants consent. The node is left cordoned.",
         check: &["the pods that the message lists"],
         fix: &[
             "--ignore-daemonsets leaves DaemonSet pods running",

@@ -9,11 +9,10 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "registry-rate-limit",
         title: "the image registry is limiting pulls (429)",
         sender: "the image registry; the Kubernetes API server plays no part",
-        meaning: "Anonymous pulls are counted by address, so all nodes behind one NAT gateway share one allowance. \
-                  Pods wait in ImagePullBackOff until it is renewed.",
-        check: &[
-            "whether the pod or its ServiceAccount has imagePullSecrets, and whether imagePullPolicy is Always",
-        ],
+        meaning: "Anonymous pulls are counted by address, so all nodes behind one NAT gateway \
+                  share one allowance. Pods wait in ImagePullBackOff until it is renewed.",
+        check: &["whether the pod or its ServiceAccount has imagePullSecrets, and whether \
+                  imagePullPolicy is Always"],
         fix: &[
             "authenticate with a pull secret",
             "or pull through a mirror, or copy the image to your own registry",
@@ -34,11 +33,11 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "image-pull-qps",
         title: "the kubelet is limiting its own pulls (no 429)",
         sender: "the kubelet; the registry refused nothing",
-        meaning: "More pulls began on one node than registryPullQPS and registryBurst allow (5 and 10 by default).",
+        meaning: "More pulls began on one node than registryPullQPS and registryBurst allow (5 \
+                  and 10 by default).",
         check: &["whether many pods start on one node at once, as after a drain"],
-        fix: &[
-            "let it retry, or raise registryPullQPS and registryBurst in the kubelet's configuration",
-        ],
+        fix: &["let it retry, or raise registryPullQPS and registryBurst in the kubelet's \
+                configuration"],
         signs: &[r"pull QPS exceeded"],
         details: &[IMAGE],
         ..Cause::BLANK
@@ -47,8 +46,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "image-refused",
         title: "the registry has no such image, or will not show it to this node",
         sender: "the image registry; this is not a rate limit",
-        meaning: "The name or tag is wrong, or the credentials are missing or refused. Many registries give one \
-                  answer for both.",
+        meaning: "The name or tag is wrong, or the credentials are missing or refused. Many \
+                  registries give one answer for both.",
         check: &[
             "the image's spelling and tag, then that the pull secret is in the pod's own namespace",
         ],
@@ -66,11 +65,12 @@ pub(super) const CAUSES: &[Cause] = &[
         is_symptom: true,
         title: "an image pull keeps failing",
         sender: "the kubelet, which waits up to five minutes between attempts",
-        meaning: "This is the symptom. The registry's own answer, in the first \"Failed to pull image\" event, is \
-                  the cause.",
+        meaning: "This is the symptom. The registry's own answer, in the first \"Failed to pull \
+                  image\" event, is the cause.",
         check: &["kubectl describe pod POD -n NAMESPACE, and give that event to triage"],
         fix: &[
-            "for \"toomanyrequests\", the registry's rate limit: a pull secret, a mirror, fewer pulls",
+            "for \"toomanyrequests\", the registry's rate limit: a pull secret, a mirror, fewer \
+             pulls",
             "for \"not found\" or \"unauthorized\": the image's name or the credentials",
         ],
         signs: &[

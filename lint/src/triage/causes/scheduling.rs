@@ -13,9 +13,9 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-spread",
         title: "a topology spread constraint leaves the pod Pending",
-        meaning: "With DoNotSchedule a pod may go only where the skew stays within maxSkew. The emptiest domain \
-                  sets that limit even when its nodes are full, cordoned or lost, and too few domains for \
-                  minDomains set it to zero.",
+        meaning: "With DoNotSchedule a pod may go only where the skew stays within maxSkew. The \
+                  emptiest domain sets that limit even when its nodes are full, cordoned or lost, \
+                  and too few domains for minDomains set it to zero.",
         check: &[
             "seaworthy triage --cluster gives the count in each domain and the constraint's field",
         ],
@@ -47,12 +47,11 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-resources",
         title: "nodes have insufficient resources for the pod's requests",
-        meaning: "The scheduler adds up requests, not use, so an idle node can be full. The largest init \
-                  container and every sidecar count too.",
+        meaning: "The scheduler adds up requests, not use, so an idle node can be full. The \
+                  largest init container and every sidecar count too.",
         check: &["kubectl describe nodes, under Allocated resources, beside the pod's requests"],
-        fix: &[
-            "lower requests that are above real use (seaworthy profile measures it), or add or enlarge nodes",
-        ],
+        fix: &["lower requests that are above real use (seaworthy profile measures it), or add \
+                or enlarge nodes"],
         rules: &["pods-unschedulable", "requests-sized-for-startup", "quantity-suspicious"],
         signs: &[
             r"(?:^\s*|[:,] )\d+ (?:Insufficient (?:cpu|memory|pods|ephemeral-storage|hugepages-|[\w.-]+/)|Too many pods)",
@@ -72,12 +71,11 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-taint",
         title: "nodes have a taint that the pod does not tolerate",
-        meaning: "That is as intended for control-plane and dedicated nodes. A node.kubernetes.io/ taint means \
-                  that the node itself is unwell.",
+        meaning: "That is as intended for control-plane and dedicated nodes. A \
+                  node.kubernetes.io/ taint means that the node itself is unwell.",
         check: &["kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints"],
-        fix: &[
-            "repair or replace unwell nodes; add a toleration only if the pod belongs on those nodes",
-        ],
+        fix: &["repair or replace unwell nodes; add a toleration only if the pod belongs on \
+                those nodes"],
         rules: &["pods-unschedulable"],
         signs: &[
             r"had untolerated taint",
@@ -92,8 +90,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-cordoned",
         title: "nodes are cordoned",
-        meaning: "A drain, an upgrade or an autoscaler marked them unschedulable. They still count as domains for \
-                  spread constraints.",
+        meaning: "A drain, an upgrade or an autoscaler marked them unschedulable. They still \
+                  count as domains for spread constraints.",
         check: &["kubectl get nodes, for SchedulingDisabled"],
         fix: &["finish the drain and remove the node, or kubectl uncordon NODE"],
         signs: &[r"node\(s\) were unschedulable"],
@@ -103,12 +101,12 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-pod-affinity",
         title: "required pod affinity or anti-affinity excludes nodes",
-        meaning: "Required anti-affinity allows one pod in each domain, and counts old and terminating pods, so a \
-                  rollout or a drain needs a spare domain. Required affinity needs its partner to be running.",
+        meaning: "Required anti-affinity allows one pod in each domain, and counts old and \
+                  terminating pods, so a rollout or a drain needs a spare domain. Required \
+                  affinity needs its partner to be running.",
         check: &["the pod's affinity terms, and its replica count beside the number of domains"],
-        fix: &[
-            "let the rollout remove a pod first (maxUnavailable: 1), add a node, or make the term preferred",
-        ],
+        fix: &["let the rollout remove a pod first (maxUnavailable: 1), add a node, or make the \
+                term preferred"],
         rules: &["rollout-deadlock"],
         signs: &[
             r"didn't (?:match pod|satisfy existing pods) (?:anti-affinity rules|affinity rules|affinity/anti)",
@@ -132,7 +130,8 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-host-port",
         title: "the pod's hostPort is taken",
-        meaning: "A node has room for one pod on each host port, and in a rollout the old pod still holds it.",
+        meaning: "A node has room for one pod on each host port, and in a rollout the old pod \
+                  still holds it.",
         check: &[
             "the pod's hostPort and hostNetwork, and its replica count beside the number of nodes",
         ],
@@ -145,13 +144,12 @@ pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-volume",
         title: "the pod's volumes exclude nodes",
-        meaning: "A claim is not bound yet, its volume is in another zone or in use, or the node can attach no more.",
-        check: &[
-            "kubectl describe pvc -n NAMESPACE, and the node affinity of the bound PersistentVolume",
-        ],
-        fix: &[
-            "add a node in the volume's zone; for new claims, use volumeBindingMode: WaitForFirstConsumer",
-        ],
+        meaning: "A claim is not bound yet, its volume is in another zone or in use, or the node \
+                  can attach no more.",
+        check: &["kubectl describe pvc -n NAMESPACE, and the node affinity of the bound \
+                  PersistentVolume"],
+        fix: &["add a node in the volume's zone; for new claims, use volumeBindingMode: \
+                WaitForFirstConsumer"],
         signs: &[
             r"pod has unbound (?:immediate )?PersistentVolumeClaims",
             r"had volume node affinity conflict|didn't match PersistentVolume's node affinity",
@@ -174,9 +172,8 @@ pub(super) const CAUSES: &[Cause] = &[
         is_symptom: true,
         title: "a pod could not be scheduled",
         meaning: "The reason is missing from this text, or is not recognised.",
-        check: &[
-            "kubectl describe pod POD -n NAMESPACE, and give the whole FailedScheduling event to triage",
-        ],
+        check: &["kubectl describe pod POD -n NAMESPACE, and give the whole FailedScheduling \
+                  event to triage"],
         signs: &[r"\bFailedScheduling\b", r"\b0/\d+ nodes are available"],
         fragments: &[
             r#"^\s*"?[Rr]eason"?:\s+"?FailedScheduling"?,?\s*$"#,

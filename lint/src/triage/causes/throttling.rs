@@ -21,8 +21,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: FAIRNESS_REJECTED,
         title: "API Priority and Fairness rejected a request (429)",
         sender: "the API server's flow control (its max-in-flight limit, where that is turned off)",
-        meaning: "The request's priority level had no free seat, and its queue was full, too slow or absent. \
-                  Raising the client's QPS makes this worse.",
+        meaning: "The request's priority level had no free seat, and its queue was full, too slow \
+                  or absent. Raising the client's QPS makes this worse.",
         check: &[
             NAME_THE_LEVEL,
             "kubectl get --raw /metrics | grep apiserver_flowcontrol_rejected_requests_total",
@@ -54,8 +54,8 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "client-throttling",
         title: "the client's own rate limiter held a request back (no 429)",
         sender: "client-go, inside the program that wrote the line; the server refused nothing",
-        meaning: "The program makes requests faster than its own QPS and burst allow (client-go's default is 5 \
-                  and 10), so they wait before they are sent.",
+        meaning: "The program makes requests faster than its own QPS and burst allow (client-go's \
+                  default is 5 and 10), so they wait before they are sent.",
         check: &["the program's QPS and burst flags, often --kube-api-qps and --kube-api-burst"],
         fix: &[
             "raise QPS and burst together, to 50 and 100 for a start",
@@ -78,14 +78,12 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "client-deadline",
         title: "a request's deadline passed before the client sent it (no 429)",
         sender: "client-go, inside the program that wrote the line",
-        meaning: "The limiter is the first step to notice an expired deadline, so it takes the blame even when \
-                  the time was spent elsewhere, as in a Helm --wait that runs out.",
-        check: &[
-            "the same log for \"client-side throttling\"; without such lines the limiter is not the cause",
-        ],
-        fix: &[
-            "with those lines, raise QPS and burst; without them, find what the program was waiting for",
-        ],
+        meaning: "The limiter is the first step to notice an expired deadline, so it takes the \
+                  blame even when the time was spent elsewhere, as in a Helm --wait that runs out.",
+        check: &["the same log for \"client-side throttling\"; without such lines the limiter is \
+                  not the cause"],
+        fix: &["with those lines, raise QPS and burst; without them, find what the program was \
+                waiting for"],
         signs: &[r"client rate limiter Wait returned an error: context deadline exceeded"],
         ..Cause::BLANK
     },
@@ -93,10 +91,10 @@ pub(super) const CAUSES: &[Cause] = &[
         id: "api-server-not-ready",
         title: "the API server is starting or stopping (429)",
         sender: "the API server's watch cache or its shutdown filter, not flow control",
-        meaning: "It asks clients to come back while it fills a cache or hands over to another replica.",
-        check: &[
-            "whether it passes within a minute; if one resource keeps failing, its CRD's conversion webhook",
-        ],
+        meaning: "It asks clients to come back while it fills a cache or hands over to another \
+                  replica.",
+        check: &["whether it passes within a minute; if one resource keeps failing, its CRD's \
+                  conversion webhook"],
         fix: &["retry; priority levels and client QPS play no part"],
         signs: &[
             r"storage is \(re\)initializing",
@@ -109,12 +107,11 @@ pub(super) const CAUSES: &[Cause] = &[
         is_symptom: true,
         title: "API Priority and Fairness classified a request",
         sender: "the API server",
-        meaning: "These headers name the request's schema and level by UID. They are on successful responses \
-                  too, and this text shows no rejection with them.",
+        meaning: "These headers name the request's schema and level by UID. They are on \
+                  successful responses too, and this text shows no rejection with them.",
         check: &[NAME_THE_LEVEL],
-        fix: &[
-            "if the status was 429 and no disruption budget is named: call less, or give the flow its own level",
-        ],
+        fix: &["if the status was 429 and no disruption budget is named: call less, or give the \
+                flow its own level"],
         fragments: &[r"(?i)\bX-Kubernetes-PF-(?:FlowSchema|PriorityLevel)-UID\b"],
         reach: RESPONSE_LINES,
         yields_to: &[FAIRNESS_REJECTED, "eviction-", "api-server-"],
@@ -126,7 +123,8 @@ pub(super) const CAUSES: &[Cause] = &[
         is_symptom: true,
         title: "a 429 that does not say who sent it",
         sender: "not recognised; any server or proxy can answer 429",
-        meaning: "In Kubernetes the possible senders need opposite fixes, and this text has the sign of none.",
+        meaning: "In Kubernetes the possible senders need opposite fixes, and this text has the \
+                  sign of none.",
         check: &[
             "the response's body and headers (kubectl -v=8 shows them); give them to triage",
             "a disruption budget says \"would violate the pod's disruption budget\"",

@@ -87,7 +87,8 @@ pub(super) fn culprits(
     };
     if earlier.rejected.is_empty() {
         if was_rejected {
-            let notice = "this API server has rejected nothing since it started: the 429 is older, or came from another replica";
+            let notice = "this API server has rejected nothing since it started: the 429 is \
+                          older, or came from another replica";
             diagnosis.notices.push(notice.to_owned());
         }
         return Vec::new();
@@ -210,7 +211,8 @@ fn blame(level: &Level, levels: &[Level]) -> Vec<String> {
         (true, 2.., _) => {
             let names = some_of(rejecting.into_iter());
             vec![format!(
-                "several levels are rejecting at once ({names}), which points at the control plane's capacity: {CAPACITY}"
+                "several levels are rejecting at once ({names}), which points at the control \
+                 plane's capacity: {CAPACITY}"
             )]
         }
         (true, ..) | (false, _, 1) => {
@@ -219,7 +221,8 @@ fn blame(level: &Level, levels: &[Level]) -> Vec<String> {
         (false, ..) => vec![
             format!("if it rejected alone, that points at its clients: {CLIENTS}"),
             format!(
-                "other levels have rejected too; if at the same time, that points at the control plane's capacity: {CAPACITY}"
+                "other levels have rejected too; if at the same time, that points at the control \
+                 plane's capacity: {CAPACITY}"
             ),
         ],
     }

@@ -77,10 +77,12 @@ mod tests {
 
     fn metrics(started: &str, count: &str) -> Metrics {
         Metrics::read(&format!(
-            "# HELP apiserver_flowcontrol_rejected_requests_total [BETA] Number of requests\n\
-             apiserver_flowcontrol_rejected_requests_total{{flow_schema=\"bots\",priority_level=\"tiny\",reason=\"queue-full\"}} {count}\n\
-             apiserver_flowcontrol_rejected_requests_total{{flow_schema=\"x\",priority_level=\"calm\",reason=\"time-out\"}} 0\n\
-             process_start_time_seconds {started}\n"
+            "# HELP apiserver_flowcontrol_rejected_requests_total [BETA] Number of \
+             requests\napiserver_flowcontrol_rejected_requests_total{{flow_schema=\"bots\",\
+             priority_level=\"tiny\",reason=\"queue-full\"}} \
+             {count}\napiserver_flowcontrol_rejected_requests_total{{flow_schema=\"x\",\
+             priority_level=\"calm\",reason=\"time-out\"}} 0\nprocess_start_time_seconds \
+             {started}\n"
         ))
     }
 

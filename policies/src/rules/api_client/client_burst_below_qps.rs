@@ -15,7 +15,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             continue;
         }
         let message = format!(
-            "{} has a QPS of {} and a burst of {}, so a spike of calls is throttled before it has used one second's allowance",
+            "{} has a QPS of {} and a burst of {}, so a spike of calls is throttled before it has \
+             used one second's allowance",
             client.container,
             shown(qps),
             shown(burst),

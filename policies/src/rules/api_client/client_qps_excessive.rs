@@ -16,7 +16,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let effect =
             if client.is_unlimited() { "turns its rate limit off" } else { "hardly limits it" };
         let message = format!(
-            "{} has a QPS of {}, which {effect}; a storm of calls then meets API Priority and Fairness, with queueing and 429s",
+            "{} has a QPS of {}, which {effect}; a storm of calls then meets API Priority and \
+             Fairness, with queueing and 429s",
             client.container,
             shown(&client.qps),
         );

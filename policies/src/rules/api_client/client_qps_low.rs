@@ -17,7 +17,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         let (qps, ample) = (&client.qps, ample_qps(scope));
         let message = format!(
-            "{} has an API client QPS of {}, so {BACKLOG} calls take about {} s; it logs \"client-side throttling\" and the server sees no 429",
+            "{} has an API client QPS of {}, so {BACKLOG} calls take about {} s; it logs \
+             \"client-side throttling\" and the server sees no 429",
             client.container,
             shown(qps),
             BACKLOG * 1000 / qps.value.millis(),

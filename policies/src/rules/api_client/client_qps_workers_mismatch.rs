@@ -20,7 +20,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             continue;
         };
         let message = format!(
-            "{} workers in {} share a QPS of {}, so each waits about {} s for every call and more workers add nothing",
+            "{} workers in {} share a QPS of {}, so each waits about {} s for every call and more \
+             workers add nothing",
             shown(workers),
             client.container,
             shown(qps),

@@ -39,7 +39,8 @@ fn dangling<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
     let known =
         scope.sample(Term::Kind("", KIND)).map(|level| level.id().name()).chain(BUILT_IN_LEVELS);
     let message = format!(
-        "no priority level {level} is in view; without one the schema is skipped and its requests fall to the next match"
+        "no priority level {level} is in view; without one the schema is skipped and its requests \
+         fall to the next match"
     );
     out.raise(Warning, LEVEL, message).part("dangling").resting_on_others().help(
         nearest(level, known).map_or("create that level".to_owned(), |meant| {
@@ -113,7 +114,8 @@ fn shadowed<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
     };
 
     let message = format!(
-        "{name} (precedence {precedence}) is tried before this schema ({}) and takes all its requests to {}, so it never matches",
+        "{name} (precedence {precedence}) is tried before this schema ({}) and takes all its \
+         requests to {}, so it never matches",
         own_rank.0, other.level,
     );
     let finding = out.raise(Warning, "/spec/matchingPrecedence", message);
@@ -140,7 +142,8 @@ fn turned_off<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findi
         let words = Launch::new(scope, workload, container).commands().concat();
         let Some((word, offset @ 1..)) = flag_value(&words, |name| name == FLAG) else { continue };
         if ["false", "f", "0"].iter().any(|off| word.text[offset..].eq_ignore_ascii_case(off)) {
-            let message = "API Priority and Fairness is off, so one busy client can take every seat and starve nodes and controllers";
+            let message = "API Priority and Fairness is off, so one busy client can take every \
+                           seat and starve nodes and controllers";
             out.raise(
                 Warning,
                 workload.container_field(container, &word.origin.pointer()),

@@ -56,10 +56,9 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
 fn arithmetic(demand: Demand, pods: u32) -> String {
     let replicas = count(pods, "replica");
     match demand {
-        Demand::Neither => {
-            "with neither minAvailable nor maxUnavailable the budget allows 0 disruptions"
-                .to_owned()
-        }
+        Demand::Neither => "with neither minAvailable nor maxUnavailable the budget allows 0 \
+                            disruptions"
+            .to_owned(),
         Demand::MaxUnavailable(amount) => format!("maxUnavailable is {amount}"),
         Demand::MinAvailable(IntOrPercent::Percent(100)) => "minAvailable is 100%".to_owned(),
         Demand::MinAvailable(amount @ IntOrPercent::Percent(_)) => {

@@ -27,11 +27,18 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
             continue;
         }
         let name = other.object.id().name();
-        out.raise(Error, "/spec/selector", format!("this budget and {name} both select the pods of {workload}, so evicting one fails with a 500"))
-            .part(name)
-            .because(other.object, "/spec/selector", "the other budget")
-            .because(workload.object, workload.pod_metadata("/labels"), "both match these labels")
-            .help("narrow one selector, or remove one budget");
+        out.raise(
+            Error,
+            "/spec/selector",
+            format!(
+                "this budget and {name} both select the pods of {workload}, so evicting one fails \
+                 with a 500"
+            ),
+        )
+        .part(name)
+        .because(other.object, "/spec/selector", "the other budget")
+        .because(workload.object, workload.pod_metadata("/labels"), "both match these labels")
+        .help("narrow one selector, or remove one budget");
     }
 }
 

@@ -38,7 +38,8 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     let stuck = match needed {
         Some((0 | 1, _)) => "while no pod is Ready, none can be evicted".to_owned(),
         Some((needed, pods)) => format!(
-            "while fewer than {needed} of {pods} pods are Ready, the unready ones cannot be evicted"
+            "while fewer than {needed} of {pods} pods are Ready, the unready ones cannot be \
+             evicted"
         ),
         None => "while too few pods are Ready, the unready ones cannot be evicted".to_owned(),
     };

@@ -27,11 +27,27 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let each_start = from_hub.filter(|(_, always)| *always).count() as u32;
     let surge = starts(scope, workload).map(|(pods, when)| (pods.saturating_mul(each_start), when));
     let pointer = workload.container_field(first, "/image");
-    let finding = match surge.filter(|(pulls, _)| *pulls > limit && scope.view(Kind::ServiceAccount) != View::Absent) {
-        Some((pulls, when)) => out.raise(Warning, pointer, format!("{source} and is pulled on every start: {when} can make {pulls} pulls, against {limit} in 6 hours for one address")),
-        None => out.raise(Note, pointer, format!("{source}, so nodes behind one address share {limit} pulls in 6 hours")),
+    let finding = match surge
+        .filter(|(pulls, _)| *pulls > limit && scope.view(Kind::ServiceAccount) != View::Absent)
+    {
+        Some((pulls, when)) => out.raise(
+            Warning,
+            pointer,
+            format!(
+                "{source} and is pulled on every start: {when} can make {pulls} pulls, against \
+                 {limit} in 6 hours for one address"
+            ),
+        ),
+        None => out.raise(
+            Note,
+            pointer,
+            format!("{source}, so nodes behind one address share {limit} pulls in 6 hours"),
+        ),
     };
-    finding.help("add an imagePullSecret, or pull through a mirror and list docker.io under mirrors in seaworthy.yaml");
+    finding.help(
+        "add an imagePullSecret, or pull through a mirror and list docker.io under mirrors in \
+         seaworthy.yaml",
+    );
 }
 
 fn has_pull_secret(scope: &Scope<'_>, pod: &Pod) -> bool {

@@ -14,7 +14,8 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             .is_some_and(|image| !image.has_digest && image.pulls_always_by_default())
         {
             let message = format!(
-                "{} follows the tag latest, so a pod that is merely moved can start another version",
+                "{} follows the tag latest, so a pod that is merely moved can start another \
+                 version",
                 container.image
             );
             out.raise(Note, workload.container_field(container, "/image"), message)

@@ -153,7 +153,8 @@ fn too_few_domains<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut 
         let room = domains.saturating_mul(skew);
         if domains < wanted && replicas > room && !is_unknown_key(scope, spread) {
             let message = format!(
-                "minDomains is {wanted} and the nodes span {}, so each takes only {}: {} of {replicas} stay Pending",
+                "minDomains is {wanted} and the nodes span {}, so each takes only {}: {} of \
+                 {replicas} stay Pending",
                 count(domains, constraint.domain()),
                 count(skew, "pod"),
                 replicas - room,

@@ -135,16 +135,27 @@ fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<
         || placement.node_selector.0.iter().any(|term| term.key == HOSTNAME);
     workload.pod.volumes.iter().enumerate().find_map(|(at, volume)| {
         let VolumeSource::Claim { name, .. } = &volume.source else { return None };
-        let claim = scope.find(Kind::PersistentVolumeClaim, scope.namespace(), name)?.view::<Claim>()?;
+        let claim =
+            scope.find(Kind::PersistentVolumeClaim, scope.namespace(), name)?.view::<Claim>()?;
         let condition = match &*claim.access_modes {
-            [mode] if mode == "ReadWriteOncePod" => format!("claim {name} is {mode}, so the new pod never starts"),
+            [mode] if mode == "ReadWriteOncePod" => {
+                format!("claim {name} is {mode}, so the new pod never starts")
+            }
             [mode] if mode == "ReadWriteOnce" && !stays_on_one_node => {
-                format!("claim {name} is {mode}, so if the new pod lands on another node the rollout stalls")
+                format!(
+                    "claim {name} is {mode}, so if the new pod lands on another node the rollout \
+                     stalls"
+                )
             }
             _ => return None,
         };
         let pointer = workload.pod_field(&format!("/volumes/{at}/persistentVolumeClaim"));
-        Some(Obstacle { condition, pointer, label: "the old pod holds this".to_owned(), claim: Some(claim.object) })
+        Some(Obstacle {
+            condition,
+            pointer,
+            label: "the old pod holds this".to_owned(),
+            claim: Some(claim.object),
+        })
     })
 }
 

@@ -26,7 +26,14 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             out.raise(severity, &pointer, format!("no node has the label {key}, so {consequence}"))
                 .resting_on_others()
         } else {
-            out.raise(Warning, &pointer, format!("{key} is not a current well-known node label; where nodes lack it, {consequence}"))
+            out.raise(
+                Warning,
+                &pointer,
+                format!(
+                    "{key} is not a current well-known node label; where nodes lack it, \
+                     {consequence}"
+                ),
+            )
         };
         let is_taken = |meant: &&str| {
             Constraint::all(workload).any(|other| other.spread.topology_key == *meant)

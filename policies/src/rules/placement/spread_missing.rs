@@ -14,9 +14,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
     if let Some(replicas @ 2..) = scope.replicas(workload).lowest {
         let message = format!(
-            "only the scheduler's weak default keeps these {replicas} replicas apart, so one node or zone may hold them all"
+            "only the scheduler's weak default keeps these {replicas} replicas apart, so one node \
+             or zone may hold them all"
         );
-        out.raise(Note, workload.replicas_field(), message)
-            .help("add a topologySpreadConstraint on topology.kubernetes.io/zone with maxSkew: 1 and ScheduleAnyway");
+        out.raise(Note, workload.replicas_field(), message).help(
+            "add a topologySpreadConstraint on topology.kubernetes.io/zone with maxSkew: 1 and \
+             ScheduleAnyway",
+        );
     }
 }

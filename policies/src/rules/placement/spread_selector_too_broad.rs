@@ -42,7 +42,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         }
         others.sort_by_key(|other| other.object.id());
         let message = format!(
-            "{selector} also counts the pods of {}, so the total can be even while this workload's pods share one {}",
+            "{selector} also counts the pods of {}, so the total can be even while this \
+             workload's pods share one {}",
             list(&others),
             constraint.domain(),
         );

@@ -29,7 +29,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             (
                 Note,
                 format!(
-                    "a {domain} with no room holds the minimum, and pods that would put others 2 ahead stay Pending"
+                    "a {domain} with no room holds the minimum, and pods that would put others 2 \
+                     ahead stay Pending"
                 ),
                 "raise maxSkew",
             )
@@ -37,7 +38,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             (
                 Warning,
                 format!(
-                    "a lost {domain} that leaves fewer than minDomains sets the minimum to 0, so replacements stay Pending {others}"
+                    "a lost {domain} that leaves fewer than minDomains sets the minimum to 0, so \
+                     replacements stay Pending {others}"
                 ),
                 "remove minDomains",
             )

@@ -33,7 +33,8 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             continue;
         }
         let message = format!(
-            "utilisation is a share of the {resource} request, and {workload} has none in {}, so this metric fails and cannot scale it",
+            "utilisation is a share of the {resource} request, and {workload} has none in {}, so \
+             this metric fails and cannot scale it",
             list(&lacking),
         );
         let finding = out.raise(Error, metric.pointer.as_str(), message);

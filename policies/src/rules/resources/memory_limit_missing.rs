@@ -14,7 +14,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         if defaults.binding_limit(&workload.pod, container, MEMORY).is_unset() {
             let message = format!(
-                "{container} has no memory limit, so a leak can exhaust the node and evict its neighbours"
+                "{container} has no memory limit, so a leak can exhaust the node and evict its \
+                 neighbours"
             );
             out.raise(
                 Note,

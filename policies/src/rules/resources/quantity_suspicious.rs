@@ -67,7 +67,8 @@ fn describe(holder: &str, list: &str, resource: &str, amount: Quantity) -> Strin
             "{holder} requests {size} cores, so it stays Pending unless a node has that many"
         ),
         (CPU, _) => format!(
-            "{holder} has a CPU limit of {size} cores, which limits nothing and is also its request if it has none"
+            "{holder} has a CPU limit of {size} cores, which limits nothing and is also its \
+             request if it has none"
         ),
         (_, "requests") => format!(
             "{holder} requests {size} bytes of memory, so the scheduler reserves nothing for it"

@@ -23,11 +23,25 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         }
         let what = missing.join(" or ").replace(CPU, "CPU");
         let (severity, consequence) = match (container.role, defaults.qos(pod)) {
-            (_, Qos::BestEffort) if container.role != Role::Init => {
-                (Warning, "the pod is BestEffort: it is evicted first, and the scheduler and autoscaler count it as nothing".to_owned())
-            }
-            (Role::Init, qos) => (Note, format!("the pod is {qos}, and nothing is reserved for this step beyond the app's requests")),
-            (_, qos) => (Warning, format!("the pod is {qos}, and the scheduler and autoscaler count that use as nothing")),
+            (_, Qos::BestEffort) if container.role != Role::Init => (
+                Warning,
+                "the pod is BestEffort: it is evicted first, and the scheduler and autoscaler \
+                 count it as nothing"
+                    .to_owned(),
+            ),
+            (Role::Init, qos) => (
+                Note,
+                format!(
+                    "the pod is {qos}, and nothing is reserved for this step beyond the app's \
+                     requests"
+                ),
+            ),
+            (_, qos) => (
+                Warning,
+                format!(
+                    "the pod is {qos}, and the scheduler and autoscaler count that use as nothing"
+                ),
+            ),
         };
         let proviso = if scope.view(Kind::LimitRange) == View::Absent {
             " (assuming no LimitRange)"

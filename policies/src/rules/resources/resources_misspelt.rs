@@ -21,7 +21,8 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             let consequence = if is_resource_name {
                 "is no resource name, so the API server refuses the object"
             } else {
-                "is no field: kubectl refuses it, and tools that do not validate drop it, so it takes no effect"
+                "is no field: kubectl refuses it, and tools that do not validate drop it, so it \
+                 takes no effect"
             };
             let help = if slip.is_vacant {
                 format!("write it as {meant}")

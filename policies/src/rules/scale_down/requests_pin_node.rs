@@ -34,7 +34,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         });
         if let Some((room, node)) = largest.filter(|(room, _)| pins_all && *room > Quantity::ZERO) {
             let message = format!(
-                "one pod requests {} of {resource}, {}% of its largest node's {}, so its node never falls to the autoscaler's {threshold}%",
+                "one pod requests {} of {resource}, {}% of its largest node's {}, so its node \
+                 never falls to the autoscaler's {threshold}%",
                 request.display_for(resource),
                 request.millis() * 100 / room.millis(),
                 room.display_for(resource),

@@ -52,10 +52,15 @@ fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
         let pointer = annotation(&workload, DO_NOT_DISRUPT);
         // A bare pod is often a task that ends.
         let severity = if workload.object.kind == Kind::Pod { Note } else { Warning };
-        out.raise(severity, &pointer, "Karpenter neither consolidates nor replaces a node while a do-not-disrupt pod runs on it")
-            .part("do-not-disrupt")
-            .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
-            .unsafe_fix([Edit::remove(pointer)]);
+        out.raise(
+            severity,
+            &pointer,
+            "Karpenter neither consolidates nor replaces a node while a do-not-disrupt pod runs \
+             on it",
+        )
+        .part("do-not-disrupt")
+        .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
+        .unsafe_fix([Edit::remove(pointer)]);
     }
 }
 
@@ -76,23 +81,53 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
     let id = reason.id();
     let finding = match reason {
         Reason::NotSafeToEvict => out
-            .raise(Warning, annotation(&workload, SAFE_TO_EVICT), format!("safe-to-evict is \"false\" on pods that never finish, and {HOLDS} ({id})"))
+            .raise(
+                Warning,
+                annotation(&workload, SAFE_TO_EVICT),
+                format!("safe-to-evict is \"false\" on pods that never finish, and {HOLDS} ({id})"),
+            )
             .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
             .unsafe_fix([Edit::remove(annotation(&workload, SAFE_TO_EVICT))]),
         Reason::NotBackedByController => out
-            .raise(Note, "/kind", format!("no built-in controller would replace the pod, and {HOLDS} ({id})"))
-            .help(format!("run it under a Deployment or Job, or annotate it {SAFE_TO_EVICT}: \"true\"")),
+            .raise(
+                Note,
+                "/kind",
+                format!("no built-in controller would replace the pod, and {HOLDS} ({id})"),
+            )
+            .help(format!(
+                "run it under a Deployment or Job, or annotate it {SAFE_TO_EVICT}: \"true\""
+            )),
         Reason::KubeSystemUnmovable => out
-            .raise(Note, "/metadata/namespace", format!("the pods are in kube-system with no budget, and {HOLDS}; from 1.33, for the pod's first hour ({id})"))
+            .raise(
+                Note,
+                "/metadata/namespace",
+                format!(
+                    "the pods are in kube-system with no budget, and {HOLDS}; from 1.33, for the \
+                     pod's first hour ({id})"
+                ),
+            )
             .resting_on_others()
             .help("add a PodDisruptionBudget with maxUnavailable: 1"),
         _ => {
             let Some((first, _)) = occupant.local_volumes().next() else { return };
             let names = || occupant.local_volumes().map(|(_, volume)| volume.name.as_str());
-            let listed = pod.annotations.get(SAFE_VOLUMES).into_iter().chain(names()).collect::<Vec<_>>().join(",");
-            out.raise(Note, workload.pod_field(&format!("/volumes/{first}")), format!("the pods keep {} on the node's disk, and except on GKE {HOLDS} ({id})", list(names())))
-                .help(format!("if that data may be lost, annotate the pods {SAFE_VOLUMES}: {listed}"))
-                .unsafe_fix(annotate(&workload, SAFE_VOLUMES, listed))
+            let listed = pod
+                .annotations
+                .get(SAFE_VOLUMES)
+                .into_iter()
+                .chain(names())
+                .collect::<Vec<_>>()
+                .join(",");
+            out.raise(
+                Note,
+                workload.pod_field(&format!("/volumes/{first}")),
+                format!(
+                    "the pods keep {} on the node's disk, and except on GKE {HOLDS} ({id})",
+                    list(names())
+                ),
+            )
+            .help(format!("if that data may be lost, annotate the pods {SAFE_VOLUMES}: {listed}"))
+            .unsafe_fix(annotate(&workload, SAFE_VOLUMES, listed))
         }
     };
     finding.part(id.trim_start_matches("no.scale.down.node."));

@@ -52,7 +52,8 @@ fn consequence(heap: &Heap<'_>, limit: &Limit<'_>) -> Option<String> {
         }
         _ if left >= AMPLE || heap.size <= limit.amount.scaled(MOST_PERCENT, 100) => None,
         _ => Some(format!(
-            ", which leaves {} of its {phrase} for code, stacks and buffers, so a full heap can get it OOMKilled",
+            ", which leaves {} of its {phrase} for code, stacks and buffers, so a full heap can \
+             get it OOMKilled",
             left.as_memory()
         )),
     }

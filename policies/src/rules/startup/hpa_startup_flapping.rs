@@ -50,7 +50,8 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             return;
         }
         let message = format!(
-            "each new pod of {workload} uses {} CPU for about {}s after it is Ready, against a target of {}, so a start adds replicas, whose starts add more {}",
+            "each new pod of {workload} uses {} CPU for about {}s after it is Ready, against a \
+             target of {}, so a start adds replicas, whose starts add more {}",
             used.as_cpu(),
             worst.seconds,
             target.as_cpu(),
@@ -59,8 +60,15 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         let window = worst.seconds.saturating_add(60).div_ceil(60).saturating_mul(60).min(3600);
         out.raise(Warning, metric.pointer.as_str(), message)
             .part(metric.container.as_deref().unwrap_or_default())
-            .help(format!("set behavior.scaleUp.stabilizationWindowSeconds: {window}, or keep the pod unready until the burst is over"))
-            .because(workload.object, workload.container_field(worst.container, ""), "is Ready before its burst is over");
+            .help(format!(
+                "set behavior.scaleUp.stabilizationWindowSeconds: {window}, or keep the pod \
+                 unready until the burst is over"
+            ))
+            .because(
+                workload.object,
+                workload.container_field(worst.container, ""),
+                "is Ready before its burst is over",
+            );
     }
 }
 

@@ -48,7 +48,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .as_ref()
             .map_or_else(String::new, |limit| format!(" under its {}", limit.phrase()));
         let message = format!(
-            "the {} kills {container} after {} to {}s, but it takes about {}s to start{under}, {consequence} {}",
+            "the {} kills {container} after {} to {}s, but it takes about {}s to start{under}, \
+             {consequence} {}",
             allowance.field,
             allowance.earliest,
             allowance.latest,
@@ -128,7 +129,8 @@ fn remedy(
         return (format!("set failureThreshold: {failures}"), vec![threshold]);
     }
     let help = format!(
-        "add a startupProbe with the same check, periodSeconds: {} and failureThreshold: {failures}",
+        "add a startupProbe with the same check, periodSeconds: {} and failureThreshold: \
+         {failures}",
         allowance.period
     );
     (help, vec![Edit::copy(field("/livenessProbe"), field("/startupProbe")), threshold])

@@ -51,7 +51,8 @@ pub(super) fn predicted_crash_loop<'a>(
 fn boost_advice(scope: &Scope<'_>) -> &'static str {
     // In-place resize is on by default from this release.
     if scope.context.version >= KubeVersion::minor(33) {
-        "; to have it only while starting, resize the pod in place once it is Ready, as a startup CPU boost does"
+        "; to have it only while starting, resize the pod in place once it is Ready, as a startup \
+         CPU boost does"
     } else {
         ""
     }

@@ -15,7 +15,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     for container in workload.spec.pod.long_running().filter(|_| is_long_running(workload)) {
         let Some((limit, evidence)) = starved_jvm(scope, workload, container) else { continue };
         let message = format!(
-            "{container} is a JVM with a {}, which throttles class loading and compilation: each start may take {}s or more (an estimate)",
+            "{container} is a JVM with a {}, which throttles class loading and compilation: each \
+             start may take {}s or more (an estimate)",
             limit.phrase(),
             estimated_start_seconds(limit.amount)
         );

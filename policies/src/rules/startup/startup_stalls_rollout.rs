@@ -35,7 +35,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let under =
         limit.as_ref().map_or_else(String::new, |limit| format!(" under its {}", limit.phrase()));
     let message = format!(
-        "{container} takes about {seconds}s to be Ready{under}, past progressDeadlineSeconds of {deadline}, so every rollout is reported as failed {}",
+        "{container} takes about {seconds}s to be Ready{under}, past progressDeadlineSeconds of \
+         {deadline}, so every rollout is reported as failed {}",
         measured.provenance()
     );
     let is_own = std::ptr::eq(owner.object, workload.object);

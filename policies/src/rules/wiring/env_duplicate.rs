@@ -21,7 +21,8 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             let refers = |variable: &EnvVar| matches!(&variable.value, EnvValue::Literal(value) if value.contains(&reference));
             let is_used = env[first + 1..=last].iter().any(refers);
             let message = format!(
-                "{container} sets {name} {}; the last wins, and server-side apply refuses the duplicate",
+                "{container} sets {name} {}; the last wins, and server-side apply refuses the \
+                 duplicate",
                 count(repeats.len(), "time")
             );
             let finding = out.raise(Warning, field(first), message);

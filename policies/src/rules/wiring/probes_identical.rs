@@ -17,12 +17,20 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             && liveness.timeout <= readiness.timeout
         {
             let message = format!(
-                "{container} is restarted after {kill} s of the failure that takes it out of service after {unready} s, so an overload becomes a restart"
+                "{container} is restarted after {kill} s of the failure that takes it out of \
+                 service after {unready} s, so an overload becomes a restart"
             );
             out.raise(Note, workload.container_field(container, "/livenessProbe"), message)
                 .part(container.name.as_str())
-                .see(workload.object, workload.container_field(container, "/readinessProbe"), "the same check")
-                .help("give the liveness probe a higher failureThreshold, or a check of the process alone");
+                .see(
+                    workload.object,
+                    workload.container_field(container, "/readinessProbe"),
+                    "the same check",
+                )
+                .help(
+                    "give the liveness probe a higher failureThreshold, or a check of the process \
+                     alone",
+                );
         }
     }
 }

@@ -22,7 +22,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let apps = workload.pod.containers.iter().filter(|container| container.role == Role::App);
     let Some(server) = apps.min_by_key(|container| container.ports.is_empty()) else { return };
     let message = format!(
-        "the pods have no readiness probe, so {service} sends them traffic whether or not they can answer"
+        "the pods have no readiness probe, so {service} sends them traffic whether or not they \
+         can answer"
     );
     out.raise(Note, workload.container_field(server, "/readinessProbe"), message)
         .because(service.object, "/spec/selector", "selects these pods")

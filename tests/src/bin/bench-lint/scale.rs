@@ -64,7 +64,8 @@ fn many_files(folder: &Path, count: usize) -> std::io::Result<()> {
 pub(crate) fn growth(quick: bool) -> Result<()> {
     let (small, runs) = if quick { (500, 1) } else { (10_000, 3) };
     println!(
-        "### Workloads with budgets in one namespace, every budget reported as JSON: median of {runs}\n"
+        "### Workloads with budgets in one namespace, every budget reported as JSON: median of \
+         {runs}\n"
     );
     println!(
         "| Layout | Workloads | Time | Times the smaller | Peak memory |\n|---|--:|--:|--:|--:|"

@@ -75,7 +75,8 @@ fn time<T>(work: impl FnOnce() -> T) -> Duration {
 fn print(medians: [(Duration, Duration); 4], runs: usize) {
     println!("Dry runs of one Deployment, taking turns. Medians of {runs} runs of kubectl.\n");
     println!(
-        "| Admission | `kubectl apply --dry-run=server` | To the empty webhook | Its request alone | To the empty webhook |"
+        "| Admission | `kubectl apply --dry-run=server` | To the empty webhook | Its request \
+         alone | To the empty webhook |"
     );
     println!("|---|--:|--:|--:|--:|");
     let (empty_apply, empty_request) = medians[EMPTY];
@@ -117,8 +118,8 @@ fn register_empty_webhook(api: &Api, unread: &Replica, certificate: &SelfSigned)
 }
 
 fn register_policy(api: &Api) {
-    let expression = "object.spec.template.spec.containers.all(c, has(c.resources.requests) \
-        && 'cpu' in c.resources.requests && 'memory' in c.resources.requests)";
+    let expression = "object.spec.template.spec.containers.all(c, has(c.resources.requests) && \
+                      'cpu' in c.resources.requests && 'memory' in c.resources.requests)";
     let policy = json!({"metadata": {"name": "requests"}, "spec": {
         "matchConstraints": {"namespaceSelector": only("policy"), "resourceRules": deployments()},
         "validations": [{"expression": expression}],

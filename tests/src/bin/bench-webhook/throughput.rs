@@ -43,7 +43,8 @@ impl Contest {
             }
             let [unread_tail, tail] = tails.map(|tails| milliseconds(quantile(tails, 0.5)));
             self.rows.push(format!(
-                "| {operation}, {} bytes | {cached} | {unread:.0} | {judged:.0} | {:.2} | {unread_tail} | {tail} |",
+                "| {operation}, {} bytes | {cached} | {unread:.0} | {judged:.0} | {:.2} | \
+                 {unread_tail} | {tail} |",
                 review.len(),
                 judged / unread,
             ));
@@ -53,12 +54,13 @@ impl Contest {
 
     pub(crate) fn print(&self) {
         println!(
-            "Recorded Deployment reviews over {CONNECTIONS} kept-alive TLS connections. Medians of \
-             {ROUNDS} rounds of {:?}; p99 at half of the judged rate.\n",
+            "Recorded Deployment reviews over {CONNECTIONS} kept-alive TLS connections. Medians \
+             of {ROUNDS} rounds of {:?}; p99 at half of the judged rate.\n",
             self.round
         );
         println!(
-            "| Review | Workloads cached | Unread, a second | Judged, a second | Ratio | p99 unread | p99 judged |"
+            "| Review | Workloads cached | Unread, a second | Judged, a second | Ratio | p99 \
+             unread | p99 judged |"
         );
         println!("|---|--:|--:|--:|--:|--:|--:|\n{}\n", self.rows.join("\n"));
     }
