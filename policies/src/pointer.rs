@@ -1,5 +1,7 @@
 //! JSON Pointers, by which findings name fields.
 
+use seaworthy_document::pointer::tokens;
+
 /// One key as a pointer segment.
 pub(crate) fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
@@ -7,15 +9,12 @@ pub(crate) fn escape(key: &str) -> String {
 
 /// A pointer as people write a field: `/spec/containers/0/image` is `spec.containers[0].image`.
 pub fn dotted(pointer: &str) -> String {
-    let mut path = String::new();
-    for segment in pointer.split('/').skip(1) {
+    let mut path = String::with_capacity(pointer.len() + 2);
+    for segment in tokens(pointer) {
         if !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit()) {
-            path.extend(["[", segment, "]"]);
+            path.extend(["[", &segment, "]"]);
         } else {
-            path.extend([
-                if path.is_empty() { "" } else { "." },
-                &segment.replace("~1", "/").replace("~0", "~"),
-            ]);
+            path.extend([if path.is_empty() { "" } else { "." }, &segment]);
         }
     }
     path

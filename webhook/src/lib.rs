@@ -20,6 +20,10 @@ mod serve;
 mod settings;
 mod text;
 
+// A review makes hundreds of small allocations. It is set here so that the benchmark's baseline has it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
     app::main(admission::router)

@@ -181,10 +181,14 @@ impl<'a> Reader<'_, 'a> {
 
 /// Whether the path's last segments match the pattern's.
 fn ends_like(path: &str, pattern: &str) -> bool {
+    // Every container meets every pattern, and this rules out nearly all without splitting.
+    let is_possible = match pattern.strip_suffix('*') {
+        Some(open) => open.split('*').all(|fixed| path.contains(fixed)),
+        None => path.as_bytes().last() == pattern.as_bytes().last(),
+    };
     let mut segments = path.rsplit('/');
-    pattern
-        .rsplit('/')
-        .all(|wanted| segments.next().is_some_and(|segment| matches_segment(segment, wanted)))
+    let matches = |wanted| segments.next().is_some_and(|segment| matches_segment(segment, wanted));
+    is_possible && pattern.rsplit('/').all(matches)
 }
 
 fn matches_segment(segment: &str, pattern: &str) -> bool {

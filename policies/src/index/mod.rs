@@ -114,8 +114,8 @@ impl Index {
         &self,
         terms: impl IntoIterator<Item = Term<'t>>,
     ) -> impl Iterator<Item = &Alternatives> {
-        let mut numbers: SmallVec<[u32; 8]> =
-            terms.into_iter().flat_map(|term| self.posting(term)).copied().collect();
+        let mut numbers = SmallVec::<[u32; 8]>::new();
+        terms.into_iter().for_each(|term| numbers.extend_from_slice(self.posting(term)));
         numbers.sort_unstable();
         numbers.dedup();
         numbers.into_iter().map(|number| &self.groups[number as usize])
@@ -143,7 +143,7 @@ impl Index {
     fn least_used_anchor(&self, object: &Object, number: u32) -> Vec<u64> {
         let choices = terms::anchor_choices(object);
         let is_alternative = !self.groups[number as usize].is_empty();
-        let is_posted = |choice: &Vec<Term<'_>>| {
+        let is_posted = |choice: &terms::Choice<'_>| {
             choice.iter().all(|term| self.posting(*term).contains(&number))
         };
         if is_alternative && choices.iter().any(is_posted) {

@@ -1,5 +1,7 @@
 //! The keys under which an object can be found.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::behavior::pod_labels::is_injected;
 use crate::model::{Details, Operator, Selector, Spec, Workload};
 use crate::{Kind, Object};
@@ -23,6 +25,9 @@ pub(crate) enum Term<'a> {
     /// An autoscaler or Rollout that names this workload.
     Targets(&'a str, &'a str),
 }
+
+/// Terms of which any one may match.
+pub(crate) type Choice<'a> = SmallVec<[Term<'a>; 1]>;
 
 /// The terms that depend on the object alone.
 pub(super) fn fixed(object: &Object) -> Vec<Term<'_>> {
@@ -57,7 +62,7 @@ fn add_workload_terms<'a>(namespace: &'a str, workload: &'a Workload, terms: &mu
 }
 
 /// For a budget or Service, the sets of terms of which any one finds it from every pod that it selects.
-pub(super) fn anchor_choices(object: &Object) -> Vec<Vec<Term<'_>>> {
+pub(super) fn anchor_choices(object: &Object) -> Vec<Choice<'_>> {
     let selector = match &object.spec {
         Spec::Budget(budget) => &budget.selector,
         Spec::Service(service) => &service.selector,
@@ -80,18 +85,18 @@ pub(crate) fn anchors<'a>(
     label: impl Fn(&'a str, &'a str) -> Term<'a>,
     key: impl Fn(&'a str) -> Term<'a>,
     anything: Term<'a>,
-) -> Vec<Vec<Term<'a>>> {
+) -> Vec<Choice<'a>> {
     let with = |operator| {
         selector.0.iter().filter(move |term| term.operator == operator && !is_injected(&term.key))
     };
-    let mut choices: Vec<Vec<_>> = with(Operator::In)
+    let mut choices: Vec<Choice<'a>> = with(Operator::In)
         .map(|term| term.values.iter().map(|value| label(&term.key, value)).collect())
         .collect();
     if choices.is_empty() {
-        choices.extend(with(Operator::Exists).map(|term| vec![key(&term.key)]));
+        choices.extend(with(Operator::Exists).map(|term| smallvec![key(&term.key)]));
     }
     if choices.is_empty() {
-        choices.push(vec![anything]);
+        choices.push(smallvec![anything]);
     }
     choices
 }

@@ -54,7 +54,7 @@ impl ObjectId {
         self.name == other.name
             && self.kind == other.kind
             && self.namespace == other.namespace
-            && self.lineage() == other.lineage()
+            && (self.api_version == other.api_version || self.lineage() == other.lineage())
     }
 
     /// The API group, except for known kinds, some of which have moved between groups.

@@ -71,7 +71,8 @@ impl Resources {
             requests: list("requests"),
             limits: list("limits"),
             is_written: field.is_set(),
-            requests_are_written: field.at("/requests").is_set(),
+            requests_are_written: matches!(field.value(), Value::Map)
+                && field.get("requests").is_set(),
         }
     }
 }
@@ -101,15 +102,11 @@ impl Misspelling {
                 is_vacant,
             });
         };
-        for (key, value) in
-            container.entries().filter(|(_, value)| matches!(value.value(), Value::Map))
-        {
+        let mappings = container.entries().filter(|(_, value)| matches!(value.value(), Value::Map));
+        for (key, value) in mappings.filter(|(key, _)| *key != "resources") {
             if let Some(list) = list_meant(key) {
                 note("", key, format!("/resources/{list}"));
-            } else if key != "resources"
-                && resembles(key, "resources")
-                && value.entries().next().is_some()
-            {
+            } else if resembles(key, "resources") && value.entries().next().is_some() {
                 note("", key, "/resources".to_owned());
             }
         }

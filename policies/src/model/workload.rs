@@ -125,12 +125,12 @@ impl Workload {
 
     /// The JSON Pointer of `rest` under the pod spec.
     pub(crate) fn pod_field(&self, rest: &str) -> String {
-        format!("{}/spec{rest}", self.template)
+        [&self.template, "/spec", rest].concat()
     }
 
     /// The JSON Pointer of `rest` under the pod's metadata.
     pub(crate) fn pod_metadata(&self, rest: &str) -> String {
-        format!("{}/metadata{rest}", self.template)
+        [&self.template, "/metadata", rest].concat()
     }
 
     /// The JSON Pointer of `rest` under a container.

@@ -52,9 +52,14 @@ impl<'a> Scope<'a> {
         &self,
         terms: impl IntoIterator<Item = Term<'t>>,
     ) -> SmallVec<[&'a Object; 8]> {
-        self.pinned()
-            .chain(self.context.index.candidates(terms).filter_map(|group| self.choose(group)))
-            .collect()
+        let mut found = SmallVec::new();
+        self.pinned().for_each(|object| found.push(object));
+        for group in self.context.index.candidates(terms) {
+            if let Some(object) = self.choose(group) {
+                found.push(object);
+            }
+        }
+        found
     }
 
     /// A bounded number of the other objects that may match a term, for suggestions.

@@ -67,7 +67,9 @@ impl<'a> Scope<'a> {
         let id = workload.id();
         let candidates = self.candidates([Term::Targets(id.namespace(), id.name())]);
         candidates.into_iter().filter(move |other| {
-            other.id().namespace() == id.namespace() && self.pairs_with(other, workload)
+            !std::ptr::eq(*other, workload)
+                && other.id().namespace() == id.namespace()
+                && self.pairs_with(other, workload)
         })
     }
 

@@ -33,8 +33,9 @@ fn plain_files(quick: bool) -> Result<(TempDir, String)> {
 
 fn is_plain_manifest(path: &Path, bytes: &[u8]) -> bool {
     let has_only_objects = |documents: Vec<seaworthy_document::Document>| {
+        let all_have = |field| documents.iter().all(|document| document.root().at(field).is_some());
         !documents.is_empty()
-            && documents.iter().all(|document| document.root().at("/metadata/name").is_some())
+            && ["/apiVersion", "/kind", "/metadata/name"].into_iter().all(all_have)
     };
     path.extension().is_some_and(|extension| extension == "yaml")
         && !path.with_file_name("kustomization.yaml").exists()
