@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed linter in every supported way, and runs each outside the checkout.
-# These are full builds, so they run before a release and not with the tests.
+# Each crate is built alone here, without the features that the rest of the workspace turns on.
 # Needs git, cargo, python3, maturin and pre-commit.
 set -euo pipefail
 
