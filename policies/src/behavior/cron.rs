@@ -58,6 +58,7 @@ mod tests {
             ("*/5 * * * *", Some(72)),
             ("10/20 22-23,0,12 * * 1", Some(9)),
             ("CRON_TZ=UTC 0,30 * * * *", Some(12)),
+            ("0-10,5-15 0 * * *", Some(16)),
             ("@every 2m", Some(180)),
             ("@every 2h", Some(3)),
             ("@hourly", Some(6)),

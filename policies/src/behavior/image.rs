@@ -81,6 +81,7 @@ mod tests {
             "ko://example.com/cmd/app",
             "${IMAGE}",
             "app:$TAG",
+            "app:<tag>",
             "<image>",
             "IMAGE_NAME",
             "",

@@ -87,6 +87,27 @@ fn known_controllers_have_their_own_defaults_and_meanings() {
 }
 
 #[test]
+fn a_rate_is_judged_only_where_nothing_unseen_may_replace_it() {
+    world([running("kube-scheduler", "[--kube-api-qps, '1']")]).says(LOW, Warning, "QPS of 1");
+    world([running("tektoncd/pipeline/controller-1f2e", "[--kube-api-qps=1]")])
+        .says(LOW, Warning, "QPS of 2");
+    world([running("crossplane", "[--max-reconcile-rate=0]")]).is_silent(LOW);
+    let table = "controllers: [{images: [by-env], qps: {env: [RATE], default: 5}}]";
+    let beside_secret =
+        |image| running(image, "[]").container("envFrom", "[{secretRef: {name: s}}]");
+    world([running("by-env", "[]")]).config(table).says(LOW, Note, "5 by default");
+    world([beside_secret("by-env")]).config(table).is_silent(LOW);
+    world([beside_secret("csi-attacher")]).says(LOW, Note, "5 by default");
+}
+
+#[test]
+fn no_flag_is_added_where_it_would_not_reach_the_controller() {
+    for args in ["[--kube-api-qps=50, --, run]", "[sh, -c, 'attach --kube-api-qps=50']"] {
+        world([running("csi-attacher", args)]).has_no_fix(BURST);
+    }
+}
+
+#[test]
 fn the_fix_raises_both_numbers_and_adds_only_known_flags() {
     let fixed = |image, args| world([running(image, args)]).fixed(LOW);
     assert_eq!(

@@ -227,6 +227,27 @@ fn a_start_that_was_throttled_is_not_held_against_a_higher_limit() {
 }
 
 #[test]
+fn a_limit_above_the_peak_shortens_no_start_that_was_not_throttled() {
+    let probed = || limited("{cpu: 4}").container("livenessProbe", HEALTH);
+    for figures in [
+        "startup: {cpu: 500m, readySeconds: 100}, measured: {limits: {cpu: 500m}}",
+        "startup: {cpu: 500m, readySeconds: 100, atLeast: [cpu]}, measured: {limits: {cpu: 4}}",
+    ] {
+        profiled(figures, probed()).says(KILLS, Error, "about 100s");
+    }
+}
+
+#[test]
+fn a_finding_counts_the_starts_behind_it_if_there_were_any() {
+    let with = |starts: u32| {
+        let figures = format!("startup: {{memory: 900Mi}}, measured: {{starts: {starts}}}");
+        profiled(&figures, limited("{memory: 512Mi}"))
+    };
+    with(3).says(BELOW, Error, "(measured over 3 starts)");
+    with(0).says(BELOW, Error, "(measured)");
+}
+
+#[test]
 fn idle_cores_are_summed_over_replicas() {
     let requesting = |cpu, steady| {
         profiled(steady, deployment("web", 40).container("resources/requests/cpu", cpu))

@@ -1,8 +1,8 @@
-use super::{object, pod, workload};
+use super::{ask, object, pod, workload};
 use crate::Object;
 use crate::behavior::budget::{Census, Demand, Eviction, Scale, Status, evict};
 use crate::behavior::rollout::{Bounds, bounds};
-use crate::behavior::scale_down::Owner;
+use crate::behavior::scale_down::{Occupant, Owner, Reason};
 use crate::model::IntOrPercent::{Int, Percent};
 use crate::model::{Budget, Phase};
 
@@ -81,4 +81,38 @@ fn a_rollout_rounds_its_surge_up_and_can_always_move() {
     assert_eq!(bounds("", 3), Some(Bounds { surge: 1, unavailable: 0 }));
     assert_eq!(bounds("maxSurge: 0", 3), Some(Bounds { surge: 0, unavailable: 1 }));
     assert_eq!(bounds("maxUnavailable: 9", 5), Some(Bounds { surge: 2, unavailable: 5 }));
+}
+
+#[test]
+fn a_daemon_set_has_no_count_and_finished_work_has_no_pods() {
+    let spec = "{containers: [{name: app}]}";
+    let template = format!("spec: {{template: {{spec: {spec}}}}}");
+    let complete = "status: {conditions: [{type: Complete, status: 'True'}]}";
+    for (object, lowest) in [
+        (object("apps/v1", "DaemonSet", &template), None),
+        (object("batch/v1", "Job", &template), Some(1)),
+        (object("batch/v1", "Job", &format!("{template}, {complete}")), Some(0)),
+        (object("v1", "Pod", &format!("spec: {spec}, status: {{phase: Succeeded}}")), Some(0)),
+    ] {
+        assert_eq!(ask(&object, Vec::new(), |scope, it, _| scope.replicas(it).lowest), lowest);
+    }
+}
+
+#[test]
+fn annotations_free_a_pods_node_only_from_what_they_name() {
+    let blocker = |annotation: &str| {
+        let annotations = format!("{{cluster-autoscaler.kubernetes.io/{annotation}}}");
+        let spec = "spec: {volumes: [{name: cache, emptyDir: {}}]}";
+        let pod = object(
+            "v1",
+            "Pod",
+            &format!("metadata: {{name: web, annotations: {annotations}}}, {spec}"),
+        );
+        let pod = &workload(&pod).spec.pod;
+        Occupant { pod, namespace: "shop", owner: Owner::Replicated, disruptions_allowed: None }
+            .blocker(true)
+    };
+    assert_eq!(blocker("daemonset-pod: 'true'"), None);
+    assert_eq!(blocker("safe-to-evict-local-volumes: cache"), None);
+    assert_eq!(blocker("safe-to-evict-local-volumes: logs"), Some(Reason::LocalStorage));
 }

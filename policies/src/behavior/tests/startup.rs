@@ -1,5 +1,5 @@
 use super::{ask, container, quantity, workload};
-use crate::behavior::startup::heap::Runtime;
+use crate::behavior::startup::heap::{Doubt, Runtime};
 use crate::behavior::startup::jvm::{Jvm, JvmHeap, estimated_start_seconds};
 use crate::behavior::startup::probe::Allowance;
 
@@ -76,4 +76,31 @@ fn each_runtime_reads_its_own_units() {
     let sized = "--max-old-space-size=64 --max-http-header-size=9";
     assert_eq!(heap("NODE_OPTIONS", sized), Some((Runtime::Node, quantity("64Mi"))));
     assert_eq!(heap("NODE_OPTIONS", "--max-old-space-size=64 $MORE"), None);
+}
+
+#[test]
+fn a_heap_flag_is_in_doubt_unless_node_itself_gets_it() {
+    let doubt = |program: &str| {
+        let pod = container(&format!("command: [{program}, --max-old-space-size=64]"));
+        ask(&pod, Vec::new(), |scope, pod, it| {
+            scope.process(pod, it).heap(quantity("1Gi")).unwrap().doubt
+        })
+    };
+    assert_eq!(
+        ["node", "start.sh"].map(doubt),
+        [None, Some(Doubt::PassedOn("its arguments".into()))]
+    );
+}
+
+#[test]
+fn of_two_options_that_give_one_size_the_maximum_is_named() {
+    let setting = |options: &str| {
+        ask(&container(&format!("command: [java, {options}]")), Vec::new(), |scope, pod, it| {
+            scope.process(pod, it).heap(quantity("1Gi")).unwrap().setting
+        })
+    };
+    let all = "-XX:MaxRAMPercentage=100";
+    assert_eq!(setting(&format!("-Xms1g, '{all}'")), all);
+    // Half of this is exactly the default heap, at which the JVM stops counting memory as small.
+    assert_eq!(setting(&format!("'-XX:MaxRAM=261724560', '{all}'")), all);
 }

@@ -1,7 +1,9 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::behavior::scheduler::enough_candidates;
+use crate::Quantity;
+use crate::behavior::scheduler::{CPU, MEMORY, enough_candidates};
+use crate::model::{Operator, Requirement};
 
 #[test]
 fn looks_at_a_smaller_share_of_a_larger_cluster() {
@@ -88,4 +90,67 @@ fn a_host_port_of_zero_takes_nothing() {
         Stage::new(&nodes(&["a1"]), &[(pod("db", port), &[0])], &pod("new", port)).fitting(),
         [0]
     );
+}
+
+#[test]
+fn pods_clash_on_one_address_and_not_on_another() {
+    let port = |address: &str| {
+        let port = format!("{{containerPort: 80, hostPort: 80, hostIP: {address}}}");
+        pod("db", &format!("containers: [{{name: app, ports: [{port}]}}]"))
+    };
+    let placed = [(port("127.0.0.1"), &[0][..]), (port("127.0.0.2"), &[1])];
+    assert_eq!(Stage::new(&nodes(&["a1", "a2"]), &placed, &port("127.0.0.2")).fitting(), [0]);
+}
+
+#[test]
+fn a_term_selects_by_its_namespaces_and_by_the_pods_own_labels() {
+    let fitting = |rest: &str| {
+        let term = format!("{{topologyKey: {HOST}, labelSelector: {{}}, {rest}}}");
+        let apart = format!(
+            "podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}"
+        );
+        let placed = [(pod("web", ""), &[0][..]), (pod("db", ""), &[1])];
+        Stage::new(&nodes(&["a1", "a2"]), &placed, &pod("web", &format!("affinity: {{{apart}}}")))
+            .fitting()
+    };
+    assert_eq!(fitting("namespaces: [other]"), [0, 1]);
+    assert_eq!(fitting("matchLabelKeys: [app]"), [1]);
+    assert_eq!(fitting("mismatchLabelKeys: [app]"), [0]);
+}
+
+#[test]
+fn a_selector_without_values_still_finds_its_pods() {
+    let labels = Labels::from_iter([("app", "web")]);
+    let index = LabelIndex::new([("default", &labels), ("other", &labels)].into_iter());
+    let has_app =
+        Requirement { key: "app".into(), operator: Operator::Exists, values: Box::new([]) };
+    assert_eq!(index.select("default", &Selector([has_app].into_iter().collect())), [0]);
+}
+
+#[test]
+fn only_a_hard_spread_or_required_company_waits_on_other_pods() {
+    let company = format!(
+        "podAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{}}}]}}",
+        term("db", HOST)
+    );
+    let specs = [
+        String::new(),
+        spread(ZONE, "DoNotSchedule", "maxSkew: 1"),
+        format!("affinity: {{{company}}}"),
+    ];
+    let waits =
+        |spec: String| Stage::new(&[], &[], &pod("web", &spec)).scheduler.waits_on_neighbours(0);
+    assert_eq!(specs.map(waits), [false, true, true]);
+}
+
+#[test]
+fn requests_and_usage_are_given_back_in_their_units() {
+    let load = [(pod("db", &requests("cpu: 1, memory: 2Gi, example.com/gpu: 1")), &[0][..])];
+    let Stage { scheduler, mut state, .. } = Stage::new(&nodes(&["a1"]), &load, &pod("new", ""));
+    assert_eq!(scheduler.request(0, CPU), ("cpu", Quantity::from_units(1)));
+    assert_eq!(scheduler.request(0, MEMORY), ("memory", Quantity::mebibytes(2048)));
+    assert_eq!(scheduler.usage(&state, 0), [0.25, 0.125]);
+    assert_eq!(scheduler.usage_of(&state, 0, "example.com/gpu"), None);
+    state.unbind(&scheduler, 0, 0);
+    assert_eq!(scheduler.usage(&state, 0), [0.0, 0.0]);
 }
