@@ -72,6 +72,7 @@ mod tests {
         ] {
             let image = Image::parse(reference);
             assert_eq!((image.registry, image.path, image.tag), (registry, path, tag));
+            assert_eq!(Image::resolved(reference), Some(image));
         }
     }
 
