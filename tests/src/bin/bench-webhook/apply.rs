@@ -36,7 +36,7 @@ pub(crate) fn compare(
     }
     register_empty_webhook(api, unread, certificate);
     register_policy(api);
-    let review: Value = serde_json::from_slice(load::CREATE)?;
+    let review: Value = serde_json::from_slice(&load::recorded("create")?)?;
     let spec = &review["request"]["object"]["spec"];
     let object = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "new"}, "spec": spec});
     let file = cluster.dir().join("new.json");

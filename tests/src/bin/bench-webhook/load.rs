@@ -1,16 +1,19 @@
 //! Sends one review over and over, on kept-alive TLS connections.
 
+use std::fs;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use seaworthy_tests::programs::workspace_dir;
 use seaworthy_tests::webhook::{Connection, Peer};
 
 pub(crate) const CONNECTIONS: u32 = 8;
-pub(crate) const CREATE: &[u8] =
-    include_bytes!("../../../../webhook/fixtures/deployment-create.json");
-pub(crate) const UPDATE: &[u8] =
-    include_bytes!("../../../../webhook/fixtures/deployment-update.json");
+
+/// A Deployment's review as an API server sent it, for `create` or `update`.
+pub(crate) fn recorded(operation: &str) -> Result<Vec<u8>> {
+    Ok(fs::read(workspace_dir().join(format!("webhook/fixtures/deployment-{operation}.json")))?)
+}
 
 /// Reviews a second, when each connection sends its next as soon as it has an answer.
 pub(crate) fn saturate(peer: &Peer, review: &[u8], length: Duration) -> Result<f64> {

@@ -42,11 +42,12 @@ pub(crate) fn follow(
     population.wait_until_audited(replica);
     row("an API server restart and a relist");
 
+    let review = load::recorded("update")?;
     let (began, mut turn) = (Instant::now(), 0);
     for _ in 0..SAMPLES {
         thread::scope(|scope| {
             let reviews =
-                scope.spawn(|| load::pace(peer, load::UPDATE, soak / SAMPLES, REVIEWS_A_SECOND));
+                scope.spawn(|| load::pace(peer, &review, soak / SAMPLES, REVIEWS_A_SECOND));
             while !reviews.is_finished() {
                 population.churn(turn);
                 turn += 1;

@@ -23,7 +23,8 @@ impl Contest {
 
     /// The two servers take turns, so that a busy moment slows both alike.
     pub(crate) fn run(&mut self, cached: usize, judge: &Peer) -> Result<()> {
-        for (operation, review) in [("create", load::CREATE), ("update", load::UPDATE)] {
+        for operation in ["create", "update"] {
+            let review = &load::recorded(operation)?;
             let warnings =
                 judge.validate(&serde_json::from_slice(review)?)?["warnings"].to_string();
             ensure!(
