@@ -11,7 +11,7 @@ fn nested(depth: usize) -> String {
 }
 
 fn is_past_limit(file: &str) -> bool {
-    read_documents(file.as_bytes()).unwrap_err().is_past_limit
+    read_documents(file.as_bytes()).expect_err("it is refused").is_past_limit
 }
 
 #[test]
