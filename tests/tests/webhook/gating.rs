@@ -33,6 +33,7 @@ fn the_chart_gates_applies_and_keeps_its_promises() {
     crash_loops_are_evidence(&cluster);
     a_budget_and_its_replicas_can_rise_together(&cluster);
     the_account_has_no_more_rights_than_it_needs(&cluster);
+    the_profiles_value_holds_limits_to_peaks(&cluster, &installed);
     mutation_is_opt_in(&cluster, &installed);
     the_alerts_and_the_dashboard_query_real_metrics(&replica);
     it_can_be_removed_at_once_and_brought_back(&cluster, &installed);
@@ -154,6 +155,19 @@ fn the_account_has_no_more_rights_than_it_needs(cluster: &ControlPlane) {
     ] {
         assert_eq!(api.call(method, &path, body).unwrap().status, status, "{method} {path}");
     }
+}
+
+fn the_profiles_value_holds_limits_to_peaks(cluster: &ControlPlane, installed: &Installed) {
+    let mut tight = deployment("default", "measured", 2, Some("128Mi"));
+    tight["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] =
+        json!({"memory": "512Mi"});
+    assert_that!(try_out(cluster, &tight), succeeded);
+    let file = cluster.dir().join("profiles.yaml");
+    let entry = "namespace: default, kind: Deployment, name: measured, container: app";
+    fs::write(&file, format!("version: 1\nworkloads: [{{{entry}, startup: {{memory: 900Mi}}}}]\n"))
+        .unwrap();
+    installed.upgrade(cluster, &["--set-file", &format!("profiles={}", file.display())]);
+    wait_until("a denial", || try_out(cluster, &tight).is_denied_by("limit-below-startup-peak"));
 }
 
 fn mutation_is_opt_in(cluster: &ControlPlane, installed: &Installed) {
