@@ -10,7 +10,7 @@ pub(crate) struct Image<'a> {
     /// As written, without the registry.
     pub(crate) path: &'a str,
     pub(crate) tag: Option<&'a str>,
-    pub(crate) has_digest: bool,
+    pub(crate) digest: Option<&'a str>,
 }
 
 impl<'a> Image<'a> {
@@ -30,7 +30,7 @@ impl<'a> Image<'a> {
             Some((first, path)) if is_host(first) => (first, path),
             _ => (DOCKER_HUB, name),
         };
-        Self { registry, path, tag, has_digest: digest.is_some() }
+        Self { registry, path, tag, digest }
     }
 
     /// `None` for text that a build tool is expected to replace: `ko://…`, `${IMAGE}`, `<image>`, `IMAGE_NAME`.
@@ -52,7 +52,7 @@ impl<'a> Image<'a> {
 
     /// Whether `imagePullPolicy` defaults to `Always`.
     pub(crate) fn pulls_always_by_default(&self) -> bool {
-        self.tag.map_or(!self.has_digest, |tag| tag == "latest")
+        self.tag.map_or(self.digest.is_none(), |tag| tag == "latest")
     }
 }
 

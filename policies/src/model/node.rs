@@ -20,6 +20,10 @@ pub(crate) struct Taint {
 }
 
 impl Node {
+    pub(crate) fn has_size(&self) -> bool {
+        !self.allocatable.is_empty()
+    }
+
     pub(crate) fn read(root: Field<'_>) -> Self {
         let (spec, status) = (root.get("spec"), root.get("status"));
         let size = if status.get("allocatable").is_set() { "allocatable" } else { "capacity" };

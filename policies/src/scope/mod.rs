@@ -105,7 +105,7 @@ impl<'a> Scope<'a> {
         let groups = self.context.index.sample(Term::Kind("", Kind::Node));
         groups
             .filter_map(|group| nearest(group, self.subject.place())?.view::<Node>())
-            .filter(|node| !node.allocatable.is_empty())
+            .filter(|node| node.has_size())
     }
 }
 

@@ -133,7 +133,7 @@ impl<'a> Notes<'_, 'a> {
         let cast = self.cast;
         self.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
         self.objects("A node that states no size is left out", all, |object| {
-            object.view::<Node>().is_some_and(|node| node.allocatable.is_empty())
+            object.view::<Node>().is_some_and(|node| !node.has_size())
         });
         self.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
         self.objects(

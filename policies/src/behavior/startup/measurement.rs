@@ -1,6 +1,7 @@
 //! What is known of a container's start, and how a CPU limit changes it.
 
 use crate::Quantity;
+use crate::behavior::image::{DOCKER_HUB, Image};
 use crate::model::{Container, Of, Workload};
 use crate::profiles::{Profile, Resource, Startup};
 use crate::scope::Scope;
@@ -96,25 +97,15 @@ pub(crate) fn provenance(profile: &Profile, container: &Container) -> String {
 
 /// A container runtime reports an image in full, and by its tag or its digest where a manifest has both.
 fn is_same_image(left: &str, right: &str) -> bool {
-    fn parts(image: &str) -> (&str, Option<&str>, Option<&str>) {
-        let (named, digest) =
-            image.split_once('@').map_or((image, None), |(named, digest)| (named, Some(digest)));
-        let (name, tag) = match named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')) {
-            Some((name, tag)) => (name, Some(tag)),
-            None => (named, digest.is_none().then_some("latest")),
-        };
-        (
-            name.trim_start_matches("index.docker.io/")
-                .trim_start_matches("docker.io/")
-                .trim_start_matches("library/"),
-            tag,
-            digest,
-        )
+    fn name(image: Image<'_>) -> (&str, &str, Option<&str>) {
+        let is_on_hub = image.registry == DOCKER_HUB;
+        let path = if is_on_hub { image.path.trim_start_matches("library/") } else { image.path };
+        (image.registry, path, image.tag.or(image.digest.is_none().then_some("latest")))
     }
-    let (left, right) = (parts(left), parts(right));
-    match (left.2, right.2) {
+    let (left, right) = (Image::parse(left), Image::parse(right));
+    match (left.digest, right.digest) {
         (Some(left), Some(right)) => left == right,
-        _ => (left.0, left.1) == (right.0, right.1),
+        _ => name(left) == name(right),
     }
 }
 

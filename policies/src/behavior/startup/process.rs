@@ -1,5 +1,6 @@
 //! What a manifest shows of the program that a container runs.
 
+use crate::behavior::image::Image;
 use crate::behavior::launch::{Launch, Word};
 use crate::model::{Container, Of, Setting, Workload};
 use crate::scope::Scope;
@@ -67,8 +68,7 @@ impl<'a> Process<'_, 'a> {
 
     /// The last part of the image's name, without its tag.
     pub(super) fn image_name(&self) -> &'a str {
-        let image = self.container.image.split('@').next().unwrap_or_default();
-        image.rsplit('/').next().and_then(|last| last.split(':').next()).unwrap_or_default()
+        Image::parse(&self.container.image).path.rsplit('/').next().unwrap_or_default()
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule::new(
 fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in &workload.pod.containers {
         if Image::resolved(&container.image)
-            .is_some_and(|image| !image.has_digest && image.pulls_always_by_default())
+            .is_some_and(|image| image.digest.is_none() && image.pulls_always_by_default())
         {
             let message = format!(
                 "{} follows the tag latest, so a pod that is merely moved can start another \

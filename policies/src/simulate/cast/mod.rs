@@ -135,8 +135,7 @@ impl Plot {
 /// A Node manifest with no size only patches labels, and is no place to run pods.
 fn machines(context: Context<'_>) -> Result<Vec<Machine<'_>>, Error> {
     let nodes = context.index.objects().filter_map(|object| object.view::<Node>());
-    let machines: Vec<_> =
-        nodes.filter(|node| !node.allocatable.is_empty()).map(Machine::new).collect();
+    let machines: Vec<_> = nodes.filter(|node| node.has_size()).map(Machine::new).collect();
     Error::unless_within(machines.len(), MOST_NODES, "nodes")?;
     if machines.is_empty() { Err(Error::NoNodes) } else { Ok(machines) }
 }
