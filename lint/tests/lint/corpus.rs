@@ -35,3 +35,21 @@ fn the_known_faults_are_found_at_their_lines() {
     let is_from_overlay = |found: &&serde_json::Value| found["scopes"][0].is_string();
     assert!(findings.iter().filter(is_from_overlay).any(|found| found["line"].is_u64()));
 }
+
+/// A change to the rules or to how files are read shows here as a diff. Messages are left out,
+/// because they quote other people's files.
+#[test]
+#[ignore = "needs ../shared, helm and kustomize"]
+fn every_finding_matches_the_snapshot() {
+    let line = "lint --format json --min-severity note";
+    let run = Run::of(&mut command_in(&in_workspace("../shared/corpus"), line));
+    let mut lines = Vec::new();
+    for finding in run.list("findings") {
+        let text = |key: &str| finding[key].as_str().unwrap().to_owned();
+        lines.push(format!("{} {} {}", place(&finding), text("severity"), text("rule")));
+    }
+    for error in run.list("errors") {
+        lines.push(format!("{} input-error", place(&error)));
+    }
+    insta::assert_snapshot!(lines.join("\n"));
+}
