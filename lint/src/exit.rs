@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 /// How a command ended. The greater wins when several apply.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) enum Exit {
+pub enum Exit {
     Clean = 0,
     Findings = 1,
     /// Something could not be read or run.

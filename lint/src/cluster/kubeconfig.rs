@@ -8,15 +8,15 @@ use anyhow::{Context, anyhow, bail};
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::ClusterArgs;
+use super::Connection;
 
 /// `--kubeconfig`, else the files in `KUBECONFIG`, else `~/.kube/config`, else the pod's own ServiceAccount.
-pub(super) async fn load(args: &ClusterArgs) -> anyhow::Result<Config> {
-    let candidates = args.kubeconfig.clone().map_or_else(usual_places, |path| vec![path]);
+pub(super) async fn load(connection: &Connection) -> anyhow::Result<Config> {
+    let candidates = connection.kubeconfig.clone().map_or_else(usual_places, |path| vec![path]);
     let files: Vec<&PathBuf> =
-        candidates.iter().filter(|path| args.kubeconfig.is_some() || path.exists()).collect();
+        candidates.iter().filter(|path| connection.kubeconfig.is_some() || path.exists()).collect();
     if files.is_empty() {
-        if args.context.is_none() && env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
+        if connection.context.is_none() && env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
             return Config::incluster()
                 .context("no kubeconfig, and this pod's ServiceAccount cannot be used");
         }
@@ -30,7 +30,7 @@ pub(super) async fn load(args: &ClusterArgs) -> anyhow::Result<Config> {
             .with_context(|| path.display().to_string())?;
     }
     let options = KubeConfigOptions {
-        context: Some(choose_context(&merged, args)?),
+        context: Some(choose_context(&merged, connection)?),
         ..KubeConfigOptions::default()
     };
     let names_proxy = names_proxy(&merged, options.context.as_deref());
@@ -64,11 +64,11 @@ fn read(path: &Path) -> anyhow::Result<Kubeconfig> {
     Ok(kubeconfig)
 }
 
-fn choose_context(kubeconfig: &Kubeconfig, args: &ClusterArgs) -> anyhow::Result<String> {
+fn choose_context(kubeconfig: &Kubeconfig, connection: &Connection) -> anyhow::Result<String> {
     let names: Vec<&str> =
         kubeconfig.contexts.iter().map(|context| context.name.as_str()).collect();
     let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    match args.context.as_ref().or(kubeconfig.current_context.as_ref()) {
+    match connection.context.as_ref().or(kubeconfig.current_context.as_ref()) {
         Some(name) if names.contains(&name.as_str()) => Ok(name.clone()),
         Some(name) => bail!("the kubeconfig has no context {name:?}; it has {known}"),
         None => bail!(

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
 
 use super::failure::Failure;
-use super::{ClusterArgs, kubeconfig};
+use super::{Connection, kubeconfig};
 
 pub(super) const JSON: &str = "application/json";
 
@@ -58,12 +58,12 @@ struct ServerVersion {
 }
 
 impl Session {
-    pub(crate) fn open(args: &ClusterArgs) -> anyhow::Result<Self> {
+    pub(crate) fn open(connection: &Connection) -> anyhow::Result<Self> {
         // Fails only when a provider is installed already.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let runtime =
             Background(Some(runtime::Builder::new_current_thread().enable_all().build()?));
-        let mut config = runtime.block_on(kubeconfig::load(args))?;
+        let mut config = runtime.block_on(kubeconfig::load(connection))?;
         let server = without_credentials(&config.cluster_url);
         let cannot_read = || format!("cannot read the cluster at {server}");
         // kube's own retries go on for minutes.
@@ -81,11 +81,11 @@ impl Session {
         progress.set_message(format!("connecting to {server}"));
         progress.enable_steady_tick(Duration::from_millis(120));
 
-        let mut api = Api { client, timeout: args.request_timeout.unwrap_or(FIRST_ANSWER) };
+        let mut api = Api { client, timeout: connection.request_timeout.unwrap_or(FIRST_ANSWER) };
         let answer: ServerVersion =
             runtime.block_on(api.json("/version")).with_context(cannot_read)?;
         let version = answer.git_version.parse().with_context(cannot_read)?;
-        api.timeout = args.request_timeout.unwrap_or(LATER_ANSWERS);
+        api.timeout = connection.request_timeout.unwrap_or(LATER_ANSWERS);
         Ok(Self { api, server, version, progress, runtime })
     }
 

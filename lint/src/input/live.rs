@@ -28,7 +28,8 @@ impl Live {
         remarks: &mut Remarks,
     ) -> anyhow::Result<Self> {
         let namespace = args.namespace.as_deref().filter(|_| !request.whole_cluster);
-        let snapshot = cluster::read(&args.cluster, namespace, config)?;
+        let snapshot =
+            cluster::read(&args.cluster.connection().unwrap_or_default(), namespace, config)?;
         if request.paths.is_empty() {
             snapshot.require_namespace()?;
         }

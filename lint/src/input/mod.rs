@@ -32,7 +32,7 @@ pub(crate) use read::{Loaded, Scope};
 pub(crate) use spot::{Locator, Spot, Target};
 pub(crate) use text::Text;
 
-use crate::cluster::ClusterArgs;
+use crate::commands::cluster::ClusterArgs;
 use crate::report::Remark;
 use live::Live;
 use settings::Settings;

@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use seaworthy_policies::Severity;
 
-use crate::cluster::ClusterArgs;
+use crate::commands::cluster::ClusterArgs;
 use crate::exit::Exit;
 use crate::report::{Remark, write_remarks};
-use crate::{input, output};
+use crate::{output, settings};
 use live::{Diagnosis, Question};
 use log::{Reading, Recogniser};
 
@@ -129,9 +129,9 @@ fn ask_cluster(
             .map(String::as_str)
             .collect(),
         reading,
-        config: &input::config(args.config.as_deref())?,
+        config: &settings::config(args.config.as_deref())?,
     };
-    live::diagnose(&args.cluster, &question, recogniser)
+    live::diagnose(&args.cluster.connection().unwrap_or_default(), &question, recogniser)
 }
 
 fn print(format: Format, reading: &Reading, diagnosis: Option<&Diagnosis>) -> anyhow::Result<()> {

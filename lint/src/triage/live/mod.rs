@@ -14,7 +14,7 @@ use seaworthy_policies::{Config, Context, Index, Kind, Object, ObjectId, Severit
 
 use super::causes::{self, FAIRNESS_REJECTED};
 use super::log::{Reading, Recogniser};
-use crate::cluster::{ClusterArgs, Selection, Session, Snapshot};
+use crate::cluster::{Connection, Selection, Session, Snapshot};
 use containers::Ailment;
 use fairness::FlowObject;
 
@@ -60,11 +60,11 @@ struct Inquiry<'a> {
 }
 
 pub(super) fn diagnose(
-    args: &ClusterArgs,
+    connection: &Connection,
     question: &Question,
     recogniser: &Recogniser,
 ) -> anyhow::Result<Diagnosis> {
-    let session = Session::open(args)?;
+    let session = Session::open(connection)?;
     // Other namespaces' pods take up room on the nodes, so -n narrows the answer and not the reading.
     let selection = Selection {
         namespace: question.namespace,

@@ -1,0 +1,3 @@
+//! Finds and reads `seaworthy.yaml`.
+
+pub(crate) use crate::input::config;
