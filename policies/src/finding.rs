@@ -1,55 +1,8 @@
 //! What a rule reports.
 
-use std::fmt;
-
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{
-    AddOperation, CopyOperation, MoveOperation, Patch, PatchOperation as Operation,
-    RemoveOperation, ReplaceOperation,
-};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::{Object, Rule};
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Deserialize,
-    Eq,
-    Hash,
-    Ord,
-    PartialEq,
-    PartialOrd,
-    Serialize,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Worth knowing; many good manifests have it.
-    Note,
-    /// It misbehaves under a named, ordinary event.
-    Warning,
-    /// Kubernetes will misbehave or refuse.
-    Error,
-}
-
-impl Severity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        }
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.as_str())
-    }
-}
+use crate::fix::Edit;
+use crate::model::DocumentFinding;
+use crate::{Fix, Object, Rule, Severity};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -71,6 +24,8 @@ pub struct Finding<'a> {
     pub rests_on_another_object: bool,
     /// A `seaworthy/ignore` annotation on the object covers it.
     pub suppressed: bool,
+    /// The rule set that brought this case of the rule.
+    pub(crate) ruleset: u32,
 }
 
 /// Another field that explains a finding, in the same object or another.
@@ -82,22 +37,13 @@ pub struct Related<'a> {
     pub message: String,
 }
 
-/// An RFC 6902 patch to the finding's object.
-#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Fix {
-    /// It cannot change how a working object behaves.
-    pub safe: bool,
-    pub patch: Patch,
-}
-
 impl<'a> Finding<'a> {
     /// The finding's identity: a digest of its rule, its object's name and its part. It is the same
     /// in every release, and does not change with lines, indexes, wording or severity.
     pub fn fingerprint(&self) -> String {
         let id = self.object.id();
         let parts =
-            [self.rule.id(), id.lineage(), id.kind(), id.namespace(), id.name(), &self.part];
+            [self.rule.id(), id.identity_group(), id.kind(), id.namespace(), id.name(), &self.part];
         let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
         // 128-bit FNV-1a.
         let digest = bytes.fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d_u128, |digest, byte| {
@@ -113,6 +59,8 @@ impl<'a> Finding<'a> {
             && self.object.id().is_same(other.object.id())
     }
 
+    /// Names the part of the object that the finding is about. The fingerprint hashes this, so it
+    /// may hold only names from the manifest and literal words, and a released one never changes.
     pub(crate) fn part(&mut self, name: impl Into<String>) -> &mut Self {
         self.part = name.into();
         self
@@ -151,6 +99,14 @@ impl<'a> Finding<'a> {
         self
     }
 
+    /// Puts a case that was added to a released rule into the rule set that added it. It is then a
+    /// note until the config's `ruleset` reaches that set, whatever severity the rule is given.
+    #[cfg_attr(not(test), expect(dead_code, reason = "every case of every rule is in set 1"))]
+    pub(crate) fn since_ruleset(&mut self, ruleset: u32) -> &mut Self {
+        self.ruleset = ruleset;
+        self
+    }
+
     pub(crate) fn safe_fix(&mut self, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
         self.fix = Fix::new(true, edits);
         self
@@ -161,46 +117,37 @@ impl<'a> Finding<'a> {
         self.fix = Fix::new(false, edits);
         self
     }
-}
 
-impl Fix {
-    fn new(safe: bool, edits: impl IntoIterator<Item = Edit>) -> Option<Self> {
-        let operations: Vec<_> = edits.into_iter().map(|edit| edit.0).collect::<Option<_>>()?;
-        (!operations.is_empty()).then_some(Self { safe, patch: Patch(operations) })
-    }
-}
-
-/// One operation of a fix; `None` if a pointer from the config is malformed.
-pub(crate) struct Edit(Option<Operation>);
-
-impl Edit {
-    /// Sets a key, whose parent must exist, or inserts into a list.
-    pub(crate) fn add(pointer: impl AsRef<str>, value: impl Into<Value>) -> Self {
-        Self(path(pointer).map(|path| Operation::Add(AddOperation { path, value: value.into() })))
+    /// The finding of a rule over a whole document, in the form that its object keeps.
+    pub(crate) fn detach(self) -> DocumentFinding {
+        let Self { rule, ruleset, severity, pointer, part, message, help, related, fix, .. } = self;
+        let related = related.into_iter().map(|field| (field.pointer, field.message)).collect();
+        let rule_id = rule.id;
+        DocumentFinding { rule_id, ruleset, severity, pointer, part, message, help, related, fix }
     }
 
-    pub(crate) fn replace(pointer: impl AsRef<str>, value: impl Into<Value>) -> Self {
-        let value = value.into();
-        Self(path(pointer).map(|path| Operation::Replace(ReplaceOperation { path, value })))
+    /// The reverse of [`Self::detach`].
+    pub(crate) fn attach(kept: &DocumentFinding, rule: &'static Rule, object: &'a Object) -> Self {
+        let DocumentFinding {
+            ruleset, severity, pointer, part, message, help, related, fix, ..
+        } = kept.clone();
+        let related =
+            related.into_iter().map(|(pointer, message)| Related { object, pointer, message });
+        Self {
+            rule,
+            severity,
+            object,
+            pointer,
+            part,
+            message,
+            help,
+            related: related.collect(),
+            fix,
+            rests_on_another_object: false,
+            suppressed: false,
+            ruleset,
+        }
     }
-
-    pub(crate) fn remove(pointer: impl AsRef<str>) -> Self {
-        Self(path(pointer).map(|path| Operation::Remove(RemoveOperation { path })))
-    }
-
-    pub(crate) fn copy(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
-        let ends = path(from).zip(path(to));
-        Self(ends.map(|(from, path)| Operation::Copy(CopyOperation { from, path })))
-    }
-
-    pub(crate) fn rename(from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
-        let ends = path(from).zip(path(to));
-        Self(ends.map(|(from, path)| Operation::Move(MoveOperation { from, path })))
-    }
-}
-
-fn path(pointer: impl AsRef<str>) -> Option<PointerBuf> {
-    PointerBuf::parse(pointer.as_ref()).ok()
 }
 
 /// Where one rule puts its findings on one object.
@@ -229,6 +176,7 @@ impl<'a> Findings<'a> {
             fix: None,
             rests_on_another_object: false,
             suppressed: false,
+            ruleset: self.rule.ruleset,
         })
     }
 }

@@ -28,7 +28,9 @@ mod behavior;
 pub mod config;
 mod context;
 pub mod diagnose;
+mod engine;
 mod finding;
+mod fix;
 mod index;
 mod model;
 mod pointer;
@@ -36,13 +38,17 @@ pub mod profiles;
 mod rule;
 mod rules;
 mod scope;
+mod severity;
 pub mod simulate;
 mod terminal;
+#[doc(hidden)]
+pub mod unstable;
 mod wording;
 
 pub use config::Config;
 pub use context::{Context, View, Views};
-pub use finding::{Finding, Fix, Related, Severity};
+pub use finding::{Finding, Related};
+pub use fix::Fix;
 pub use index::Index;
 pub use model::{
     Health, Kind, KubeVersion, KubeVersionError, Object, ObjectId, Problem, Quantity,
@@ -51,4 +57,5 @@ pub use model::{
 pub use pointer::dotted;
 pub use profiles::Profiles;
 pub use rule::{Rule, RuleSelector, UnknownRule};
+pub use severity::Severity;
 pub use terminal::inert;

@@ -1,16 +1,22 @@
-//! What a rule is, and how users name rules.
+//! What is known of a rule without running it, and how users name rules.
+//!
+//! The list of rules is in `rules/registry.rs`, and so are the methods that need it. That lets the
+//! config and the findings refer to a rule without depending on the code of every rule.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::str::FromStr;
-use std::sync::LazyLock;
 
-use serde::{Deserialize, Deserializer, de};
+use crate::{Kind, Severity, wording};
 
-use crate::finding::Findings;
-use crate::model::{Autoscaler, Budget, Of, Service, Workload};
-use crate::scope::Scope;
-use crate::{Kind, Severity, rules, wording};
+/// What must hold for a rule to run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Requirements {
+    /// The kinds that must be in view.
+    pub(crate) kinds: &'static [Kind],
+    /// The rule also runs without those kinds, and keeps to the cases that need none.
+    pub(crate) runs_without_kinds: bool,
+    /// The object must come from a file, and not from an API server.
+    pub(crate) files_only: bool,
+}
 
 #[derive(Debug)]
 pub struct Rule {
@@ -18,82 +24,14 @@ pub struct Rule {
     pub(crate) family: &'static str,
     pub(crate) severities: &'static [Severity],
     pub(crate) page: &'static str,
-    pub(crate) check: Check,
-    pub(crate) needs: &'static [Kind],
-    /// It runs without those kinds too, for the cases that need none.
-    pub(crate) runs_in_part: bool,
-    pub(crate) files_only: bool,
-    /// The rule set that brought it. Under an earlier `ruleset` in the config it gives only notes.
+    pub(crate) requirements: Requirements,
+    /// The rule set that it belongs to. Under an earlier `ruleset` in the config it gives only notes.
     pub(crate) ruleset: u32,
-}
-
-type Typed<T> = for<'a> fn(&Scope<'a>, Of<'a, T>, &mut Findings<'a>);
-
-/// A rule's function, by the objects that it is called for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Check {
-    /// Each workload that runs pods: not one at zero replicas, nor a finished one.
-    Pods(Typed<Workload>),
-    /// Each workload, for what the API server refuses even at zero replicas.
-    Workload(Typed<Workload>),
-    Budget(Typed<Budget>),
-    Autoscaler(Typed<Autoscaler>),
-    Service(Typed<Service>),
-    /// Each object, which is `scope.subject`.
-    Any(for<'a> fn(&Scope<'a>, &mut Findings<'a>)),
+    /// Its index in [`Rule::all`].
+    pub(crate) position: u8,
 }
 
 impl Rule {
-    /// `severities` lists those that the rule can give, worst first.
-    pub(crate) const fn new(
-        id: &'static str,
-        severities: &'static [Severity],
-        page: &'static str,
-        check: Check,
-    ) -> Self {
-        Self {
-            id,
-            family: "",
-            severities,
-            page,
-            check,
-            needs: &[],
-            runs_in_part: false,
-            files_only: false,
-            ruleset: 1,
-        }
-    }
-
-    /// Kinds without which the rule cannot run at all.
-    pub(crate) const fn needing(self, needs: &'static [Kind]) -> Self {
-        Self { needs, ..self }
-    }
-
-    /// Kinds without which the rule must itself leave most cases alone.
-    pub(crate) const fn mostly_needing(self, needs: &'static [Kind]) -> Self {
-        Self { needs, runs_in_part: true, ..self }
-    }
-
-    pub(crate) const fn for_files_only(self) -> Self {
-        Self { files_only: true, ..self }
-    }
-
-    /// Every rule, family by family.
-    pub fn all() -> &'static [Self] {
-        static ALL: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-            let families = rules::FAMILIES.iter();
-            families
-                .flat_map(|(family, rules)| rules.iter().map(|rule| Rule { family, ..*rule }))
-                .collect()
-        });
-        &ALL
-    }
-
-    pub fn named(id: &str) -> Result<&'static Self, UnknownRule> {
-        let ids = Self::all().iter().map(Self::id);
-        Self::all().iter().find(|rule| rule.id == id).ok_or_else(|| UnknownRule::among(id, ids))
-    }
-
     pub fn id(&self) -> &'static str {
         self.id
     }
@@ -119,7 +57,12 @@ impl Rule {
 
     /// Whether it judges what an API server erases or fills in, and so never fires on a stored object.
     pub fn is_for_files_only(&self) -> bool {
-        self.files_only
+        self.requirements.files_only
+    }
+
+    /// Whether `name` is its id or its family.
+    pub(crate) fn is_named_by(&self, name: &str) -> bool {
+        name == self.id || name == self.family
     }
 }
 
@@ -140,7 +83,7 @@ pub struct UnknownRule {
 }
 
 impl UnknownRule {
-    fn among(name: &str, known: impl Iterator<Item = &'static str>) -> Self {
+    pub(crate) fn among(name: &str, known: impl Iterator<Item = &'static str>) -> Self {
         let name: String = name.chars().take(80).collect();
         Self { nearest: wording::nearest(&name, known), name }
     }
@@ -148,31 +91,15 @@ impl UnknownRule {
 
 /// A rule id or a family name that is known to exist.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct RuleSelector(&'static str);
+pub struct RuleSelector(pub(crate) &'static str);
 
 impl RuleSelector {
     pub fn covers(self, rule: &Rule) -> bool {
-        self.0 == rule.id || self.0 == rule.family
+        rule.is_named_by(self.0)
     }
 
     pub fn as_str(self) -> &'static str {
         self.0
-    }
-
-    fn names() -> impl Iterator<Item = &'static str> {
-        rules::FAMILIES.iter().map(|(family, _)| *family).chain(Rule::all().iter().map(Rule::id))
-    }
-}
-
-impl FromStr for RuleSelector {
-    type Err = UnknownRule;
-
-    fn from_str(name: &str) -> Result<Self, UnknownRule> {
-        let name = name.trim();
-        Self::names()
-            .find(|known| *known == name)
-            .map(Self)
-            .ok_or_else(|| UnknownRule::among(name, Self::names()))
     }
 }
 
@@ -182,18 +109,19 @@ impl fmt::Display for RuleSelector {
     }
 }
 
-impl<'de> Deserialize<'de> for RuleSelector {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
+/// The rules that a host wants to run. The default is all of them.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct RuleFilter {
+    /// One bit for each [`Rule::position`].
+    skipped: [u64; 4],
 }
 
-impl schemars::JsonSchema for RuleSelector {
-    fn schema_name() -> Cow<'static, str> {
-        "RuleOrFamily".into()
+impl RuleFilter {
+    pub fn contains(&self, rule: &Rule) -> bool {
+        self.skipped[usize::from(rule.position / 64)] & (1 << (rule.position % 64)) == 0
     }
 
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({"type": "string", "enum": Self::names().collect::<Vec<_>>()})
+    pub(crate) fn skip(&mut self, rule: &Rule) {
+        self.skipped[usize::from(rule.position / 64)] |= 1 << (rule.position % 64);
     }
 }

@@ -7,7 +7,6 @@ pub(crate) mod flow_control;
 pub(crate) mod image;
 pub(crate) mod launch;
 pub(crate) mod node_fit;
-pub(crate) mod pod_labels;
 pub(crate) mod replicas;
 pub(crate) mod resources;
 pub(crate) mod rollout;
@@ -17,3 +16,5 @@ mod shell;
 pub(crate) mod startup;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use crate::model::pod_labels;

@@ -15,6 +15,34 @@ pub(crate) struct Replicas<'a> {
 }
 
 impl<'a> Replicas<'a> {
+    pub(crate) fn of(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
+        let own = Self::without_rollout(scope, workload);
+        let Some(rollout) = scope.borrower_of(workload) else { return own };
+        // The Rollout runs pods of this template too, and may scale the workload's own to zero.
+        let of_rollout = Self::without_rollout(scope, rollout);
+        let takes_over =
+            matches!(&rollout.details, Details::Borrowed(reference) if reference.scales_down);
+        let kept = if takes_over { Some(0) } else { own.lowest };
+        let lowest = of_rollout.lowest.zip(kept).map(|(added, kept)| added.saturating_add(kept));
+        Self { lowest, ..of_rollout }
+    }
+
+    fn without_rollout(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
+        let is_at_zero = workload.replicas == Setting::Is(0);
+        // An HPA leaves a workload at zero replicas alone, but KEDA scales it up.
+        let autoscaler = scope
+            .own_autoscaler(workload)
+            .filter(|it| !is_at_zero || it.object.kind == Kind::ScaledObject);
+        let lowest = match (autoscaler, &workload.details) {
+            (Some(autoscaler), _) => autoscaler.min_replicas.or(1).map(|floor| floor.max(1)),
+            _ if workload.object.kind == Kind::DaemonSet => None,
+            (_, Details::Job { finished: true, .. }) => Some(0),
+            (_, Details::Pod(status)) if status.phase == Phase::Finished => Some(0),
+            _ => workload.replicas.or(1),
+        };
+        Self { lowest, holder: workload, autoscaler }
+    }
+
     /// The object and JSON Pointer that set the lowest count.
     pub(crate) fn source(&self) -> (&'a Object, String) {
         match self.autoscaler {
@@ -30,39 +58,15 @@ impl<'a> Replicas<'a> {
 }
 
 impl<'a> Scope<'a> {
+    #[allow(dead_code)]
     pub(crate) fn replicas(&self, workload: Of<'a, Workload>) -> Replicas<'a> {
-        let own = self.own_replicas(workload);
-        let Some(rollout) = self.borrower_of(workload) else { return own };
-        let borrowed = self.own_replicas(rollout);
-        let takes_over =
-            matches!(&rollout.details, Details::Borrowed(reference) if reference.scales_down);
-        let kept = if takes_over { Some(0) } else { own.lowest };
-        Replicas {
-            lowest: borrowed.lowest.zip(kept).map(|(borrowed, kept)| borrowed.saturating_add(kept)),
-            ..borrowed
-        }
+        Replicas::of(self, workload)
     }
+}
 
-    fn own_replicas(&self, workload: Of<'a, Workload>) -> Replicas<'a> {
-        let parked = workload.replicas == Setting::Is(0);
-        // An HPA leaves a workload at zero alone, but KEDA wakes it.
-        let autoscaler = self
-            .own_autoscaler(workload)
-            .filter(|it| !parked || it.object.kind == Kind::ScaledObject);
-        let lowest = match (autoscaler, &workload.details) {
-            (Some(autoscaler), _) => autoscaler.min_replicas.or(1).map(|floor| floor.max(1)),
-            _ if workload.object.kind == Kind::DaemonSet => None,
-            (_, Details::Job { finished: true, .. }) => Some(0),
-            (_, Details::Pod(status)) if status.phase == Phase::Finished => Some(0),
-            _ => workload.replicas.or(1),
-        };
-        Replicas { lowest, holder: workload, autoscaler }
-    }
-
-    /// Whether there are pods to judge: a template, and a count that is not zero.
-    pub(crate) fn runs_pods(&self, workload: Of<'a, Workload>) -> bool {
-        !workload.pod.containers.is_empty() && self.replicas(workload).lowest != Some(0)
-    }
+/// Whether there are pods to judge: a template, and a count that is not zero.
+pub(crate) fn runs_pods<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> bool {
+    !workload.pod.containers.is_empty() && Replicas::of(scope, workload).lowest != Some(0)
 }
 
 /// Whether the pods are meant to keep running, unlike a Job's.

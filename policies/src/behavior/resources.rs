@@ -26,12 +26,17 @@ impl fmt::Display for Qos {
 }
 
 impl<'a> Scope<'a> {
+    #[allow(dead_code)]
     pub(crate) fn defaults(&self, namespace: &str) -> Defaults<'a> {
         Defaults(self.all(Kind::LimitRange, namespace))
     }
 }
 
 impl<'a> Defaults<'a> {
+    pub(crate) fn of(scope: &Scope<'a>, namespace: &str) -> Self {
+        Self(scope.all(Kind::LimitRange, namespace))
+    }
+
     fn items(&self) -> impl Iterator<Item = (&'a Object, usize, &'a ContainerLimits)> {
         self.0
             .iter()

@@ -18,6 +18,7 @@ pub use exclusion::Exclusion;
 use level::Level;
 pub(crate) use options::Options;
 
+use crate::model::{CustomWorkload, version_one};
 use crate::{KubeVersion, Object, Rule, RuleSelector, Severity};
 
 /// Seaworthy's settings. Every key is optional.
@@ -74,16 +75,24 @@ impl Config {
 
     /// What a finding that a rule gives at `default` counts as; `None` if the rule is off.
     pub(crate) fn severity(&self, rule: &Rule, default: Severity) -> Option<Severity> {
-        let entries = || self.rules.iter().filter(|(selector, _)| selector.covers(rule));
-        let own = entries().find(|(selector, _)| selector.as_str() == rule.id);
-        let is_new = rule.ruleset > self.ruleset.unwrap_or(1);
-        match (own, entries().next()) {
-            (Some((_, level)), _) => level.severity(),
-            (None, Some((_, level))) => {
-                level.severity().map(|set| if is_new { Severity::Note } else { set })
-            }
-            (None, None) => Some(if is_new { Severity::Note } else { default }),
+        // Naming a rule opts into it, whichever set it belongs to. Naming its family does not.
+        if let Some(level) = self.rules.get(&RuleSelector(rule.id)) {
+            return level.severity();
         }
+        let severity = match self.rules.get(&RuleSelector(rule.family)) {
+            Some(level) => level.severity()?,
+            None => default,
+        };
+        Some(if self.opts_into(rule.ruleset) { severity } else { Severity::Note })
+    }
+
+    pub(crate) fn is_off(&self, rule: &Rule) -> bool {
+        self.severity(rule, Severity::Note).is_none()
+    }
+
+    /// Whether the findings of this rule set may be more than notes.
+    pub(crate) fn opts_into(&self, ruleset: u32) -> bool {
+        ruleset <= self.ruleset.unwrap_or(1)
     }
 
     /// Exclusions that name paths are left to the linter, which alone knows files.
@@ -93,18 +102,9 @@ impl Config {
             .any(|exclusion| exclusion.paths.is_empty() && exclusion.covers(rule, object))
     }
 
-    pub(crate) fn workload_kind(&self, group: &str, kind: &str) -> Option<&WorkloadKind> {
-        self.workloads.iter().find(|mapping| mapping.group == group && mapping.kind == kind)
-    }
-}
-
-/// Refuses a file from a later release, which could otherwise be misread.
-pub(crate) fn version_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    match crate::model::scalar_text(deserializer, "version 1")?.as_str() {
-        "1" | "1.0" => Ok(()),
-        other => {
-            Err(de::Error::custom(format_args!("this release reads version 1, not {other:?}")))
-        }
+    pub(crate) fn custom_workload(&self, group: &str, kind: &str) -> Option<CustomWorkload<'_>> {
+        let entry = self.workloads.iter().find(|it| it.group == group && it.kind == kind)?;
+        Some(CustomWorkload { template: &entry.template, replicas: entry.replicas.as_deref() })
     }
 }
 

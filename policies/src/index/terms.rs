@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::behavior::pod_labels::is_injected;
+use crate::model::pod_labels::is_injected;
 use crate::model::{Details, Operator, Selector, Spec, Workload};
 use crate::{Kind, Object};
 

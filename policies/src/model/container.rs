@@ -5,8 +5,7 @@ use std::hash::{BuildHasher, Hash};
 
 use seaworthy_document::Value;
 
-use super::{Field, Misspelling, Resources, Setting, Text};
-use crate::profiles::Startup;
+use super::{Field, Misspelling, Resources, Setting, Startup, Text};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Role {
@@ -33,7 +32,8 @@ pub(crate) struct Container {
     pub(crate) ports: Box<[Port]>,
     /// As written; `behavior::resources` gives the effective values.
     pub(crate) resources: Resources,
-    pub(crate) misspellings: Box<[Misspelling]>,
+    /// A key that was meant for `resources` is misspelt, so what it seems to lack may be there.
+    pub(crate) has_misspelt_resources: bool,
     pub(crate) liveness: Option<Box<Probe>>,
     pub(crate) readiness: Option<Box<Probe>>,
     pub(crate) startup_probe: Option<Box<Probe>>,
@@ -112,7 +112,7 @@ impl Container {
             env_from: field.get("envFrom").list(EnvFrom::read),
             ports: field.get("ports").list(Port::read),
             resources: Resources::read(field.get("resources")),
-            misspellings: Misspelling::find(field),
+            has_misspelt_resources: !Misspelling::find(field).is_empty(),
             liveness: probe("livenessProbe"),
             readiness: probe("readinessProbe"),
             startup_probe: probe("startupProbe"),

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::fmt;
 
 use seaworthy_document::{Node, Value};
-use serde::{Deserialize, Deserializer, de};
 
 use super::{Problem, Quantity, Text};
 
@@ -266,17 +265,5 @@ impl<'a> Field<'a> {
             }
         };
         parsed.map_err(|error| self.refuse(error)).map_or(Setting::Unknown, Setting::Is)
-    }
-}
-
-/// A string or a number as text, for settings that people write either way.
-pub(crate) fn scalar_text<'de, D: Deserializer<'de>>(
-    deserializer: D,
-    expected: &str,
-) -> Result<String, D::Error> {
-    match serde_json::Value::deserialize(deserializer)? {
-        serde_json::Value::String(text) => Ok(text),
-        serde_json::Value::Number(number) => Ok(number.to_string()),
-        other => Err(de::Error::custom(format_args!("expected {expected}, found {other}"))),
     }
 }

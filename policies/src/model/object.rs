@@ -5,71 +5,12 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::kind::{group_of, is_cluster_scoped};
+use super::identity::identity_omits_namespace;
 use super::{
-    Autoscaler, Budget, Claim, ConfigMap, Field, FlowSchema, Ingress, Kind, Labels, LimitRange,
-    Node, Service, ServiceAccount, Setting, Text, Workload,
+    Autoscaler, Budget, Claim, ConfigMap, CustomWorkload, DocumentFinding, Field, FlowSchema,
+    Ingress, Kind, Labels, LimitRange, Node, ObjectId, Service, ServiceAccount, Setting, Workload,
+    api_group,
 };
-use crate::Config;
-
-/// What names an object.
-#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct ObjectId {
-    pub(crate) namespace: Text,
-    pub(crate) kind: Text,
-    pub(crate) name: Text,
-    pub(crate) api_version: Text,
-}
-
-impl ObjectId {
-    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        Self {
-            namespace: namespace.into(),
-            kind: kind.into(),
-            name: name.into(),
-            api_version: api_version.into(),
-        }
-    }
-
-    pub fn api_version(&self) -> &str {
-        &self.api_version
-    }
-
-    pub fn kind(&self) -> &str {
-        &self.kind
-    }
-
-    /// Empty for an object outside namespaces.
-    pub fn namespace(&self) -> &str {
-        &self.namespace
-    }
-
-    /// The name, or else the `generateName` prefix.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Whether both name one object, perhaps through different API versions.
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.name == other.name
-            && self.kind == other.kind
-            && self.namespace == other.namespace
-            && (self.api_version == other.api_version || self.lineage() == other.lineage())
-    }
-
-    /// The API group, except for known kinds, some of which have moved between groups.
-    pub(crate) fn lineage(&self) -> &str {
-        let group = group_of(&self.api_version);
-        if Kind::of(group, &self.kind) == Kind::Other { group } else { "" }
-    }
-}
-
-/// `Deployment cart`.
-impl fmt::Display for ObjectId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", self.kind, self.name)
-    }
-}
 
 /// A field that the API server could not decode.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -108,6 +49,8 @@ pub struct Object {
     pub(crate) annotations: Labels,
     pub(crate) controller: Option<Box<ObjectId>>,
     pub(crate) spec: Spec,
+    /// What the rules over a whole document found while it was read.
+    pub(crate) document_findings: Box<[DocumentFinding]>,
     pub(crate) terminating: bool,
     /// It came from an API server, which has filled in its defaults.
     pub(crate) stored: bool,
@@ -121,38 +64,34 @@ pub struct Object {
 }
 
 impl Object {
-    /// Reduces a document to the model.
-    pub fn read(root: seaworthy_document::Node<'_>, config: &Config) -> Reading {
-        let text =
-            |key| root.get(key).and_then(|node| node.as_str()).filter(|text| !text.is_empty());
-        match text("apiVersion").zip(text("kind")) {
-            Some((api_version, kind)) => Self::read_as(root, api_version, kind, config),
-            None => Reading { object: None, problems: Vec::new() },
-        }
-    }
-
-    /// Reduces a document that does not say what it is, such as an item of an API server's list.
-    pub fn read_as(
+    /// Reduces a document to the model. `custom` is the config's entry for this kind, if it has one.
+    pub(crate) fn from_document(
         root: seaworthy_document::Node<'_>,
         api_version: &str,
         kind: &str,
-        config: &Config,
-    ) -> Reading {
+        custom: Option<CustomWorkload<'_>>,
+    ) -> (Self, Vec<Problem>) {
         let problems = RefCell::default();
-        let object = Self::read_fields(Field::new(root, &problems), api_version, kind, config);
+        let mut object = Self::read_fields(Field::new(root, &problems), api_version, kind, custom);
         let problems = problems.take();
-        Reading { object: Some(Self { damaged: !problems.is_empty(), ..object }), problems }
+        object.damaged = !problems.is_empty();
+        (object, problems)
     }
 
-    fn read_fields(root: Field<'_>, api_version: &str, kind_name: &str, config: &Config) -> Self {
-        let mapping = config.workload_kind(group_of(api_version), kind_name);
-        let kind = match Kind::of(group_of(api_version), kind_name) {
-            Kind::Other if mapping.is_some() => Kind::CustomWorkload,
-            kind => kind,
+    fn read_fields(
+        root: Field<'_>,
+        api_version: &str,
+        kind_name: &str,
+        custom: Option<CustomWorkload<'_>>,
+    ) -> Self {
+        // The config cannot redefine a kind that the model knows.
+        let (kind, custom) = match Kind::of(api_group(api_version), kind_name) {
+            Kind::Other if custom.is_some() => (Kind::CustomWorkload, custom),
+            kind => (kind, None),
         };
         let metadata = root.get("metadata");
         let name = metadata.get("name").str().filter(|name| !name.is_empty());
-        let namespace = if is_cluster_scoped(kind_name) {
+        let namespace = if identity_omits_namespace(kind_name) {
             ""
         } else {
             metadata.get("namespace").str().unwrap_or("")
@@ -171,7 +110,7 @@ impl Object {
             annotations: Labels::read_annotations(metadata.get("annotations")),
             controller: read_controller(metadata, namespace).map(Box::new),
             spec: match kind {
-                _ if kind.is_workload() => Workload::read(root, kind, mapping).into(),
+                _ if kind.is_workload() => Workload::read(root, kind, custom).into(),
                 Kind::PodDisruptionBudget => Budget::read(spec, api_version).into(),
                 Kind::HorizontalPodAutoscaler => Autoscaler::read_hpa(spec).into(),
                 Kind::ScaledObject => Autoscaler::read_keda(spec).into(),
@@ -185,6 +124,7 @@ impl Object {
                 Kind::FlowSchema => FlowSchema::read(spec).into(),
                 _ => Spec::Opaque,
             },
+            document_findings: Box::default(),
             terminating: metadata.get("deletionTimestamp").is_set(),
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
             damaged: false,
@@ -218,7 +158,7 @@ impl Object {
 
     /// Puts a namespaced object that names no namespace into this one.
     pub fn default_namespace(&mut self, namespace: &str) {
-        if self.id.namespace.is_empty() && !is_cluster_scoped(&self.id.kind) {
+        if self.id.namespace.is_empty() && !identity_omits_namespace(&self.id.kind) {
             self.id.namespace = namespace.into();
             self.namespace_assumed = true;
             if let Some(controller) = &mut self.controller {

@@ -3,8 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::sparse::SparsePlacement;
-use super::{Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Text};
-use crate::profiles::Startup;
+use super::{
+    Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Startup, Text,
+};
+
+/// The annotation that tells the simulator that a pod never becomes Ready.
+pub(crate) const UNHEALTHY: &str = "seaworthy/unhealthy";
+/// An older name for [`UNHEALTHY`].
+pub(super) const UNHEALTHY_ALIAS: &str = "standin/crashloop";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Pod {
@@ -90,6 +96,12 @@ impl Pod {
             pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").text()),
             host_network: spec.get("hostNetwork").flag(),
         }
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn is_marked_unhealthy(&self) -> bool {
+        let value = self.annotations.get(UNHEALTHY).or(self.annotations.get(UNHEALTHY_ALIAS));
+        value == Some("true")
     }
 
     /// App containers and native sidecars.

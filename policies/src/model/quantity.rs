@@ -192,7 +192,7 @@ impl Serialize for Quantity {
 
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        super::field::scalar_text(deserializer, "a quantity such as 250m or 512Mi")?
+        super::scalar_text(deserializer, "a quantity such as 250m or 512Mi")?
             .parse()
             .map_err(de::Error::custom)
     }

@@ -47,7 +47,7 @@ impl FromStr for KubeVersion {
 
 impl<'de> Deserialize<'de> for KubeVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = super::field::scalar_text(deserializer, "a version such as 1.34")?;
+        let text = super::scalar_text(deserializer, "a version such as 1.34")?;
         let version: Self = text.parse().map_err(de::Error::custom)?;
         // YAML reads an unquoted 1.30 as the number 1.3.
         Ok(if text.len() == 3 { Self(version.0 * 10) } else { version })

@@ -3,7 +3,6 @@
 use super::{
     Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting, Target, Text,
 };
-use crate::config::WorkloadKind;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Workload {
@@ -81,22 +80,27 @@ pub(crate) struct WorkloadRef {
     pub(crate) scales_down: bool,
 }
 
+/// Where a kind that the config lists under `workloads` keeps its pod template and replica count.
+#[derive(Clone, Copy)]
+pub(crate) struct CustomWorkload<'a> {
+    pub(crate) template: &'a str,
+    pub(crate) replicas: Option<&'a str>,
+}
+
 impl Workload {
-    pub(crate) fn read(root: Field<'_>, kind: Kind, mapping: Option<&WorkloadKind>) -> Self {
-        let mapping = mapping.filter(|_| kind == Kind::CustomWorkload);
+    pub(crate) fn read(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>) -> Self {
         let spec = root.get("spec");
         let job = || if kind == Kind::CronJob { spec.get("jobTemplate").get("spec") } else { spec };
-        let (pointer, template) = match (kind, mapping) {
-            (_, Some(mapping)) => (mapping.template.as_str(), root.at(&mapping.template)),
+        let (pointer, template) = match (kind, custom) {
+            (_, Some(custom)) => (custom.template, root.at(custom.template)),
             (Kind::Pod, _) => ("", root),
             (Kind::CronJob, _) => ("/spec/jobTemplate/spec/template", job().get("template")),
             _ => ("/spec/template", spec.get("template")),
         };
-        let replicas = match (kind, mapping) {
-            (_, Some(mapping)) => mapping
-                .replicas
-                .as_ref()
-                .map_or(Setting::Unknown, |pointer| root.at(pointer).count()),
+        let replicas = match (kind, custom) {
+            (_, Some(custom)) => {
+                custom.replicas.map_or(Setting::Unknown, |pointer| root.at(pointer).count())
+            }
             (Kind::Pod | Kind::DaemonSet, _) => Setting::Unset,
             (Kind::Job | Kind::CronJob, _) => read_parallelism(job()),
             _ => spec.get("replicas").count(),
@@ -108,7 +112,7 @@ impl Workload {
             }
             _ => Selector::read(spec.get("selector")),
         };
-        let details = read_details(root, kind, mapping);
+        let details = read_details(root, kind, custom);
         let mut pod = Pod::read(template, root.get("metadata"));
         if let (Details::Borrowed(_), Some(selector)) = (&details, &selector) {
             pod.labels = selector.required_labels();
@@ -162,7 +166,7 @@ fn read_parallelism(job: Field<'_>) -> Setting<u32> {
     }
 }
 
-fn read_details(root: Field<'_>, kind: Kind, mapping: Option<&WorkloadKind>) -> Details {
+fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>) -> Details {
     let spec = root.get("spec");
     match kind {
         Kind::Pod => Details::Pod(PodStatus::read(root.get("status"))),
@@ -207,9 +211,7 @@ fn read_details(root: Field<'_>, kind: Kind, mapping: Option<&WorkloadKind>) -> 
             }))
         }
         Kind::CustomWorkload => Details::Custom {
-            replicas_pointer: mapping
-                .and_then(|mapping| mapping.replicas.as_deref())
-                .map(Text::from),
+            replicas_pointer: custom.and_then(|custom| custom.replicas).map(Text::from),
         },
         _ => Details::Plain,
     }

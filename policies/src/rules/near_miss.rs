@@ -1,8 +1,8 @@
 //! Explains a selector that matches no pod, by the workload that it was probably meant for.
 
 use crate::Severity;
-use crate::behavior::pod_labels::{coverage, meets};
 use crate::index::Term;
+use crate::model::pod_labels::{coverage, meets};
 use crate::rules::prelude::*;
 use crate::wording::is_slip;
 

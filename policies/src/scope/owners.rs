@@ -8,17 +8,21 @@ use crate::{Kind, Object, ObjectId};
 impl<'a> Scope<'a> {
     /// The workload in view that made this object, directly or through a ReplicaSet that is not in view.
     pub(crate) fn controller_of(&self, object: &Object) -> Option<Of<'a, Workload>> {
-        let owner = object.controller().filter(|_| object.kind.is_workload())?;
-        let find = |name, kinds: &[&str]| {
-            let is_owner = |id: &ObjectId| kinds.contains(&id.kind()) && !id.is_same(object.id());
+        let owner = object.controller()?;
+        if !object.kind.is_workload() {
+            return None;
+        }
+        let others_named = |name| {
             self.workloads_named(owner.namespace(), name)
-                .find(|workload| is_owner(workload.object.id()))
+                .filter(|workload| !workload.object.id().is_same(object.id()))
         };
-        find(owner.name(), &[owner.kind()]).or_else(|| {
-            let (stem, _hash) =
-                owner.name().rsplit_once('-').filter(|_| owner.kind() == "ReplicaSet")?;
-            find(stem, &["Deployment", "Rollout"])
-        })
+        let direct = others_named(owner.name()).find(|it| it.object.id().kind() == owner.kind());
+        if direct.is_some() || owner.kind() != "ReplicaSet" {
+            return direct;
+        }
+        // A ReplicaSet is named after the workload that made it, with the template's hash appended.
+        let (name, _hash) = owner.name().rsplit_once('-')?;
+        others_named(name).find(|it| Kind::ReplicaSet.is_made_by(it.object.id().kind()))
     }
 
     /// Whether another object in view stands for this one: its controller, or for a KEDA-made HPA its ScaledObject.

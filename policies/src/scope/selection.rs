@@ -1,8 +1,8 @@
 //! From a selector to its workloads, and from a workload to what selects it.
 
 use super::{Scope, by_name};
-use crate::behavior::pod_labels::{Coverage, coverage};
 use crate::index::{Term, anchors};
+use crate::model::pod_labels::{Coverage, coverage};
 use crate::model::{Budget, Of, Selector, Service, Variant, Workload};
 use crate::{Kind, Object};
 

@@ -15,34 +15,33 @@ pub(crate) struct Measurement<'a> {
     container: &'a Container,
 }
 
-impl<'a> Scope<'a> {
-    pub(crate) fn profile_of(
-        &self,
-        workload: Of<'a, Workload>,
-        container: &Container,
-    ) -> Option<&'a Profile> {
-        let profiles = self.context.profiles?;
-        // The pods of a borrowed template are measured under the Rollout that owns them.
-        profiles
-            .get(workload.object, container)
-            .or_else(|| profiles.get(self.borrower_of(workload)?.object, container))
-    }
-
-    /// The `seaworthy/startup` annotation's entry, or else the profiles file's.
-    pub(crate) fn measurement(
-        &self,
-        workload: Of<'a, Workload>,
-        container: &'a Container,
-    ) -> Option<Measurement<'a>> {
-        if let Some(startup) = container.declared_startup.as_deref() {
-            return Some(Measurement { startup, profile: None, container });
-        }
-        let profile = self.profile_of(workload, container)?;
-        Some(Measurement { startup: &profile.startup, profile: Some(profile), container })
-    }
+/// The container's entry in the profiles file.
+pub(crate) fn profile_of<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &Container,
+) -> Option<&'a Profile> {
+    let profiles = scope.context.profiles?;
+    // When a Rollout refers to this workload's template, the pods are measured under the Rollout.
+    profiles
+        .get(workload.object, container)
+        .or_else(|| profiles.get(scope.borrower_of(workload)?.object, container))
 }
 
-impl Measurement<'_> {
+impl<'a> Measurement<'a> {
+    /// The `seaworthy/startup` annotation's entry, or else the profiles file's.
+    pub(crate) fn of(
+        scope: &Scope<'a>,
+        workload: Of<'a, Workload>,
+        container: &'a Container,
+    ) -> Option<Self> {
+        if let Some(startup) = container.declared_startup.as_deref() {
+            return Some(Self { startup, profile: None, container });
+        }
+        let profile = profile_of(scope, workload, container)?;
+        Some(Self { startup: &profile.startup, profile: Some(profile), container })
+    }
+
     pub(crate) fn is_lower_bound(&self, resource: Resource) -> bool {
         self.startup.at_least.contains(&resource)
     }

@@ -4,4 +4,4 @@ pub(crate) mod heap;
 pub(crate) mod jvm;
 pub(crate) mod measurement;
 pub(crate) mod probe;
-mod process;
+pub(crate) mod process;

@@ -18,23 +18,17 @@ pub(crate) struct Process<'s, 'a> {
     pub(super) is_only_container: bool,
 }
 
-impl<'a> Scope<'a> {
-    pub(crate) fn process<'s>(
-        &'s self,
+impl<'s, 'a> Process<'s, 'a> {
+    pub(crate) fn of(
+        scope: &'s Scope<'a>,
         workload: Of<'a, Workload>,
         container: &'a Container,
-    ) -> Process<'s, 'a> {
-        let launch = Launch::new(self, workload, container);
-        Process {
-            container,
-            commands: launch.commands(),
-            launch,
-            is_only_container: workload.pod.containers.len() == 1,
-        }
+    ) -> Self {
+        let launch = Launch::new(scope, workload, container);
+        let is_only_container = workload.pod.containers.len() == 1;
+        Self { container, commands: launch.commands(), launch, is_only_container }
     }
-}
 
-impl<'a> Process<'_, 'a> {
     /// A variable's value, which a script that sets it has the last word on.
     pub(super) fn variable(&self, name: &str) -> Setting<Word<'a>> {
         let assigned = self.commands.iter().flatten().rev().find_map(|word| {

@@ -1,6 +1,7 @@
 use super::{ask, object, pod, workload};
 use crate::Object;
 use crate::behavior::budget::{Census, Demand, Eviction, Scale, Status, evict};
+use crate::behavior::replicas::Replicas;
 use crate::behavior::rollout::{Bounds, bounds};
 use crate::behavior::scale_down::{Occupant, Owner, Reason};
 use crate::model::IntOrPercent::{Int, Percent};
@@ -94,7 +95,7 @@ fn a_daemon_set_has_no_count_and_finished_work_has_no_pods() {
         (object("batch/v1", "Job", &format!("{template}, {complete}")), Some(0)),
         (object("v1", "Pod", &format!("spec: {spec}, status: {{phase: Succeeded}}")), Some(0)),
     ] {
-        assert_eq!(ask(&object, Vec::new(), |scope, it, _| scope.replicas(it).lowest), lowest);
+        assert_eq!(ask(&object, Vec::new(), |scope, it, _| Replicas::of(scope, it).lowest), lowest);
     }
 }
 

@@ -1,7 +1,5 @@
 use super::{object, workload};
-use crate::behavior::pod_labels::{
-    Coverage, POD_INDEX, POD_NAME, is_injected, marks_revision, meets,
-};
+use crate::model::pod_labels::{Coverage, POD_INDEX, POD_NAME, is_injected, marks_revision, meets};
 use crate::model::{Operator, Requirement};
 use crate::{Kind, Object};
 

@@ -66,7 +66,7 @@ fn a_limit_range_names_the_item_that_sets_a_limit() {
     let items = "[{type: Container, max: {memory: 2Gi}}, {type: Container, min: {cpu: 50m}}]";
     let range = object("v1", "LimitRange", &format!("spec: {{limits: {items}}}"));
     ask(&container(""), vec![range], |scope, _, container| {
-        let defaults = scope.defaults("default");
+        let defaults = Defaults::of(scope, "default");
         let source = |resource| defaults.limit_source(resource).map(|(_, pointer)| pointer);
         assert_eq!([MEMORY, CPU].map(source), [Some("/spec/limits/0".to_owned()), None]);
         assert_eq!(defaults.limit(container, MEMORY), Setting::Is(quantity("2Gi")));

@@ -2,6 +2,7 @@ use super::{ask, container, quantity, workload};
 use crate::behavior::startup::heap::{Doubt, Runtime};
 use crate::behavior::startup::jvm::{Jvm, JvmHeap, estimated_start_seconds};
 use crate::behavior::startup::probe::Allowance;
+use crate::behavior::startup::process::Process;
 
 #[test]
 fn a_failing_probe_kills_within_a_range_of_ages() {
@@ -23,7 +24,7 @@ fn an_unmeasured_jvm_needs_fifteen_cpu_seconds() {
 fn a_jvm_is_known_by_its_command_options_variables_or_image() {
     let evidence = |fields: &str| {
         ask(&container(fields), Vec::new(), |scope, pod, container| {
-            Jvm::of(&scope.process(pod, container)).evidence.map(|evidence| evidence.pointer)
+            Jvm::of(&Process::of(scope, pod, container)).evidence.map(|evidence| evidence.pointer)
         })
     };
     for (fields, pointer) in [
@@ -45,7 +46,7 @@ fn a_jvm_is_known_by_its_command_options_variables_or_image() {
 fn a_jvms_default_heap_is_known_only_when_nothing_unseen_can_size_it() {
     let default = |fields: &str, limit: &str| {
         ask(&container(fields), Vec::new(), |scope, pod, container| {
-            match Jvm::of(&scope.process(pod, container)).heap(quantity(limit)) {
+            match Jvm::of(&Process::of(scope, pod, container)).heap(quantity(limit)) {
                 JvmHeap::Default(size) => Some(size),
                 _ => None,
             }
@@ -65,7 +66,7 @@ fn each_runtime_reads_its_own_units() {
     let heap = |name: &str, value: &str| {
         let pod = container(&format!("env: [{{name: {name}, value: '{value}'}}]"));
         ask(&pod, Vec::new(), |scope, pod, container| {
-            let heap = scope.process(pod, container).heap(quantity("1Gi"));
+            let heap = Process::of(scope, pod, container).heap(quantity("1Gi"));
             heap.map(|heap| (heap.runtime, heap.size))
         })
     };
@@ -83,7 +84,7 @@ fn a_heap_flag_is_in_doubt_unless_node_itself_gets_it() {
     let doubt = |program: &str| {
         let pod = container(&format!("command: [{program}, --max-old-space-size=64]"));
         ask(&pod, Vec::new(), |scope, pod, it| {
-            scope.process(pod, it).heap(quantity("1Gi")).unwrap().doubt
+            Process::of(scope, pod, it).heap(quantity("1Gi")).unwrap().doubt
         })
     };
     assert_eq!(
@@ -96,7 +97,7 @@ fn a_heap_flag_is_in_doubt_unless_node_itself_gets_it() {
 fn of_two_options_that_give_one_size_the_maximum_is_named() {
     let setting = |options: &str| {
         ask(&container(&format!("command: [java, {options}]")), Vec::new(), |scope, pod, it| {
-            scope.process(pod, it).heap(quantity("1Gi")).unwrap().setting
+            Process::of(scope, pod, it).heap(quantity("1Gi")).unwrap().setting
         })
     };
     let all = "-XX:MaxRAMPercentage=100";

@@ -1,7 +1,7 @@
 use super::tuning::{attribute, clients, name, pointer, shown, turn};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "client-burst-below-qps",
     &[Warning],
     include_str!("client_burst_below_qps.md"),

@@ -1,7 +1,7 @@
 use super::tuning::{attribute, clients, pointer, shown};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "client-qps-excessive",
     &[Note],
     include_str!("client_qps_excessive.md"),

@@ -1,7 +1,7 @@
 use super::tuning::{ample_qps, attribute, clients, name, pointer, raise_rate, shown};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "client-qps-low",
     &[Warning, Note],
     include_str!("client_qps_low.md"),

@@ -6,7 +6,7 @@ use crate::index::Term;
 use crate::rules::prelude::*;
 use crate::wording::nearest;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "flowschema-risky",
     &[Warning],
     include_str!("flowschema_risky.md"),

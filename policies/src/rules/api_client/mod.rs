@@ -7,7 +7,9 @@ mod client_qps_workers_mismatch;
 mod flowschema_risky;
 mod tuning;
 
-pub(super) const RULES: &[crate::Rule] = &[
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
     client_qps_low::RULE,
     client_qps_workers_mismatch::RULE,
     client_burst_below_qps::RULE,

@@ -1,9 +1,9 @@
 //! The pods that a budget covers when every workload is at its lowest count.
 
 use crate::behavior::budget::{Census, Demand, Scale};
-use crate::behavior::pod_labels::Coverage;
-use crate::behavior::replicas::{Replicas, is_long_running};
+use crate::behavior::replicas::is_long_running;
 use crate::behavior::scale_down::Owner;
+use crate::model::pod_labels::Coverage;
 use crate::rules::prelude::*;
 
 pub(super) struct Member<'a> {
@@ -40,7 +40,7 @@ impl<'a> Covered<'a> {
             .map(|(workload, coverage)| Member {
                 workload,
                 coverage,
-                replicas: scope.replicas(workload),
+                replicas: Replicas::of(scope, workload),
                 scale: Scale::of(workload.object),
             })
             .filter(|member| member.replicas.lowest != Some(0))

@@ -9,7 +9,9 @@ mod pdb_selects_nothing;
 mod pdb_unhealthy_pods_stuck;
 mod pdb_unscalable_owner;
 
-pub(super) const RULES: &[crate::Rule] = &[
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
     pdb_blocks_eviction::RULE,
     pdb_unhealthy_pods_stuck::RULE,
     pdb_overlap::RULE,

@@ -1,8 +1,8 @@
 use crate::behavior::budget::is_valid;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("pdb-invalid", &[Error], include_str!("pdb_invalid.md"), Check::Budget(check));
+pub(super) const RULE: Definition =
+    Definition::new("pdb-invalid", &[Error], include_str!("pdb_invalid.md"), Check::Budget(check));
 
 fn check<'a>(_: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
     const REFUSED: &str = "so the API server refuses the budget";

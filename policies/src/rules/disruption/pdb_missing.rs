@@ -1,12 +1,12 @@
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("pdb-missing", &[Note], include_str!("pdb_missing.md"), Check::Pods(check))
+pub(super) const RULE: Definition =
+    Definition::new("pdb-missing", &[Note], include_str!("pdb_missing.md"), Check::Pods(check))
         .needing(&[Kind::PodDisruptionBudget]);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let Some(replicas @ 2..) = scope.replicas(workload).lowest else { return };
+    let Some(replicas @ 2..) = Replicas::of(scope, workload).lowest else { return };
     if !is_long_running(workload) || !scope.budgets_of(workload).is_empty() {
         return;
     }

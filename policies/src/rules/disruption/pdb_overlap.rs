@@ -1,9 +1,9 @@
 use super::covered::Covered;
-use crate::behavior::pod_labels::Coverage;
+use crate::model::pod_labels::Coverage;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("pdb-overlap", &[Error], include_str!("pdb_overlap.md"), Check::Budget(check))
+pub(super) const RULE: Definition =
+    Definition::new("pdb-overlap", &[Error], include_str!("pdb_overlap.md"), Check::Budget(check))
         .needing(&[Kind::PodDisruptionBudget, Kind::Deployment]);
 
 fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {

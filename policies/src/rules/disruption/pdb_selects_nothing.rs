@@ -1,7 +1,7 @@
 use crate::rules::near_miss::selects_nothing;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "pdb-selects-nothing",
     &[Warning, Note],
     include_str!("pdb_selects_nothing.md"),

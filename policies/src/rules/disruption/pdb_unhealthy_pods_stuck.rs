@@ -1,9 +1,10 @@
 use super::covered::Covered;
 use crate::behavior::budget::Demand;
+use crate::behavior::startup::measurement::profile_of;
 use crate::rules::prelude::*;
-use crate::rules::startup::predicted_crash_loop;
+use crate::rules::startup::crash_loop::predicted_crash_loop;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "pdb-unhealthy-pods-stuck",
     &[Warning, Note],
     include_str!("pdb_unhealthy_pods_stuck.md"),
@@ -90,7 +91,7 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
     let object = workload.object;
     let profiled = || {
         workload.pod.containers.iter().find_map(|container| {
-            let measured = &scope.profile_of(workload, container)?.measured;
+            let measured = &profile_of(scope, workload, container)?.measured;
             let health = Health {
                 restarts: measured.restarts.unwrap_or(0),
                 oom_kills: measured.oom_kills.unwrap_or(0),

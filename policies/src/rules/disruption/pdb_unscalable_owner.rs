@@ -2,7 +2,7 @@ use super::covered::{Covered, Member, pointer};
 use crate::behavior::budget::{Demand, Scale};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "pdb-unscalable-owner",
     &[Error, Warning],
     include_str!("pdb_unscalable_owner.md"),

@@ -2,7 +2,7 @@ use crate::behavior::cron::most_runs_in_six_hours;
 use crate::behavior::image::{DOCKER_HUB, Image};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "image-pull-rate-limited",
     &[Warning, Note],
     include_str!("image_pull_rate_limited.md"),
@@ -63,7 +63,7 @@ fn starts<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<(u32, Str
     let pods = if is_daemon {
         scope.nodes().count() as u32
     } else {
-        scope.replicas(workload).highest()?
+        Replicas::of(scope, workload).highest()?
     };
     match &workload.details {
         Details::CronJob(cron) => {

@@ -1,7 +1,7 @@
 use crate::behavior::image::Image;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "image-tag-floating",
     &[Note],
     include_str!("image_tag_floating.md"),

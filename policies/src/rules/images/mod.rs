@@ -3,4 +3,6 @@
 mod image_pull_rate_limited;
 mod image_tag_floating;
 
-pub(super) const RULES: &[crate::Rule] = &[image_pull_rate_limited::RULE, image_tag_floating::RULE];
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[image_pull_rate_limited::RULE, image_tag_floating::RULE];

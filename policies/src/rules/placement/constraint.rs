@@ -1,6 +1,6 @@
 //! A topology spread constraint together with the workload that has it.
 
-use crate::behavior::pod_labels::{coverage, marks_revision};
+use crate::model::pod_labels::{coverage, marks_revision};
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,9 @@ mod spread_selector_mismatch;
 mod spread_selector_too_broad;
 mod spread_too_strict;
 
-pub(super) const RULES: &[crate::Rule] = &[
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
     spread_too_strict::RULE,
     spread_selector_mismatch::RULE,
     spread_selector_too_broad::RULE,

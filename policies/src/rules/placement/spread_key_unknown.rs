@@ -2,7 +2,7 @@ use super::constraint::Constraint;
 use crate::rules::prelude::*;
 use crate::wording::is_slip;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "spread-key-unknown",
     &[Error, Warning],
     include_str!("spread_key_unknown.md"),

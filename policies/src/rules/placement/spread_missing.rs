@@ -1,8 +1,12 @@
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("spread-missing", &[Note], include_str!("spread_missing.md"), Check::Pods(check));
+pub(super) const RULE: Definition = Definition::new(
+    "spread-missing",
+    &[Note],
+    include_str!("spread_missing.md"),
+    Check::Pods(check),
+);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let placement = &workload.pod.placement;
@@ -12,7 +16,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         return;
     }
-    if let Some(replicas @ 2..) = scope.replicas(workload).lowest {
+    if let Some(replicas @ 2..) = Replicas::of(scope, workload).lowest {
         let message = format!(
             "only the scheduler's weak default keeps these {replicas} replicas apart, so one node \
              or zone may hold them all"

@@ -1,10 +1,10 @@
 use serde_json::{Map, Value, json};
 
 use super::constraint::Constraint;
-use crate::behavior::pod_labels::meets;
+use crate::model::pod_labels::meets;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "spread-selector-mismatch",
     &[Warning],
     include_str!("spread_selector_mismatch.md"),

@@ -1,10 +1,10 @@
 use super::constraint::Constraint;
 use crate::behavior::image::Image;
-use crate::behavior::pod_labels::Coverage;
 use crate::behavior::replicas::is_long_running;
+use crate::model::pod_labels::Coverage;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "spread-selector-too-broad",
     &[Warning],
     include_str!("spread_selector_too_broad.md"),
@@ -20,7 +20,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         Constraint::all(workload).filter(|it| it.counts_own_pods() && !it.is_per_revision())
     {
         let Some(selector) =
-            constraint.selector().filter(|_| scope.replicas(workload).highest() != Some(1))
+            constraint.selector().filter(|_| Replicas::of(scope, workload).highest() != Some(1))
         else {
             continue;
         };
@@ -28,7 +28,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             !other.object.id().is_same(workload.object.id())
                 && is_long_running(*other)
                 && !scope.is_derived(other.object)
-                && scope.runs_pods(*other)
+                && runs_pods(scope, *other)
                 && scope.pairs_with(other.object, workload.object)
                 && !is_one_pool(*other, workload, constraint.spread)
         };

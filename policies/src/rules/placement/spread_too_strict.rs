@@ -2,7 +2,7 @@ use super::constraint::Constraint;
 use super::spread_key_unknown::is_unknown_key;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "spread-too-strict",
     &[Warning, Note],
     include_str!("spread_too_strict.md"),
@@ -15,7 +15,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     };
     for constraint in Constraint::all(workload).filter(strict).filter(Constraint::counts_own_pods) {
         let (spread, domain, replicas) =
-            (constraint.spread, constraint.domain(), scope.replicas(workload));
+            (constraint.spread, constraint.domain(), Replicas::of(scope, workload));
         // A lone pod always finds a domain at the minimum, and a DaemonSet's pods have one node each.
         if replicas.highest() == Some(1)
             || workload.object.kind == Kind::DaemonSet

@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "hpa-replicas-conflict",
     &[Warning],
     include_str!("hpa_replicas_conflict.md"),

@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "hpa-without-requests",
     &[Error],
     include_str!("hpa_without_requests.md"),
@@ -9,11 +9,11 @@ pub(super) const RULE: Rule = Rule::new(
 .needing(&[Kind::Deployment, Kind::LimitRange]);
 
 fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findings<'a>) {
-    let Some(workload) = scope.target_of(autoscaler).filter(|workload| scope.runs_pods(*workload))
+    let Some(workload) = scope.target_of(autoscaler).filter(|workload| runs_pods(scope, *workload))
     else {
         return;
     };
-    let (pod, defaults) = (&workload.spec.pod, scope.defaults(scope.namespace()));
+    let (pod, defaults) = (&workload.spec.pod, Defaults::of(scope, scope.namespace()));
     for metric in
         autoscaler.metrics.iter().filter(|metric| matches!(metric.goal, Goal::Utilization(_)))
     {

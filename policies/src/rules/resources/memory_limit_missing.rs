@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "memory-limit-missing",
     &[Note],
     include_str!("memory_limit_missing.md"),
@@ -8,9 +8,9 @@ pub(super) const RULE: Rule = Rule::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let defaults = scope.defaults(scope.namespace());
+    let defaults = Defaults::of(scope, scope.namespace());
     for container in
-        workload.pod.long_running().filter(|container| container.misspellings.is_empty())
+        workload.pod.long_running().filter(|container| !container.has_misspelt_resources)
     {
         if defaults.binding_limit(&workload.pod, container, MEMORY).is_unset() {
             let message = format!(

@@ -8,7 +8,9 @@ mod requests_exceed_limits;
 mod requests_missing;
 mod resources_misspelt;
 
-pub(super) const RULES: &[crate::Rule] = &[
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
     requests_missing::RULE,
     resources_misspelt::RULE,
     requests_exceed_limits::RULE,

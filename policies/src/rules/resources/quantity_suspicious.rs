@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "quantity-suspicious",
     &[Error, Warning],
     include_str!("quantity_suspicious.md"),

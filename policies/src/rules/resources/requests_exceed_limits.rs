@@ -2,7 +2,7 @@ use super::quantity_suspicious::is_absurd;
 use crate::pointer::escape;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "requests-exceed-limits",
     &[Error],
     include_str!("requests_exceed_limits.md"),
@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
+    let (pod, defaults) = (&workload.pod, Defaults::of(scope, scope.namespace()));
     for container in &pod.containers {
         for resource in container.resources.requests.names() {
             let Some(excess) =
@@ -34,7 +34,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
                     )
                     .because(workload.object, field("limits"), "the limit")
                     .help("raise the limit or lower the request"),
-                Some(_) if !scope.runs_pods(workload) => continue,
+                Some(_) if !runs_pods(scope, workload) => continue,
                 Some((range, pointer)) => out
                     .raise(
                         Error,

@@ -1,9 +1,10 @@
 use serde_json::{Map, Value, json};
 
-use crate::behavior::resources::{Defaults, Qos};
+use crate::behavior::resources::Qos;
+use crate::behavior::startup::measurement::profile_of;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "requests-missing",
     &[Warning, Note],
     include_str!("requests_missing.md"),
@@ -11,9 +12,9 @@ pub(super) const RULE: Rule = Rule::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
+    let (pod, defaults) = (&workload.pod, Defaults::of(scope, scope.namespace()));
     // A misspelt key is the cause, and has its own finding.
-    for container in pod.containers.iter().filter(|container| container.misspellings.is_empty()) {
+    for container in pod.containers.iter().filter(|container| !container.has_misspelt_resources) {
         let missing: Vec<_> = [CPU, MEMORY]
             .into_iter()
             .filter(|resource| lacks(&defaults, pod, container, resource))
@@ -85,7 +86,7 @@ fn measured_requests<'a>(
     container: &Container,
     missing: &[&str],
 ) -> Option<Map<String, Value>> {
-    let profile = scope.profile_of(workload, container)?;
+    let profile = profile_of(scope, workload, container)?;
     let amount = |resource: &str| match resource {
         CPU => Some(profile.steady.cpu?.max(Quantity::from_millis(1))),
         _ => Some(

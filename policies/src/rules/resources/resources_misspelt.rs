@@ -1,19 +1,23 @@
+use std::cell::RefCell;
+
 use serde_json::json;
 
 use crate::dotted;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "resources-misspelt",
     &[Error],
     include_str!("resources_misspelt.md"),
-    Check::Workload(check),
+    Check::Document(check),
 )
 .for_files_only();
 
-fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    for container in &workload.pod.containers {
-        for slip in &container.misspellings {
+fn check<'a>(root: seaworthy_document::Node<'_>, object: &'a Object, out: &mut Findings<'a>) {
+    let Some(workload) = object.view::<Workload>() else { return };
+    for container in workload.pod.containers.iter().filter(|it| it.has_misspelt_resources) {
+        let Some(tree) = root.at(&workload.container_field(container, "")) else { continue };
+        for slip in &Misspelling::find(Field::new(tree, &RefCell::default())) {
             let (written, meant) = (dotted(&slip.written), dotted(&slip.meant));
             let is_resource_name = ["/resources/requests/", "/resources/limits/"]
                 .iter()

@@ -3,4 +3,6 @@
 mod requests_pin_node;
 mod scale_down_blocked;
 
-pub(super) const RULES: &[crate::Rule] = &[scale_down_blocked::RULE, requests_pin_node::RULE];
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[scale_down_blocked::RULE, requests_pin_node::RULE];

@@ -8,7 +8,7 @@ use crate::config::simulate::Flavor;
 use crate::pointer::escape;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "scale-down-blocked",
     &[Warning, Note],
     include_str!("scale_down_blocked.md"),
@@ -35,7 +35,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let holds_nodes = |workload: &Of<'a, Workload>| {
         is_long_running(*workload)
             && Owner::of(object) != Owner::NodeBound
-            && scope.runs_pods(*workload)
+            && runs_pods(scope, *workload)
     };
     if let Some(workload) = object.view().filter(holds_nodes) {
         karpenter(workload, out);

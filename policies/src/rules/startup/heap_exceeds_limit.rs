@@ -1,9 +1,10 @@
 use super::limit::Limit;
 use crate::Quantity;
 use crate::behavior::startup::heap::{Doubt, Heap, Runtime};
+use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "heap-exceeds-limit",
     &[Error, Warning],
     include_str!("heap_exceeds_limit.md"),
@@ -16,15 +17,8 @@ const AMPLE: Quantity = Quantity::mebibytes(1024);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in &workload.spec.pod.containers {
-        let Some(limit) = Limit::of(scope, workload, container, MEMORY).known() else { continue };
-        // A smaller limit is a slip of its unit, which `quantity-suspicious` reports.
-        if limit.amount < Quantity::mebibytes(1) {
-            continue;
-        }
-        let Some(heap) = scope.process(workload, container).heap(limit.amount) else { continue };
+        let Some((heap, limit)) = heap_and_limit(scope, workload, container) else { continue };
         let Some(consequence) = consequence(&heap, &limit) else { continue };
-        let is_certain =
-            heap.size >= limit.amount && heap.runtime != Runtime::Go && heap.doubt.is_none();
         let message = format!(
             "{} lets the heap of {container} reach {}{consequence}{}",
             heap.setting,
@@ -32,12 +26,41 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             proviso(&heap)
         );
         let pointer = workload.container_field(container, &heap.origin.pointer());
-        let finding = out.raise(if is_certain { Error } else { Warning }, pointer, message);
+        let finding =
+            out.raise(if is_fatal(&heap, &limit) { Error } else { Warning }, pointer, message);
         limit.explain(finding.part(container.name.as_str()).help(help(&heap, limit.amount)));
         if let Some(config_map) = heap.via {
             finding.because(config_map, "/data", format!("sets {}", heap.setting));
         }
     }
+}
+
+/// The field of the first heap setting that is sure to get its container OOMKilled.
+pub(super) fn fatal_heap_setting<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> Option<String> {
+    workload.spec.pod.containers.iter().find_map(|container| {
+        let (heap, limit) = heap_and_limit(scope, workload, container)?;
+        is_fatal(&heap, &limit).then(|| workload.container_field(container, &heap.origin.pointer()))
+    })
+}
+
+fn heap_and_limit<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> Option<(Heap<'a>, Limit<'a>)> {
+    let limit = Limit::of(scope, workload, container, MEMORY).known()?;
+    // A smaller limit has the wrong unit, which `quantity-suspicious` reports.
+    if limit.amount < Quantity::mebibytes(1) {
+        return None;
+    }
+    Some((Process::of(scope, workload, container).heap(limit.amount)?, limit))
+}
+
+fn is_fatal(heap: &Heap<'_>, limit: &Limit<'_>) -> bool {
+    heap.size >= limit.amount && heap.runtime != Runtime::Go && heap.doubt.is_none()
 }
 
 fn consequence(heap: &Heap<'_>, limit: &Limit<'_>) -> Option<String> {

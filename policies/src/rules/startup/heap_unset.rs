@@ -1,14 +1,15 @@
 use super::limit::Limit;
 use crate::behavior::startup::jvm::{Jvm, JvmHeap};
+use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("heap-unset", &[Note], include_str!("heap_unset.md"), Check::Pods(check));
+pub(super) const RULE: Definition =
+    Definition::new("heap-unset", &[Note], include_str!("heap_unset.md"), Check::Pods(check));
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in workload.spec.pod.long_running() {
         let Some(limit) = Limit::of(scope, workload, container, MEMORY).known() else { continue };
-        let jvm = Jvm::of(&scope.process(workload, container));
+        let jvm = Jvm::of(&Process::of(scope, workload, container));
         let (Some(evidence), JvmHeap::Default(size)) = (&jvm.evidence, jvm.heap(limit.amount))
         else {
             continue;

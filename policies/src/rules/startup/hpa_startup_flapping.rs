@@ -4,7 +4,7 @@ use crate::behavior::startup::measurement::Measurement;
 use crate::behavior::startup::probe::gates_readiness;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "hpa-startup-flapping",
     &[Warning],
     include_str!("hpa_startup_flapping.md"),
@@ -46,7 +46,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         else {
             continue;
         };
-        if !scope.runs_pods(workload) {
+        if !runs_pods(scope, workload) {
             return;
         }
         let message = format!(
@@ -77,7 +77,7 @@ fn overrun<'a>(
     workload: Of<'a, Workload>,
     container: &'a Container,
 ) -> Option<Overrun<'a>> {
-    let measured = scope.measurement(workload, container)?;
+    let measured = Measurement::of(scope, workload, container)?;
     let startup = measured.startup;
     // With no probe to wait for, a pod is Ready as soon as it runs.
     let ready =
@@ -100,7 +100,7 @@ fn target<'a>(
         Goal::AverageValue(value) => return value,
         Goal::Utilization(percent) => percent?,
     };
-    let defaults = scope.defaults(scope.namespace());
+    let defaults = Defaults::of(scope, scope.namespace());
     let pod_level =
         workload.pod.resources.requests.get(CPU).known().filter(|_| metric.container.is_none());
     let request = pod_level

@@ -22,7 +22,7 @@ impl<'a> Limit<'a> {
         container: &'a Container,
         resource: &'static str,
     ) -> Setting<Self> {
-        let defaults = scope.defaults(workload.object.id().namespace());
+        let defaults = Defaults::of(scope, workload.object.id().namespace());
         defaults.binding_limit(&workload.pod, container, resource).map(|amount| {
             let field = format!("/resources/limits/{resource}");
             let is_own = defaults.limit(container, resource) == Setting::Is(amount);

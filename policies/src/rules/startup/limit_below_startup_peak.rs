@@ -5,7 +5,7 @@ use crate::behavior::startup::measurement::Measurement;
 use crate::profiles::Resource;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "limit-below-startup-peak",
     &[Error, Warning],
     include_str!("limit_below_startup_peak.md"),
@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule::new(
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in &workload.spec.pod.containers {
-        let Some(measured) = scope.measurement(workload, container) else { continue };
+        let Some(measured) = Measurement::of(scope, workload, container) else { continue };
         let limit = |resource| Limit::of(scope, workload, container, resource).known();
         if let Some((peak, limit)) = measured.startup.memory.zip(limit(MEMORY)) {
             check_memory(scope, container, measured, peak, &limit, out);
@@ -23,6 +23,32 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             check_cpu(scope, container, measured, peak, &limit, out);
         }
     }
+}
+
+/// The field of the first memory limit that gets its container OOMKilled at every start.
+pub(super) fn fatal_memory_limit<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> Option<String> {
+    workload.spec.pod.containers.iter().find_map(|container| {
+        let measured = Measurement::of(scope, workload, container)?;
+        let limit = Limit::of(scope, workload, container, MEMORY).known()?;
+        is_fatal(measured, measured.startup.memory?, &limit).then_some(limit.pointer)
+    })
+}
+
+fn is_fatal(measured: Measurement<'_>, peak: Quantity, limit: &Limit<'_>) -> bool {
+    if measured.is_lower_bound(Resource::Memory) {
+        return limit.amount <= peak;
+    }
+    // The profiles file rounds sizes up to a mebibyte, so a peak may read higher than a limit that
+    // the container has in fact run under.
+    let has_run_under_it = measured.profile.is_some_and(|profile| {
+        let limit_then = profile.measured.limits.memory;
+        profile.measured.oom_kills == Some(0)
+            && limit_then.is_some_and(|then| then < limit.amount + Quantity::mebibytes(1))
+    });
+    limit.amount < peak && !has_run_under_it
 }
 
 fn check_memory<'a>(
@@ -38,15 +64,7 @@ fn check_memory<'a>(
         return;
     }
     let is_bound = measured.is_lower_bound(Resource::Memory);
-    // The profiles file rounds sizes up to a mebibyte.
-    let has_lived_under_it = measured.profile.is_some_and(|profile| {
-        let limit_then = profile.measured.limits.memory;
-        profile.measured.oom_kills == Some(0)
-            && limit_then.is_some_and(|then| then < limit.amount + Quantity::mebibytes(1))
-    });
-    let is_fatal =
-        if is_bound { limit.amount <= peak } else { limit.amount < peak && !has_lived_under_it };
-    let (severity, consequence) = if is_fatal {
+    let (severity, consequence) = if is_fatal(measured, peak, limit) {
         (Error, format!("so its {} gets it OOMKilled with exit 137", limit.phrase()))
     } else {
         (

@@ -7,7 +7,7 @@ use crate::behavior::startup::measurement::Measurement;
 use crate::behavior::startup::probe::{Allowance, gates_readiness};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "liveness-kills-startup",
     &[Error, Warning],
     include_str!("liveness_kills_startup.md"),
@@ -25,13 +25,7 @@ struct Start<'a> {
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in workload.spec.pod.long_running() {
-        let Some(allowance) = Allowance::of(container) else { continue };
-        let Some(start) = start(scope, workload, container) else { continue };
-        if start.seconds
-            <= if start.measured.is_some() { allowance.earliest } else { allowance.latest }
-        {
-            continue;
-        }
+        let Some((allowance, start)) = late_start(scope, workload, container) else { continue };
         let (severity, consequence) = match start.measured {
             None => (Warning, "so it is likely to be restarted before it is up"),
             Some(_) if start.seconds <= allowance.latest => (Warning, "so some starts are killed"),
@@ -69,13 +63,34 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
+/// The field of the first probe that may kill its container before it has started.
+pub(super) fn killing_probe<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<String> {
+    workload.spec.pod.long_running().find_map(|container| {
+        let (allowance, _) = late_start(scope, workload, container)?;
+        Some(workload.container_field(container, &format!("/{}", allowance.field)))
+    })
+}
+
+/// The container's probe and its start, if the start may take longer than the probe waits.
+fn late_start<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> Option<(Allowance<'a>, Start<'a>)> {
+    let allowance = Allowance::of(container)?;
+    let start = start(scope, workload, container)?;
+    // An estimate is rough, so it counts only when it is past the latest moment of the kill.
+    let waited = if start.measured.is_some() { allowance.earliest } else { allowance.latest };
+    (start.seconds > waited).then_some((allowance, start))
+}
+
 fn start<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
 ) -> Option<Start<'a>> {
     let Some(measured) =
-        scope.measurement(workload, container).filter(|it| it.startup.ready_seconds.is_some())
+        Measurement::of(scope, workload, container).filter(|it| it.startup.ready_seconds.is_some())
     else {
         let (limit, _) = starved_jvm(scope, workload, container)?;
         return Some(Start {
@@ -89,7 +104,8 @@ fn start<'a>(
         |it: Measurement<'_>| Some(it.startup.cpu?.scaled(it.startup.burst_seconds?.into(), 1));
     let mut others = workload.spec.pod.long_running().filter(|other| gates_readiness(other));
     if measured.profile.is_some()
-        && others.any(|other| scope.measurement(workload, other).and_then(work) > work(measured))
+        && others
+            .any(|other| Measurement::of(scope, workload, other).and_then(work) > work(measured))
     {
         return None;
     }

@@ -1,10 +1,10 @@
 use super::boost_advice;
 use crate::Quantity;
 use crate::behavior::replicas::is_long_running;
-use crate::behavior::startup::measurement::provenance;
+use crate::behavior::startup::measurement::{profile_of, provenance};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "requests-sized-for-startup",
     &[Note],
     include_str!("requests_sized_for_startup.md"),
@@ -16,15 +16,15 @@ const LEAST_IDLE: Quantity = Quantity::from_millis(200);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in workload.spec.pod.long_running().filter(|_| is_long_running(workload)) {
-        let Some(profile) = scope.profile_of(workload, container) else { continue };
-        let request = scope.defaults(scope.namespace()).request(container, CPU).known();
+        let Some(profile) = profile_of(scope, workload, container) else { continue };
+        let request = Defaults::of(scope, scope.namespace()).request(container, CPU).known();
         let Some((request, steady)) = request.zip(profile.steady.cpu) else { continue };
         let (idle, factor) =
             (request - steady, scope.context.config.options.oversized_request_factor);
         if idle < LEAST_IDLE || request < steady.scaled(factor.into(), 1) {
             continue;
         }
-        let waste = match scope.replicas(workload).lowest {
+        let waste = match Replicas::of(scope, workload).lowest {
             Some(replicas) => format!(
                 "{} over {}",
                 cores(idle.scaled(replicas.into(), 1)),

@@ -2,9 +2,11 @@ use super::boost_advice;
 use super::limit::Limit;
 use crate::behavior::replicas::is_long_running;
 use crate::behavior::startup::jvm::{Evidence, Jvm, estimated_start_seconds};
+use crate::behavior::startup::measurement::Measurement;
+use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "startup-cpu-starved",
     &[Warning],
     include_str!("startup_cpu_starved.md"),
@@ -41,12 +43,11 @@ pub(super) fn starved_jvm<'a>(
 ) -> Option<(Limit<'a>, Evidence)> {
     let limit = Limit::of(scope, workload, container, CPU).known()?;
     let is_measured = || {
-        scope
-            .measurement(workload, container)
+        Measurement::of(scope, workload, container)
             .is_some_and(|measured| measured.startup.cpu.is_some())
     };
     if limit.amount >= scope.context.config.options.jvm_min_cpu || is_measured() {
         return None;
     }
-    Some((limit, Jvm::of(&scope.process(workload, container)).evidence?))
+    Some((limit, Jvm::of(&Process::of(scope, workload, container)).evidence?))
 }

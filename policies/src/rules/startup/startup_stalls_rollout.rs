@@ -1,7 +1,8 @@
 use super::limit::Limit;
+use crate::behavior::startup::measurement::Measurement;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "startup-stalls-rollout",
     &[Warning],
     include_str!("startup_stalls_rollout.md"),
@@ -13,7 +14,7 @@ const FIELD: &str = "/spec/progressDeadlineSeconds";
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let starts = workload.spec.pod.long_running().filter_map(|container| {
-        let measured = scope.measurement(workload, container)?;
+        let measured = Measurement::of(scope, workload, container)?;
         let limit = Limit::of(scope, workload, container, CPU).known();
         Some((
             measured.ready_seconds(limit.as_ref().map(|limit| limit.amount))?,
@@ -25,7 +26,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let Some((seconds, container, measured, limit)) = starts.max_by_key(|start| start.0) else {
         return;
     };
-    let owner = scope.replicas(workload).holder;
+    let owner = Replicas::of(scope, workload).holder;
     let has_deadline = matches!(owner.object.kind, Kind::Deployment | Kind::Rollout);
     let deadline =
         owner.update.progress_deadline_seconds.or(DEFAULT_DEADLINE).filter(|_| has_deadline);

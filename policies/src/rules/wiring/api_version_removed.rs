@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "api-version-removed",
     &[Error, Warning],
     include_str!("api_version_removed.md"),

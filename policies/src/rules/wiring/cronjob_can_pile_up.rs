@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "cronjob-can-pile-up",
     &[Note],
     include_str!("cronjob_can_pile_up.md"),

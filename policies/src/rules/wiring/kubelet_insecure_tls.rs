@@ -1,7 +1,7 @@
 use crate::behavior::launch::Launch;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "kubelet-insecure-tls",
     &[Note],
     include_str!("kubelet_insecure_tls.md"),

@@ -13,7 +13,9 @@ mod selector_mismatch;
 mod service_selects_nothing;
 mod single_replica;
 
-pub(super) const RULES: &[crate::Rule] = &[
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
     selector_mismatch::RULE,
     api_version_removed::RULE,
     probe_port_unknown::RULE,

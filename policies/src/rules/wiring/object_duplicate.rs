@@ -1,7 +1,7 @@
 use crate::index::order;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "object-duplicate",
     &[Warning],
     include_str!("object_duplicate.md"),

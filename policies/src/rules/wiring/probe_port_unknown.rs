@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "probe-port-unknown",
     &[Error],
     include_str!("probe_port_unknown.md"),

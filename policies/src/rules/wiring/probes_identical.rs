@@ -1,7 +1,11 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("probes-identical", &[Note], include_str!("probes_identical.md"), Check::Pods(check));
+pub(super) const RULE: Definition = Definition::new(
+    "probes-identical",
+    &[Note],
+    include_str!("probes_identical.md"),
+    Check::Pods(check),
+);
 
 fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let patience = |probe: &Probe| Some(probe.period?.saturating_mul(probe.failure_threshold?));

@@ -1,7 +1,7 @@
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "readiness-probe-missing",
     &[Note],
     include_str!("readiness_probe_missing.md"),

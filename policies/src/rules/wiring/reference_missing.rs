@@ -2,7 +2,7 @@ use crate::index::Term;
 use crate::rules::prelude::*;
 use crate::wording::is_slip;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "reference-missing",
     &[Warning, Note],
     include_str!("reference_missing.md"),
@@ -31,11 +31,12 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
         {
             continue;
         }
+        let kind_name = kind.name();
         let is_complete = scope.view(*kind) == View::Complete;
         let message = if is_complete {
-            format!("{kind:?} {name} does not exist, so {consequence}")
+            format!("{kind_name} {name} does not exist, so {consequence}")
         } else {
-            format!("{kind:?} {name} is not in view; without it, {consequence}")
+            format!("{kind_name} {name} is not in view; without it, {consequence}")
         };
         let is_unused = |other: &&Object| {
             !references.iter().any(|used| used.kind == other.kind && used.name == other.id().name())
@@ -54,7 +55,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
                     "nothing is wrong if it is created elsewhere"
                 }),
         };
-        finding.part(format!("{kind:?}/{name}"));
+        finding.part(format!("{kind_name}/{name}"));
     }
 }
 
@@ -93,7 +94,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
             });
         }
         Spec::Workload(workload)
-            if scope.subject.view().is_some_and(|workload| scope.runs_pods(workload)) =>
+            if scope.subject.view().is_some_and(|workload| runs_pods(scope, workload)) =>
         {
             if let Details::StatefulSet(set) = &workload.details {
                 add(

@@ -1,7 +1,7 @@
-use crate::behavior::pod_labels::meets;
+use crate::model::pod_labels::meets;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "selector-mismatch",
     &[Error],
     include_str!("selector_mismatch.md"),

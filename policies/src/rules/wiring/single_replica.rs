@@ -1,14 +1,18 @@
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule =
-    Rule::new("single-replica", &[Note], include_str!("single_replica.md"), Check::Pods(check))
-        .needing(&[Kind::Service]);
+pub(super) const RULE: Definition = Definition::new(
+    "single-replica",
+    &[Note],
+    include_str!("single_replica.md"),
+    Check::Pods(check),
+)
+.needing(&[Kind::Service]);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     if workload.object.kind != Kind::Deployment {
         return;
     }
-    let (pointer, cause, event, help) = if scope.replicas(workload).highest() == Some(1) {
+    let (pointer, cause, event, help) = if Replicas::of(scope, workload).highest() == Some(1) {
         (
             workload.replicas_field(),
             "there is only one pod",
@@ -34,7 +38,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         backends.map(|(other, _)| other).all(|other| {
             std::ptr::eq(other.object, workload.object)
                 || scope.is_derived(other.object)
-                || !scope.runs_pods(other)
+                || !runs_pods(scope, other)
         })
     };
     if let Some(service) =

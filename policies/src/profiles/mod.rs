@@ -1,8 +1,11 @@
 //! Measured startup peaks and steady use: the profiles file and the `seaworthy/startup` annotation.
 
+pub(crate) mod write;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::Container;
+pub use crate::model::{Resource, Startup};
 use crate::{Object, Quantity};
 
 /// What a recommended limit adds to a measured peak, unless the config says otherwise.
@@ -23,7 +26,7 @@ struct File {
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct VersionOne(#[serde(deserialize_with = "crate::config::version_one")] ());
+struct VersionOne(#[serde(deserialize_with = "crate::model::version_one")] ());
 
 impl TryFrom<File> for Profiles {
     type Error = String;
@@ -59,26 +62,6 @@ pub struct Profile {
     pub steady: Amounts,
     #[serde(default)]
     pub measured: Measured,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Startup {
-    pub cpu: Option<Quantity>,
-    pub memory: Option<Quantity>,
-    pub burst_seconds: Option<u32>,
-    pub ready_seconds: Option<u32>,
-    /// The peaks that are only lower bounds.
-    pub at_least: Vec<Resource>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Resource {
-    Cpu,
-    Memory,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]

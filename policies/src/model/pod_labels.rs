@@ -1,7 +1,6 @@
 //! The labels that pods really carry: the template's, and those that their controller adds.
 
-use crate::Kind;
-use crate::model::{Details, Of, Operator, Requirement, Selector, Workload};
+use super::{Details, Kind, Of, Operator, Requirement, Selector, Workload};
 
 /// How many of a workload's pods a selector matches, when it matches any.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]

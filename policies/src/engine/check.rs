@@ -1,0 +1,138 @@
+//! Runs the rules over an object, under the user's settings.
+
+use crate::behavior::replicas::runs_pods;
+use crate::finding::Findings;
+use crate::model::{Autoscaler, Of, Workload};
+use crate::rules::definition::Check;
+use crate::rules::registry::Registry;
+use crate::scope::Scope;
+use crate::{Context, Finding, Kind, Object, Rule, Severity, View};
+
+impl<'a> Context<'a> {
+    /// The findings on `object`, which stands in for any indexed object of its identity. There are
+    /// none for an object whose controller is in the index: that is reported on instead.
+    pub fn check(&self, object: &'a Object) -> Vec<Finding<'a>> {
+        run_rules(Registry::built_in(), &Scope::new(*self, object, None))
+    }
+
+    /// The findings on `object` and on the budgets, autoscalers and workloads that it bears on, were
+    /// it stored. Those that a review of its old version lacks are what the change introduces.
+    pub fn review(&self, object: &'a Object) -> Vec<Finding<'a>> {
+        let scope = Scope::new(*self, object, None);
+        let mut findings = run_rules(Registry::built_in(), &scope);
+        for affected in affected_objects(&scope) {
+            let scope = Scope::new(*self, affected, Some(object));
+            for finding in run_rules(Registry::built_in(), &scope) {
+                let involves_object =
+                    finding.related.iter().any(|related| std::ptr::eq(related.object, object));
+                if finding.rests_on_another_object && involves_object {
+                    findings.push(finding);
+                }
+            }
+        }
+        findings
+    }
+
+    /// The enabled rules that cannot run, each with a kind that it needs and that is absent.
+    pub fn rules_not_run(&self) -> Vec<(&'static Rule, Kind)> {
+        let selected = Registry::built_in().selected(self.rules).map(|(rule, _)| rule);
+        let enabled = selected.filter(|rule| !self.config.is_off(rule));
+        enabled.filter_map(|rule| Some((rule, self.missing_kind(rule)?))).collect()
+    }
+
+    fn missing_kind(&self, rule: &Rule) -> Option<Kind> {
+        rule.requirements.kinds.iter().copied().find(|kind| self.views.of(*kind) == View::Absent)
+    }
+
+    fn should_run(&self, rule: &Rule, object: &Object) -> bool {
+        !(rule.is_for_files_only() && object.stored)
+            && self.config.severity(rule, rule.severities[0]) >= Some(self.min_severity)
+            && (rule.requirements.runs_without_kinds || self.missing_kind(rule).is_none())
+            && !self.config.excludes(rule, object)
+    }
+
+    /// Gives each finding its final severity, and marks those that an annotation suppresses.
+    fn apply_settings(&self, object: &Object, found: &mut Vec<Finding<'a>>) {
+        if found.is_empty() {
+            return;
+        }
+        let ignored = object.ignore_annotations();
+        for finding in found.iter_mut() {
+            let rule = finding.rule;
+            finding.suppressed = ignored.iter().any(|(_, name)| rule.is_named_by(name));
+            // A setting for the rule was written without this later case in mind, so it cannot opt in.
+            if finding.ruleset > rule.ruleset && !self.config.opts_into(finding.ruleset) {
+                finding.severity = Severity::Note;
+            } else if let Some(configured) = self.config.severity(rule, finding.severity) {
+                finding.severity = configured;
+            }
+        }
+        found.retain(|finding| finding.severity >= self.min_severity);
+    }
+}
+
+pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> Vec<Finding<'a>> {
+    let (context, object) = (&scope.context, scope.subject);
+    if object.damaged || object.terminating || scope.is_derived(object) {
+        return Vec::new();
+    }
+    let workload = object.view::<Workload>();
+    let running = workload.filter(|workload| runs_pods(scope, *workload));
+    let mut found = Vec::new();
+    for (rule, check) in registry.selected(context.rules) {
+        let mut out = Findings { rule, object, found };
+        match check {
+            Check::Pods(check) => run_on(running, check, scope, &mut out),
+            Check::Workload(check) => run_on(workload, check, scope, &mut out),
+            Check::Budget(check) => run_on(object.view(), check, scope, &mut out),
+            Check::Autoscaler(check) => run_on(object.view(), check, scope, &mut out),
+            Check::Service(check) => run_on(object.view(), check, scope, &mut out),
+            Check::Any(check) => {
+                if context.should_run(rule, object) {
+                    check(scope, &mut out);
+                }
+            }
+            Check::Document(_) => {
+                for kept in &object.document_findings {
+                    if kept.rule_id == rule.id && context.should_run(rule, object) {
+                        out.found.push(Finding::attach(kept, rule, object));
+                    }
+                }
+            }
+        }
+        found = out.found;
+    }
+    context.apply_settings(object, &mut found);
+    found
+}
+
+/// Runs a rule for one type of object. `subject` is `None` when the object is of another type.
+fn run_on<'a, T>(
+    subject: Option<Of<'a, T>>,
+    check: fn(&Scope<'a>, Of<'a, T>, &mut Findings<'a>),
+    scope: &Scope<'a>,
+    out: &mut Findings<'a>,
+) {
+    if let Some(subject) = subject
+        && scope.context.should_run(out.rule, subject.object)
+    {
+        check(scope, subject, out);
+    }
+}
+
+/// The other objects whose findings can change with the subject.
+fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
+    let subject = scope.subject;
+    let target = subject.view::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
+    let referenced = subject.view::<Workload>().and_then(|rollout| scope.lender_of(rollout));
+    let Some(workload) = target.or(referenced).or_else(|| subject.view()) else {
+        return Vec::new();
+    };
+    let budgets = scope.budgets_of(workload).into_iter().map(|(budget, _)| budget.object);
+    let autoscaler = scope.autoscaler_of(workload).map(|autoscaler| autoscaler.object);
+    budgets
+        .chain(autoscaler)
+        .chain([workload.object])
+        .filter(|object| !std::ptr::eq(*object, subject))
+        .collect()
+}

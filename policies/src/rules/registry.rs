@@ -1,0 +1,113 @@
+//! The list of rules, and the ways to find one by name.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::definition::{Check, Definition};
+use super::{api_client, disruption, images, placement, resources, scale_down, startup, wiring};
+use crate::rule::RuleFilter;
+use crate::{Rule, RuleSelector, UnknownRule};
+
+const FAMILIES: &[(&str, &[Definition])] = &[
+    ("disruption", disruption::RULES),
+    ("placement", placement::RULES),
+    ("resources", resources::RULES),
+    ("startup", startup::RULES),
+    ("api-client", api_client::RULES),
+    ("scale-down", scale_down::RULES),
+    ("images", images::RULES),
+    ("wiring", wiring::RULES),
+];
+
+/// Rules with their functions.
+pub(crate) struct Registry {
+    rules: Vec<Rule>,
+    checks: Vec<Check>,
+}
+
+impl Registry {
+    pub(crate) fn new(families: &[(&'static str, &[Definition])]) -> Self {
+        let (mut rules, mut checks) = (Vec::new(), Vec::new());
+        for (family, definitions) in families {
+            for definition in *definitions {
+                let position = u8::try_from(rules.len()).expect("a RuleFilter holds 256 rules");
+                rules.push(definition.to_rule(family, position));
+                checks.push(definition.check);
+            }
+        }
+        Self { rules, checks }
+    }
+
+    /// The rules of the product. Tests of the engine make registries of their own.
+    pub(crate) fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
+        &BUILT_IN
+    }
+
+    /// The rules that pass the filter, in order.
+    pub(crate) fn selected(&self, filter: RuleFilter) -> impl Iterator<Item = (&Rule, Check)> {
+        let all = self.rules.iter().zip(self.checks.iter().copied());
+        all.filter(move |(rule, _)| filter.contains(rule))
+    }
+}
+
+impl Rule {
+    /// Every rule, family by family.
+    pub fn all() -> &'static [Self] {
+        &Registry::built_in().rules
+    }
+
+    pub fn named(id: &str) -> Result<&'static Self, UnknownRule> {
+        let ids = Self::all().iter().map(Self::id);
+        Self::all().iter().find(|rule| rule.id == id).ok_or_else(|| UnknownRule::among(id, ids))
+    }
+}
+
+impl RuleFilter {
+    /// The rules for which `is_wanted` holds.
+    pub fn matching(is_wanted: impl Fn(&Rule) -> bool) -> Self {
+        let mut filter = Self::default();
+        for rule in Rule::all() {
+            if !is_wanted(rule) {
+                filter.skip(rule);
+            }
+        }
+        filter
+    }
+}
+
+/// Every family name, then every rule id.
+fn selector_names() -> impl Iterator<Item = &'static str> {
+    FAMILIES.iter().map(|(family, _)| *family).chain(Rule::all().iter().map(Rule::id))
+}
+
+impl FromStr for RuleSelector {
+    type Err = UnknownRule;
+
+    fn from_str(name: &str) -> Result<Self, UnknownRule> {
+        let name = name.trim();
+        selector_names()
+            .find(|known| *known == name)
+            .map(Self)
+            .ok_or_else(|| UnknownRule::among(name, selector_names()))
+    }
+}
+
+impl<'de> Deserialize<'de> for RuleSelector {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl schemars::JsonSchema for RuleSelector {
+    fn schema_name() -> Cow<'static, str> {
+        "RuleOrFamily".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "enum": selector_names().collect::<Vec<_>>()})
+    }
+}
