@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::manifests::{blocking, budget};
+use seaworthy_builders::yaml::{blocking, budget};
+
 use crate::project::{Project, assert_has};
 
 fn accepted() -> Project {

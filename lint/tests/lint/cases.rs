@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::manifests::{budget, deployment};
+use seaworthy_builders::yaml::{budget, deployment};
+
 use crate::project::{Project, Run, command_in, in_workspace};
 
 fn cases() -> PathBuf {

@@ -1,6 +1,7 @@
 //! Exit codes, the choice of rules and severities, the config, and the small commands.
 
-use crate::manifests::{blocking, deployment};
+use seaworthy_builders::yaml::{blocking, deployment};
+
 use crate::project::{Project, Run, assert_has};
 
 /// Has a warning (no requests) and notes, and no error.

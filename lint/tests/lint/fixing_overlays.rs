@@ -1,6 +1,7 @@
 //! Where a fix goes when the object was rendered.
 
-use crate::manifests::{blocking, budget};
+use seaworthy_builders::yaml::{blocking, budget};
+
 use crate::project::assert_has;
 use crate::{helm, kustomize};
 

@@ -1,9 +1,9 @@
 //! What each format looks like, and that no name can break out of one.
 
 use quick_xml::events::Event;
+use seaworthy_builders::yaml::{blocking, budget, deployment};
 use serde_json::Value;
 
-use crate::manifests::{blocking, budget, deployment};
 use crate::project::{Project, Run, assert_has};
 
 fn lint(project: &Project, format: &str) -> Run {

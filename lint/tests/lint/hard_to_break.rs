@@ -5,7 +5,8 @@ use std::fs::File;
 use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
-use crate::manifests::blocking;
+use seaworthy_builders::yaml::blocking;
+
 use crate::project::{Project, Run, assert_has};
 
 #[track_caller]

@@ -1,6 +1,7 @@
 //! Charts, rendered by the real Helm.
 
-use crate::manifests::{blocking, budget, deployment};
+use seaworthy_builders::yaml::{blocking, budget, deployment};
+
 use crate::project::{Project, Run, assert_has};
 use crate::server::Server;
 

@@ -2,7 +2,8 @@
 
 use std::fs::File;
 
-use crate::manifests::{blocking, deployment};
+use seaworthy_builders::yaml::{blocking, budget, deployment};
+
 use crate::project::{Project, Run, assert_has};
 
 #[test]
@@ -91,7 +92,7 @@ fn each_fault_has_its_line_and_the_rest_is_still_checked() {
 fn a_placeholder_is_unknown_and_no_error() {
     let objects = [
         deployment("cart", 1).replace("replicas: 1", "replicas: ${COUNT}"),
-        crate::manifests::budget("cart", "minAvailable: 1"),
+        budget("cart", "minAvailable: 1"),
     ];
     assert_eq!(Project::of(&[("cart.yaml", &objects.join("---\n"))]).budgets("").code, 0);
 }

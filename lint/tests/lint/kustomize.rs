@@ -1,6 +1,7 @@
 //! Overlays, built by the real Kustomize.
 
-use crate::manifests::{blocking, budget, deployment};
+use seaworthy_builders::yaml::{blocking, budget, deployment};
+
 use crate::project::{Project, Run, assert_has, place};
 use crate::server::Server;
 

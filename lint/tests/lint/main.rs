@@ -12,7 +12,6 @@ mod hard_to_break;
 mod helm;
 mod input;
 mod kustomize;
-mod manifests;
 mod project;
 mod rule_pages;
 mod scopes;

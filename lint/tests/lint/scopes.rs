@@ -1,6 +1,7 @@
 //! Which objects are judged together: namespaces, environments, `--with` and `--nodes`.
 
-use crate::manifests::{blocking, budget, deployment, with_metadata};
+use seaworthy_builders::yaml::{blocking, budget, deployment, with_metadata};
+
 use crate::project::{Project, assert_has, place};
 
 #[test]

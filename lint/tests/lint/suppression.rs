@@ -1,6 +1,7 @@
 //! Comments and annotations that silence findings, and those that silence nothing.
 
-use crate::manifests::{blocking, budget, with_metadata};
+use seaworthy_builders::yaml::{blocking, budget, with_metadata};
+
 use crate::project::{Project, assert_has};
 
 #[test]

@@ -73,7 +73,7 @@ fn a_broad_selector_is_fine_per_revision_or_for_one_pool() {
     world([spread(2, ""), other().with("/spec/replicas", "0")]).is_silent(BROAD);
     world([
         spread(2, ""),
-        spread(1, "").with("/metadata/name", "canary").container("image", "example.com/web:2"),
+        spread(1, "").with("/metadata/name", "canary").container("image", "registry.example/web:2"),
     ])
     .is_silent(BROAD);
 }

@@ -104,14 +104,19 @@ fn a_profile_of_another_image_applies_and_says_so_and_the_annotation_beats_it() 
     let on =
         |image| format!("startup: {{memory: 2Gi}}, measured: {{image: '{image}', starts: 12}}");
     let web = limited("{memory: 1Gi}");
-    profiled(&on("example.com/web:1"), web.clone()).says(BELOW, Error, "(measured over 12 starts)");
-    profiled(&on("example.com/web:0"), web.clone()).says(
+    profiled(&on("registry.example/web:1.4"), web.clone()).says(
         BELOW,
         Error,
-        "on another image, example.com/web:0",
+        "(measured over 12 starts)",
     );
-    profiled(&on("example.com/web:1"), declaring(START, web.clone())).is_silent(BELOW);
-    profiled(&on("example.com/web:1"), web.with("/metadata/namespace", "other")).is_silent(BELOW);
+    profiled(&on("registry.example/web:0"), web.clone()).says(
+        BELOW,
+        Error,
+        "on another image, registry.example/web:0",
+    );
+    profiled(&on("registry.example/web:1.4"), declaring(START, web.clone())).is_silent(BELOW);
+    profiled(&on("registry.example/web:1.4"), web.with("/metadata/namespace", "other"))
+        .is_silent(BELOW);
 }
 
 #[test]

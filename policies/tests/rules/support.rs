@@ -1,100 +1,20 @@
-//! Short ways to write objects and to ask what the rules say of them.
+//! Short ways to ask what the rules say of some objects.
 
 use std::sync::Arc;
 
+pub(crate) use seaworthy_builders::{With, deployment, node, object, parse, workload};
 use seaworthy_document::{Document, yaml};
 use seaworthy_policies::{Config, Context, Finding, Index, Object, Profiles, Severity, Views};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-/// YAML, usually in flow style.
-pub(crate) fn parse(text: &str) -> Value {
-    yaml::read_documents(format!("value: {text}").as_bytes()).unwrap()[0].root().to_json()["value"]
-        .take()
+/// A budget for the pods of `web`, which is the workload of most tests here.
+pub(crate) fn budget(fields: &str) -> Value {
+    seaworthy_builders::budget("web", fields)
 }
 
-pub(crate) trait With {
-    /// Sets the field at a JSON Pointer, creating its parents.
-    fn with(self, pointer: &str, value: &str) -> Value;
-
-    fn pod(self, field: &str, value: &str) -> Value;
-
-    fn container(self, field: &str, value: &str) -> Value;
-}
-
-impl With for Value {
-    fn with(mut self, pointer: &str, value: &str) -> Value {
-        let place =
-            pointer.split('/').skip(1).fold(&mut self, |parent, key| match key.parse::<usize>() {
-                Ok(index) => &mut parent[index],
-                Err(_) => &mut parent[key],
-            });
-        *place = parse(value);
-        self
-    }
-
-    fn pod(self, field: &str, value: &str) -> Value {
-        let template = ["/spec/jobTemplate/spec/template", "/spec/template", ""]
-            .into_iter()
-            .find(|at| self.pointer(at).is_some())
-            .unwrap();
-        self.with(&format!("{template}/{field}"), value)
-    }
-
-    fn container(self, field: &str, value: &str) -> Value {
-        self.pod(&format!("spec/containers/0/{field}"), value)
-    }
-}
-
-pub(crate) fn object(api_version: &str, kind: &str, name: &str) -> Value {
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
-}
-
-fn template(name: &str) -> String {
-    format!(
-        "{{metadata: {{labels: {{app: {name}}}}}, spec: {{containers: [{{name: app, image: 'example.com/{name}:1'}}]}}}}"
-    )
-}
-
-pub(crate) fn workload(kind: &str, name: &str) -> Value {
-    match kind {
-        "Pod" => object("v1", kind, name)
-            .with("/metadata/labels/app", name)
-            .with("/spec", &parse(&template(name))["spec"].to_string()),
-        "Job" => object("batch/v1", kind, name).with("/spec/template", &template(name)),
-        "CronJob" => {
-            object("batch/v1", kind, name).with("/spec/jobTemplate/spec/template", &template(name))
-        }
-        _ => object("apps/v1", kind, name)
-            .with("/spec/selector/matchLabels/app", name)
-            .with("/spec/template", &template(name)),
-    }
-}
-
-pub(crate) fn deployment(name: &str, replicas: u32) -> Value {
-    workload("Deployment", name).with("/spec/replicas", &replicas.to_string())
-}
-
-/// Selects `app: web`.
-pub(crate) fn budget(spec: &str) -> Value {
-    object("policy/v1", "PodDisruptionBudget", "web")
-        .with("/spec", &format!("{{selector: {{matchLabels: {{app: web}}}}, {spec}}}"))
-}
-
-/// Targets the Deployment `web`.
+/// An autoscaler for the Deployment `web`.
 pub(crate) fn hpa(min: u32, max: u32) -> Value {
-    let spec = format!(
-        "{{scaleTargetRef: {{kind: Deployment, name: web}}, minReplicas: {min}, maxReplicas: {max}}}"
-    );
-    object("autoscaling/v2", "HorizontalPodAutoscaler", "web").with("/spec", &spec)
-}
-
-pub(crate) fn node(name: &str, zone: &str) -> Value {
-    object("v1", "Node", name)
-        .with(
-            "/metadata/labels",
-            &format!("{{kubernetes.io/hostname: {name}, topology.kubernetes.io/zone: {zone}}}"),
-        )
-        .with("/status/allocatable", "{cpu: 4, memory: 16Gi}")
+    seaworthy_builders::hpa("web", min, max)
 }
 
 pub(crate) fn read(value: &Value, config: &Config) -> Object {
@@ -105,7 +25,7 @@ pub(crate) fn read(value: &Value, config: &Config) -> Object {
     object
 }
 
-/// Objects in files, under settings.
+/// The objects to check, each with the name of its file, and the settings to check them under.
 #[derive(Default)]
 pub(crate) struct World {
     files: Vec<(String, Value)>,
@@ -147,6 +67,7 @@ impl World {
         let mut context = Context::new(&index, &self.config);
         context.profiles = Some(&self.profiles);
         context.views = self.views.unwrap_or(context.views);
+        // A misspelt id would otherwise pass for a silent rule.
         seaworthy_policies::Rule::named(rule).unwrap();
         objects
             .iter()
@@ -165,7 +86,7 @@ impl World {
         assert_eq!(self.map(rule, |finding| finding.message.clone()), [""; 0]);
     }
 
-    /// There is one finding, and its message or help has this text.
+    /// Asserts that the rule has exactly one finding, and that its message or help holds this text.
     #[track_caller]
     pub(crate) fn says(&self, rule: &str, severity: Severity, text: &str) {
         let found = self.map(rule, |finding| {
@@ -177,7 +98,7 @@ impl World {
         );
     }
 
-    /// The object once the first finding's fix is applied, which must end that finding.
+    /// Applies the fix of the first finding, asserts that the finding is gone, and gives the object.
     #[track_caller]
     pub(crate) fn fixed(mut self, rule: &str) -> Value {
         let (tag, identity, fix) = self

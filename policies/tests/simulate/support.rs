@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use seaworthy_builders::yaml::flow;
+use seaworthy_builders::{self as builders, With, parse};
 use seaworthy_document::yaml::{read_documents, read_typed};
 use seaworthy_policies::simulate::{Error, Event, Picture, Report, Request, simulate};
 use seaworthy_policies::{Config, Context, Index, Object, View, Views};
@@ -31,7 +33,7 @@ impl Cluster {
         Self { config: read_typed(yaml.as_bytes()).expect("a config"), ..self }
     }
 
-    /// Every object of every kind is in view.
+    /// As with `--cluster`, an object that is not given is known not to exist.
     pub(crate) fn live(self) -> Self {
         Self { is_live: true, ..self }
     }
@@ -64,22 +66,25 @@ impl Cluster {
     }
 }
 
+/// `labels` and `spec` are further entries of those maps. The name's first letter is the zone.
 pub(crate) fn node(name: &str, labels: &str, spec: &str) -> String {
-    format!(
-        "apiVersion: v1\nkind: Node\nmetadata: {{name: {name}, labels: {{{ZONE}: {}, {labels}}}}}\n\
-         spec: {{{spec}}}\nstatus: {{allocatable: {{cpu: 4, memory: 16Gi, pods: 110}}}}",
-        &name[..1],
-    )
+    let node = builders::node(name, &name[..1])
+        .with("/metadata/labels", &format!("{{{ZONE}: {}, {labels}}}", &name[..1]))
+        .with("/spec", &format!("{{{spec}}}"))
+        .with("/status/allocatable/pods", "110");
+    flow(&node)
 }
 
-/// Its pods are labelled `app: NAME`. `pod` gets a small container unless it has its own.
+/// `spec` and `pod` are further entries of its spec and of its pods' spec. The pods get a small
+/// container unless `pod` has its own.
 pub(crate) fn workload(kind: &str, name: &str, spec: &str, pod: &str) -> String {
-    let group = if kind == "Job" { "batch" } else { "apps" };
-    format!(
-        "apiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{selector: {{matchLabels: {{app: {name}}}}}, \
-         template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{{}}}}}, {spec}}}",
-        pod_spec(pod),
-    )
+    let mut workload = builders::workload(kind, name)
+        .with("/spec/selector/matchLabels/app", name)
+        .pod("spec", &format!("{{{}}}", pod_spec(pod)));
+    for (field, value) in parse(&format!("{{{spec}}}")).as_object().expect("a map") {
+        workload["spec"][field] = value.clone();
+    }
+    flow(&workload)
 }
 
 pub(crate) fn deployment(name: &str, replicas: u32, pod: &str) -> String {
@@ -108,10 +113,7 @@ pub(crate) fn requests(cpu: &str, memory: &str) -> String {
 }
 
 pub(crate) fn budget(app: &str, spec: &str) -> String {
-    format!(
-        "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{name: {app}}}\n\
-         spec: {{selector: {{matchLabels: {{app: {app}}}}}, {spec}}}"
-    )
+    flow(&builders::budget(app, spec))
 }
 
 pub(crate) fn term(app: &str, key: &str, rest: &str) -> String {

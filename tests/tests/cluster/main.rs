@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use seaworthy_builders::{With, budget, deployment};
 use seaworthy_tests::control_plane::{ControlPlane, has_condition, succeed, wait_until};
 use seaworthy_tests::programs::{linter, workspace_dir};
 use serde_json::{Value, json};
@@ -112,23 +113,11 @@ fn assert_mentions(value: &Value, parts: &[&str]) {
     }
 }
 
-fn deployment(name: &str, replicas: u32) -> Value {
-    let resources =
-        json!({"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "128Mi"}});
-    let container =
-        json!({"name": "app", "image": "registry.example.com/app:1", "resources": resources});
-    json!({
-        "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
-        "spec": {
-            "replicas": replicas, "selector": {"matchLabels": {"app": name}},
-            "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}},
-        },
-    })
-}
-
-fn budget(name: &str, app: &str, mut spec: Value) -> Value {
-    spec["selector"] = json!({"matchLabels": {"app": app}});
-    json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec})
+/// A Deployment whose requests and limit leave the rules nothing to warn of.
+fn sized_deployment(name: &str, replicas: u32) -> Value {
+    deployment(name, replicas)
+        .requests("100m", "128Mi")
+        .container("resources/limits/memory", "128Mi")
 }
 
 fn annotated(mut deployment: Value, key: &str, value: &str) -> Value {

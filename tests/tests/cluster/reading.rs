@@ -57,10 +57,9 @@ fn a_cluster_is_linted_through_reads_alone() {
 }
 
 fn populate(cluster: &ControlPlane) {
-    let mut careless = deployment("careless", 3);
-    careless["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({});
+    let careless = deployment("careless", 3);
     // It finds its ConfigMap only if the last page is read.
-    let mut cart = deployment("cart", 3);
+    let mut cart = sized_deployment("cart", 3);
     let last = format!("settings-{:03}", CONFIG_MAPS - 1);
     cart["spec"]["template"]["spec"]["containers"][0]["envFrom"] =
         json!([{"configMapRef": {"name": last}}, {"secretRef": {"name": "keys"}}]);
@@ -70,7 +69,7 @@ fn populate(cluster: &ControlPlane) {
             &json!({"metadata": {"name": format!("settings-{number:03}")}}),
         );
     }
-    apply(cluster, &[careless, cart, budget("cart", "cart", json!({"minAvailable": 2}))]);
+    apply(cluster, &[careless, cart, budget("cart", "minAvailable: 2")]);
     wait_for_pods(cluster, "careless", 3, 0);
     wait_for_budget(cluster, "cart", 3, 3);
 }
@@ -100,17 +99,18 @@ fn owners_are_reported_and_not_their_pods(cluster: &ControlPlane, kubeconfig: &P
 }
 
 fn files_are_laid_over_the_cluster(cluster: &ControlPlane, kubeconfig: &Path) {
-    fs::write(cluster.dir().join("cart.json"), deployment("cart", 2).to_string()).expect("a file");
+    fs::write(cluster.dir().join("cart.json"), sized_deployment("cart", 2).to_string())
+        .expect("a file");
     let (found, _) = lint(kubeconfig, &["cart.json"]);
     assert_eq!(found, ["pdb-blocks-eviction PodDisruptionBudget/cart /spec/minAvailable"]);
 
-    fs::write(cluster.dir().join("careless.json"), deployment("careless", 3).to_string())
+    fs::write(cluster.dir().join("careless.json"), sized_deployment("careless", 3).to_string())
         .expect("a file");
     assert_eq!(lint(kubeconfig, &["careless.json"]).0, [""; 0]);
 
     fs::write(
         cluster.dir().join("budget.json"),
-        budget("second", "cart", json!({"maxUnavailable": 1})).to_string(),
+        budget("cart", "maxUnavailable: 1").with("/metadata/name", "second").to_string(),
     )
     .expect("a file");
     let (found, _) = lint(kubeconfig, &["budget.json"]);
@@ -166,7 +166,6 @@ fn custom_kinds_and_their_pods_are_read(cluster: &ControlPlane, kubeconfig: &Pat
     kubectl(cluster, &["create", "serviceaccount", "db", "-n", "custom"]);
     let mut rollout = deployment("canary", 2);
     (rollout["apiVersion"], rollout["kind"]) = ("argoproj.io/v1alpha1".into(), "Rollout".into());
-    rollout["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({});
     cluster.api().create("/apis/argoproj.io/v1alpha1/namespaces/custom/rollouts", &rollout);
     let mut owner = json!({"apiVersion": "db.example.com/v1alpha1", "kind": "Database", "metadata": {"name": "pg"}});
     let uid = cluster.api().create("/apis/db.example.com/v1alpha1/namespaces/custom/databases", &owner)["metadata"]["uid"].take();

@@ -83,7 +83,7 @@ fn a_held_node(cluster: &ControlPlane, kubeconfig: &Path) {
     apply(
         cluster,
         &[annotated(
-            deployment("pinned", 1),
+            sized_deployment("pinned", 1),
             "cluster-autoscaler.kubernetes.io/safe-to-evict",
             "false",
         )],
@@ -98,8 +98,9 @@ fn a_held_node(cluster: &ControlPlane, kubeconfig: &Path) {
 }
 
 fn a_drain_stuck_on_a_crash_loop(cluster: &ControlPlane, kubeconfig: &Path) {
-    let flaky = annotated(on_node(deployment("flaky", 3), "node-b1"), "standin/crashloop", "true");
-    apply(cluster, &[flaky, budget("flaky", "flaky", json!({"maxUnavailable": 1}))]);
+    let flaky =
+        annotated(on_node(sized_deployment("flaky", 3), "node-b1"), "standin/crashloop", "true");
+    apply(cluster, &[flaky, budget("flaky", "maxUnavailable: 1")]);
     wait_until("three crash loops", || {
         pods(cluster, "flaky").iter().filter(|pod| has_condition(pod, "Ready", "False")).count()
             == 3
@@ -136,11 +137,7 @@ fn a_drain_stuck_on_a_crash_loop(cluster: &ControlPlane, kubeconfig: &Path) {
     // The fix that triage gave does free the pods.
     apply(
         cluster,
-        &[budget(
-            "flaky",
-            "flaky",
-            json!({"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"}),
-        )],
+        &[budget("flaky", "maxUnavailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow")],
     );
     wait_for_budget(cluster, "flaky", 0, 3);
     assert!(find(kubeconfig, trace).is_err());
@@ -156,10 +153,7 @@ fn a_drain_stuck_on_a_crash_loop(cluster: &ControlPlane, kubeconfig: &Path) {
 fn a_drain_stuck_on_a_zero_budget(cluster: &ControlPlane, kubeconfig: &Path) {
     apply(
         cluster,
-        &[
-            on_node(deployment("strict", 3), "node-a1"),
-            budget("strict", "strict", json!({"minAvailable": "80%"})),
-        ],
+        &[on_node(sized_deployment("strict", 3), "node-a1"), budget("strict", "minAvailable: 80%")],
     );
     wait_for_budget(cluster, "strict", 3, 3);
     let trace = "eviction-budget PodDisruptionBudget/strict /spec/minAvailable";
@@ -194,9 +188,9 @@ fn a_drain_stuck_on_a_zero_budget(cluster: &ControlPlane, kubeconfig: &Path) {
 }
 
 fn a_drain_failing_on_two_budgets(cluster: &ControlPlane, kubeconfig: &Path) {
-    let budgets =
-        ["twice-a", "twice-b"].map(|name| budget(name, "twice", json!({"maxUnavailable": 1})));
-    apply(cluster, &[on_node(deployment("twice", 2), "node-c1")]);
+    let budgets = ["twice-a", "twice-b"]
+        .map(|name| budget("twice", "maxUnavailable: 1").with("/metadata/name", name));
+    apply(cluster, &[on_node(sized_deployment("twice", 2), "node-c1")]);
     apply(cluster, &budgets);
     wait_for_pods(cluster, "twice", 2, 0);
     assert_eq!(
@@ -211,7 +205,7 @@ fn a_drain_failing_on_two_budgets(cluster: &ControlPlane, kubeconfig: &Path) {
 
 /// node-a1, the whole of zone-a, is still cordoned.
 fn a_pod_pending_on_spread(cluster: &ControlPlane, kubeconfig: &Path) {
-    apply(cluster, &[spread_over(deployment("spread", 4), "topology.kubernetes.io/zone")]);
+    apply(cluster, &[spread_over(sized_deployment("spread", 4), "topology.kubernetes.io/zone")]);
     wait_for_pods(cluster, "spread", 2, 2);
     let found = culprit(
         kubeconfig,
@@ -239,7 +233,7 @@ fn pulls_and_memory(cluster: &ControlPlane, kubeconfig: &Path) {
         ("recovered", json!({"running": {"startedAt": ago(7200)}}), killed(ago(7300), ago(7201))),
     ];
     for (app, state, last) in states {
-        apply(cluster, &[annotated(deployment(app, 1), "standin/manual", "true")]);
+        apply(cluster, &[annotated(sized_deployment(app, 1), "standin/manual", "true")]);
         wait_until("a bound pod", || {
             pods(cluster, app).first().is_some_and(|pod| pod["spec"]["nodeName"].is_string())
         });

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use seaworthy_tests::control_plane::ControlPlane;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::*;
 
@@ -17,9 +17,8 @@ fn an_upgrade_goes_as_it_was_rehearsed() {
     let cluster = ControlPlane::start();
     let nodes = cluster.add_nodes(3, 1, "4", "16Gi");
     let kubeconfig = reader(&cluster);
-    let web = spread_over(deployment("web", REPLICAS as u32), "kubernetes.io/hostname");
-    let [closed, open] =
-        [0, 1].map(|allowed| budget("web", "web", json!({"maxUnavailable": allowed})));
+    let web = spread_over(sized_deployment("web", REPLICAS as u32), "kubernetes.io/hostname");
+    let [closed, open] = [0, 1].map(|allowed| budget("web", &format!("maxUnavailable: {allowed}")));
     apply(&cluster, &[web.clone(), closed]);
     wait_for_budget(&cluster, "web", 3, 3);
 

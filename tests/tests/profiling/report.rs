@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use seaworthy_builders::{With, deployment};
 use seaworthy_tests::programs::linter;
 use seaworthy_tests::prometheus::{History, MEBIBYTE, Prometheus, Run, Usage, profile};
 use seaworthy_tests::{browser, workspace_dir};
@@ -106,14 +107,10 @@ fn the_linter_holds_manifests_to_the_file() {
     let profiled = profile_with_page(&shop(), &folder.path().join("report.html"));
     fs::write(folder.path().join("profiles.yaml"), profiled.file).unwrap();
     let severities = |name: &str, limits: Value| {
-        let container = json!({"name": "app", "image": "app:1", "resources": {"limits": limits}});
-        let template =
-            json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}});
-        let deployment = json!({
-            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "shop", "name": name},
-            "spec": {"selector": {"matchLabels": {"app": name}}, "template": template},
-        });
-        fs::write(folder.path().join("app.json"), deployment.to_string()).unwrap();
+        let workload = deployment(name, 1)
+            .in_namespace("shop")
+            .container("resources/limits", &limits.to_string());
+        fs::write(folder.path().join("app.json"), workload.to_string()).unwrap();
         let flags = [
             "lint",
             "app.json",

@@ -98,7 +98,7 @@ fn kinds_are_picked_up_while_it_runs(
     for (api_version, kind, name) in
         [("example.com/v1", "Widget", "widget"), ("argoproj.io/v1alpha1", "Rollout", "rollout")]
     {
-        let mut workload = deployment("shop", name, 2, Some("400m"));
+        let mut workload = deployment(name, 2).in_namespace("shop").requests("10m", "400m");
         (workload["apiVersion"], workload["kind"]) = (json!(api_version), json!(kind));
         wait_until("the CRD to be served", || apply(cluster, &workload).succeeded);
     }

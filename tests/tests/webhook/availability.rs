@@ -89,7 +89,7 @@ fn no_request_fails_through_rotation_reload_restart_or_sigterm() {
 }
 
 fn reload_config(installed: &Installed, replicas: &[Replica]) {
-    let bare = review_of(&deployment("default", "bare", 1, None));
+    let bare = review_of(&deployment("bare", 1).in_namespace("default"));
     let denies = |replica| installed.peer(replica).validate(&bare).unwrap()["allowed"] == false;
     assert!(!replicas.iter().any(denies));
     installed.write_file("seaworthy.yaml", "rules: {requests-missing: error}");
@@ -124,11 +124,14 @@ fn rotate_certificate(cluster: &ControlPlane, installed: &Installed, replicas: &
 fn restart_api_server(cluster: &mut ControlPlane, installed: &Installed, replicas: &[Replica; 2]) {
     let peers = replicas.each_ref().map(|replica| installed.peer(replica));
     let all_say = |name: &str, holds: &dyn Fn(&str) -> bool| {
-        let review = review_of(&budget("default", name, "minAvailable", 3));
+        let review = review_of(&budget(name, "minAvailable: 3").in_namespace("default"));
         peers.iter().all(|peer| holds(&peer.validate(&review).unwrap()["warnings"].to_string()))
     };
     let is_blocked = |warnings: &str| warnings.contains("pdb-blocks-eviction");
-    cluster.api().create(DEPLOYMENTS, &deployment("default", "before", 3, Some("64Mi")));
+    cluster.api().create(
+        DEPLOYMENTS,
+        &deployment("before", 3).in_namespace("default").requests("10m", "64Mi"),
+    );
     wait_until("the first Deployment", || all_say("before", &is_blocked));
 
     let load = peers.clone().map(|peer| {
@@ -144,7 +147,10 @@ fn restart_api_server(cluster: &mut ControlPlane, installed: &Installed, replica
     assert!(replicas.iter().all(|replica| replica.metric("cache_age_seconds") > 0.0));
     cluster.start_api_server();
     cluster.api().delete(&format!("{DEPLOYMENTS}/before"));
-    cluster.api().create(DEPLOYMENTS, &deployment("default", "after", 3, Some("64Mi")));
+    cluster.api().create(
+        DEPLOYMENTS,
+        &deployment("after", 3).in_namespace("default").requests("10m", "64Mi"),
+    );
 
     replicas.iter().for_each(Replica::wait_until_current);
     wait_until("the cache to be right", || {

@@ -19,7 +19,7 @@ fn the_chart_gates_applies_and_keeps_its_promises() {
     let program = webhook();
     let cluster = ControlPlane::start();
     cluster.add_nodes(2, 1, "8", "32Gi");
-    let old = [deployment("default", "old", 2, Some("400m")), blocking_budget("default")];
+    let old = [deployment("old", 2).requests("10m", "400m"), blocking_budget("default")];
     old.iter().for_each(|object| cluster.apply(&object.to_string()));
     let installed = Installed::new(&cluster, &["--wait"]);
     let replica = installed.spawn(program);
@@ -49,12 +49,12 @@ fn the_self_check_follows_the_route(installed: &Installed, replica: &Replica) {
 }
 
 fn it_warns_until_a_namespace_enforces(cluster: &ControlPlane) {
-    let blocking = budget("default", "new", "maxUnavailable", 0);
+    let blocking = budget("new", "maxUnavailable: 0");
     wait_until("a warning", || try_out(cluster, &blocking).is_warned_by(BLOCKS));
     assert_that!(kubectl(cluster, "label namespace default seaworthy/mode=enforce"), succeeded);
     wait_until("a denial", || try_out(cluster, &blocking).is_denied_by(BLOCKS));
     assert_that!(apply(cluster, &blocking), is_denied_by(BLOCKS));
-    let bare = deployment("default", "bare", 1, None);
+    let bare = deployment("bare", 1);
     assert_that!(apply(cluster, &bare), is_warned_by("requests-missing"));
 }
 
@@ -68,7 +68,7 @@ fn own_and_system_namespaces_are_not_gated(cluster: &ControlPlane) {
 }
 
 fn controllers_are_not_hindered(cluster: &ControlPlane) {
-    let faulty = deployment("default", "new", 2, Some("400m"));
+    let faulty = deployment("new", 2).requests("10m", "400m");
     assert_that!(apply(cluster, &faulty), is_denied_by("quantity-suspicious"));
     assert_that!(kubectl(cluster, "rollout restart deployment/old"), succeeded);
     assert_that!(kubectl(cluster, "rollout status deployment/old --timeout=180s"), succeeded);
@@ -96,8 +96,8 @@ fn what_was_already_risky_can_change_and_go(cluster: &ControlPlane) {
 }
 
 fn other_objects_warn_from_both_sides(cluster: &ControlPlane) {
-    let web = |replicas| deployment("default", "web", replicas, Some("64Mi"));
-    let needing = |pods| budget("default", "web", "minAvailable", pods);
+    let web = |replicas| deployment("web", replicas).requests("10m", "64Mi");
+    let needing = |pods| budget("web", &format!("minAvailable: {pods}"));
     assert_that!(apply(cluster, &web(3)), is_silent());
     wait_until("the budget's side", || try_out(cluster, &needing(3)).is_warned_by(BLOCKS));
     assert_that!(apply(cluster, &needing(2)), is_silent());
@@ -107,7 +107,7 @@ fn other_objects_warn_from_both_sides(cluster: &ControlPlane) {
 }
 
 fn crash_loops_are_evidence(cluster: &ControlPlane) {
-    let mut changed = budget("default", "web", "minAvailable", 1);
+    let mut changed = budget("web", "minAvailable: 1");
     let is_flaky =
         |budget: &Value| try_out(cluster, budget).is_warned_by("pdb-unhealthy-pods-stuck");
     assert!(!is_flaky(&changed));
@@ -127,8 +127,8 @@ fn a_budget_and_its_replicas_can_rise_together(cluster: &ControlPlane) {
     fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: cart, version: 1.0.0}").unwrap();
     let release = |verb, pods, replicas| {
         let objects = [
-            ("budget", budget("default", "cart", "minAvailable", pods)),
-            ("deployment", deployment("default", "cart", replicas, Some("64Mi"))),
+            ("budget", budget("cart", &format!("minAvailable: {pods}"))),
+            ("deployment", deployment("cart", replicas).requests("10m", "64Mi")),
         ];
         for (name, object) in objects {
             fs::write(chart.join(format!("templates/{name}.yaml")), format!("{object:#}")).unwrap();
@@ -136,7 +136,7 @@ fn a_budget_and_its_replicas_can_rise_together(cluster: &ControlPlane) {
         Outcome::of(cluster.helm().args([verb, "cart"]).arg(&chart), "")
     };
     assert_that!(release("install", 1, 2), succeeded);
-    let raised = budget("default", "cart", "minAvailable", 4);
+    let raised = budget("cart", "minAvailable: 4");
     wait_until("the cache to see it", || try_out(cluster, &raised).is_warned_by(BLOCKS));
     let upgrade = release("upgrade", 4, 5);
     assert!(upgrade.succeeded && upgrade.stderr.contains(BLOCKS), "{upgrade:?}");
@@ -158,9 +158,9 @@ fn the_account_has_no_more_rights_than_it_needs(cluster: &ControlPlane) {
 }
 
 fn the_profiles_value_holds_limits_to_peaks(cluster: &ControlPlane, installed: &Installed) {
-    let mut tight = deployment("default", "measured", 2, Some("128Mi"));
-    tight["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] =
-        json!({"memory": "512Mi"});
+    let tight = deployment("measured", 2)
+        .requests("10m", "128Mi")
+        .container("resources/limits/memory", "512Mi");
     assert_that!(try_out(cluster, &tight), succeeded);
     let file = cluster.dir().join("profiles.yaml");
     let entry = "namespace: default, kind: Deployment, name: measured, container: app";
@@ -173,7 +173,7 @@ fn the_profiles_value_holds_limits_to_peaks(cluster: &ControlPlane, installed: &
 fn mutation_is_opt_in(cluster: &ControlPlane, installed: &Installed) {
     let stored_policy = || {
         let budgets = "/apis/policy/v1/namespaces/default/poddisruptionbudgets?dryRun=All";
-        let stored = cluster.api().create(budgets, &budget("default", "bare", "maxUnavailable", 1));
+        let stored = cluster.api().create(budgets, &budget("bare", "maxUnavailable: 1"));
         stored["spec"]["unhealthyPodEvictionPolicy"].clone()
     };
     assert_eq!(stored_policy(), Value::Null);

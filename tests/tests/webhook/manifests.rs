@@ -3,43 +3,12 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+pub(crate) use seaworthy_builders::{With, budget, deployment, namespace};
 use seaworthy_tests::control_plane::ControlPlane;
 use serde_json::{Value, json};
 
-pub(crate) fn namespace(name: &str, mode: Option<&str>) -> Value {
-    let labels = mode.map_or(json!({}), |mode| json!({"seaworthy/mode": mode}));
-    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
-}
-
-pub(crate) fn budget(namespace: &str, name: &str, field: &str, pods: u32) -> Value {
-    json!({
-        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget",
-        "metadata": {"namespace": namespace, "name": name},
-        "spec": {field: pods, "selector": {"matchLabels": {"app": name}}},
-    })
-}
-
 pub(crate) fn blocking_budget(namespace: &str) -> Value {
-    budget(namespace, "blocking", "maxUnavailable", 0)
-}
-
-/// With no `memory` it has no requests.
-pub(crate) fn deployment(
-    namespace: &str,
-    name: &str,
-    replicas: u32,
-    memory: Option<&str>,
-) -> Value {
-    let resources =
-        memory.map_or(json!({}), |it| json!({"requests": {"cpu": "10m", "memory": it}}));
-    json!({
-        "apiVersion": "apps/v1", "kind": "Deployment",
-        "metadata": {"namespace": namespace, "name": name},
-        "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": {
-            "metadata": {"labels": {"app": name}},
-            "spec": {"containers": [{"name": "app", "image": "example.com/app:1", "resources": resources}]},
-        }},
-    })
+    budget("blocking", "maxUnavailable: 0").in_namespace(namespace)
 }
 
 /// A CRD that stores whatever it is given.

@@ -8,7 +8,7 @@ use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Connection, Replica, SelfSigned, review_of};
 use serde_json::json;
 
-use crate::manifests::{blocking_budget, deployment};
+use crate::manifests::{With, blocking_budget, deployment};
 
 fn alone(certificate: &SelfSigned) -> Command {
     let mut command = webhook();
@@ -22,9 +22,10 @@ fn profiles_reload_and_a_broken_file_keeps_the_last_good_one() {
     let profiles = folder.path().join("profiles.yaml");
     fs::write(&profiles, "version: 1\nworkloads: []\n").unwrap();
     let replica = Replica::start(alone(&certificate).arg("--profiles").arg(&profiles));
-    let mut cart = deployment("shop", "cart", 2, Some("64Mi"));
-    cart["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] =
-        json!({"memory": "512Mi"});
+    let cart = deployment("cart", 2)
+        .in_namespace("shop")
+        .requests("10m", "64Mi")
+        .container("resources/limits/memory", "512Mi");
     let verdict = || certificate.peer(&replica).validate(&review_of(&cart)).unwrap();
     assert_eq!(verdict()["allowed"], true);
 

@@ -82,7 +82,7 @@ fn a_risky_object_can_be_scaled_woken_relabelled_and_orphaned() {
         let outcome = hook.update(&old, &faulty_deployment(3)).outcome();
         assert_eq!(outcome, "warned quantity-suspicious", "{old}");
     }
-    let outcome = hook.update(&deployment(0), &faulty_deployment(3)).outcome();
+    let outcome = hook.update(&sound_deployment(0), &faulty_deployment(3)).outcome();
     assert_eq!(outcome, "denied quantity-suspicious");
 }
 
@@ -137,7 +137,7 @@ fn labels_and_rules_override_the_mode_and_the_more_lenient_wins() {
         (Mode::Warn, Some("warn"), "pdb-blocks-eviction: enforce", WARNED),
         (Mode::Enforce, Some("enforce"), "disruption: warn", WARNED),
     ] {
-        let cache = Cache::holding(&[namespace(label), deployment(3)]);
+        let cache = Cache::holding(&[namespace(label), sound_deployment(3)]);
         let hook = Hook::new(flag, &format!("webhook: {{modes: {{{modes}}}}}"), Some(cache));
         assert_eq!(
             hook.create(&blocking_budget()).outcome(),
@@ -149,7 +149,7 @@ fn labels_and_rules_override_the_mode_and_the_more_lenient_wins() {
 
 #[test]
 fn a_namespace_too_new_to_have_been_seen_is_only_warned() {
-    let hook = Hook::new(Mode::Enforce, "", Some(Cache::holding(&[deployment(3)])));
+    let hook = Hook::new(Mode::Enforce, "", Some(Cache::holding(&[sound_deployment(3)])));
     assert_eq!(hook.create(&blocking_budget()).outcome(), WARNED);
 }
 

@@ -6,6 +6,7 @@ mod neighbours;
 mod protocol;
 
 use http_body_util::BodyExt;
+use seaworthy_builders::{With, deployment};
 use seaworthy_document::yaml::read_typed;
 use serde_json::{Value, json};
 use tower::ServiceExt;
@@ -112,17 +113,11 @@ fn merged(mut object: Value, changes: Value) -> Value {
 }
 
 fn namespace(mode: Option<&str>) -> Value {
-    let labels = mode.map(|mode| json!({"seaworthy/mode": mode}));
-    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default", "labels": labels}})
+    seaworthy_builders::namespace("default", mode)
 }
 
 fn budget(spec: Value) -> Value {
-    let budget = json!({
-        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget",
-        "metadata": {"namespace": "default", "name": "web"},
-        "spec": {"selector": {"matchLabels": {"app": "web"}}},
-    });
-    merged(budget, json!({"spec": spec}))
+    merged(seaworthy_builders::budget("web", "").in_namespace("default"), json!({"spec": spec}))
 }
 
 fn blocking_budget() -> Value {
@@ -135,16 +130,12 @@ fn container(name: &str, memory: &str) -> Value {
 }
 
 fn deployment_of(replicas: u32, containers: &[Value]) -> Value {
-    json!({
-        "apiVersion": "apps/v1", "kind": "Deployment",
-        "metadata": {"namespace": "default", "name": "web"},
-        "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}}, "template": {
-            "metadata": {"labels": {"app": "web"}}, "spec": {"containers": containers},
-        }},
-    })
+    deployment("web", replicas)
+        .in_namespace("default")
+        .set("/spec/template/spec/containers", json!(containers))
 }
 
-fn deployment(replicas: u32) -> Value {
+fn sound_deployment(replicas: u32) -> Value {
     deployment_of(replicas, &[container("web", "64Mi")])
 }
 

@@ -63,5 +63,5 @@ fn an_update_restarts_no_pods_for_an_old_fault_and_never_touches_a_job() {
     assert_eq!(mutate(&hook, &faulty_deployment(0), &faulty_deployment(2)).0, faulty_deployment(2));
 
     let job = |object| merged(object, json!({"apiVersion": "batch/v1", "kind": "Job"}));
-    assert_eq!(mutate(&hook, &job(deployment(2)), &job(faulty.clone())).0, job(faulty));
+    assert_eq!(mutate(&hook, &job(sound_deployment(2)), &job(faulty.clone())).0, job(faulty));
 }

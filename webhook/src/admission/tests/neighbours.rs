@@ -12,24 +12,33 @@ fn needing(pods: u32) -> Value {
 #[test]
 fn a_second_object_warns_from_both_sides_and_denies_only_on_request() {
     for (config, outcome) in [("", WARNED), (ACROSS, "denied pdb-blocks-eviction")] {
-        assert_eq!(Hook::among(config, &[deployment(3)]).create(&needing(3)).outcome(), outcome);
-        assert_eq!(Hook::among(config, &[needing(3)]).create(&deployment(3)).outcome(), outcome);
-        let both = Hook::among(config, &[needing(2), deployment(3)]);
-        assert_eq!(both.update(&deployment(3), &deployment(2)).outcome(), outcome);
-        assert_eq!(both.update(&deployment(3), &deployment(4)).outcome(), "");
+        assert_eq!(
+            Hook::among(config, &[sound_deployment(3)]).create(&needing(3)).outcome(),
+            outcome
+        );
+        assert_eq!(
+            Hook::among(config, &[needing(3)]).create(&sound_deployment(3)).outcome(),
+            outcome
+        );
+        let both = Hook::among(config, &[needing(2), sound_deployment(3)]);
+        assert_eq!(both.update(&sound_deployment(3), &sound_deployment(2)).outcome(), outcome);
+        assert_eq!(both.update(&sound_deployment(3), &sound_deployment(4)).outcome(), "");
     }
 }
 
 #[test]
 fn a_neighbours_old_fault_is_not_laid_at_this_request() {
-    let hook = Hook::among(ACROSS, &[needing(3), deployment(3)]);
-    assert_eq!(hook.update(&deployment(3), &deployment(2)).outcome(), "");
-    assert_eq!(Hook::among(ACROSS, &[blocking_budget()]).create(&deployment(3)).outcome(), "");
+    let hook = Hook::among(ACROSS, &[needing(3), sound_deployment(3)]);
+    assert_eq!(hook.update(&sound_deployment(3), &sound_deployment(2)).outcome(), "");
+    assert_eq!(
+        Hook::among(ACROSS, &[blocking_budget()]).create(&sound_deployment(3)).outcome(),
+        ""
+    );
 }
 
 #[test]
 fn a_scale_is_warned_and_never_denied() {
-    let hook = Hook::among(ACROSS, &[needing(2), deployment(3)]);
+    let hook = Hook::among(ACROSS, &[needing(2), sound_deployment(3)]);
     let mut scale = recorded("deployment-scale-update");
     let reply = hook.ask("/validate", &scale);
     assert_eq!(reply.outcome(), WARNED);
@@ -43,7 +52,7 @@ fn a_scale_is_warned_and_never_denied() {
 
 #[test]
 fn a_cold_or_stale_cache_judges_alone_and_says_so() {
-    let stale = Cache::holding(&[namespace(None), deployment(3)]);
+    let stale = Cache::holding(&[namespace(None), sound_deployment(3)]);
     stale.break_watch(Kind::HorizontalPodAutoscaler);
     for cache in [Cache::default(), stale] {
         let hook = Hook::new(Mode::Enforce, ACROSS, Some(cache));
@@ -63,7 +72,7 @@ fn a_stale_cache_remembers_namespace_labels() {
 
 #[test]
 fn a_broken_extension_does_not_stop_the_other_checks() {
-    let cache = Cache::holding(&[namespace(None), deployment(3)]);
+    let cache = Cache::holding(&[namespace(None), sound_deployment(3)]);
     cache.break_watch(Kind::Rollout);
     assert_eq!(Hook::new(Mode::Enforce, "", Some(cache)).create(&needing(3)).outcome(), WARNED);
 }
