@@ -107,7 +107,7 @@ impl World<'_, '_> {
                 self.change_node(nodes + joined, |state| state.absent = false);
                 joined += 1;
             }
-            let (start, was_cordoned) = (self.log.len(), self.occupancy.nodes[node].cordoned);
+            let (start, was_cordoned) = (self.log.len(), self.snapshot.nodes[node].cordoned);
             self.settle();
             let refused = self.drain(node);
             if !refused.is_empty() {

@@ -111,8 +111,8 @@ impl World<'_, '_> {
                 format!("{place}: a toleration or nodeName lets it onto an unreachable node");
             return stuck("pending", format!("{subject} on a node that is down"), vec![detail]);
         }
-        let refusal = self.refusal(pods[0]);
-        let causes = refusal.causes.iter().map(|cause| {
+        let fit_error = self.fit_error(pods[0]);
+        let causes = fit_error.causes.iter().map(|cause| {
             format!(
                 "{}: {}",
                 field(workload.object, &workload.pod_field(&cause.field)),
@@ -123,7 +123,7 @@ impl World<'_, '_> {
         if pods.iter().all(|pod| *pod < self.first_new) && !matches!(self.cast.plot, Plot::Apply) {
             details.push("this was so before the event".to_owned());
         }
-        stuck("pending", format!("{subject}: {refusal}"), details)
+        stuck("pending", format!("{subject}: {fit_error}"), details)
     }
 
     fn cannot_be_evicted(&self, pods: &[PodId]) -> Step {

@@ -2,10 +2,11 @@
 
 use super::world::{PodId, Stage, World};
 use super::{NodeStatus, NodeView, Picture, PodStatus, PodView};
-use crate::behavior::scheduler::{NodeId, NodeState};
+use crate::behavior::node_fit::NodeState;
+use crate::behavior::scheduler::NodeId;
 
 pub(super) fn draw(world: &World<'_, '_>) -> Picture {
-    let present = (0..world.on_node.len()).filter(|node| !world.occupancy.nodes[*node].absent);
+    let present = (0..world.on_node.len()).filter(|node| !world.snapshot.nodes[*node].absent);
     let mut nodes: Vec<_> = present.map(|node| node_view(world, node)).collect();
     nodes.sort_by(|left, right| left.zone.cmp(&right.zone));
     let unplaced = (0..world.pods.len()).filter(|pod| world.pods[*pod].stage == Stage::Queued);
@@ -13,11 +14,11 @@ pub(super) fn draw(world: &World<'_, '_>) -> Picture {
 }
 
 fn node_view(world: &World<'_, '_>, node: NodeId) -> NodeView {
-    let [cpu, memory] = world.cast.scheduler.usage(&world.occupancy, node);
+    let [cpu, memory] = world.cast.scheduler.utilization(&world.snapshot, node);
     NodeView {
         name: world.cast.node_name(node).to_owned(),
         zone: world.cast.zone(node).map(str::to_owned),
-        status: match world.occupancy.nodes[node] {
+        status: match world.snapshot.nodes[node] {
             NodeState { down: true, .. } => NodeStatus::Down,
             NodeState { cordoned: true, .. } => NodeStatus::Cordoned,
             _ => NodeStatus::Ready,

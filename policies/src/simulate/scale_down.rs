@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::NodeVerdict;
 use super::world::{PodId, World};
 use crate::behavior::scale_down::{Occupant, Owner, Reason, SAFE_TO_EVICT, SCALE_DOWN_DISABLED};
-use crate::behavior::scheduler::{NodeId, Occupancy};
+use crate::behavior::scheduler::{NodeId, Snapshot};
 use crate::config::simulate::{Flavor, ScaleDown};
 use crate::model::{CPU, MEMORY};
 use crate::pointer::escape;
@@ -47,7 +47,7 @@ struct Autoscaler<'w, 'c, 'a> {
     world: &'w World<'c, 'a>,
     settings: &'a ScaleDown,
     /// Pods are moved about in this copy, and moved back.
-    sketch: Occupancy,
+    sketch: Snapshot,
     rng: Rng,
     group_sizes: HashMap<&'w str, u32>,
 }
@@ -56,11 +56,11 @@ pub(super) fn judge<'a>(world: &World<'_, 'a>) -> Vec<Verdict<'a>> {
     let mut autoscaler = Autoscaler {
         world,
         settings: &world.cast.context.config.simulate.scale_down,
-        sketch: world.occupancy.clone(),
+        sketch: world.snapshot.clone(),
         rng: world.rng.clone(),
         group_sizes: HashMap::default(),
     };
-    let nodes = 0..world.cast.machines.len();
+    let nodes = 0..world.cast.nodes().len();
     for node in nodes.clone() {
         let group = autoscaler.group(node);
         *autoscaler.group_sizes.entry(group).or_default() += 1;
@@ -71,9 +71,10 @@ pub(super) fn judge<'a>(world: &World<'_, 'a>) -> Vec<Verdict<'a>> {
 impl<'w, 'a> Autoscaler<'w, '_, 'a> {
     fn verdict(&mut self, id: NodeId) -> Verdict<'a> {
         let (scheduler, node) =
-            (&self.world.cast.scheduler, self.world.cast.machines[id].node.object);
-        let [cpu, memory] = scheduler.usage(&self.sketch, id);
-        let utilization = scheduler.usage_of(&self.sketch, id, GPU).unwrap_or(cpu.max(memory));
+            (&self.world.cast.scheduler, self.world.cast.nodes()[id].node.object);
+        let [cpu, memory] = scheduler.utilization(&self.sketch, id);
+        let utilization =
+            scheduler.utilization_of(&self.sketch, id, GPU).unwrap_or(cpu.max(memory));
         let threshold = self.settings.utilization_threshold;
         let underused = utilization <= threshold;
         let objection = if node.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
@@ -99,9 +100,9 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
     }
 
     fn group(&self, node: NodeId) -> &'w str {
-        let labels = &self.world.cast.machines[node].site.labels;
+        let node = &self.world.cast.nodes()[node];
         let mut keys = self.settings.node_group_label.as_deref().into_iter().chain(GROUP_LABELS);
-        keys.find_map(|key| labels.get(key)).unwrap_or(OTHER_GROUPS)
+        keys.find_map(|key| node.label(key)).unwrap_or(OTHER_GROUPS)
     }
 
     fn group_minimum(&self, node: NodeId) -> Option<Objection<'a>> {
@@ -115,7 +116,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         let limits = [(CPU, self.settings.min_cpu), (MEMORY, self.settings.min_memory)];
         limits.into_iter().find_map(|(resource, least)| {
             let least = least?;
-            let others = self.world.cast.machines.iter().enumerate().filter(|(id, _)| *id != node);
+            let others = self.world.cast.nodes().iter().enumerate().filter(|(id, _)| *id != node);
             let sizes =
                 others.filter_map(|(_, machine)| machine.node.allocatable.get(resource).known());
             let left = sizes.fold(Quantity::ZERO, |sum, size| sum + size);
@@ -176,27 +177,29 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         let residents =
             || world.on_node[node].iter().copied().filter(|pod| world.pods[*pod].is_active());
         let shape = |pod: PodId| world.pods[pod].shape;
-        residents().for_each(|pod| self.sketch.unbind(scheduler, shape(pod), node));
+        residents().for_each(|pod| self.sketch.remove_pod(scheduler, shape(pod), node));
         self.sketch.nodes[node].absent = true;
         let mut moved = Vec::new();
         let mut movable =
             residents().filter(|pod| !world.cast.owners[world.pods[*pod].owner].is_node_bound());
         let stuck = movable.find(|pod| {
-            let place = scheduler.choose(&mut self.sketch, shape(*pod), &mut self.rng);
+            let place = scheduler.schedule_pod(&mut self.sketch, shape(*pod), &mut self.rng);
             moved.extend(place.map(|place| (shape(*pod), place)));
-            place.inspect(|place| self.sketch.bind(scheduler, shape(*pod), *place)).is_none()
+            place.inspect(|place| self.sketch.add_pod(scheduler, shape(*pod), *place)).is_none()
         });
         let objection = stuck.map(|pod| {
-            let refusal = scheduler.explain(&self.sketch, shape(pod), None);
+            let fit_error = scheduler.fit_error(&self.sketch, shape(pod), None);
             let mut holder = self.holder(pod);
-            let field = refusal.causes.first().map_or("", |cause| &cause.field);
+            let field = fit_error.causes.first().map_or("", |cause| &cause.field);
             holder.pointer = world.cast.owners[world.pods[pod].owner].workload.pod_field(field);
-            let message = format!("pod {} fits on no other node: {refusal}", holder.pod);
+            let message = format!("pod {} fits on no other node: {fit_error}", holder.pod);
             (Reason::NoPlaceToMovePods, message, Some(holder))
         });
-        moved.into_iter().for_each(|(shape, place)| self.sketch.unbind(scheduler, shape, place));
+        moved
+            .into_iter()
+            .for_each(|(shape, place)| self.sketch.remove_pod(scheduler, shape, place));
         self.sketch.nodes[node].absent = false;
-        residents().for_each(|pod| self.sketch.bind(scheduler, shape(pod), node));
+        residents().for_each(|pod| self.sketch.add_pod(scheduler, shape(pod), node));
         objection
     }
 

@@ -33,12 +33,12 @@ impl<'a> Standing<'a> {
             if !is_unplaced || placement.is_gated || world.choose(id).is_some() {
                 return None;
             }
-            let (owner, refusal) = (&self.0.owners[pod.owner], world.refusal(id));
-            let causes = refusal.causes.iter();
+            let (owner, fit_error) = (&self.0.owners[pod.owner], world.fit_error(id));
+            let causes = fit_error.causes.iter();
             Some(Pending {
                 pod: pod.source?,
                 owner: if owner.has_template() { owner.workload.object } else { pod.source? },
-                message: refusal.to_string(),
+                message: fit_error.to_string(),
                 causes: causes
                     .map(|it| (owner.workload.pod_field(&it.field), it.arithmetic.clone()))
                     .collect(),

@@ -25,7 +25,7 @@ pub(super) fn effort(cast: &Cast<'_>) -> usize {
             || matches!(cast.plot, Plot::Rollout(target) if target == *id)
     });
     let looks: usize = stepwise.map(|(_, owner)| (owner.replicas as usize).saturating_pow(2)).sum();
-    passes * ((cast.pods + 1) * (cast.machines.len().min(500) + 50) + looks)
+    passes * ((cast.pods + 1) * (cast.nodes().len().min(500) + 50) + looks)
 }
 
 pub(super) fn seeds(cast: &Cast<'_>) -> std::ops::Range<u64> {

@@ -1,7 +1,9 @@
 //! The simulator, through its public interface.
 
+mod agreement;
 mod controllers;
 mod live;
+mod node_fit;
 mod properties;
 mod recorded;
 mod remedies;

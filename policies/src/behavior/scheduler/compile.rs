@@ -1,263 +1,285 @@
 //! Reduces nodes and pods to numbers, so that no label is compared while pods are placed.
 
-use std::cell::OnceCell;
-
 use foldhash::HashMap;
 
-use super::inputs::{Applicant, HostPort, Machine, UNREACHABLE};
-use super::shape::{Class, Company, Constraint, Neighbours, Shape, TallyId, Topology};
-use super::{LabelIndex, PODS, Scheduler, ShapeId};
-use crate::Quantity;
-use crate::behavior::node_fit::{UNSCHEDULABLE, tolerates};
+use super::compiled::{
+    CompiledPod, CounterId, EquivalenceClass, Topology, TopologyCounter, TopologyId,
+    TopologySpreadConstraint,
+};
+use super::pod_info::{HostPort, PodInfo};
+use super::{LabelIndex, PodInfoId, Scheduler};
+use crate::behavior::node_fit::{
+    NodeFit, NodeInclusionPolicies, NodeInfo, PODS, scheduler_requests, scheduler_units,
+};
 use crate::model::{
-    CPU, HOSTNAME, Labels, MEMORY, Operator, Placement, PodTerm, Requirement, Selector, Spread,
-    Taint, Text, ZONE,
+    CPU, HOSTNAME, Labels, MEMORY, Operator, PodTerm, Requirement, Selector, Spread, Text, ZONE,
 };
 
-/// The scheduler's own spread for a pod that has none: each key with its `maxSkew`.
-const DEFAULT_SPREAD: [(&str, i64); 2] = [(HOSTNAME, 3), (ZONE, 5)];
-/// The kubelet's default, for a node that does not say.
-const DEFAULT_MOST_PODS: i64 = 110;
+/// The topology key and `maxSkew` of each constraint that a pod with none of its own is given.
+const SYSTEM_DEFAULT_CONSTRAINTS: [(&str, i64); 2] = [(HOSTNAME, 3), (ZONE, 5)];
+/// When a placed pod's required affinity selects the incoming pod, the scheduler scores that like a
+/// preferred term of this weight. It is the default of upstream's `hardPodAffinityWeight`.
+const HARD_POD_AFFINITY_WEIGHT: i64 = 1;
 
-/// The pods that match every one of these selectors, each in its namespaces.
-type Group = Vec<(Vec<Text>, Selector)>;
+/// A label selector, with the namespaces in which it looks for pods.
+type PodSelector = (Vec<Text>, Selector);
 
-/// What a pod's term does to the pods that it selects, once that pod is placed.
+/// What a placed pod's affinity term does to the incoming pods that it selects.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-enum Effect {
-    Forbids,
-    Weighs(i64),
+enum TermEffect {
+    /// They may not go to its domain.
+    Filter,
+    /// This weight is added to their score for its domain.
+    Score(i64),
 }
 
-struct Compiler<'c> {
-    scheduler: Scheduler,
-    nodes: &'c [Machine<'c>],
+struct Compiler<'c, 'a> {
+    scheduler: Scheduler<'a>,
     index: &'c LabelIndex<'c>,
     namespace_labels: &'c dyn Fn(&str) -> Labels,
-    groups: HashMap<Group, TallyId>,
-    /// For each tally, the pods that it selects, in order. Empty for ports and terms.
-    members: Vec<Vec<ShapeId>>,
-    terms: HashMap<(TallyId, usize, Effect), TallyId>,
+    /// For each counter, the pods that its selectors match, in order. The list is empty for a
+    /// counter of host ports or of existing terms.
+    selected_pods: Vec<Vec<PodInfoId>>,
+    // Pods that ask the same question share one counter or class, which these maps find again.
+    selector_counters: HashMap<Vec<PodSelector>, CounterId>,
+    existing_term_counters: HashMap<(CounterId, TopologyId, TermEffect), CounterId>,
     classes: HashMap<String, usize>,
 }
 
-impl Scheduler {
+impl<'a> Scheduler<'a> {
     /// `index` holds the labels of `pods`, in the same order.
     pub(crate) fn new(
-        nodes: &[Machine<'_>],
-        pods: &[Applicant<'_>],
+        nodes: Vec<NodeInfo<'a>>,
+        pods: &[PodInfo<'a>],
         index: &LabelIndex<'_>,
         namespace_labels: &dyn Fn(&str) -> Labels,
     ) -> Self {
-        let shapes = pods.iter().map(|_| Shape::default()).collect();
-        let resources = [CPU, MEMORY, "pods"].map(Text::from).into();
-        let sites = nodes.iter().map(|node| node.site.clone()).collect();
-        let mut compiler = Compiler {
-            scheduler: Self { nodes: sites, shapes, resources, ..Self::default() },
+        let scheduler = Self {
             nodes,
+            pods: pods.iter().map(|_| CompiledPod::default()).collect(),
+            resources: [CPU, MEMORY, PODS].map(Text::from).into(),
+            ..Self::default()
+        };
+        let mut compiler = Compiler {
+            scheduler,
             index,
             namespace_labels,
-            groups: HashMap::default(),
-            members: Vec::new(),
-            terms: HashMap::default(),
+            selected_pods: Vec::new(),
+            selector_counters: HashMap::default(),
+            existing_term_counters: HashMap::default(),
             classes: HashMap::default(),
         };
         for (id, pod) in pods.iter().enumerate() {
-            compiler.requests(id, pod);
-            compiler.class(id, &pod.placement);
-            compiler.spread(id, pod);
-            compiler.affinity(id, pod);
+            compiler.add_requests(id, pod);
+            compiler.add_class(id, pod);
+            compiler.add_spread(id, pod);
+            compiler.add_affinity(id, pod);
+            compiler.add_required_affinity(id, pod);
         }
-        compiler.ports(pods);
+        compiler.add_host_ports(pods);
         compiler.finish()
     }
 }
 
-impl Compiler<'_> {
-    fn finish(mut self) -> Scheduler {
-        for Machine { node, .. } in self.nodes {
-            let room = self.scheduler.resources.iter().enumerate().map(|(at, name)| {
-                let unstated = if at == PODS { DEFAULT_MOST_PODS } else { 0 };
-                node.allocatable.get(name).known().map_or(unstated, |amount| whole(name, amount))
-            });
-            self.scheduler.allocatable.extend(room);
+impl<'a> Compiler<'_, 'a> {
+    fn finish(self) -> Scheduler<'a> {
+        let mut scheduler = Scheduler { counters: self.selected_pods.len(), ..self.scheduler };
+        for node in &scheduler.nodes {
+            for resource in &scheduler.resources {
+                // kube-scheduler takes a resource that a node does not report as zero.
+                let amount = node.allocatable(resource).map(|it| scheduler_units(resource, it));
+                scheduler.allocatable.push(amount.unwrap_or(0));
+            }
         }
-        Scheduler { tallies: self.members.len(), ..self.scheduler }
+        scheduler
     }
 
-    fn shape(&mut self, id: ShapeId) -> &mut Shape {
-        &mut self.scheduler.shapes[id]
+    fn pod(&mut self, id: PodInfoId) -> &mut CompiledPod {
+        &mut self.scheduler.pods[id]
     }
 
-    fn requests(&mut self, id: ShapeId, pod: &Applicant<'_>) {
-        let mut requests = vec![(PODS, 1)];
-        for name in pod.requests.names().filter(|name| *name != "pods") {
+    fn add_requests(&mut self, id: PodInfoId, pod: &PodInfo<'_>) {
+        for (name, amount) in scheduler_requests(&pod.requests) {
             let resources = &mut self.scheduler.resources;
             let resource = resources.iter().position(|known| known == name).unwrap_or_else(|| {
                 resources.push(name.into());
                 resources.len() - 1
             });
-            requests.extend(
-                pod.requests.get(name).known().map(|amount| (resource, whole(name, amount))),
-            );
+            self.pod(id).requests.push((resource, scheduler_units(name, amount)));
         }
-        self.shape(id).requests = requests;
-        self.shape(id).weight = [whole(CPU, pod.weight[0]), whole(MEMORY, pod.weight[1])];
+        let [cpu, memory] = pod.non_zero_requests;
+        self.pod(id).non_zero_requests =
+            [scheduler_units(CPU, cpu), scheduler_units(MEMORY, memory)];
     }
 
-    fn class(&mut self, id: ShapeId, placement: &Placement) {
-        let placement = Placement {
-            node_selector: placement.node_selector.clone(),
-            required_nodes: placement.required_nodes.clone(),
-            preferred_nodes: placement.preferred_nodes.clone(),
-            tolerations: placement.tolerations.clone(),
-            ..Placement::default()
-        };
+    fn add_class(&mut self, id: PodInfoId, pod: &PodInfo<'a>) {
+        let placement = &pod.placement;
+        let key = format!(
+            "{:?} {:?} {:?} {:?}",
+            placement.node_selector,
+            placement.required_nodes,
+            placement.preferred_nodes,
+            placement.tolerations,
+        );
         let classes = &mut self.scheduler.classes;
-        let class = *self.classes.entry(format!("{placement:?}")).or_insert_with(|| {
-            let accepts = |key: &str, effect: &str| {
-                let taint =
-                    Taint { key: key.into(), value: Text::default(), effect: effect.into() };
-                tolerates(&placement.tolerations, &taint)
-            };
-            classes.push(Class {
-                tolerates_cordon: accepts(UNSCHEDULABLE, "NoSchedule"),
-                tolerates_loss: accepts(UNREACHABLE, "NoSchedule"),
-                views: OnceCell::new(),
-                placement,
-            });
+        let class = *self.classes.entry(key).or_insert_with(|| {
+            classes.push(EquivalenceClass::new(NodeFit::new(placement.clone())));
             classes.len() - 1
         });
-        self.shape(id).class = class;
+        self.pod(id).class = class;
     }
 
-    fn ports(&mut self, pods: &[Applicant<'_>]) {
-        let mut taken = HashMap::<(u32, &str), Vec<(&str, TallyId)>>::default();
-        let ports = || {
-            pods.iter().enumerate().flat_map(|(id, pod)| pod.ports.iter().map(move |it| (id, it)))
-        };
-        for (id, &HostPort { number, protocol, address }) in ports() {
-            let addresses = taken.entry((number, protocol)).or_default();
-            let known =
-                addresses.iter().find(|(known, _)| *known == address).map(|(_, tally)| *tally);
-            let tally = known.unwrap_or_else(|| {
-                addresses.push((address, self.members.len()));
-                self.new_tally(Vec::new())
-            });
-            self.shape(id).counted_in.push(tally);
+    /// Each port, protocol and host IP gets a counter. A port that is bound on every address
+    /// conflicts with the same port on any one address.
+    fn add_host_ports(&mut self, pods: &[PodInfo<'_>]) {
+        let mut counters = HashMap::<(u32, &str), Vec<(&str, CounterId)>>::default();
+        for (id, pod) in pods.iter().enumerate() {
+            for &HostPort { number, protocol, host_ip } in &pod.host_ports {
+                let by_ip = counters.entry((number, protocol)).or_default();
+                let known = by_ip.iter().find(|(ip, _)| *ip == host_ip).map(|(_, it)| *it);
+                let counter = known.unwrap_or_else(|| {
+                    let counter = self.new_counter(Vec::new());
+                    by_ip.push((host_ip, counter));
+                    counter
+                });
+                self.pod(id).counted_in.push(counter);
+            }
         }
-        for (id, &HostPort { number, protocol, address }) in ports() {
-            let overlaps = |other: &str| address.is_empty() || other.is_empty() || other == address;
-            let clashes = taken[&(number, protocol)].iter().filter(|(other, _)| overlaps(other));
-            self.shape(id).port_clashes.extend(clashes.map(|(_, tally)| *tally));
+        for (id, pod) in pods.iter().enumerate() {
+            for &HostPort { number, protocol, host_ip } in &pod.host_ports {
+                for &(other_ip, counter) in &counters[&(number, protocol)] {
+                    if host_ip.is_empty() || other_ip.is_empty() || other_ip == host_ip {
+                        self.pod(id).conflicting_ports.push(counter);
+                    }
+                }
+            }
         }
     }
 
-    fn spread(&mut self, id: ShapeId, pod: &Applicant<'_>) {
+    fn add_spread(&mut self, id: PodInfoId, pod: &PodInfo<'_>) {
         for (position, written) in pod.placement.spread.iter().enumerate() {
             let constraint = self.constraint(pod, position, written);
-            let shape = self.shape(id);
-            if written.is_hard { &mut shape.hard_spread } else { &mut shape.soft_spread }
-                .push(constraint);
+            if written.is_hard {
+                self.pod(id).hard_spread.push(constraint);
+            } else {
+                self.pod(id).soft_spread.push(constraint);
+            }
         }
-        if !pod.placement.spread.is_empty() || pod.siblings.is_empty() {
+        if !pod.placement.spread.is_empty() || pod.default_selector.is_empty() {
             return;
         }
-        let tally = self.group(vec![(vec![pod.namespace.into()], pod.siblings.clone())]);
-        for (key, max_skew) in DEFAULT_SPREAD {
-            let pods = Neighbours { tally, topology: self.topology(key) };
-            self.shape(id).spreads_by_default = true;
-            self.shape(id).soft_spread.push(Constraint {
+        let counter =
+            self.selector_counter(vec![(vec![pod.namespace.into()], pod.default_selector.clone())]);
+        self.pod(id).system_defaulted = true;
+        for (key, max_skew) in SYSTEM_DEFAULT_CONSTRAINTS {
+            let matching_pods = TopologyCounter { counter, topology: self.topology(key) };
+            self.pod(id).soft_spread.push(TopologySpreadConstraint {
                 position: 0,
-                pods,
+                matching_pods,
                 max_skew,
                 min_domains: 1,
-                includes_self: true,
-                honors_node_affinity: true,
-                honors_taints: false,
+                self_match: true,
+                policies: NodeInclusionPolicies::DEFAULT,
             });
         }
     }
 
-    fn constraint(&mut self, pod: &Applicant<'_>, position: usize, written: &Spread) -> Constraint {
+    fn constraint(
+        &mut self,
+        pod: &PodInfo<'_>,
+        position: usize,
+        written: &Spread,
+    ) -> TopologySpreadConstraint {
         let keys = written.match_label_keys.iter().map(|key| (key, Operator::In));
-        // Unlike every other selector, an empty one here counts nothing.
-        let selector =
-            narrowed(written.selector.as_ref(), keys, &pod.labels).filter(|it| !it.is_empty());
-        let includes_self = selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels));
-        let group = selector.map(|selector| (vec![pod.namespace.into()], selector));
-        Constraint {
+        // An empty selector usually matches every pod, but in a spread constraint it counts none.
+        let selector = merge_label_keys(written.selector.as_ref(), keys, &pod.labels)
+            .filter(|selector| !selector.is_empty());
+        let self_match = selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels));
+        let selector = selector.map(|selector| (vec![pod.namespace.into()], selector));
+        TopologySpreadConstraint {
             position,
-            pods: Neighbours {
-                tally: self.group(group.into_iter().collect()),
+            matching_pods: TopologyCounter {
+                counter: self.selector_counter(selector.into_iter().collect()),
                 topology: self.topology(&written.topology_key),
             },
             max_skew: written.max_skew.known().map_or(1, i64::from),
             min_domains: written.min_domains.known().map_or(1, |domains| domains as usize),
-            includes_self,
-            honors_node_affinity: written.honors_node_affinity,
-            honors_taints: written.honors_taints,
+            self_match,
+            policies: NodeInclusionPolicies::of(written),
         }
     }
 
-    fn affinity(&mut self, id: ShapeId, pod: &Applicant<'_>) {
-        let attracting = pod.placement.affinity.iter().map(|term| (term, 1));
-        for (term, sign) in
-            attracting.chain(pod.placement.anti_affinity.iter().map(|term| (term, -1)))
-        {
-            let pods = Neighbours {
-                tally: self.group(vec![self.selection(pod, term)]),
+    /// A term works in both directions: it steers its own pod, and once that pod is placed it
+    /// steers the pods that it selects.
+    fn add_affinity(&mut self, id: PodInfoId, pod: &PodInfo<'_>) {
+        let affinity = pod.placement.affinity.iter().map(|term| (term, 1));
+        let anti_affinity = pod.placement.anti_affinity.iter().map(|term| (term, -1));
+        for (term, sign) in affinity.chain(anti_affinity) {
+            let selected = TopologyCounter {
+                counter: self.selector_counter(vec![self.pod_selector(pod, term)]),
                 topology: self.topology(&term.topology_key),
             };
             let effect = match term.weight {
                 Some(weight) => {
-                    self.shape(id).leanings.push((pods, sign * i64::from(weight)));
-                    Effect::Weighs(sign * i64::from(weight))
+                    let weight = sign * i64::from(weight);
+                    self.pod(id).weighted_affinity_terms.push((selected, weight));
+                    TermEffect::Score(weight)
                 }
                 None if sign < 0 => {
-                    self.shape(id).avoids.push(pods);
-                    Effect::Forbids
+                    self.pod(id).required_anti_affinity_terms.push(selected);
+                    TermEffect::Filter
                 }
-                // A placed pod's required affinity draws its company, faintly.
-                None => Effect::Weighs(1),
+                None => TermEffect::Score(HARD_POD_AFFINITY_WEIGHT),
             };
-            let holders = self.holders(pods, effect);
-            self.shape(id).counted_in.push(holders);
-        }
-        let required = || pod.placement.affinity.iter().filter(|term| term.weight.is_none());
-        if required().next().is_some() {
-            let tally = self.group(required().map(|term| self.selection(pod, term)).collect());
-            let terms = required()
-                .map(|it| Neighbours { tally, topology: self.topology(&it.topology_key) });
-            let terms = terms.collect();
-            let includes_self = self.members[tally].binary_search(&id).is_ok();
-            self.shape(id).company = Some(Company { terms, includes_self });
+            let counter = self.existing_term_counter(selected, effect);
+            self.pod(id).counted_in.push(counter);
         }
     }
 
-    /// The tally of the pods that hold a term, which each pod that it selects must heed.
-    fn holders(&mut self, selected: Neighbours, effect: Effect) -> TallyId {
-        let key = (selected.tally, selected.topology, effect);
-        if let Some(tally) = self.terms.get(&key) {
-            return *tally;
+    fn add_required_affinity(&mut self, id: PodInfoId, pod: &PodInfo<'_>) {
+        let required = || pod.placement.affinity.iter().filter(|term| term.weight.is_none());
+        if required().next().is_none() {
+            return;
         }
-        let holders = Neighbours { tally: self.new_tally(Vec::new()), ..selected };
-        self.terms.insert(key, holders.tally);
-        for &member in &self.members[selected.tally] {
-            let shape = &mut self.scheduler.shapes[member];
+        let selectors = required().map(|term| self.pod_selector(pod, term)).collect();
+        let counter = self.selector_counter(selectors);
+        for term in required() {
+            let topology = self.topology(&term.topology_key);
+            self.pod(id).required_affinity_terms.push(TopologyCounter { counter, topology });
+        }
+        self.pod(id).matches_own_affinity_terms =
+            self.selected_pods[counter].binary_search(&id).is_ok();
+    }
+
+    /// The counter of the placed pods that carry a term. When it is first made, each pod that the
+    /// term selects is told to consult it.
+    fn existing_term_counter(
+        &mut self,
+        selected: TopologyCounter,
+        effect: TermEffect,
+    ) -> CounterId {
+        let key = (selected.counter, selected.topology, effect);
+        if let Some(counter) = self.existing_term_counters.get(&key) {
+            return *counter;
+        }
+        let existing = TopologyCounter { counter: self.new_counter(Vec::new()), ..selected };
+        self.existing_term_counters.insert(key, existing.counter);
+        for &id in &self.selected_pods[selected.counter] {
+            let pod = &mut self.scheduler.pods[id];
             match effect {
-                Effect::Forbids => shape.avoided_by.push(holders),
-                Effect::Weighs(weight) => shape.leanings.push((holders, weight)),
+                TermEffect::Filter => pod.existing_anti_affinity_terms.push(existing),
+                TermEffect::Score(weight) => pod.weighted_affinity_terms.push((existing, weight)),
             }
         }
-        holders.tally
+        existing.counter
     }
 
-    fn selection(&self, pod: &Applicant<'_>, term: &PodTerm) -> (Vec<Text>, Selector) {
+    fn pod_selector(&self, pod: &PodInfo<'_>, term: &PodTerm) -> PodSelector {
         let same = term.match_label_keys.iter().map(|key| (key, Operator::In));
         let keys = same.chain(term.mismatch_label_keys.iter().map(|key| (key, Operator::NotIn)));
-        let Some(selector) = narrowed(term.selector.as_ref(), keys, &pod.labels) else {
-            return Default::default();
+        let Some(selector) = merge_label_keys(term.selector.as_ref(), keys, &pod.labels) else {
+            // A term with no selector matches no pod, which an empty list of namespaces achieves.
+            return PodSelector::default();
         };
         let mut namespaces = term.namespaces.to_vec();
         match &term.namespace_selector {
@@ -273,34 +295,37 @@ impl Compiler<'_> {
         (namespaces, selector)
     }
 
-    fn group(&mut self, group: Group) -> TallyId {
-        if let Some(tally) = self.groups.get(&group) {
-            return *tally;
+    /// The counter of the pods that match all of these selectors. With no selector it counts none.
+    fn selector_counter(&mut self, selectors: Vec<PodSelector>) -> CounterId {
+        if let Some(counter) = self.selector_counters.get(&selectors) {
+            return *counter;
         }
-        let matches = group.iter().map(|(namespaces, selector)| {
+        let matches = selectors.iter().map(|(namespaces, selector)| {
             let each =
                 namespaces.iter().flat_map(|namespace| self.index.select(namespace, selector));
             let mut found: Vec<_> = each.collect();
             found.sort_unstable();
             found
         });
-        let members = matches.reduce(|mut common, found| {
+        let selected = matches.reduce(|mut common, found| {
             common.retain(|id| found.binary_search(id).is_ok());
             common
         });
-        let tally = self.new_tally(members.unwrap_or_default());
-        self.groups.insert(group, tally);
-        tally
+        let counter = self.new_counter(selected.unwrap_or_default());
+        self.selector_counters.insert(selectors, counter);
+        counter
     }
 
-    fn new_tally(&mut self, members: Vec<ShapeId>) -> TallyId {
-        let tally = self.members.len();
-        members.iter().for_each(|id| self.shape(*id).counted_in.push(tally));
-        self.members.push(members);
-        tally
+    fn new_counter(&mut self, selected: Vec<PodInfoId>) -> CounterId {
+        let counter = self.selected_pods.len();
+        for &id in &selected {
+            self.pod(id).counted_in.push(counter);
+        }
+        self.selected_pods.push(selected);
+        counter
     }
 
-    fn topology(&mut self, key: &str) -> usize {
+    fn topology(&mut self, key: &str) -> TopologyId {
         let topologies = &mut self.scheduler.topologies;
         topologies.iter().position(|topology| topology.key == key).unwrap_or_else(|| {
             topologies.push(Topology::new(key, &self.scheduler.nodes));
@@ -310,7 +335,7 @@ impl Compiler<'_> {
 }
 
 /// A selector with the pod's own values for `matchLabelKeys` and `mismatchLabelKeys` added.
-fn narrowed<'k>(
+fn merge_label_keys<'k>(
     selector: Option<&Selector>,
     keys: impl Iterator<Item = (&'k Text, Operator)>,
     labels: &Labels,
@@ -319,10 +344,4 @@ fn narrowed<'k>(
         Some(Requirement { operator, ..Requirement::equals(key, labels.get(key)?) })
     });
     Some(Selector(selector?.0.iter().cloned().chain(own).collect()))
-}
-
-/// Millicores for CPU, whole units for the rest. Capped so that a node's sum cannot overflow.
-fn whole(resource: &str, amount: Quantity) -> i64 {
-    let amount = if resource == CPU { amount.millis() } else { amount.units() };
-    amount.clamp(0, 1 << 55) as i64
 }

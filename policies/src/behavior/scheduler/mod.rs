@@ -1,102 +1,122 @@
-//! kube-scheduler's default profile: the filters that refuse a node and the scores that choose one.
+//! kube-scheduler's default profile: the filters that reject a node and the scores that choose one.
+//! Names follow `pkg/scheduler` in Kubernetes, so that they can be searched for there.
 //!
-//! A [`Scheduler`] holds what never changes, reduced to numbers once. An [`Occupancy`] holds where
-//! pods are, and is cheap to copy, so that many placements can be tried.
+//! A [`Scheduler`] holds what never changes during a simulation, compiled to numbers once. A
+//! [`Snapshot`] holds where the pods are, and is cheap to copy, so that many placements can be tried.
 
 mod compile;
+mod compiled;
 mod filter;
-mod inputs;
-mod membership;
-mod occupancy;
-mod refusal;
+mod fit_error;
+mod label_index;
+mod pod_info;
 mod score;
-mod shape;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 
 use fastrand::Rng;
 
-use self::filter::Filter;
-pub(crate) use self::inputs::{Applicant, Machine, Site};
-pub(crate) use self::membership::LabelIndex;
-pub(crate) use self::occupancy::{NodeState, Occupancy};
-pub(crate) use self::refusal::{Cause, Reason, Refusal};
-use self::shape::{Shape, Topology};
-use crate::Quantity;
-use crate::model::Text;
+use self::compiled::{CompiledPod, EquivalenceClass, Topology};
+use self::filter::CycleState;
+pub(crate) use self::fit_error::{ErrReason, FitError, FitErrorCause};
+pub(crate) use self::label_index::LabelIndex;
+pub(crate) use self::pod_info::PodInfo;
+pub(crate) use self::snapshot::Snapshot;
+use crate::behavior::node_fit::NodeInfo;
+use crate::model::{Quantity, Taint, Text};
 
 /// A node's position in the list that the scheduler was built from.
 pub(crate) type NodeId = usize;
-/// An applicant's position in the list that the scheduler was built from.
-pub(crate) type ShapeId = usize;
+/// A [`PodInfo`]'s position in the list that the scheduler was built from.
+pub(crate) type PodInfoId = usize;
+/// A resource's position in the scheduler's list of resources.
+pub(crate) type ResourceId = usize;
+
+const CPU: ResourceId = 0;
+const MEMORY: ResourceId = 1;
+const PODS: ResourceId = 2;
 
 #[derive(Default)]
-pub(crate) struct Scheduler {
-    nodes: Vec<Site>,
-    /// CPU, memory, the pod count, then whatever else a pod requests.
+pub(crate) struct Scheduler<'a> {
+    nodes: Vec<NodeInfo<'a>>,
+    /// CPU, memory and the pod count, followed by any other resource that a pod requests.
     resources: Vec<Text>,
-    /// One row of `resources` for each node.
+    /// A table with a row for each node and a column for each of `resources`.
     allocatable: Vec<i64>,
     topologies: Vec<Topology>,
-    classes: Vec<shape::Class>,
-    shapes: Vec<Shape>,
-    tallies: usize,
+    classes: Vec<EquivalenceClass<'a>>,
+    pods: Vec<CompiledPod>,
+    /// How many counters a [`Snapshot`] has to keep.
+    counters: usize,
 }
 
-const CPU: usize = 0;
-const MEMORY: usize = 1;
-const PODS: usize = 2;
+impl<'a> Scheduler<'a> {
+    pub(crate) fn nodes(&self) -> &[NodeInfo<'a>] {
+        &self.nodes
+    }
 
-impl Scheduler {
-    /// The best of the nodes that fit, with ties broken by `rng`.
-    pub(crate) fn choose(
+    /// The feasible node with the best score, with ties broken by `rng`.
+    pub(crate) fn schedule_pod(
         &self,
-        state: &mut Occupancy,
-        shape: ShapeId,
+        snapshot: &mut Snapshot,
+        pod: PodInfoId,
         rng: &mut Rng,
     ) -> Option<NodeId> {
-        let filter = Filter::new(self, state, shape);
-        let enough = enough_candidates(state.present());
-        let mut candidates = Vec::with_capacity(enough);
-        let mut next = state.search_start;
-        for node in (next..self.nodes.len()).chain(0..next) {
-            if filter.passes(node) {
-                candidates.push(node);
-                if candidates.len() == enough {
-                    next = (node + 1) % self.nodes.len();
+        let mut feasible = self.find_nodes_that_fit_pod(snapshot, pod);
+        if feasible.len() < 2 {
+            return feasible.pop();
+        }
+        let scores = score::prioritize_nodes(self, snapshot, pod, &feasible);
+        let best = *scores.iter().max()?;
+        let mut scores = scores.iter();
+        feasible.retain(|_| scores.next() == Some(&best));
+        rng.choice(feasible)
+    }
+
+    /// A search that stops early leaves the next one to start at the following node, so that in a
+    /// large cluster every node gets its turn.
+    fn find_nodes_that_fit_pod(&self, snapshot: &mut Snapshot, pod: PodInfoId) -> Vec<NodeId> {
+        let cycle = CycleState::pre_filter(self, snapshot, pod);
+        let enough = num_feasible_nodes_to_find(snapshot.num_nodes());
+        let mut feasible = Vec::with_capacity(enough);
+        let start = snapshot.next_start_node_index;
+        for node in (start..self.nodes.len()).chain(0..start) {
+            if cycle.filter(node).is_none() {
+                feasible.push(node);
+                if feasible.len() == enough {
+                    snapshot.next_start_node_index = (node + 1) % self.nodes.len();
                     break;
                 }
             }
         }
-        state.search_start = next;
-        if candidates.len() < 2 {
-            return candidates.pop();
-        }
-        let scores = score::score(self, state, shape, &candidates);
-        let best = *scores.iter().max()?;
-        let mut scores = scores.iter();
-        candidates.retain(|_| scores.next() == Some(&best));
-        rng.choice(candidates)
+        feasible
     }
 
-    pub(crate) fn fits(&self, state: &Occupancy, shape: ShapeId, node: NodeId) -> bool {
-        Filter::new(self, state, shape).passes(node)
+    /// Whether the node passes every filter.
+    pub(crate) fn fits(&self, snapshot: &Snapshot, pod: PodInfoId, node: NodeId) -> bool {
+        CycleState::pre_filter(self, snapshot, pod).filter(node).is_none()
     }
 
-    /// Whether the pod's selector, node affinity and tolerations accept the node, room aside.
-    pub(crate) fn is_eligible(&self, state: &Occupancy, shape: ShapeId, node: NodeId) -> bool {
-        self.attitude(shape).objection(state, node).is_none()
+    /// Whether the node is open to the pod now, however much room it has.
+    pub(crate) fn is_eligible(&self, snapshot: &Snapshot, pod: PodInfoId, node: NodeId) -> bool {
+        self.class_matches(pod).mismatch(snapshot, node).is_none()
     }
 
-    /// The same, whatever state the node is in.
-    pub(crate) fn accepts(&self, shape: ShapeId, node: NodeId) -> bool {
-        let view = self.attitude(shape).views[node];
-        view.selected && view.tolerated
+    /// Whether the pod accepts the node's own labels and taints, even if it is cordoned or down.
+    pub(crate) fn accepts(&self, pod: PodInfoId, node: NodeId) -> bool {
+        let node_match = self.class_matches(pod).nodes[node].node_match;
+        node_match.matches_node_affinity && node_match.tolerates_taints
     }
 
-    /// The name of the resource in a [`Reason::Room`], and how much of it the pod requests.
-    pub(crate) fn request(&self, shape: ShapeId, resource: usize) -> (&str, Quantity) {
-        let amount = self.shapes[shape].request(resource);
+    /// The first of the node's own taints that keeps the pod off it.
+    pub(crate) fn untolerated_taint(&self, pod: PodInfoId, node: NodeId) -> Option<&'a Taint> {
+        self.classes[self.pods[pod].class].fit.untolerated_taint(&self.nodes[node])
+    }
+
+    /// The name of a resource, and how much of it the pod requests.
+    pub(crate) fn request(&self, pod: PodInfoId, resource: ResourceId) -> (&str, Quantity) {
+        let amount = self.pods[pod].request(resource);
         let amount = if resource == CPU {
             Quantity::from_millis(amount)
         } else {
@@ -105,35 +125,44 @@ impl Scheduler {
         (&self.resources[resource], amount)
     }
 
-    /// Whether another pod's arrival can let this one in.
-    pub(crate) fn waits_on_neighbours(&self, shape: ShapeId) -> bool {
-        let shape = &self.shapes[shape];
-        !shape.hard_spread.is_empty() || shape.company.is_some()
+    /// Whether placing another pod can make this one schedulable.
+    pub(crate) fn depends_on_other_pods(&self, pod: PodInfoId) -> bool {
+        let pod = &self.pods[pod];
+        !pod.hard_spread.is_empty() || !pod.required_affinity_terms.is_empty()
     }
 
     /// Requests over allocatable, for CPU and for memory.
-    pub(crate) fn usage(&self, state: &Occupancy, node: NodeId) -> [f64; 2] {
-        [CPU, MEMORY].map(|resource| self.share(state, node, resource))
+    pub(crate) fn utilization(&self, snapshot: &Snapshot, node: NodeId) -> [f64; 2] {
+        [CPU, MEMORY].map(|resource| self.requested_fraction(snapshot, node, resource))
     }
 
     /// Requests over allocatable for a named resource, if the node has any of it.
-    pub(crate) fn usage_of(&self, state: &Occupancy, node: NodeId, name: &str) -> Option<f64> {
+    pub(crate) fn utilization_of(
+        &self,
+        snapshot: &Snapshot,
+        node: NodeId,
+        name: &str,
+    ) -> Option<f64> {
         let resource = self.resources.iter().position(|known| known == name)?;
-        (self.allocatable[self.cell(node, resource)] > 0).then(|| self.share(state, node, resource))
+        if self.allocatable[self.cell(node, resource)] == 0 {
+            return None;
+        }
+        Some(self.requested_fraction(snapshot, node, resource))
     }
 
-    fn share(&self, state: &Occupancy, node: NodeId, resource: usize) -> f64 {
+    fn requested_fraction(&self, snapshot: &Snapshot, node: NodeId, resource: ResourceId) -> f64 {
         let cell = self.cell(node, resource);
-        state.requested[cell] as f64 / self.allocatable[cell].max(1) as f64
+        snapshot.requested[cell] as f64 / self.allocatable[cell].max(1) as f64
     }
 
-    fn cell(&self, node: NodeId, resource: usize) -> usize {
+    /// The position of a node's resource in `allocatable`, and in a snapshot's `requested`.
+    fn cell(&self, node: NodeId, resource: ResourceId) -> usize {
         node * self.resources.len() + resource
     }
 }
 
-/// In a large cluster the scheduler stops looking once it has this many nodes that fit.
-fn enough_candidates(nodes: usize) -> usize {
+/// In a large cluster the scheduler stops looking once it has this many feasible nodes.
+fn num_feasible_nodes_to_find(nodes: usize) -> usize {
     let percent = 50_usize.saturating_sub(nodes / 125).max(5);
     (nodes * percent / 100).max(100)
 }

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 
 use super::constraint::Constraint;
-use super::spread_key_unknown::is_unknown_key;
-use crate::behavior::node_fit::{matches_node, untolerated};
+use crate::behavior::node_fit::{
+    NodeFit, NodeInclusionPolicies, NodeInfo, PODS, node_label, scheduler_requests,
+};
+use crate::behavior::pod_labels::{Coverage, coverage};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule::new(
@@ -26,26 +28,28 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         return;
     }
+    let fit = NodeFit::of(workload);
     let requests = scope.defaults(scope.namespace()).pod_requests(&workload.pod);
     let is_daemon = workload.object.kind == Kind::DaemonSet;
-    let mut refusals = BTreeMap::<Refusal<'_>, usize>::new();
+    let mut rejected_nodes = BTreeMap::<Rejection<'_>, usize>::new();
     for node in scope.nodes() {
-        match refusal(placement, &requests, node) {
-            // A DaemonSet makes no pod for a node that it does not want.
-            Some(Refusal::Selector | Refusal::Taint(_)) if is_daemon => {}
-            Some(refusal) => *refusals.entry(refusal).or_default() += 1,
-            None => return too_few_domains(scope, workload, out),
+        let Some(rejection) = rejection(&fit, &requests, &NodeInfo::recovered(node)) else {
+            return check_min_domains(scope, workload, &fit, out);
+        };
+        // The DaemonSet controller creates no pod for a node that is closed to it, so none is Pending.
+        if !is_daemon || fit.is_eligible(&NodeInfo::new(node)) {
+            *rejected_nodes.entry(rejection).or_default() += 1;
         }
     }
-    let Some(closest) = refusals.keys().next() else { return };
+    let Some(closest) = rejected_nodes.keys().next() else { return };
     let (pointer, help) = match closest {
-        Refusal::Resource(resource) => {
+        Rejection::Resource(resource) => {
             (largest_request(&workload, resource), "lower the request, or add a larger node")
         }
-        Refusal::Taint(_) => {
+        Rejection::Taint(_) => {
             (workload.pod_field("/tolerations"), "tolerate the taint, or add a node without it")
         }
-        Refusal::Selector => {
+        Rejection::NodeAffinity => {
             let field = if placement.node_selector.is_empty() {
                 "/affinity/nodeAffinity"
             } else {
@@ -53,18 +57,23 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             };
             (workload.pod_field(field), "correct the selector, or add a node that matches it")
         }
-    };
-    let reasons = refusals.iter().map(|(refusal, nodes)| match refusal {
-        Refusal::Resource(resource) => {
-            let needed = requests.get(resource).known().unwrap_or_default().display_for(resource);
-            format!(
-                "{} with less than the {needed} of {resource} that it requests",
-                count(*nodes, "node")
-            )
+        Rejection::NoPodsAllowed => {
+            (workload.pod_field(""), "raise the kubelet's maxPods, or add a node")
         }
-        Refusal::Taint(key) => format!("{} with the taint {key}", count(*nodes, "node")),
-        Refusal::Selector => {
-            format!("{} that its node selector or affinity rules out", count(*nodes, "node"))
+    };
+    let reasons = rejected_nodes.iter().map(|(rejection, nodes)| {
+        let nodes = count(*nodes, "node");
+        match rejection {
+            Rejection::Resource(resource) => {
+                let needed = requests.get(resource).known().unwrap_or_default();
+                let needed = needed.display_for(resource);
+                format!("{nodes} with less than the {needed} of {resource} that it requests")
+            }
+            Rejection::NoPodsAllowed => format!("{nodes} with an allocatable of 0 pods"),
+            Rejection::Taint(key) => format!("{nodes} with the taint {key}"),
+            Rejection::NodeAffinity => {
+                format!("{nodes} that its node selector or affinity rules out")
+            }
         }
     });
     out.raise(
@@ -76,39 +85,34 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     .help(help);
 }
 
-/// Ordered from the node that came closest.
+/// Why a node cannot take the pod. The finding points at the field behind the first in this order,
+/// since a node that is only too small came closest to fitting.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
-enum Refusal<'a> {
+enum Rejection<'a> {
     Resource(&'a str),
+    NoPodsAllowed,
     Taint(&'a str),
-    Selector,
+    NodeAffinity,
 }
 
-fn refusal<'a>(
-    placement: &Placement,
+fn rejection<'a>(
+    fit: &NodeFit<'_>,
     requests: &'a ResourceList,
-    node: Of<'a, Node>,
-) -> Option<Refusal<'a>> {
-    if !matches_node(placement, node.object.id().name(), &node.object.labels) {
-        return Some(Refusal::Selector);
+    node: &NodeInfo<'a>,
+) -> Option<Rejection<'a>> {
+    if !fit.matches_node_affinity(node) {
+        return Some(Rejection::NodeAffinity);
     }
-    // Cordons, outages and autoscalers taint a node only for a while.
-    let is_lasting = |taint: &&Taint| {
-        !["node.kubernetes.io/", "node.cloudprovider.", "ToBeDeleted", "karpenter.sh/"]
-            .iter()
-            .any(|prefix| taint.key.starts_with(prefix))
-    };
-    if let Some(taint) = untolerated(&placement.tolerations, &node.spec.taints).find(is_lasting) {
-        return Some(Refusal::Taint(&taint.key));
+    if let Some(taint) = fit.untolerated_taint(node) {
+        return Some(Rejection::Taint(&taint.key));
     }
-    let is_short = |resource: &&str| match node.allocatable.get(resource) {
-        Setting::Is(room) => requests.get(resource).known() > Some(room),
-        // A hand-written node often leaves out what every real one has.
-        room => room.is_unset() && resource.contains('/'),
-    };
-    requests.names().find(is_short).map(Refusal::Resource)
+    match node.insufficient_resource(scheduler_requests(requests))? {
+        PODS => Some(Rejection::NoPodsAllowed),
+        resource => Some(Rejection::Resource(resource)),
+    }
 }
 
+/// The JSON Pointer of the request of the container that asks for the most of a resource.
 fn largest_request(workload: &Workload, resource: &str) -> String {
     let size = |container: &&Container| {
         container
@@ -130,42 +134,69 @@ fn largest_request(workload: &Workload, resource: &str) -> String {
     )
 }
 
-/// With fewer domains than `minDomains`, the minimum counts as 0 and each domain takes only `maxSkew` pods.
-fn too_few_domains<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let placement = &workload.pod.placement;
-    for constraint in
-        Constraint::all(workload).filter(|it| it.spread.is_hard && it.counts_own_pods())
-    {
+/// With fewer domains than `minDomains`, the scheduler takes the emptiest domain to hold no pods.
+/// Each real domain then takes only `maxSkew` of them, and the rest stay Pending.
+fn check_min_domains<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    fit: &NodeFit<'_>,
+    out: &mut Findings<'a>,
+) {
+    for constraint in Constraint::all(workload) {
         let spread = constraint.spread;
-        let (Setting::Is(wanted @ 2..), Setting::Is(skew), Some(replicas)) =
-            (spread.min_domains, spread.max_skew, scope.replicas(workload).lowest)
+        let (true, Setting::Is(min_domains @ 2..), Setting::Is(max_skew)) =
+            (spread.is_hard, spread.min_domains, spread.max_skew)
         else {
             continue;
         };
-        let eligible = scope.nodes().filter(|node| {
-            !spread.honors_node_affinity
-                || matches_node(placement, node.object.id().name(), &node.object.labels)
-        });
-        let domains = eligible
-            .filter_map(|node| node.object.label(&spread.topology_key))
-            .collect::<foldhash::HashSet<_>>()
-            .len() as u32;
-        let room = domains.saturating_mul(skew);
-        if domains < wanted && replicas > room && !is_unknown_key(scope, spread) {
-            let message = format!(
-                "minDomains is {wanted} and the nodes span {}, so each takes only {}: {} of \
-                 {replicas} stay Pending",
-                count(domains, constraint.domain()),
-                count(skew, "pod"),
-                replicas - room,
-            );
-            out.raise(Error, constraint.field("/minDomains"), message)
-                .part(constraint.name())
-                .resting_on_others()
-                .help(format!(
-                    "lower minDomains to {domains}, or add nodes in another {}",
-                    constraint.domain()
-                ));
+        // Pods that the selector does not match are not counted, so any number of them may fit.
+        let selected = constraint.selector().and_then(|selector| coverage(&selector, workload));
+        if selected != Some(Coverage::All) {
+            continue;
+        }
+        let (Some(replicas), Some(domains)) =
+            (scope.replicas(workload).lowest, eligible_domains(scope, fit, spread))
+        else {
+            continue;
+        };
+        let capacity = domains.saturating_mul(max_skew);
+        if domains >= min_domains || replicas <= capacity {
+            continue;
+        }
+        let message = format!(
+            "minDomains is {min_domains} and the nodes span {}, so each takes only {}: {} of \
+             {replicas} stay Pending",
+            count(domains, constraint.domain()),
+            count(max_skew, "pod"),
+            replicas - capacity,
+        );
+        out.raise(Error, constraint.field("/minDomains"), message)
+            .part(constraint.name())
+            .resting_on_others()
+            .help(format!(
+                "lower minDomains to {domains}, or add nodes in another {}",
+                constraint.domain()
+            ));
+    }
+}
+
+/// How many domains the scheduler counts for a hard constraint. It is `None` if no node has one of
+/// the pod's topology keys, which is then a placeholder or a matter for `spread-key-unknown`.
+fn eligible_domains(scope: &Scope<'_>, fit: &NodeFit<'_>, spread: &Spread) -> Option<u32> {
+    let hard = fit.placement().spread.iter().filter(|spread| spread.is_hard);
+    let keys = hard.map(|spread| spread.topology_key.as_str());
+    if keys.clone().any(|key| scope.nodes().all(|node| node_label(node, key).is_none())) {
+        return None;
+    }
+    let policies = NodeInclusionPolicies::of(spread);
+    let mut domains = foldhash::HashSet::default();
+    for node in scope.nodes() {
+        let info = NodeInfo::recovered(node);
+        if keys.clone().all(|key| info.label(key).is_some())
+            && fit.is_included(policies, fit.node_match(&info), info.state())
+        {
+            domains.extend(node_label(node, &spread.topology_key));
         }
     }
+    Some(domains.len() as u32)
 }

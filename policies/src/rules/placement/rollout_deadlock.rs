@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::constraint::domain_noun;
-use crate::behavior::node_fit::{host_port, matches_node, untolerated};
+use crate::behavior::node_fit::{NodeFit, NodeInfo, host_port, node_label, scheduler_requests};
 use crate::behavior::pod_labels::{Coverage, coverage, marks_revision};
 use crate::behavior::rollout::{bounds, max_unavailable};
 use crate::rules::prelude::*;
@@ -29,12 +29,10 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     if bounds(update, replicas).is_none_or(|bounds| bounds.unavailable > 0) {
         return;
     }
-    let obstacles = exclusive_claim(scope, workload)
-        .into_iter()
-        .chain(anti_affinity(scope, workload, replicas));
-    let Some(obstacle) = obstacles.chain(taken_port(scope, workload, replicas)).next() else {
-        return;
-    };
+    let obstacle = exclusive_claim(scope, workload)
+        .or_else(|| anti_affinity(scope, workload, replicas))
+        .or_else(|| taken_port(scope, workload, replicas));
+    let Some(obstacle) = obstacle else { return };
 
     let cause = if setting.is_zero() {
         format!("maxUnavailable is {setting}")
@@ -52,11 +50,11 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .unsafe_fix([Edit::add("/spec/strategy", json!({"type": "Recreate"}))]),
         None => finding
             .help("set strategy.rollingUpdate.maxUnavailable: 1")
-            .unsafe_fix([allow_one(update)]),
+            .unsafe_fix([allow_one_unavailable(update)]),
     };
 }
 
-fn allow_one(update: &Update) -> Edit {
+fn allow_one_unavailable(update: &Update) -> Edit {
     if !update.max_unavailable.is_unset() || !update.max_surge.is_unset() {
         Edit::add("/spec/strategy/rollingUpdate/maxUnavailable", 1)
     } else if update.is_written {
@@ -68,9 +66,12 @@ fn allow_one(update: &Update) -> Edit {
 
 /// Why the surge pod may have nowhere to go.
 struct Obstacle<'a> {
+    /// The second half of the finding's message.
     condition: String,
+    /// The field of the workload that causes it, and a few words to show beside that field.
     pointer: String,
     label: String,
+    /// The claim that the old and the new pod cannot share, if that is the obstacle.
     claim: Option<&'a Object>,
 }
 
@@ -79,20 +80,11 @@ fn anti_affinity<'a>(
     workload: Of<'a, Workload>,
     replicas: u32,
 ) -> Option<Obstacle<'a>> {
-    let (at, term) =
-        workload.pod.placement.anti_affinity.iter().enumerate().find(|(_, term)| {
-            let sees_own_namespace = term.namespaces.is_empty()
-                || term.namespaces.iter().any(|name| name == scope.namespace());
-            term.weight.is_none()
-                && sees_own_namespace
-                && term.mismatch_label_keys.is_empty()
-                && !term.match_label_keys.iter().any(|key| marks_revision(key, Kind::Deployment))
-                && term
-                    .selector
-                    .as_ref()
-                    .is_some_and(|selector| coverage(selector, workload) == Some(Coverage::All))
-                && !has_spare_domain(scope, workload, &term.topology_key, replicas)
-        })?;
+    let mut terms = workload.pod.placement.anti_affinity.iter().enumerate();
+    let (at, term) = terms.find(|(_, term)| {
+        repels_other_revisions(scope, workload, term)
+            && !has_spare_domain(scope, workload, &term.topology_key, replicas)
+    })?;
     let domain = domain_noun(&term.topology_key);
     Some(Obstacle {
         condition: format!(
@@ -107,6 +99,19 @@ fn anti_affinity<'a>(
     })
 }
 
+/// Whether a term keeps a new pod out of every domain that holds an old pod of the same workload.
+fn repels_other_revisions(scope: &Scope<'_>, workload: Of<'_, Workload>, term: &PodTerm) -> bool {
+    let Some(selector) = &term.selector else { return false };
+    let is_required = term.weight.is_none();
+    let sees_own_namespace =
+        term.namespaces.is_empty() || term.namespaces.iter().any(|name| name == scope.namespace());
+    is_required
+        && sees_own_namespace
+        && term.mismatch_label_keys.is_empty()
+        && !term.match_label_keys.iter().any(|key| marks_revision(key, Kind::Deployment))
+        && coverage(selector, workload) == Some(Coverage::All)
+}
+
 fn taken_port<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
@@ -118,7 +123,10 @@ fn taken_port<'a>(
     let (container, at, number) = ports.find_map(|(container, (at, port))| {
         Some((container, at, host_port(&workload.pod, port)?))
     })?;
-    (!has_spare_domain(scope, workload, HOSTNAME, replicas)).then(|| Obstacle {
+    if has_spare_domain(scope, workload, HOSTNAME, replicas) {
+        return None;
+    }
+    Some(Obstacle {
         condition: format!(
             "each pod takes host port {number}, so with only {} the rollout stalls",
             count(replicas, "usable node")
@@ -159,23 +167,29 @@ fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<
     })
 }
 
-/// Whether the nodes in view have more usable domains than there are replicas.
+/// Whether the nodes in view, as they are now, have a domain left once each replica has taken one.
 fn has_spare_domain<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     key: &str,
     replicas: u32,
 ) -> bool {
-    let placement = &workload.pod.placement;
-    let is_usable = |node: &Of<'_, Node>| {
-        !node.cordoned
-            && matches_node(placement, node.object.id().name(), &node.object.labels)
-            && untolerated(&placement.tolerations, &node.taints).next().is_none()
-    };
+    if scope.nodes().next().is_none() {
+        return false;
+    }
+    let fit = NodeFit::of(workload);
+    let requests = scope.defaults(scope.namespace()).pod_requests(&workload.pod);
     let mut domains = foldhash::HashSet::default();
-    scope
-        .nodes()
-        .filter(is_usable)
-        .filter_map(|node| node.object.label(key))
-        .any(|domain| domains.insert(domain) && domains.len() > replicas as usize)
+    for node in scope.nodes() {
+        if !fit.is_feasible(&NodeInfo::new(node), scheduler_requests(&requests)) {
+            continue;
+        }
+        // Anti-affinity does not apply on a node that lacks the topology label.
+        let Some(domain) = node_label(node, key) else { return true };
+        domains.insert(domain);
+        if domains.len() > replicas as usize {
+            return true;
+        }
+    }
+    false
 }

@@ -1,4 +1,4 @@
-use crate::behavior::node_fit::{matches_node, untolerated};
+use crate::behavior::node_fit::{NodeFit, NodeInfo};
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
@@ -14,36 +14,43 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     if scope.nodes().next().is_none() || !is_long_running(workload) {
         return;
     }
-    let (pod, defaults) = (&workload.pod, scope.defaults(scope.namespace()));
-    let threshold =
+    let defaults = scope.defaults(scope.namespace());
+    let threshold_percent =
         (scope.context.config.simulate.scale_down.utilization_threshold * 100.0).round() as i128;
-    let is_open = |node: &Of<'a, Node>| {
-        matches_node(&pod.placement, node.object.id().name(), &node.object.labels)
-            && untolerated(&pod.placement.tolerations, &node.taints).next().is_none()
-    };
-    for resource in [CPU, MEMORY] {
-        let Some(request) = defaults.pod_request(pod, resource) else { continue };
-        let rooms = scope
-            .nodes()
-            .filter(is_open)
-            .filter_map(|node| Some((node.allocatable.get(resource).known()?, node.object)));
-        let mut largest = None;
-        let pins_all = rooms.filter(|(room, _)| request <= *room).all(|(room, node)| {
-            largest = largest.filter(|(most, _)| *most >= room).or(Some((room, node)));
-            request > room.scaled(threshold, 100)
-        });
-        if let Some((room, node)) = largest.filter(|(room, _)| pins_all && *room > Quantity::ZERO) {
-            let message = format!(
-                "one pod requests {} of {resource}, {}% of its largest node's {}, so its node \
-                 never falls to the autoscaler's {threshold}%",
-                request.display_for(resource),
-                request.millis() * 100 / room.millis(),
-                room.display_for(resource),
-            );
-            out.raise(Note, workload.pod_field("/containers"), message)
-                .because(node, "/status/allocatable", "the largest node that it can use")
-                .help("check the request against real use, or run more and smaller pods");
-            return;
+    let fit = NodeFit::of(workload);
+    // Devices are left out of the fit. They would narrow it to nodes with GPUs, which the autoscaler
+    // does not judge by CPU and memory.
+    let requests =
+        [CPU, MEMORY].map(|name| Some((name, defaults.pod_request(&workload.pod, name)?)));
+    let requests = requests.into_iter().flatten();
+    'resources: for (resource, request) in requests.clone() {
+        let mut largest: Option<(Quantity, &Object)> = None;
+        for node in scope.nodes() {
+            let info = NodeInfo::recovered(node);
+            let Some(allocatable) = info.allocatable(resource) else { continue };
+            if !fit.is_feasible(&info, requests.clone()) {
+                continue;
+            }
+            if request <= allocatable.scaled(threshold_percent, 100) {
+                continue 'resources;
+            }
+            if largest.is_none_or(|(most, _)| allocatable > most) {
+                largest = Some((allocatable, node.object));
+            }
         }
+        let Some((allocatable, node)) = largest.filter(|(most, _)| *most > Quantity::ZERO) else {
+            continue;
+        };
+        let message = format!(
+            "one pod requests {} of {resource}, {}% of its largest node's {}, so its node never \
+             falls to the autoscaler's {threshold_percent}%",
+            request.display_for(resource),
+            request.millis() * 100 / allocatable.millis(),
+            allocatable.display_for(resource),
+        );
+        out.raise(Note, workload.pod_field("/containers"), message)
+            .because(node, "/status/allocatable", "the largest node that it can use")
+            .help("check the request against real use, or run more and smaller pods");
+        return;
     }
 }

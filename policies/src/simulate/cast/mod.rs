@@ -10,7 +10,8 @@ pub(super) use self::owners::{Control, Owner, Revision};
 use self::revisions::Shapes;
 use super::request::{Error, Event, MOST_NODES, MOST_PODS, Request};
 use crate::behavior::budget::Demand;
-use crate::behavior::scheduler::{LabelIndex, Machine, NodeId, Scheduler};
+use crate::behavior::node_fit::NodeInfo;
+use crate::behavior::scheduler::{LabelIndex, NodeId, Scheduler};
 use crate::model::{Budget, Labels, Node, Of, Pod, ZONE};
 use crate::{Context, Kind, ObjectId, View};
 
@@ -19,13 +20,11 @@ pub(super) type BudgetId = usize;
 
 pub(super) struct Cast<'a> {
     pub(super) context: Context<'a>,
-    /// The cluster's nodes, then for an upgrade with surge a spare for each.
-    pub(super) machines: Vec<Machine<'a>>,
     pub(super) owners: Vec<Owner<'a>>,
     pub(super) budgets: Vec<Guard<'a>>,
     /// In the scheduler's order of shapes.
     pub(super) shapes: Vec<Shape<'a>>,
-    pub(super) scheduler: Scheduler,
+    pub(super) scheduler: Scheduler<'a>,
     pub(super) plot: Plot,
     /// About how many pods there will be.
     pub(super) pods: usize,
@@ -73,38 +72,42 @@ impl<'a> Cast<'a> {
         if owners.is_empty() && !may_be_empty {
             return Err(Error::NoWorkloads);
         }
-        let nodes =
-            machines.iter().enumerate().map(|(id, it)| (it.site.name.clone(), id)).collect();
+        let nodes = machines.iter().enumerate().map(|(id, it)| (it.name().into(), id)).collect();
         let mut shapes = Shapes::new(context, nodes);
         for (id, owner) in owners.iter_mut().enumerate() {
             shapes.add_owner(id, owner, matches!(plot, Plot::Rollout(target) if target == id));
         }
         if matches!(plot, Plot::Upgrade { surge: 1.., .. }) {
-            let spare =
-                |machine: &Machine<'a>| machine.spare(format!("{}-new", machine.site.name).into());
+            let spare = |machine: &NodeInfo<'a>| {
+                machine.surge_copy(format!("{}-new", machine.name()).into())
+            };
             machines.extend(machines.iter().map(spare).collect::<Vec<_>>());
         }
         let Shapes { applicants, mut shapes, .. } = shapes;
         let index = LabelIndex::new(applicants.iter().map(|pod| (pod.namespace, &pod.labels)));
         let budgets = guards(context, &index, &mut shapes);
         let scheduler =
-            Scheduler::new(&machines, &applicants, &index, &|name| namespace_labels(context, name));
-        Ok(Self { context, machines, owners, budgets, shapes, scheduler, plot, pods })
+            Scheduler::new(machines, &applicants, &index, &|name| namespace_labels(context, name));
+        Ok(Self { context, owners, budgets, shapes, scheduler, plot, pods })
+    }
+
+    pub(super) fn nodes(&self) -> &[NodeInfo<'a>] {
+        self.scheduler.nodes()
     }
 
     pub(super) fn node_name(&self, node: NodeId) -> &str {
-        &self.machines[node].site.name
+        self.nodes()[node].name()
     }
 
     pub(super) fn zone(&self, node: NodeId) -> Option<&str> {
-        zone_of(&self.machines[node])
+        zone_of(&self.nodes()[node])
     }
 }
 
 impl Plot {
     fn new(
         request: &Request,
-        machines: &[Machine<'_>],
+        machines: &[NodeInfo<'_>],
         owners: &[Owner<'_>],
     ) -> Result<Self, Error> {
         Ok(match &request.event {
@@ -115,7 +118,7 @@ impl Plot {
                 Self::Rollout(names::find(owners, name, request, Owner::rolls)?)
             }
             Event::Drain(name) => {
-                let names = || machines.iter().map(|machine| machine.site.name.as_str());
+                let names = || machines.iter().map(|machine| machine.name());
                 let wanted = name.strip_prefix("node/").unwrap_or(name);
                 let found = names().position(|known| known == wanted);
                 Self::Drain(found.ok_or_else(|| Error::unknown("node", name, names()))?)
@@ -133,17 +136,15 @@ impl Plot {
 }
 
 /// A Node manifest with no size only patches labels, and is no place to run pods.
-fn machines(context: Context<'_>) -> Result<Vec<Machine<'_>>, Error> {
+fn machines(context: Context<'_>) -> Result<Vec<NodeInfo<'_>>, Error> {
     let nodes = context.index.objects().filter_map(|object| object.view::<Node>());
-    let machines: Vec<_> = nodes.filter(|node| node.has_size()).map(Machine::new).collect();
+    let machines: Vec<_> = nodes.filter(|node| node.has_size()).map(NodeInfo::new).collect();
     Error::unless_within(machines.len(), MOST_NODES, "nodes")?;
     if machines.is_empty() { Err(Error::NoNodes) } else { Ok(machines) }
 }
 
-fn zone_of<'m>(machine: &'m Machine<'_>) -> Option<&'m str> {
-    [ZONE, "failure-domain.beta.kubernetes.io/zone"]
-        .iter()
-        .find_map(|key| machine.site.labels.get(key))
+fn zone_of<'m>(machine: &'m NodeInfo<'_>) -> Option<&'m str> {
+    [ZONE, "failure-domain.beta.kubernetes.io/zone"].iter().find_map(|key| machine.label(key))
 }
 
 fn guards<'a>(

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::OwnerId;
 use crate::behavior::budget::Scale;
 use crate::behavior::scale_down;
-use crate::behavior::scheduler::{NodeId, ShapeId};
+use crate::behavior::scheduler::{NodeId, PodInfoId};
 use crate::model::{Details, Of, Phase, StatefulSet, Workload};
 use crate::scope::Scope;
 use crate::simulate::world::Stage;
@@ -46,7 +46,7 @@ pub(crate) enum Control<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Revision {
-    pub(crate) shape: ShapeId,
+    pub(crate) shape: PodInfoId,
     /// The `replicas` of its ReplicaSet.
     pub(crate) wanted: u32,
     pub(crate) crashes: bool,
@@ -57,7 +57,7 @@ pub(crate) struct Revision {
 /// A Pod in the input.
 pub(crate) struct Resident<'a> {
     pub(crate) pod: Of<'a, Workload>,
-    pub(crate) shape: ShapeId,
+    pub(crate) shape: PodInfoId,
     pub(crate) revision: usize,
     pub(crate) node: Option<NodeId>,
     /// For a DaemonSet's pod, the node that it was made for.

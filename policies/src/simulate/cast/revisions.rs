@@ -1,37 +1,22 @@
 //! Works out the pods that each workload has and would create, as the scheduler will see them.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 
 use super::owners::{Resident, Revision};
 use super::{Control, Owner, OwnerId, Shape};
-use crate::behavior::node_fit::UNSCHEDULABLE;
+use crate::behavior::node_fit::pod_placement;
 use crate::behavior::pod_labels::{REVISION_HASH, TEMPLATE_HASH};
 use crate::behavior::resources::Defaults;
-use crate::behavior::scheduler::{Applicant, NodeId, ShapeId};
+use crate::behavior::scheduler::{NodeId, PodInfo, PodInfoId};
 use crate::model::{
-    CPU, Container, MEMORY, Of, Phase, Placement, Pod, PodTerm, Requirement, Selector, Spread,
-    Text, Toleration, Workload,
+    CPU, Container, MEMORY, Of, Phase, Pod, PodTerm, Requirement, Selector, Spread, Text, Workload,
 };
 use crate::scope::Scope;
 use crate::simulate::world::Stage;
 use crate::{Context, Kind};
 
-/// What the DaemonSet controller adds to each of its pods.
-const DAEMON_TOLERATIONS: [(&str, &str); 7] = [
-    ("node.kubernetes.io/not-ready", "NoExecute"),
-    ("node.kubernetes.io/unreachable", "NoExecute"),
-    ("node.kubernetes.io/disk-pressure", "NoSchedule"),
-    ("node.kubernetes.io/memory-pressure", "NoSchedule"),
-    ("node.kubernetes.io/pid-pressure", "NoSchedule"),
-    (UNSCHEDULABLE, "NoSchedule"),
-    // Only for pods on the host's network.
-    ("node.kubernetes.io/network-unavailable", "NoSchedule"),
-];
-
 pub(super) struct Shapes<'a> {
-    pub(super) applicants: Vec<Applicant<'a>>,
+    pub(super) applicants: Vec<PodInfo<'a>>,
     pub(super) shapes: Vec<Shape<'a>>,
     context: Context<'a>,
     nodes: HashMap<Text, NodeId>,
@@ -109,7 +94,7 @@ impl<'a> Shapes<'a> {
         id: OwnerId,
         owner: &Owner<'a>,
         hash: &str,
-        like: Option<ShapeId>,
+        like: Option<PodInfoId>,
     ) -> Revision {
         let template = &owner.workload.spec.pod;
         let mut applicant =
@@ -119,10 +104,7 @@ impl<'a> Shapes<'a> {
         let job_names = job_names.into_iter().filter(|_| owner.workload.object.kind == Kind::Job);
         let added = revision_label(owner).map(|key| (key, hash)).into_iter().chain(job_names);
         applicant.labels = added.chain(template.labels.iter()).collect();
-        applicant.placement = match owner.control {
-            Control::DaemonSet => Cow::Owned(with_daemon_tolerations(template)),
-            _ => Cow::Borrowed(&template.placement),
-        };
+        applicant.placement = pod_placement(owner.workload);
         Revision {
             shape: self.add(id, owner, owner.workload, applicant),
             wanted: 0,
@@ -131,12 +113,12 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    fn applicant(&self, source: Of<'a, Workload>) -> Applicant<'a> {
+    fn applicant(&self, source: Of<'a, Workload>) -> PodInfo<'a> {
         let namespace = source.object.id().namespace();
         let is_admitted = source.object.kind == Kind::Pod && source.object.stored;
         let scope = Scope::new(self.context, source.object, None);
         let defaults = if is_admitted { Defaults::default() } else { scope.defaults(namespace) };
-        Applicant::new(namespace, &source.spec.pod, &defaults)
+        PodInfo::new(namespace, &source.spec.pod, &defaults)
     }
 
     fn add(
@@ -144,21 +126,16 @@ impl<'a> Shapes<'a> {
         id: OwnerId,
         owner: &Owner<'a>,
         source: Of<'a, Workload>,
-        mut applicant: Applicant<'a>,
-    ) -> ShapeId {
-        applicant.siblings = self.siblings(owner, source, &applicant);
+        mut applicant: PodInfo<'a>,
+    ) -> PodInfoId {
+        applicant.default_selector = self.siblings(owner, source, &applicant);
         self.applicants.push(applicant);
         self.shapes.push(Shape { pod: &source.spec.pod, budgets: Vec::new(), owner: id });
         self.shapes.len() - 1
     }
 
     /// The pods of its ReplicaSet or StatefulSet, or else those of its Services.
-    fn siblings(
-        &self,
-        owner: &Owner<'a>,
-        source: Of<'a, Workload>,
-        pod: &Applicant<'_>,
-    ) -> Selector {
+    fn siblings(&self, owner: &Owner<'a>, source: Of<'a, Workload>, pod: &PodInfo<'_>) -> Selector {
         let hash =
             pod.labels.get(TEMPLATE_HASH).map(|hash| Requirement::equals(TEMPLATE_HASH, hash));
         let own =
@@ -273,16 +250,4 @@ fn crashes(owner: &Owner<'_>) -> bool {
 
 fn is_marked_crashing(pod: &Pod) -> bool {
     pod.annotations.get("standin/crashloop") == Some("true")
-}
-
-fn with_daemon_tolerations(pod: &Pod) -> Placement {
-    let added = &DAEMON_TOLERATIONS[..DAEMON_TOLERATIONS.len() - usize::from(!pod.host_network)];
-    let added = added.iter().map(|(key, effect)| Toleration {
-        key: (*key).into(),
-        value: None,
-        effect: (*effect).into(),
-        expires: false,
-    });
-    let tolerations = pod.placement.tolerations.iter().cloned().chain(added).collect();
-    Placement { tolerations, ..Placement::clone(&pod.placement) }
 }

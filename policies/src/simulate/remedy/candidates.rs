@@ -200,8 +200,8 @@ impl Candidates<'_, '_, '_> {
                 spent.for_each(|budget| self.for_budget(*budget, pod));
             }
             scale_down::Reason::NoPlaceToMovePods => {
-                let refusal = world.refusal(pod);
-                refusal.causes.iter().for_each(|cause| self.for_cause(pod, cause));
+                let fit_error = world.fit_error(pod);
+                fit_error.causes.iter().for_each(|cause| self.for_cause(pod, cause));
             }
             scale_down::Reason::ControllerNotFound => {
                 self.add(Size::Sacrifice, owner, Edit::Remove, format!("delete {}", owner.id()));

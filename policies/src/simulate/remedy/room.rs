@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::candidates::{Candidates, Size};
 use super::change::Edit;
 use crate::Quantity;
-use crate::behavior::scheduler::{Cause, NodeId, NodeState, Reason};
+use crate::behavior::node_fit::{NodeFit, NodeState, is_condition_taint};
+use crate::behavior::scheduler::{ErrReason, FitErrorCause, NodeId};
 use crate::model::MEMORY;
 use crate::simulate::cast::{OwnerId, Plot};
 use crate::simulate::world::{PodId, Stage};
@@ -31,54 +32,54 @@ impl Candidates<'_, '_, '_> {
             let text = format!("upgrade with --surge {}", surge.saturating_add(1));
             self.add(
                 Size::Setting,
-                world.cast.machines[0].node.object,
+                world.cast.nodes()[0].node.object,
                 Edit::Surge(surge.saturating_add(1)),
                 text,
             );
         }
-        let refusal = world.refusal(pods[0]);
-        refusal.causes.iter().for_each(|cause| self.for_cause(pods[0], cause));
+        let fit_error = world.fit_error(pods[0]);
+        fit_error.causes.iter().for_each(|cause| self.for_cause(pods[0], cause));
         if pod.only.is_none() {
             self.add_nodes(pods[0]);
         }
         self.resize(Size::Sacrifice, pod.owner, owner.replicas.saturating_sub(pods.len() as u32));
     }
 
-    pub(super) fn for_cause(&mut self, pod: PodId, cause: &Cause) {
+    pub(super) fn for_cause(&mut self, pod: PodId, cause: &FitErrorCause) {
         let (world, owner) = (self.world, self.world.pods[pod].owner);
-        let placement = &world.cast.owners[owner].workload.pod.placement;
+        let fit = NodeFit::of(world.cast.owners[owner].workload);
         let mut edit =
             |size, edit, advice: &str| self.edit_pod(size, owner, &cause.field, edit, advice);
         match cause.reason {
-            Reason::Spread(at) | Reason::SpreadLabel(at) => self.for_spread(owner, at),
-            Reason::AntiAffinity(at) => {
+            ErrReason::SpreadConstraint(at) | ErrReason::SpreadNodeLabel(at) => {
+                self.for_spread(owner, at)
+            }
+            ErrReason::AntiAffinityRules(at) => {
                 edit(
                     Size::Loosening,
                     Edit::PreferAntiAffinity(at),
                     "make it a preferred term, with weight 100",
                 );
             }
-            Reason::Affinity => edit(
+            ErrReason::AffinityRules => edit(
                 Size::Loosening,
                 Edit::PreferAffinity,
                 "make these preferred terms, with weight 100",
             ),
-            Reason::OthersAntiAffinity => self.for_rivals(cause.node),
-            Reason::Ports => {
+            ErrReason::ExistingAntiAffinityRules => self.for_rivals(cause.node),
+            ErrReason::NodePorts => {
                 edit(Size::Sacrifice, Edit::DropHostPorts, "use no hostPort or hostNetwork")
             }
-            Reason::NodeAffinity => {
+            ErrReason::NodeAffinity => {
                 edit(
                     Size::Sacrifice,
                     Edit::DropNodeSelection,
                     "drop the nodeSelector and the required node affinity",
                 );
             }
-            Reason::Taint => {
-                let taint = world.cast.machines[cause.node].site.untolerated(placement);
-                if let Some(taint) =
-                    taint.filter(|taint| !taint.key.starts_with("node.kubernetes.io/"))
-                {
+            ErrReason::TaintToleration => {
+                let taint = fit.untolerated_taint(&world.cast.nodes()[cause.node]);
+                if let Some(taint) = taint.filter(|taint| !is_condition_taint(taint)) {
                     edit(
                         Size::Sacrifice,
                         Edit::Tolerate(taint.key.clone()),
@@ -86,8 +87,8 @@ impl Candidates<'_, '_, '_> {
                     );
                 }
             }
-            Reason::Room(resource) => self.grow_nodes(pod, resource, cause.node),
-            Reason::Cordoned | Reason::OtherNode | Reason::Absent => {}
+            ErrReason::InsufficientResource(resource) => self.grow_nodes(pod, resource, cause.node),
+            ErrReason::NodeUnschedulable | ErrReason::OtherNode | ErrReason::Absent => {}
         }
     }
 
@@ -139,19 +140,19 @@ impl Candidates<'_, '_, '_> {
     fn add_nodes(&mut self, pod: PodId) {
         let (world, cast) = (self.world, self.world.cast);
         let is_model = |node: &NodeId| {
-            cast.machines[*node].site.initial == NodeState::default()
+            cast.nodes()[*node].state() == NodeState::default()
                 && cast.scheduler.accepts(world.pods[pod].shape, *node)
         };
         let mut zones = BTreeSet::new();
-        let models = (0..cast.machines.len()).filter(is_model);
+        let models = (0..cast.nodes().len()).filter(is_model);
         let mut models: Vec<_> = models.filter(|node| zones.insert(cast.zone(*node))).collect();
-        let is_lost = |node: &NodeId| world.occupancy.nodes[*node].down;
+        let is_lost = |node: &NodeId| world.snapshot.nodes[*node].down;
         models.sort_by_key(is_lost);
         let pending = world.pending().len();
         let numbers = (1..=4).chain((3..12).map(|power| 1 << power));
         for copies in numbers.take_while(|copies| *copies < 2 * pending) {
             for model in models.iter().take(MOST_ZONES) {
-                let object = cast.machines[*model].node.object;
+                let object = cast.nodes()[*model].node.object;
                 let zone = if is_lost(model) { Some("a new zone") } else { cast.zone(*model) };
                 let place = zone.map(|zone| format!(" in {zone}")).unwrap_or_default();
                 let text =
@@ -166,7 +167,7 @@ impl Candidates<'_, '_, '_> {
     fn grow_nodes(&mut self, pod: PodId, resource: usize, node: NodeId) {
         let cast = self.world.cast;
         let (name, request) = cast.scheduler.request(self.world.pods[pod].shape, resource);
-        let machine = cast.machines[node].node;
+        let machine = cast.nodes()[node].node;
         let room = machine.allocatable.get(name).known().unwrap_or(Quantity::ZERO);
         let doublings =
             (1..=3).map(|power| room.scaled(1 << power, 1)).filter(|size| *size > request);

@@ -20,7 +20,7 @@ impl World<'_, '_> {
         for (node, post) in self.posts(owner).into_iter().enumerate() {
             if self.should_run(owner, node) {
                 posts.push((node, post));
-            } else if self.occupancy.nodes[node].absent {
+            } else if self.snapshot.nodes[node].absent {
                 post.old.into_iter().chain(post.new).for_each(|pod| self.delete(pod));
             }
         }
@@ -46,7 +46,7 @@ impl World<'_, '_> {
     pub(crate) fn should_run(&self, owner: OwnerId, node: NodeId) -> bool {
         let revision = self.sets[owner].revisions[self.latest(owner)];
         revision.home.is_none_or(|home| home == node)
-            && self.cast.scheduler.is_eligible(&self.occupancy, revision.shape, node)
+            && self.cast.scheduler.is_eligible(&self.snapshot, revision.shape, node)
     }
 
     fn posts(&self, owner: OwnerId) -> Vec<Post> {

@@ -31,7 +31,7 @@ impl<'a> World<'_, 'a> {
 
     pub(super) fn start(&mut self, pod: PodId) {
         let Pod { owner, revision, stage, node, .. } = self.pods[pod];
-        if stage == Stage::Starting && node.is_some_and(|node| !self.occupancy.nodes[node].down) {
+        if stage == Stage::Starting && node.is_some_and(|node| !self.snapshot.nodes[node].down) {
             let crashes = self.sets[owner].revisions[revision].crashes;
             self.set_stage(pod, if crashes { Stage::Unready } else { Stage::Ready });
         }
@@ -48,7 +48,7 @@ impl<'a> World<'_, 'a> {
     pub(super) fn terminate(&mut self, pod: PodId) {
         self.set_stage(pod, Stage::Terminating);
         let Pod { shape, node: Some(node), .. } = self.pods[pod] else { return self.remove(pod) };
-        self.occupancy.terminate(&self.cast.scheduler, shape, node);
+        self.snapshot.terminate_pod(&self.cast.scheduler, shape, node);
         self.made_room();
         self.plan(Task::Remove(pod));
     }
@@ -62,7 +62,7 @@ impl<'a> World<'_, 'a> {
         self.sets[owner].pods.retain(|other| *other != pod);
         if let Some(node) = node {
             self.on_node[node].retain(|other| *other != pod);
-            self.occupancy.release(&self.cast.scheduler, shape, node);
+            self.snapshot.remove_terminating_pod(&self.cast.scheduler, shape, node);
             self.made_room();
         }
     }

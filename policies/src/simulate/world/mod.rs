@@ -16,7 +16,8 @@ use self::agenda::Agenda;
 pub(super) use self::agenda::Task;
 use super::cast::{Cast, Control, OwnerId, Revision};
 use crate::Object;
-use crate::behavior::scheduler::{NodeId, NodeState, Occupancy, ShapeId};
+use crate::behavior::node_fit::NodeState;
+use crate::behavior::scheduler::{NodeId, PodInfoId, Snapshot};
 
 pub(super) type PodId = usize;
 
@@ -36,7 +37,7 @@ pub(crate) enum Stage {
 pub(super) struct Pod<'a> {
     pub(super) owner: OwnerId,
     pub(super) revision: usize,
-    pub(super) shape: ShapeId,
+    pub(super) shape: PodInfoId,
     /// A StatefulSet's ordinal, or else a serial number within its owner.
     pub(super) number: u32,
     pub(super) node: Option<NodeId>,
@@ -64,7 +65,7 @@ pub(super) enum Entry {
 #[derive(Clone)]
 pub(super) struct World<'c, 'a> {
     pub(super) cast: &'c Cast<'a>,
-    pub(super) occupancy: Occupancy,
+    pub(super) snapshot: Snapshot,
     /// Every pod that there has been.
     pub(super) pods: Vec<Pod<'a>>,
     /// Pods from this one on were created by the event.
@@ -76,7 +77,7 @@ pub(super) struct World<'c, 'a> {
     /// For each budget, the pods that it selects and those of them that are healthy.
     guarded: Vec<(u32, u32)>,
     /// The pods that fitted nowhere. Those with one key are refused alike.
-    waiting: BTreeMap<(ShapeId, Option<NodeId>), Vec<PodId>>,
+    waiting: BTreeMap<(PodInfoId, Option<NodeId>), Vec<PodId>>,
     /// Since the last retry, more has changed than that pods were placed.
     has_new_room: bool,
     agenda: Agenda,
@@ -104,14 +105,14 @@ impl<'c, 'a> World<'c, 'a> {
         });
         let mut world = Self {
             cast,
-            occupancy: Occupancy::new(&cast.scheduler),
+            snapshot: Snapshot::new(&cast.scheduler),
             pods: Vec::with_capacity(cast.pods),
             first_new: 0,
             log: Vec::new(),
             agenda: Agenda::new(&mut rng),
             rng,
             sets: sets.collect(),
-            on_node: vec![Vec::new(); cast.machines.len()],
+            on_node: vec![Vec::new(); cast.nodes().len()],
             guarded: vec![(0, 0); cast.budgets.len()],
             waiting: BTreeMap::new(),
             has_new_room: false,
@@ -181,9 +182,9 @@ impl<'c, 'a> World<'c, 'a> {
     }
 
     pub(super) fn change_node(&mut self, node: NodeId, change: impl FnOnce(&mut NodeState)) {
-        let before = self.occupancy.nodes[node];
-        change(&mut self.occupancy.nodes[node]);
-        let after = self.occupancy.nodes[node];
+        let before = self.snapshot.nodes[node];
+        change(&mut self.snapshot.nodes[node]);
+        let after = self.snapshot.nodes[node];
         self.made_room();
         if (before.absent, before.down) != (after.absent, after.down) {
             let owners = self.cast.owners.iter().enumerate();
@@ -194,7 +195,7 @@ impl<'c, 'a> World<'c, 'a> {
 
     /// Pods that have no node, or a lost one that will never start them.
     pub(super) fn pending(&self) -> Vec<PodId> {
-        let lost = (0..self.on_node.len()).filter(|node| self.occupancy.nodes[*node].down);
+        let lost = (0..self.on_node.len()).filter(|node| self.snapshot.nodes[*node].down);
         let stranded = lost.flat_map(|node| &self.on_node[node]).filter(|pod| {
             let Pod { stage, owner, .. } = self.pods[**pod];
             stage == Stage::Starting && !self.cast.owners[owner].is_node_bound()

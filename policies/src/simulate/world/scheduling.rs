@@ -1,7 +1,7 @@
 //! The scheduler's queue.
 
 use super::{Entry, Pod, PodId, Stage, Task, World};
-use crate::behavior::scheduler::{NodeId, Refusal};
+use crate::behavior::scheduler::{FitError, NodeId};
 
 impl World<'_, '_> {
     pub(super) fn schedule(&mut self, pod: PodId) {
@@ -28,17 +28,17 @@ impl World<'_, '_> {
         match only {
             // A `nodeName` in the template goes past the scheduler.
             Some(node) if self.sets[owner].revisions[revision].home == only => {
-                (!self.occupancy.nodes[node].absent).then_some(node)
+                (!self.snapshot.nodes[node].absent).then_some(node)
             }
-            Some(node) => scheduler.fits(&self.occupancy, shape, node).then_some(node),
-            None => scheduler.choose(&mut self.occupancy, shape, &mut self.rng),
+            Some(node) => scheduler.fits(&self.snapshot, shape, node).then_some(node),
+            None => scheduler.schedule_pod(&mut self.snapshot, shape, &mut self.rng),
         }
     }
 
     pub(super) fn place(&mut self, pod: PodId, node: NodeId) {
         self.pods[pod].node = Some(node);
         self.on_node[node].push(pod);
-        self.occupancy.bind(&self.cast.scheduler, self.pods[pod].shape, node);
+        self.snapshot.add_pod(&self.cast.scheduler, self.pods[pod].shape, node);
     }
 
     pub(super) fn made_room(&mut self) {
@@ -49,7 +49,7 @@ impl World<'_, '_> {
     /// Tries one pod of each kind. If it is placed, the next follows.
     pub(super) fn retry(&mut self) {
         let has_new_room = std::mem::take(&mut self.has_new_room);
-        let may_fit = |shape| has_new_room || self.cast.scheduler.waits_on_neighbours(shape);
+        let may_fit = |shape| has_new_room || self.cast.scheduler.depends_on_other_pods(shape);
         let kinds: Vec<_> =
             self.waiting.keys().copied().filter(|(shape, _)| may_fit(*shape)).collect();
         kinds.into_iter().for_each(|kind| self.requeue_one(kind));
@@ -65,7 +65,7 @@ impl World<'_, '_> {
         next.into_iter().for_each(|pod| self.plan(Task::Schedule(pod)));
     }
 
-    pub(crate) fn refusal(&self, pod: PodId) -> Refusal {
-        self.cast.scheduler.explain(&self.occupancy, self.pods[pod].shape, self.pods[pod].only)
+    pub(crate) fn fit_error(&self, pod: PodId) -> FitError {
+        self.cast.scheduler.fit_error(&self.snapshot, self.pods[pod].shape, self.pods[pod].only)
     }
 }

@@ -1,19 +1,19 @@
 //! The scheduler's own numbers and words. Expected scores are worked out from its plugins' formulas.
 
-mod refusals;
+mod fit_errors;
 mod scores;
 mod search;
 
-use super::{Applicant, LabelIndex, Machine, NodeId, Occupancy, Scheduler, ShapeId, score};
-use crate::Object;
+use super::{LabelIndex, NodeId, PodInfo, PodInfoId, Scheduler, Snapshot, score};
+use crate::behavior::node_fit::NodeInfo;
 use crate::behavior::resources::Defaults;
 use crate::behavior::tests::{object, workload};
-use crate::model::{Labels, Selector};
+use crate::model::{Labels, Object, Selector};
 
 const HOST: &str = "kubernetes.io/hostname";
 const ZONE: &str = "topology.kubernetes.io/zone";
 
-/// 4 cores and 16Gi. `a1` is in zone `a`, and `x1` in none.
+/// A node with 4 cores and 16Gi. The first letter of its name is its zone, except that `x` is none.
 fn node(name: &str, fields: &str) -> Object {
     let zone =
         if name.starts_with('x') { String::new() } else { format!("{ZONE}: {}", &name[..1]) };
@@ -26,7 +26,7 @@ fn nodes(names: &[&str]) -> Vec<Object> {
     names.iter().map(|name| node(name, "")).collect()
 }
 
-/// It requests zero unless `spec` has its own containers, which leaves every node a base score of 100.
+/// Unless `spec` has its own containers the pod requests zero, so every node starts with 100 points.
 fn pod(app: &str, spec: &str) -> Object {
     let metadata = format!("metadata: {{name: {app}, labels: {{app: {app}}}}}");
     object("v1", "Pod", &format!("{metadata}, spec: {{{}, {spec}}}", requests("cpu: 0, memory: 0")))
@@ -47,42 +47,47 @@ fn spread(key: &str, when: &str, rest: &str) -> String {
     )
 }
 
-/// Placed pods, and one more that waits.
-struct Stage {
-    scheduler: Scheduler,
-    state: Occupancy,
-    waiting: ShapeId,
+/// Placed pods, and one more that waits to be scheduled.
+struct Fixture<'a> {
+    scheduler: Scheduler<'a>,
+    snapshot: Snapshot,
+    waiting: PodInfoId,
 }
 
-impl Stage {
-    /// `placed` gives each pod with its nodes, one for each replica. `web` pods are siblings.
+impl Fixture<'static> {
+    /// `placed` gives each pod with its nodes, one for each replica. Pods labelled `app: web` get
+    /// the default spread, as if a ReplicaSet owned them.
     fn new(nodes: &[Object], placed: &[(Object, &[NodeId])], waiting: &Object) -> Self {
-        let machines: Vec<_> = nodes.iter().map(|it| Machine::new(it.view().unwrap())).collect();
-        let applicants = placed.iter().map(|(pod, _)| pod).chain([waiting]).map(|object| {
-            let pod = &workload(object).spec.pod;
-            let mut applicant = Applicant::new("default", pod, &Defaults::default());
+        // The scheduler borrows its objects. Leaking copies lets a test pass temporary values.
+        let leak = |object: &Object| &*Box::leak(Box::new(object.clone()));
+        let nodes = nodes.iter().map(|node| NodeInfo::new(leak(node).view().unwrap())).collect();
+        let mut pods = Vec::new();
+        for object in placed.iter().map(|(pod, _)| pod).chain([waiting]) {
+            let pod = &workload(leak(object)).spec.pod;
+            let mut info = PodInfo::new("default", pod, &Defaults::default());
             if object.label("app") == Some("web") {
-                applicant.siblings = Selector::of(&pod.labels);
+                info.default_selector = Selector::of(&pod.labels);
             }
-            applicant
-        });
-        let applicants: Vec<_> = applicants.collect();
-        let index = LabelIndex::new(applicants.iter().map(|pod| (pod.namespace, &pod.labels)));
-        let scheduler = Scheduler::new(&machines, &applicants, &index, &|_| Labels::default());
-        let mut state = Occupancy::new(&scheduler);
-        for (shape, (_, nodes)) in placed.iter().enumerate() {
-            nodes.iter().for_each(|node| state.bind(&scheduler, shape, *node));
+            pods.push(info);
         }
-        Self { scheduler, state, waiting: placed.len() }
+        let index = LabelIndex::new(pods.iter().map(|pod| (pod.namespace, &pod.labels)));
+        let scheduler = Scheduler::new(nodes, &pods, &index, &|_| Labels::default());
+        let mut snapshot = Snapshot::new(&scheduler);
+        for (pod, (_, nodes)) in placed.iter().enumerate() {
+            for node in *nodes {
+                snapshot.add_pod(&scheduler, pod, *node);
+            }
+        }
+        Self { scheduler, snapshot, waiting: placed.len() }
     }
 
     fn scores(&self) -> Vec<i64> {
-        let all: Vec<_> = (0..self.state.nodes.len()).collect();
-        score::score(&self.scheduler, &self.state, self.waiting, &all)
+        let all: Vec<_> = (0..self.snapshot.nodes.len()).collect();
+        score::prioritize_nodes(&self.scheduler, &self.snapshot, self.waiting, &all)
     }
 
     fn fitting(&self) -> Vec<NodeId> {
-        let fits = |node: &NodeId| self.scheduler.fits(&self.state, self.waiting, *node);
-        (0..self.state.nodes.len()).filter(fits).collect()
+        let fits = |node: &NodeId| self.scheduler.fits(&self.snapshot, self.waiting, *node);
+        (0..self.snapshot.nodes.len()).filter(fits).collect()
     }
 }

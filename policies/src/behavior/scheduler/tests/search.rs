@@ -1,22 +1,27 @@
+use std::borrow::Cow;
+
 use fastrand::Rng;
 
 use super::*;
-use crate::Quantity;
-use crate::behavior::scheduler::{CPU, MEMORY, enough_candidates};
-use crate::model::{Operator, Requirement};
+use crate::behavior::node_fit::NodeFit;
+use crate::behavior::scheduler::{CPU, MEMORY, num_feasible_nodes_to_find};
+use crate::model::{Operator, Quantity, Requirement};
 
 #[test]
 fn looks_at_a_smaller_share_of_a_larger_cluster() {
-    assert_eq!([3, 200, 500, 5000, 10_000].map(enough_candidates), [100, 100, 230, 500, 500]);
+    assert_eq!(
+        [3, 200, 500, 5000, 10_000].map(num_feasible_nodes_to_find),
+        [100, 100, 230, 500, 500]
+    );
 }
 
 #[test]
 fn each_search_of_a_large_cluster_starts_where_the_last_stopped() {
     let nodes: Vec<_> = (0..130).map(|at| node(&format!("a{at}"), "")).collect();
-    let Stage { scheduler, mut state, waiting } = Stage::new(&nodes, &[], &pod("new", ""));
+    let Fixture { scheduler, mut snapshot, waiting } = Fixture::new(&nodes, &[], &pod("new", ""));
     let starts = [(); 3].map(|()| {
-        scheduler.choose(&mut state, waiting, &mut Rng::with_seed(0));
-        state.search_start
+        scheduler.schedule_pod(&mut snapshot, waiting, &mut Rng::with_seed(0));
+        snapshot.next_start_node_index
     });
     assert_eq!(starts, [100, 70, 40]);
 }
@@ -28,15 +33,15 @@ fn a_cordon_or_a_loss_is_a_taint_that_can_be_tolerated() {
         node("a1", &format!("spec: {{unschedulable: true, taints: [{cordon}]}}")),
         node("a2", "status: {allocatable: {cpu: 4}, conditions: [{type: Ready, status: Unknown}]}"),
     ];
-    let stage = |key: &str| {
+    let fixture = |key: &str| {
         let toleration = format!("{{key: node.kubernetes.io/{key}, operator: Exists}}");
-        Stage::new(&nodes, &[], &pod("new", &format!("tolerations: [{toleration}]")))
+        Fixture::new(&nodes, &[], &pod("new", &format!("tolerations: [{toleration}]")))
     };
-    assert_eq!(stage("unschedulable").fitting(), [0]);
-    assert_eq!(stage("unreachable").fitting(), [1]);
-    let mut neither = stage("other");
+    assert_eq!(fixture("unschedulable").fitting(), [0]);
+    assert_eq!(fixture("unreachable").fitting(), [1]);
+    let mut neither = fixture("other");
     assert!(neither.fitting().is_empty() && neither.scheduler.accepts(0, 0));
-    neither.state.nodes[0].cordoned = false;
+    neither.snapshot.nodes[0].cordoned = false;
     assert_eq!(neither.fitting(), [0]);
 }
 
@@ -49,20 +54,24 @@ fn a_toleration_must_match_key_value_and_effect() {
         ("key: team, value: shop", false),
         ("key: other, value: data", false),
     ] {
-        let stage =
-            Stage::new(&nodes, &[], &pod("new", &format!("tolerations: [{{{toleration}}}]")));
-        assert_eq!(stage.scheduler.accepts(0, 0), is_tolerated, "{toleration}");
-        assert_eq!(stage.scheduler.is_eligible(&stage.state, 0, 0), is_tolerated, "{toleration}");
+        let fixture =
+            Fixture::new(&nodes, &[], &pod("new", &format!("tolerations: [{{{toleration}}}]")));
+        assert_eq!(fixture.scheduler.accepts(0, 0), is_tolerated, "{toleration}");
+        assert_eq!(
+            fixture.scheduler.is_eligible(&fixture.snapshot, 0, 0),
+            is_tolerated,
+            "{toleration}"
+        );
     }
 }
 
 #[test]
-fn a_spare_node_keeps_only_the_taints_that_are_not_about_health() {
+fn a_surge_node_keeps_only_the_taints_that_are_not_about_health() {
     let taints = "[{key: node.kubernetes.io/not-ready, effect: NoSchedule}, {key: team, effect: NoSchedule}]";
     let node = node("a1", &format!("spec: {{taints: {taints}}}"));
-    let spare = Machine::new(node.view().unwrap()).spare("a1-new".into()).site;
-    assert_eq!(spare.untolerated(&Default::default()).unwrap().key, "team");
-    assert_eq!((spare.labels.get(HOST), spare.initial.absent), (Some("a1-new"), true));
+    let copy = NodeInfo::new(node.view().unwrap()).surge_copy("a1-new".into());
+    assert_eq!(NodeFit::new(Cow::default()).untolerated_taint(&copy).unwrap().key, "team");
+    assert_eq!((copy.label(HOST), copy.state().absent), (Some("a1-new"), true));
 }
 
 #[test]
@@ -73,13 +82,13 @@ fn a_terminating_pod_counts_for_anti_affinity_but_not_for_spread() {
         (format!("affinity: {{podAntiAffinity: {apart}}}"), &[1][..]),
         (spread(HOST, "DoNotSchedule", "maxSkew: 1"), &[0, 1]),
     ] {
-        let mut stage =
-            Stage::new(&nodes(&["a1", "a2"]), &[(pod("web", ""), &[0])], &pod("web", &spec));
-        assert_eq!(stage.fitting(), [1]);
-        stage.state.terminate(&stage.scheduler, 0, 0);
-        assert_eq!(stage.fitting(), while_terminating);
-        stage.state.release(&stage.scheduler, 0, 0);
-        assert_eq!(stage.fitting(), [0, 1]);
+        let mut fixture =
+            Fixture::new(&nodes(&["a1", "a2"]), &[(pod("web", ""), &[0])], &pod("web", &spec));
+        assert_eq!(fixture.fitting(), [1]);
+        fixture.snapshot.terminate_pod(&fixture.scheduler, 0, 0);
+        assert_eq!(fixture.fitting(), while_terminating);
+        fixture.snapshot.remove_terminating_pod(&fixture.scheduler, 0, 0);
+        assert_eq!(fixture.fitting(), [0, 1]);
     }
 }
 
@@ -87,7 +96,7 @@ fn a_terminating_pod_counts_for_anti_affinity_but_not_for_spread() {
 fn a_host_port_of_zero_takes_nothing() {
     let port = "containers: [{name: app, ports: [{containerPort: 80, hostPort: 0}]}]";
     assert_eq!(
-        Stage::new(&nodes(&["a1"]), &[(pod("db", port), &[0])], &pod("new", port)).fitting(),
+        Fixture::new(&nodes(&["a1"]), &[(pod("db", port), &[0])], &pod("new", port)).fitting(),
         [0]
     );
 }
@@ -99,7 +108,7 @@ fn pods_clash_on_one_address_and_not_on_another() {
         pod("db", &format!("containers: [{{name: app, ports: [{port}]}}]"))
     };
     let placed = [(port("127.0.0.1"), &[0][..]), (port("127.0.0.2"), &[1])];
-    assert_eq!(Stage::new(&nodes(&["a1", "a2"]), &placed, &port("127.0.0.2")).fitting(), [0]);
+    assert_eq!(Fixture::new(&nodes(&["a1", "a2"]), &placed, &port("127.0.0.2")).fitting(), [0]);
 }
 
 #[test]
@@ -110,7 +119,7 @@ fn a_term_selects_by_its_namespaces_and_by_the_pods_own_labels() {
             "podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}"
         );
         let placed = [(pod("web", ""), &[0][..]), (pod("db", ""), &[1])];
-        Stage::new(&nodes(&["a1", "a2"]), &placed, &pod("web", &format!("affinity: {{{apart}}}")))
+        Fixture::new(&nodes(&["a1", "a2"]), &placed, &pod("web", &format!("affinity: {{{apart}}}")))
             .fitting()
     };
     assert_eq!(fitting("namespaces: [other]"), [0, 1]);
@@ -128,29 +137,31 @@ fn a_selector_without_values_still_finds_its_pods() {
 }
 
 #[test]
-fn only_a_hard_spread_or_required_company_waits_on_other_pods() {
-    let company = format!(
+fn only_a_hard_spread_or_required_affinity_depends_on_other_pods() {
+    let required = format!(
         "podAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{}}}]}}",
         term("db", HOST)
     );
     let specs = [
         String::new(),
         spread(ZONE, "DoNotSchedule", "maxSkew: 1"),
-        format!("affinity: {{{company}}}"),
+        format!("affinity: {{{required}}}"),
     ];
-    let waits =
-        |spec: String| Stage::new(&[], &[], &pod("web", &spec)).scheduler.waits_on_neighbours(0);
+    let waits = |spec: String| {
+        Fixture::new(&[], &[], &pod("web", &spec)).scheduler.depends_on_other_pods(0)
+    };
     assert_eq!(specs.map(waits), [false, true, true]);
 }
 
 #[test]
 fn requests_and_usage_are_given_back_in_their_units() {
     let load = [(pod("db", &requests("cpu: 1, memory: 2Gi, example.com/gpu: 1")), &[0][..])];
-    let Stage { scheduler, mut state, .. } = Stage::new(&nodes(&["a1"]), &load, &pod("new", ""));
+    let Fixture { scheduler, mut snapshot, .. } =
+        Fixture::new(&nodes(&["a1"]), &load, &pod("new", ""));
     assert_eq!(scheduler.request(0, CPU), ("cpu", Quantity::from_units(1)));
     assert_eq!(scheduler.request(0, MEMORY), ("memory", Quantity::mebibytes(2048)));
-    assert_eq!(scheduler.usage(&state, 0), [0.25, 0.125]);
-    assert_eq!(scheduler.usage_of(&state, 0, "example.com/gpu"), None);
-    state.unbind(&scheduler, 0, 0);
-    assert_eq!(scheduler.usage(&state, 0), [0.0, 0.0]);
+    assert_eq!(scheduler.utilization(&snapshot, 0), [0.25, 0.125]);
+    assert_eq!(scheduler.utilization_of(&snapshot, 0, "example.com/gpu"), None);
+    snapshot.remove_pod(&scheduler, 0, 0);
+    assert_eq!(scheduler.utilization(&snapshot, 0), [0.0, 0.0]);
 }

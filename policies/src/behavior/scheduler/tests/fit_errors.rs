@@ -2,10 +2,11 @@ use super::*;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
-impl Stage {
+impl Fixture<'_> {
     /// Each cause, as its field and its arithmetic.
     fn causes(&self) -> Vec<String> {
-        let causes = self.scheduler.explain(&self.state, self.waiting, None).causes.into_iter();
+        let causes =
+            self.scheduler.fit_error(&self.snapshot, self.waiting, None).causes.into_iter();
         causes.map(|cause| format!("{}: {}", cause.field, cause.arithmetic)).collect()
     }
 }
@@ -26,22 +27,22 @@ fn a_shortage_is_shown_in_its_resources_unit() {
         ("hugepages-2Mi", "4Mi", "2Mi"),
         ("example.com/gpu", "2048", "1024"),
     ] {
-        let stage =
-            Stage::new(&small, &[], &pod("new", &requests(&format!("{resource}: {wanted}"))));
+        let fixture =
+            Fixture::new(&small, &[], &pod("new", &requests(&format!("{resource}: {wanted}"))));
         let expected = format!(
             "/containers: it requests {wanted} {resource}, and at most {free} is free on the nodes that are short"
         );
-        assert_eq!(stage.causes(), [expected]);
+        assert_eq!(fixture.causes(), [expected]);
     }
 }
 
 #[test]
 fn a_node_that_states_no_pod_count_takes_110() {
-    let stage =
-        |pods: &[NodeId]| Stage::new(&nodes(&["a1"]), &[(pod("old", ""), pods)], &pod("new", ""));
-    assert_eq!(stage(&[0; 109]).fitting(), [0]);
+    let fixture =
+        |pods: &[NodeId]| Fixture::new(&nodes(&["a1"]), &[(pod("old", ""), pods)], &pod("new", ""));
+    assert_eq!(fixture(&[0; 109]).fitting(), [0]);
     assert_eq!(
-        stage(&[0; 110]).causes(),
+        fixture(&[0; 110]).causes(),
         ["/containers: those nodes already run as many pods as they allow"]
     );
 }
@@ -50,7 +51,7 @@ fn a_node_that_states_no_pod_count_takes_110() {
 fn a_skew_lists_the_eight_emptiest_domains() {
     let cause = |zones: &[&str], placed: &[NodeId], rest: &str| {
         let waiting = pod("web", &spread(ZONE, "DoNotSchedule", rest));
-        Stage::new(&nodes(zones), &[(pod("web", ""), placed)], &waiting).causes().join("\n")
+        Fixture::new(&nodes(zones), &[(pod("web", ""), placed)], &waiting).causes().join("\n")
     };
     let start = format!("/topologySpreadConstraints/0: matching pods per {ZONE}:");
     let uneven = [0, 0, 0, 0, 0, 1, 1, 1];
@@ -69,7 +70,7 @@ fn a_skew_lists_the_eight_emptiest_domains() {
 }
 
 #[test]
-fn each_refusal_points_at_the_field_behind_it() {
+fn each_reason_points_at_the_field_behind_it() {
     let port = "containers: [{name: app, ports: [{containerPort: 80, hostPort: 80}]}]";
     let elsewhere = format!("{{matchExpressions: [{{key: {ZONE}, operator: In, values: [b]}}]}}");
     let elsewhere =
@@ -99,19 +100,20 @@ fn each_refusal_points_at_the_field_behind_it() {
         (&required("podAntiAffinity", "web"), "", "near a pod whose anti-affinity selects it"),
         (port, port, "/containers: a host port that it needs is taken on 1 node(s)"),
     ] {
-        let stage = Stage::new(&nodes(&["a1"]), &[(pod("db", placed), &[0])], &pod("web", waiting));
-        let causes = stage.causes();
+        let fixture =
+            Fixture::new(&nodes(&["a1"]), &[(pod("db", placed), &[0])], &pod("web", waiting));
+        let causes = fixture.causes();
         assert!(matches!(&causes[..], [only] if only.contains(cause)), "{causes:?}");
     }
 }
 
 #[test]
 fn a_daemon_is_refused_by_every_node_but_its_own_and_absent_nodes_are_not_counted() {
-    let mut stage =
-        Stage::new(&nodes(&["a1", "a2", "a3", "a4"]), &[], &pod("new", &requests("cpu: 5")));
-    stage.state.nodes[3].absent = true;
+    let mut fixture =
+        Fixture::new(&nodes(&["a1", "a2", "a3", "a4"]), &[], &pod("new", &requests("cpu: 5")));
+    fixture.snapshot.nodes[3].absent = true;
     assert_eq!(
-        stage.scheduler.explain(&stage.state, 0, Some(1)).to_string(),
+        fixture.scheduler.fit_error(&fixture.snapshot, 0, Some(1)).to_string(),
         "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't satisfy plugin(s) [NodeAffinity]."
     );
 }

@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::ShapeId;
+use super::PodInfoId;
 use crate::model::{Labels, Operator, Selector};
 
 #[derive(Default)]
 pub(crate) struct LabelIndex<'a> {
     pods: Vec<(&'a str, &'a Labels)>,
-    by_label: HashMap<(&'a str, &'a str), Vec<ShapeId>>,
-    by_namespace: HashMap<&'a str, Vec<ShapeId>>,
+    by_label: HashMap<(&'a str, &'a str), Vec<PodInfoId>>,
+    by_namespace: HashMap<&'a str, Vec<PodInfoId>>,
 }
 
 impl<'a> LabelIndex<'a> {
@@ -18,7 +18,9 @@ impl<'a> LabelIndex<'a> {
         let mut index = Self { pods: pods.collect(), ..Self::default() };
         for (id, (namespace, labels)) in index.pods.iter().enumerate() {
             index.by_namespace.entry(namespace).or_default().push(id);
-            labels.iter().for_each(|label| index.by_label.entry(label).or_default().push(id));
+            for label in labels.iter() {
+                index.by_label.entry(label).or_default().push(id);
+            }
         }
         index
     }
@@ -28,7 +30,9 @@ impl<'a> LabelIndex<'a> {
     }
 
     /// The matching pods of one namespace, in order.
-    pub(crate) fn select(&self, namespace: &str, selector: &Selector) -> Vec<ShapeId> {
+    pub(crate) fn select(&self, namespace: &str, selector: &Selector) -> Vec<PodInfoId> {
+        // Every match is among the namespace's pods, and among those with a value of each `In`
+        // requirement. Only the shortest of those lists needs to be searched.
         let lists = selector.0.iter().filter(|term| term.operator == Operator::In).map(|term| {
             let labels = term.values.iter().map(|value| (term.key.as_str(), value.as_str()));
             labels.filter_map(|label| self.by_label.get(&label)).collect::<Vec<_>>()
