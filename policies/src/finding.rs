@@ -2,6 +2,7 @@
 
 use crate::fix::Edit;
 use crate::model::DocumentFinding;
+use crate::pointer::AsPointer;
 use crate::{Fix, Object, Rule, Severity};
 
 #[derive(Clone, Debug)]
@@ -75,7 +76,7 @@ impl<'a> Finding<'a> {
     pub(crate) fn because(
         &mut self,
         object: &'a Object,
-        pointer: impl Into<String>,
+        pointer: impl AsPointer,
         message: impl Into<String>,
     ) -> &mut Self {
         self.rests_on_another_object |= !std::ptr::eq(object, self.object);
@@ -86,10 +87,14 @@ impl<'a> Finding<'a> {
     pub(crate) fn see(
         &mut self,
         object: &'a Object,
-        pointer: impl Into<String>,
+        pointer: impl AsPointer,
         message: impl Into<String>,
     ) -> &mut Self {
-        self.related.push(Related { object, pointer: pointer.into(), message: message.into() });
+        self.related.push(Related {
+            object,
+            pointer: pointer.as_pointer().as_str().to_owned(),
+            message: message.into(),
+        });
         self
     }
 
@@ -161,14 +166,14 @@ impl<'a> Findings<'a> {
     pub(crate) fn raise(
         &mut self,
         severity: Severity,
-        pointer: impl Into<String>,
+        pointer: impl AsPointer,
         message: impl Into<String>,
     ) -> &mut Finding<'a> {
         self.found.push_mut(Finding {
             rule: self.rule,
             severity,
             object: self.object,
-            pointer: pointer.into(),
+            pointer: pointer.as_pointer().as_str().to_owned(),
             part: String::new(),
             message: message.into(),
             help: String::new(),

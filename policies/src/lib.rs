@@ -27,6 +27,7 @@
 mod behavior;
 pub mod config;
 mod context;
+#[doc(hidden)]
 pub mod diagnose;
 mod engine;
 mod finding;
@@ -50,12 +51,16 @@ pub use context::{Context, View, Views};
 pub use finding::{Finding, Related};
 pub use fix::Fix;
 pub use index::Index;
+#[doc(hidden)]
+pub use model::Health;
 pub use model::{
-    Health, Kind, KubeVersion, KubeVersionError, Object, ObjectId, Problem, Quantity,
-    QuantityError, Reading,
+    Kind, KubeVersion, KubeVersionError, Object, ObjectId, Problem, Quantity, QuantityError,
+    Reading,
 };
+#[doc(hidden)]
 pub use pointer::dotted;
 pub use profiles::Profiles;
 pub use rule::{Rule, RuleSelector, UnknownRule};
 pub use severity::Severity;
+#[doc(hidden)]
 pub use terminal::inert;

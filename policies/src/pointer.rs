@@ -1,10 +1,58 @@
-//! JSON Pointers, by which findings name fields.
+//! JSON Pointers, by which findings and fixes name fields.
+//!
+//! Inside the crate a pointer is one of `jsonptr`'s types, so it is always well formed. It becomes
+//! a `String` only in the public fields.
 
+pub(crate) use json_patch::jsonptr::{Pointer, PointerBuf, Token};
 use seaworthy_document::pointer::tokens;
 
-/// One key as a pointer segment.
+/// A pointer made of keys and indexes, each of which is escaped: `pointer!["env", 3, "value"]`.
+macro_rules! pointer {
+    ($($token:expr),+) => {
+        $crate::pointer::PointerBuf::from_tokens([$($crate::pointer::Token::from($token)),+])
+    };
+}
+pub(crate) use pointer;
+
+/// A typed pointer or a string literal. A `String` is left out on purpose, so that text from a
+/// manifest has to go through [`pointer!`] and cannot make a malformed pointer.
+pub(crate) trait AsPointer {
+    fn as_pointer(&self) -> &Pointer;
+}
+
+/// A malformed literal is a bug in the rule, and panics in the first test that reaches it.
+impl AsPointer for &'static str {
+    fn as_pointer(&self) -> &Pointer {
+        Pointer::from_static(self)
+    }
+}
+
+impl AsPointer for &Pointer {
+    fn as_pointer(&self) -> &Pointer {
+        self
+    }
+}
+
+impl AsPointer for PointerBuf {
+    fn as_pointer(&self) -> &Pointer {
+        self
+    }
+}
+
+impl AsPointer for &PointerBuf {
+    fn as_pointer(&self) -> &Pointer {
+        self
+    }
+}
+
+impl AsPointer for String {
+    fn as_pointer(&self) -> &Pointer {
+        Pointer::parse(self).expect("a pointer built from escaped keys")
+    }
+}
+
 pub(crate) fn escape(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
+    Token::new(key).encoded().to_owned()
 }
 
 /// A pointer as people write a field: `/spec/containers/0/image` is `spec.containers[0].image`.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::image::Image;
 use super::launch::{Launch, Word, flag_value};
 use crate::Quantity;
-use crate::config::{Controller, Knob};
+use crate::config::{Controller, Parameter};
 use crate::model::{Container, Of, Setting, Workload};
 use crate::scope::Scope;
 
@@ -20,21 +20,21 @@ static KNOWN: LazyLock<Vec<Controller>> = LazyLock::new(|| {
 
 /// The spellings that work for any image.
 static COMMON: LazyLock<Controller> = LazyLock::new(|| {
-    let knob = |flags: &str, env: &str| {
+    let parameter = |flags: &str, env: &str| {
         let [flags, env] =
             [flags, env].map(|names| names.split_whitespace().map(str::to_owned).collect());
-        Knob { flags, env, default: None }
+        Parameter { flags, env, default: None }
     };
     Controller {
-        qps: knob(
+        qps: parameter(
             "kube-api-qps kube-client-qps k8s-client-qps client-qps qps",
             "KUBE_API_QPS KUBE_CLIENT_QPS K8S_CLIENT_QPS API_SERVER_QPS",
         ),
-        burst: knob(
+        burst: parameter(
             "kube-api-burst kube-client-burst k8s-client-burst client-burst burst",
             "KUBE_API_BURST KUBE_CLIENT_BURST K8S_CLIENT_BURST API_SERVER_QPS_BURST",
         ),
-        workers: vec![knob(
+        workers: vec![parameter(
             "workers worker-threads threadiness concurrent concurrent-workers \
              max-concurrent-reconciles",
             "",
@@ -44,21 +44,21 @@ static COMMON: LazyLock<Controller> = LazyLock::new(|| {
 });
 
 /// One number that the process uses.
-pub(crate) struct Dial<'a> {
+pub(crate) struct ParameterValue<'a> {
     /// In effect. A negative QPS turns the limit off.
     pub(crate) value: Quantity,
     /// The word that sets it and the offset of the number there; `None` for a default.
     pub(crate) set_by: Option<(Word<'a>, usize)>,
-    pub(crate) knob: &'a Knob,
+    pub(crate) parameter: &'a Parameter,
 }
 
 pub(crate) struct Client<'a> {
     pub(crate) container: &'a Container,
     pub(crate) controller: &'a Controller,
-    pub(crate) qps: Dial<'a>,
-    pub(crate) burst: Setting<Dial<'a>>,
+    pub(crate) qps: ParameterValue<'a>,
+    pub(crate) burst: Setting<ParameterValue<'a>>,
     /// The largest worker count that is set above its default.
-    pub(crate) raised_workers: Option<Dial<'a>>,
+    pub(crate) raised_workers: Option<ParameterValue<'a>>,
     /// The process gets `command` and `args` as they stand, so that a flag can be appended.
     pub(crate) takes_flags: bool,
 }
@@ -98,16 +98,16 @@ impl<'a> Client<'a> {
         let workers = controller
             .workers
             .iter()
-            .filter_map(|knob| reader.set(knob, 1, Quantity::ZERO).known());
-        let is_raised = |dial: &Dial<'_>| {
-            dial.value > Quantity::from_units(dial.knob.default.unwrap_or(0).into())
+            .filter_map(|parameter| reader.set(parameter, 1, Quantity::ZERO).known());
+        let is_raised = |setting: &ParameterValue<'_>| {
+            setting.value > Quantity::from_units(setting.parameter.default.unwrap_or(0).into())
         };
         Some(Self {
             container,
             controller,
             qps: rate(&controller.qps, &COMMON.qps, ZERO_QPS).known()?,
             burst: rate(&controller.burst, &COMMON.burst, ZERO_BURST),
-            raised_workers: workers.filter(is_raised).max_by_key(|dial| dial.value),
+            raised_workers: workers.filter(is_raised).max_by_key(|setting| setting.value),
             takes_flags: reader.words.iter().any(|word| word.verbatim)
                 && reader.words.iter().all(|word| word.text != "--"),
         })
@@ -135,11 +135,16 @@ struct Reader<'s, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn set(&self, knob: &'a Knob, multiplier: u32, zero: Quantity) -> Setting<Dial<'a>> {
-        let flag = flag_value(&self.words, |name| knob.flags.iter().any(|flag| flag == name));
+    fn set(
+        &self,
+        parameter: &'a Parameter,
+        multiplier: u32,
+        zero: Quantity,
+    ) -> Setting<ParameterValue<'a>> {
+        let flag = flag_value(&self.words, |name| parameter.flags.iter().any(|flag| flag == name));
         let flag =
             flag.map_or(Setting::Unset, |(word, offset)| Setting::Is((word.clone(), offset)));
-        let found = knob
+        let found = parameter
             .env
             .iter()
             .fold(flag, |found, name| found.or_else(self.launch.env(name).map(|word| (word, 0))));
@@ -156,23 +161,23 @@ impl<'a> Reader<'_, 'a> {
             // A controller that scales the number has its own idea of zero.
             Some(Quantity::ZERO) if multiplier != 1 => Setting::Unknown,
             Some(Quantity::ZERO) => {
-                Setting::Is(Dial { value: zero, set_by: Some((word, offset)), knob })
+                Setting::Is(ParameterValue { value: zero, set_by: Some((word, offset)), parameter })
             }
-            Some(value) => Setting::Is(Dial {
+            Some(value) => Setting::Is(ParameterValue {
                 value: value.scaled(multiplier.into(), 1),
                 set_by: Some((word, offset)),
-                knob,
+                parameter,
             }),
         }
     }
 
-    fn default(&self, knob: &'a Knob) -> Setting<Dial<'a>> {
-        match knob.default {
-            _ if !knob.env.is_empty() && self.launch.has_unseen_env() => Setting::Unknown,
-            Some(default) => Setting::Is(Dial {
+    fn default(&self, parameter: &'a Parameter) -> Setting<ParameterValue<'a>> {
+        match parameter.default {
+            _ if !parameter.env.is_empty() && self.launch.has_unseen_env() => Setting::Unknown,
+            Some(default) => Setting::Is(ParameterValue {
                 value: Quantity::from_units(default.into()),
                 set_by: None,
-                knob,
+                parameter,
             }),
             None => Setting::Unset,
         }

@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 use super::shell;
 use crate::model::{ConfigMap, Container, EnvValue, Of, Setting, Text, Workload};
+use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object};
 
@@ -21,13 +22,13 @@ pub(crate) enum Origin {
 
 impl Origin {
     /// The JSON Pointer, from the container.
-    pub(crate) fn pointer(self) -> String {
+    pub(crate) fn pointer(self) -> PointerBuf {
         match self {
-            Self::Command(at) => format!("/command/{at}"),
-            Self::Arg(at) => format!("/args/{at}"),
-            Self::Env(at) => format!("/env/{at}/value"),
-            Self::EnvRef(at) => format!("/env/{at}/valueFrom"),
-            Self::EnvFrom(at) => format!("/envFrom/{at}"),
+            Self::Command(at) => pointer!["command", at],
+            Self::Arg(at) => pointer!["args", at],
+            Self::Env(at) => pointer!["env", at, "value"],
+            Self::EnvRef(at) => pointer!["env", at, "valueFrom"],
+            Self::EnvFrom(at) => pointer!["envFrom", at],
         }
     }
 }

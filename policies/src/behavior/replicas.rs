@@ -1,6 +1,7 @@
 //! How many pods a workload runs.
 
 use crate::model::{Autoscaler, Details, Of, Phase, Setting, Workload};
+use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object};
 
@@ -44,10 +45,10 @@ impl<'a> Replicas<'a> {
     }
 
     /// The object and JSON Pointer that set the lowest count.
-    pub(crate) fn source(&self) -> (&'a Object, String) {
+    pub(crate) fn source(&self) -> (&'a Object, PointerBuf) {
         match self.autoscaler {
-            Some(autoscaler) => (autoscaler.object, format!("/spec/{}", autoscaler.min_field)),
-            None => (self.holder.object, self.holder.replicas_field().to_owned()),
+            Some(autoscaler) => (autoscaler.object, pointer!["spec", autoscaler.min_field]),
+            None => (self.holder.object, self.holder.replicas_pointer().to_buf()),
         }
     }
 

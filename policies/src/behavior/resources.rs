@@ -5,6 +5,7 @@ use std::fmt;
 use crate::model::{
     CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Role, Setting,
 };
+use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object, Quantity};
 
@@ -44,10 +45,10 @@ impl<'a> Defaults<'a> {
     }
 
     /// The LimitRange that gives containers a limit for this resource, and the JSON Pointer of its item.
-    pub(crate) fn limit_source(&self, resource: &str) -> Option<(&'a Object, String)> {
+    pub(crate) fn limit_source(&self, resource: &str) -> Option<(&'a Object, PointerBuf)> {
         let (object, at, _) =
             self.items().find(|(_, _, item)| !default_limit(item, resource).is_unset())?;
-        Some((object, format!("/spec/limits/{at}")))
+        Some((object, pointer!["spec", "limits", at]))
     }
 
     pub(crate) fn limit(&self, container: &Container, resource: &str) -> Setting<Quantity> {

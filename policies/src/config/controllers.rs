@@ -10,11 +10,11 @@ pub(crate) struct Controller {
     /// The ends of image names, without tags. `*` stands for any part of one path segment.
     pub(crate) images: Vec<String>,
     #[serde(default)]
-    pub(crate) qps: Knob,
+    pub(crate) qps: Parameter,
     #[serde(default)]
-    pub(crate) burst: Knob,
+    pub(crate) burst: Parameter,
     #[serde(default)]
-    pub(crate) workers: Vec<Knob>,
+    pub(crate) workers: Vec<Parameter>,
     /// What the controller multiplies the QPS and burst that it is given by.
     #[serde(default)]
     pub(crate) multiplier: Option<u32>,
@@ -26,10 +26,10 @@ pub(crate) struct Controller {
     pub(crate) overridden_by: Option<String>,
 }
 
-/// One number, and where it can be set.
+/// One of a controller's numbers, and where it can be set.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Knob {
+pub(crate) struct Parameter {
     /// Flag names, without dashes.
     pub(crate) flags: Vec<String>,
     /// Environment variables, which flags override.

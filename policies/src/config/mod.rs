@@ -4,8 +4,11 @@ mod controllers;
 mod exclusion;
 mod level;
 mod options;
+#[doc(hidden)]
 pub mod render;
+#[doc(hidden)]
 pub mod simulate;
+#[doc(hidden)]
 pub mod webhook;
 
 use std::collections::BTreeMap;
@@ -13,12 +16,14 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-pub(crate) use controllers::{Controller, Knob};
+pub(crate) use controllers::{Controller, Parameter};
+#[doc(hidden)]
 pub use exclusion::Exclusion;
 use level::Level;
 pub(crate) use options::Options;
 
 use crate::model::{CustomWorkload, version_one};
+use crate::pointer::{PointerBuf, Token, pointer};
 use crate::{KubeVersion, Object, Rule, RuleSelector, Severity};
 
 /// Seaworthy's settings. Every key is optional.
@@ -39,15 +44,20 @@ pub struct Config {
     /// Thresholds.
     pub(crate) options: Options,
     /// What not to check.
+    #[doc(hidden)]
     pub exclude: Vec<Exclusion>,
     /// Further kinds that run pods.
+    #[doc(hidden)]
     pub workloads: Vec<WorkloadKind>,
     /// Further controllers, or corrections to the known ones.
     pub(crate) controllers: Vec<Controller>,
     /// Registries that nodes pull through a mirror, such as `docker.io`.
     pub(crate) mirrors: Vec<String>,
+    #[doc(hidden)]
     pub render: render::Render,
+    #[doc(hidden)]
     pub simulate: simulate::Simulate,
+    #[doc(hidden)]
     pub webhook: webhook::Webhook,
 }
 
@@ -55,20 +65,24 @@ pub struct Config {
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct WorkloadKind {
     /// The API group, such as `apps.kruise.io`.
     pub group: String,
     pub kind: String,
     /// The JSON Pointer of the pod template.
     #[serde(default = "usual_template", deserialize_with = "json_pointer")]
-    pub(crate) template: String,
+    #[schemars(with = "String")]
+    pub(crate) template: PointerBuf,
     /// The JSON Pointer of the replica count. Without it the count is unknown.
     #[serde(default, deserialize_with = "some_json_pointer")]
-    pub(crate) replicas: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub(crate) replicas: Option<PointerBuf>,
 }
 
 impl Config {
     /// The JSON Schema of the file.
+    #[doc(hidden)]
     pub fn json_schema() -> serde_json::Value {
         schemars::schema_for!(Self).to_value()
     }
@@ -108,20 +122,23 @@ impl Config {
     }
 }
 
-fn usual_template() -> String {
-    "/spec/template".to_owned()
+fn usual_template() -> PointerBuf {
+    pointer!["spec", "template"]
 }
 
-fn json_pointer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+fn json_pointer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PointerBuf, D::Error> {
     let pointer = String::deserialize(deserializer)?;
     if pointer.starts_with('/') && !pointer.ends_with('/') {
-        return Ok(pointer);
+        // A `~` that begins no escape is taken as itself, and is escaped here.
+        return Ok(PointerBuf::from_tokens(
+            seaworthy_document::pointer::tokens(&pointer).map(Token::new),
+        ));
     }
     Err(de::Error::custom(format_args!("{pointer:?} is not a JSON Pointer such as /spec/template")))
 }
 
 fn some_json_pointer<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Option<String>, D::Error> {
+) -> Result<Option<PointerBuf>, D::Error> {
     json_pointer(deserializer).map(Some)
 }

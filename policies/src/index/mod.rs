@@ -88,6 +88,7 @@ impl Index {
     }
 
     /// Records how a workload's pods fare, for callers that do not index the pods themselves.
+    #[doc(hidden)]
     pub fn set_health(&mut self, workload: &ObjectId, health: Health) {
         let key = self.health_key(workload);
         if health == Health::default() {

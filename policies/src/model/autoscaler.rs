@@ -1,6 +1,7 @@
 //! A HorizontalPodAutoscaler or a KEDA ScaledObject.
 
 use super::{CPU, Field, Kind, ObjectId, Quantity, Setting, Text};
+use crate::pointer::{Pointer, PointerBuf, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Autoscaler {
@@ -26,7 +27,7 @@ pub(crate) struct Metric {
     /// `None` for the whole pod.
     pub(crate) container: Option<Text>,
     pub(crate) goal: Goal,
-    pub(crate) pointer: Text,
+    pub(crate) pointer: PointerBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,7 @@ impl Autoscaler {
                 resource: CPU.into(),
                 container: None,
                 goal,
-                pointer: pointer.into(),
+                pointer: Pointer::from_static(pointer).to_buf(),
             });
         }
         Self {
@@ -133,7 +134,7 @@ fn read_metric(metric: Field<'_>, at: usize) -> Option<Metric> {
         } else {
             Goal::Utilization(percent.count().known())
         },
-        pointer: format!("/spec/metrics/{at}/{key}").into(),
+        pointer: pointer!["spec", "metrics", at, key],
     })
 }
 
@@ -150,6 +151,6 @@ fn read_trigger(trigger: Field<'_>, at: usize) -> Option<Metric> {
         resource: resource.into(),
         container,
         goal,
-        pointer: format!("/spec/triggers/{at}").into(),
+        pointer: pointer!["spec", "triggers", at],
     })
 }

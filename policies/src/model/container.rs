@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 
 use seaworthy_document::Value;
 
+use super::optional_mappings::{IN_CONTAINER, PresentMappings};
 use super::{Field, Misspelling, Resources, Setting, Startup, Text};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -39,6 +40,7 @@ pub(crate) struct Container {
     pub(crate) startup_probe: Option<Box<Probe>>,
     /// From the `seaworthy/startup` annotation.
     pub(crate) declared_startup: Option<Box<Startup>>,
+    pub(crate) present_mappings: PresentMappings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -117,6 +119,7 @@ impl Container {
             readiness: probe("readinessProbe"),
             startup_probe: probe("startupProbe"),
             declared_startup: None,
+            present_mappings: PresentMappings::read(IN_CONTAINER, field),
         }
     }
 

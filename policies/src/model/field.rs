@@ -6,6 +6,7 @@ use std::fmt;
 use seaworthy_document::{Node, Value};
 
 use super::{Problem, Quantity, Text};
+use crate::pointer::AsPointer;
 
 /// A field that may be left out, or hold a placeholder that only deployment fills in.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
@@ -161,8 +162,13 @@ impl<'a> Field<'a> {
         self.to(self.mapping().and_then(|node| node.get(key)))
     }
 
-    pub(crate) fn at(self, pointer: &str) -> Self {
-        self.to(self.node.and_then(|node| node.at(pointer)))
+    /// Like [`Self::get`], but it is no problem if this field is not a mapping.
+    pub(crate) fn peek(self, key: &str) -> Self {
+        self.to(self.node.and_then(|node| node.get(key)))
+    }
+
+    pub(crate) fn at(self, pointer: impl AsPointer) -> Self {
+        self.to(self.node.and_then(|node| node.at(pointer.as_pointer().as_str())))
     }
 
     pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {

@@ -2,66 +2,62 @@
 
 use seaworthy_document::Value;
 
-use super::{CPU, Field, MEMORY, Text};
-use crate::pointer::escape;
+use super::{CPU, Field, MEMORY};
+use crate::pointer::{PointerBuf, pointer};
 
-/// A key that Kubernetes does not read as its author meant it.
-#[derive(Clone, Debug, PartialEq)]
+/// A key that Kubernetes does not read as its author meant it. The pointers start at the container.
 pub(crate) struct Misspelling {
-    /// JSON Pointers from the container.
-    pub(crate) written: Text,
-    pub(crate) meant: Text,
-    /// Whether the meant key is free, so that renaming loses nothing.
-    pub(crate) is_vacant: bool,
+    pub(crate) written: PointerBuf,
+    pub(crate) meant: PointerBuf,
 }
 
 impl Misspelling {
-    pub(crate) fn find(container: Field<'_>) -> Box<[Self]> {
+    pub(crate) fn find(container: Field<'_>) -> Vec<Self> {
         let mut found = Vec::new();
-        let mut note = |parent: &str, key: &str, meant: String| {
-            let is_vacant = !container.at(&meant).is_set();
-            found.push(Self {
-                written: format!("{parent}/{}", escape(key)).into(),
-                meant: meant.into(),
-                is_vacant,
-            });
-        };
-        let mappings = container.entries().filter(|(_, value)| matches!(value.value(), Value::Map));
-        for (key, value) in mappings.filter(|(key, _)| *key != "resources") {
+        let mut add = |written, meant| found.push(Self { written, meant });
+        for (key, value) in container.entries() {
+            if key == "resources" || value.value() != Value::Map {
+                continue;
+            }
             if let Some(list) = list_meant(key) {
-                note("", key, format!("/resources/{list}"));
+                add(pointer![key], pointer!["resources", list]);
             } else if resembles(key, "resources") && value.entries().next().is_some() {
-                note("", key, "/resources".to_owned());
+                add(pointer![key], pointer!["resources"]);
             }
         }
-        let resources = container.get("resources");
-        for (key, value) in entries_of_mapping(resources) {
+        for (key, value) in entries_of_mapping(container.get("resources")) {
             match (list_meant(key), resource_meant(key)) {
                 (Some(list), _) if list != key => {
-                    note("/resources", key, format!("/resources/{list}"))
-                }
-                (None, Some(resource)) => {
-                    note("/resources", key, format!("/resources/requests/{resource}"))
+                    add(pointer!["resources", key], pointer!["resources", list]);
                 }
                 (Some(list), _) => {
                     for (name, _) in entries_of_mapping(value) {
-                        let meant = match (list_meant(name), resource_meant(name)) {
-                            (Some(inner), _) => format!("/resources/{inner}"),
-                            (_, Some(resource)) if resource != name => {
-                                format!("/resources/{list}/{resource}")
-                            }
-                            _ => continue,
-                        };
-                        note(&format!("/resources/{list}"), name, meant);
+                        if let Some(meant) = meant_within(list, name) {
+                            add(pointer!["resources", list, name], meant);
+                        }
                     }
+                }
+                (None, Some(resource)) => {
+                    add(pointer!["resources", key], pointer!["resources", "requests", resource]);
                 }
                 (None, None) => {}
             }
         }
-        found.into()
+        found
     }
 }
 
+/// What a key in `requests` or `limits` was meant to be, if it is wrong.
+fn meant_within(list: &str, key: &str) -> Option<PointerBuf> {
+    // A wrong indent puts one list inside the other.
+    if let Some(other_list) = list_meant(key) {
+        return Some(pointer!["resources", other_list]);
+    }
+    let resource = resource_meant(key)?;
+    (resource != key).then(|| pointer!["resources", list, resource])
+}
+
+/// Unlike [`Field::entries`], this does not count another type of value as a problem.
 fn entries_of_mapping(field: Field<'_>) -> impl Iterator<Item = (&str, Field<'_>)> {
     matches!(field.value(), Value::Map).then(|| field.entries()).into_iter().flatten()
 }

@@ -13,6 +13,7 @@ mod labels;
 mod misspelling;
 mod node;
 mod object;
+mod optional_mappings;
 mod ownership;
 mod placement;
 mod pod;

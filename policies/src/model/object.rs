@@ -5,12 +5,15 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::identity::identity_omits_namespace;
 use super::{
     Autoscaler, Budget, Claim, ConfigMap, CustomWorkload, DocumentFinding, Field, FlowSchema,
     Ingress, Kind, Labels, LimitRange, Node, ObjectId, Service, ServiceAccount, Setting, Workload,
     api_group,
 };
+use crate::pointer::{Pointer, pointer};
 
 /// A field that the API server could not decode.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -189,6 +192,7 @@ impl Object {
     }
 
     /// This workload as a scale to `replicas` would leave it.
+    #[doc(hidden)]
     pub fn scaled_to(&self, replicas: u32) -> Self {
         let mut scaled = self.clone();
         if let Spec::Workload(workload) = &mut scaled.spec {
@@ -198,18 +202,23 @@ impl Object {
     }
 
     /// The rule ids and families in `seaworthy/ignore`, each with the JSON Pointer of its annotation.
+    #[doc(hidden)]
     pub fn ignore_annotations(&self) -> Vec<(String, &str)> {
-        let template = self.view::<Workload>().filter(|_| self.kind != Kind::Pod);
-        let template = template
-            .map(|workload| (workload.spec.template.as_str(), &workload.spec.pod.annotations));
+        const KEY: &str = "seaworthy/ignore";
+        let mut holders: SmallVec<[_; 2]> = smallvec![(Pointer::root(), &self.annotations)];
+        // A Pod is its own template.
+        if let Spec::Workload(workload) = &self.spec
+            && self.kind != Kind::Pod
+        {
+            holders.push((&workload.template, &workload.pod.annotations));
+        }
         let mut ignored = Vec::new();
-        for (prefix, annotations) in [("", &self.annotations)].into_iter().chain(template) {
-            let names = annotations
-                .get("seaworthy/ignore")
-                .unwrap_or_default()
-                .split([',', ' ', '\n', '\t']);
-            let pointer = || format!("{prefix}/metadata/annotations/seaworthy~1ignore");
-            ignored.extend(names.filter(|name| !name.is_empty()).map(|name| (pointer(), name)));
+        for (holder, annotations) in holders {
+            let Some(names) = annotations.get(KEY) else { continue };
+            let pointer = holder.concat(&pointer!["metadata", "annotations", KEY]);
+            for name in names.split([',', ' ', '\n', '\t']).filter(|name| !name.is_empty()) {
+                ignored.push((pointer.to_string(), name));
+            }
         }
         ignored
     }

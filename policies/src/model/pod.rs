@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::optional_mappings::{IN_POD, PresentMappings};
 use super::sparse::SparsePlacement;
 use super::{
     Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Startup, Text,
@@ -16,8 +17,6 @@ pub(super) const UNHEALTHY_ALIAS: &str = "standin/crashloop";
 pub(crate) struct Pod {
     pub(crate) labels: Labels,
     pub(crate) annotations: Labels,
-    /// `annotations` is a mapping that a fix can add to.
-    pub(crate) annotations_are_written: bool,
     /// Init containers in their order, then the app containers.
     pub(crate) containers: Box<[Container]>,
     /// Pod-level `spec.resources`.
@@ -29,6 +28,7 @@ pub(crate) struct Pod {
     pub(crate) service_account: Text,
     pub(crate) pull_secrets: Box<[Text]>,
     pub(crate) host_network: bool,
+    pub(crate) present_mappings: PresentMappings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +86,6 @@ impl Pod {
         Self {
             labels: Labels::read(metadata.get("labels")),
             annotations: Labels::read_annotations(metadata.get("annotations")),
-            annotations_are_written: metadata.get("annotations").is_set(),
             containers,
             resources: Resources::read(spec.get("resources")),
             overhead: ResourceList::read(spec.get("overhead")),
@@ -95,6 +94,7 @@ impl Pod {
             service_account: account.filter(|name| *name != "default").unwrap_or_default().into(),
             pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").text()),
             host_network: spec.get("hostNetwork").flag(),
+            present_mappings: PresentMappings::read(IN_POD, template),
         }
     }
 

@@ -58,22 +58,13 @@ impl<K: Into<Text>> FromIterator<(K, Quantity)> for ResourceList {
 pub(crate) struct Resources {
     pub(crate) requests: ResourceList,
     pub(crate) limits: ResourceList,
-    /// Whether `resources` and `resources.requests` hold a mapping, which decides where a fix adds to.
-    pub(crate) is_written: bool,
-    pub(crate) requests_are_written: bool,
 }
 
 impl Resources {
     pub(crate) fn read(field: Field<'_>) -> Self {
         let list =
             |key| ResourceList::read(if is_left_open(field) { field } else { field.get(key) });
-        Self {
-            requests: list("requests"),
-            limits: list("limits"),
-            is_written: field.is_set(),
-            requests_are_written: matches!(field.value(), Value::Map)
-                && field.get("requests").is_set(),
-        }
+        Self { requests: list("requests"), limits: list("limits") }
     }
 }
 

@@ -3,6 +3,7 @@
 use seaworthy_document::Value;
 
 use super::{Field, ResourceList, Selector, Setting, Text};
+use crate::pointer::{Pointer, PointerBuf, pointer};
 
 /// A LimitRange's items of type Container, each with its index.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,32 +72,34 @@ impl Service {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ingress {
     /// The JSON Pointer and name of each backend Service.
-    pub(crate) backends: Box<[(String, Text)]>,
+    pub(crate) backends: Box<[(PointerBuf, Text)]>,
 }
 
 impl Ingress {
     pub(crate) fn read(spec: Field<'_>) -> Self {
         let mut backends = Vec::new();
-        let mut note = |backend: Field<'_>, pointer: String| {
+        let mut add = |backend: Field<'_>, pointer: PointerBuf| {
             // The AWS load balancer controller takes this port name to mean an action, not a Service.
             let is_action = ["/service/port/name", "/servicePort"]
-                .iter()
-                .any(|port| matches!(backend.at(port).value(), Value::Str("use-annotation")));
-            for name in ["/service/name", "/serviceName"].into_iter().filter(|_| !is_action) {
-                backends.extend(
-                    backend.at(name).then(|field| (format!("{pointer}{name}"), field.text())),
-                );
+                .into_iter()
+                .any(|port| backend.at(port).value() == Value::Str("use-annotation"));
+            if is_action {
+                return;
+            }
+            for name in ["/service/name", "/serviceName"].map(Pointer::from_static) {
+                if backend.at(name).is_set() {
+                    backends.push((pointer.concat(name), backend.at(name).text()));
+                }
             }
         };
         for key in ["defaultBackend", "backend"] {
-            note(spec.get(key), format!("/spec/{key}"));
+            add(spec.get(key), pointer!["spec", key]);
         }
         for (rule_at, rule) in spec.get("rules").items().enumerate() {
             for (path_at, path) in rule.get("http").get("paths").items().enumerate() {
-                note(
-                    path.get("backend"),
-                    format!("/spec/rules/{rule_at}/http/paths/{path_at}/backend"),
-                );
+                let pointer =
+                    pointer!["spec", "rules", rule_at, "http", "paths", path_at, "backend"];
+                add(path.get("backend"), pointer);
             }
         }
         Self { backends: backends.into() }

@@ -1,26 +1,31 @@
 //! Anything that runs pods.
 
+use std::borrow::Cow;
+
+use super::optional_mappings::{IN_CONTAINER, IN_POD, IN_WORKLOAD, PresentMappings};
 use super::{
     Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting, Target, Text,
 };
+use crate::pointer::{AsPointer, Pointer, PointerBuf};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Workload {
     /// A Job's or CronJob's is its parallelism.
     pub(crate) replicas: Setting<u32>,
     pub(crate) selector: Option<Selector>,
-    /// The JSON Pointer of the pod template; empty for a Pod.
-    pub(crate) template: Text,
+    /// Where the pod template is. For a Pod, that is the root.
+    pub(crate) template: Cow<'static, Pointer>,
     pub(crate) pod: Pod,
     pub(crate) update: Update,
     pub(crate) details: Details,
+    present_mappings: PresentMappings,
 }
 
 /// How pods are replaced when the template changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Update {
     pub(crate) strategy: Strategy,
-    /// The strategy is a mapping that a fix can add to.
+    #[allow(dead_code)]
     pub(crate) is_written: bool,
     pub(crate) paused: bool,
     pub(crate) max_surge: Setting<IntOrPercent>,
@@ -52,7 +57,7 @@ pub(crate) enum Details {
     /// An Argo Rollout that takes its template from another workload.
     Borrowed(Box<WorkloadRef>),
     Custom {
-        replicas_pointer: Option<Text>,
+        replicas_pointer: Option<PointerBuf>,
     },
 }
 
@@ -83,19 +88,20 @@ pub(crate) struct WorkloadRef {
 /// Where a kind that the config lists under `workloads` keeps its pod template and replica count.
 #[derive(Clone, Copy)]
 pub(crate) struct CustomWorkload<'a> {
-    pub(crate) template: &'a str,
-    pub(crate) replicas: Option<&'a str>,
+    pub(crate) template: &'a Pointer,
+    pub(crate) replicas: Option<&'a Pointer>,
 }
 
 impl Workload {
     pub(crate) fn read(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>) -> Self {
         let spec = root.get("spec");
         let job = || if kind == Kind::CronJob { spec.get("jobTemplate").get("spec") } else { spec };
+        let fixed = |pointer| Cow::Borrowed(Pointer::from_static(pointer));
         let (pointer, template) = match (kind, custom) {
-            (_, Some(custom)) => (custom.template, root.at(custom.template)),
-            (Kind::Pod, _) => ("", root),
-            (Kind::CronJob, _) => ("/spec/jobTemplate/spec/template", job().get("template")),
-            _ => ("/spec/template", spec.get("template")),
+            (_, Some(custom)) => (Cow::Owned(custom.template.to_buf()), root.at(custom.template)),
+            (Kind::Pod, _) => (fixed(""), root),
+            (Kind::CronJob, _) => (fixed("/spec/jobTemplate/spec/template"), job().get("template")),
+            _ => (fixed("/spec/template"), spec.get("template")),
         };
         let replicas = match (kind, custom) {
             (_, Some(custom)) => {
@@ -120,36 +126,81 @@ impl Workload {
         Self {
             replicas,
             selector,
-            template: pointer.into(),
+            template: pointer,
             pod,
             update: Update::read(spec, kind),
             details,
+            present_mappings: PresentMappings::read(IN_WORKLOAD, root),
         }
     }
 
-    /// The JSON Pointer of `rest` under the pod spec.
-    pub(crate) fn pod_field(&self, rest: &str) -> String {
-        [&self.template, "/spec", rest].concat()
+    /// `rest` under the pod's `spec`.
+    pub(crate) fn pod_spec_pointer(&self, rest: impl AsPointer) -> PointerBuf {
+        let mut pointer = self.template.with_trailing_token("spec");
+        pointer.append(rest.as_pointer());
+        pointer
     }
 
-    /// The JSON Pointer of `rest` under the pod's metadata.
-    pub(crate) fn pod_metadata(&self, rest: &str) -> String {
-        [&self.template, "/metadata", rest].concat()
+    /// `rest` under the pod's `metadata`.
+    pub(crate) fn pod_metadata_pointer(&self, rest: impl AsPointer) -> PointerBuf {
+        let mut pointer = self.template.with_trailing_token("metadata");
+        pointer.append(rest.as_pointer());
+        pointer
     }
 
-    /// The JSON Pointer of `rest` under a container.
-    pub(crate) fn container_field(&self, container: &Container, rest: &str) -> String {
-        format!("{}/spec/{}/{}{rest}", self.template, container.list_name(), container.position)
+    /// `rest` under one of the pod's containers.
+    pub(crate) fn container_pointer(
+        &self,
+        container: &Container,
+        rest: impl AsPointer,
+    ) -> PointerBuf {
+        let mut pointer = self.template.with_trailing_token("spec");
+        pointer.push_back(container.list_name());
+        pointer.push_back(container.position);
+        pointer.append(rest.as_pointer());
+        pointer
     }
 
-    pub(crate) fn replicas_field(&self) -> &str {
-        match &self.details {
-            Details::Custom { replicas_pointer } => replicas_pointer.as_deref().unwrap_or("/spec"),
+    /// The field that decides how many pods there are.
+    pub(crate) fn replicas_pointer(&self) -> &Pointer {
+        Pointer::from_static(match &self.details {
+            Details::Custom { replicas_pointer: Some(pointer) } => return pointer,
+            Details::Custom { replicas_pointer: None } => "/spec",
             Details::Job { .. } => "/spec/parallelism",
             Details::CronJob(_) => "/spec/jobTemplate/spec/parallelism",
             Details::Pod(_) => "/kind",
             _ => "/spec/replicas",
+        })
+    }
+
+    /// The optional mappings that the manifest lacks and that `field` is or lies in, outermost first.
+    pub(crate) fn absent_mappings(&self, field: &Pointer) -> Vec<PointerBuf> {
+        let mut absent = self.present_mappings.absent_above(IN_WORKLOAD, Pointer::root(), field);
+        absent.extend(self.pod.present_mappings.absent_above(IN_POD, &self.template, field));
+        if let Some(container) = self.container_holding(field) {
+            let base = self.container_pointer(container, "");
+            absent.extend(container.present_mappings.absent_above(IN_CONTAINER, &base, field));
         }
+        absent
+    }
+
+    fn container_holding(&self, field: &Pointer) -> Option<&Container> {
+        let mut tokens = field.strip_prefix(&self.pod_spec_pointer(""))?.tokens();
+        let (list, position) = (tokens.next()?, tokens.next()?.encoded().parse::<u32>().ok()?);
+        let mut containers = self.pod.containers.iter();
+        containers.find(|it| it.position == position && it.list_name() == list.encoded())
+    }
+
+    pub(crate) fn pod_field(&self, rest: &str) -> String {
+        [self.template.as_str(), "/spec", rest].concat()
+    }
+
+    pub(crate) fn pod_metadata(&self, rest: &str) -> String {
+        [self.template.as_str(), "/metadata", rest].concat()
+    }
+
+    pub(crate) fn container_field(&self, container: &Container, rest: &str) -> String {
+        format!("{}{rest}", self.container_pointer(container, ""))
     }
 
     pub(crate) fn status(&self) -> Option<&PodStatus> {
@@ -197,9 +248,8 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
                 spec.get("concurrencyPolicy").str(),
                 None | Some("Allow" | "")
             ),
-            has_deadline: ["", "/template/spec"].iter().any(|level| {
-                spec.at(&format!("/jobTemplate/spec{level}/activeDeadlineSeconds")).is_set()
-            }),
+            has_deadline: spec.at("/jobTemplate/spec/activeDeadlineSeconds").is_set()
+                || spec.at("/jobTemplate/spec/template/spec/activeDeadlineSeconds").is_set(),
         })),
         Kind::Rollout if spec.get("workloadRef").is_set() => {
             Details::Borrowed(Box::new(WorkloadRef {
@@ -211,7 +261,7 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
             }))
         }
         Kind::CustomWorkload => Details::Custom {
-            replicas_pointer: custom.and_then(|custom| custom.replicas).map(Text::from),
+            replicas_pointer: custom.and_then(|custom| custom.replicas).map(Pointer::to_buf),
         },
         _ => Details::Plain,
     }

@@ -9,6 +9,7 @@ pub use crate::model::{Resource, Startup};
 use crate::{Object, Quantity};
 
 /// What a recommended limit adds to a measured peak, unless the config says otherwise.
+#[doc(hidden)]
 pub const HEADROOM_PERCENT: u32 = 20;
 
 /// The profiles file, kept sorted.

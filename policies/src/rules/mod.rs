@@ -5,6 +5,7 @@ pub(crate) mod definition;
 mod disruption;
 mod images;
 mod near_miss;
+mod parents;
 mod placement;
 mod prelude;
 pub(crate) mod registry;

@@ -68,7 +68,7 @@ fn suspects<'a>(scope: &Scope<'a>, selector: &Selector) -> impl Iterator<Item = 
 
 struct Miss {
     explanation: String,
-    pointer: String,
+    pointer: PointerBuf,
     help: String,
 }
 
@@ -83,7 +83,7 @@ fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>)
                 id.namespace(),
                 scope.namespace()
             ),
-            pointer: "/metadata/namespace".to_owned(),
+            pointer: pointer!["metadata", "namespace"],
             help: "name the same namespace in both".to_owned(),
         });
     }
@@ -121,7 +121,7 @@ fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>)
     };
     Some(Miss {
         explanation,
-        pointer: workload.pod_metadata("/labels"),
+        pointer: workload.pod_metadata_pointer("/labels"),
         help: "make the selector and the pod template's labels agree".to_owned(),
     })
 }

@@ -8,5 +8,6 @@ pub(super) use crate::behavior::resources::Defaults;
 pub(super) use crate::finding::Findings;
 pub(super) use crate::fix::Edit;
 pub(super) use crate::model::*;
+pub(super) use crate::pointer::{AsPointer, Pointer, PointerBuf, pointer};
 pub(super) use crate::scope::Scope;
 pub(super) use crate::wording::{count, list};

@@ -4,6 +4,7 @@ use super::heap::{Doubt, Heap, Runtime, sized};
 use super::process::{Process, is_opaque, own_options, split_options};
 use crate::behavior::launch::{Origin, Word};
 use crate::model::Setting;
+use crate::pointer::{PointerBuf, pointer};
 use crate::{Object, Quantity};
 
 /// The CPU time that an unmeasured JVM service is taken to need before it answers.
@@ -55,7 +56,7 @@ const OPTIONS_WITH_VALUE: [&str; 9] = [
 #[derive(Clone, Debug)]
 pub(crate) struct Evidence {
     /// A JSON Pointer from the container.
-    pub(crate) pointer: String,
+    pub(crate) pointer: PointerBuf,
     pub(crate) message: String,
 }
 
@@ -127,7 +128,7 @@ impl<'a> Jvm<'a> {
         }
         jvm.read_variable(process, "_JAVA_OPTIONS", None);
         if is_product {
-            jvm.note("/image".to_owned(), || "this image runs a JVM".to_owned());
+            jvm.note(pointer!["image"], || "this image runs a JVM".to_owned());
         }
         jvm
     }
@@ -136,7 +137,7 @@ impl<'a> Jvm<'a> {
         self.is_run_directly
     }
 
-    fn note(&mut self, pointer: String, message: impl FnOnce() -> String) {
+    fn note(&mut self, pointer: PointerBuf, message: impl FnOnce() -> String) {
         self.evidence.get_or_insert_with(|| Evidence { pointer, message: message() });
     }
 

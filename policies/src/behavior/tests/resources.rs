@@ -67,7 +67,8 @@ fn a_limit_range_names_the_item_that_sets_a_limit() {
     let range = object("v1", "LimitRange", &format!("spec: {{limits: {items}}}"));
     ask(&container(""), vec![range], |scope, _, container| {
         let defaults = Defaults::of(scope, "default");
-        let source = |resource| defaults.limit_source(resource).map(|(_, pointer)| pointer);
+        let source =
+            |resource| defaults.limit_source(resource).map(|(_, pointer)| pointer.to_string());
         assert_eq!([MEMORY, CPU].map(source), [Some("/spec/limits/0".to_owned()), None]);
         assert_eq!(defaults.limit(container, MEMORY), Setting::Is(quantity("2Gi")));
         assert_eq!(defaults.request(container, CPU), Setting::Is(quantity("50m")));

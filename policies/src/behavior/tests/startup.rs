@@ -24,7 +24,9 @@ fn an_unmeasured_jvm_needs_fifteen_cpu_seconds() {
 fn a_jvm_is_known_by_its_command_options_variables_or_image() {
     let evidence = |fields: &str| {
         ask(&container(fields), Vec::new(), |scope, pod, container| {
-            Jvm::of(&Process::of(scope, pod, container)).evidence.map(|evidence| evidence.pointer)
+            Jvm::of(&Process::of(scope, pod, container))
+                .evidence
+                .map(|evidence| evidence.pointer.to_string())
         })
     };
     for (fields, pointer) in [

@@ -1,4 +1,4 @@
-use super::tuning::{attribute, clients, name, pointer, shown, turn};
+use super::tuning::{attribute, clients, name, setting_pointer, shown, turn};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -23,8 +23,11 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         );
         let (culprit, wanted) =
             (if burst.set_by.is_some() { burst } else { qps }, 2 * qps.value.units());
-        attribute(out.raise(Warning, pointer(&workload, &client, culprit), message), &client)
-            .help(format!("raise {} for a burst of {wanted}", name(burst, "it")))
-            .unsafe_fix(turn(&workload, &client, burst, wanted));
+        attribute(
+            out.raise(Warning, setting_pointer(&workload, &client, culprit), message),
+            &client,
+        )
+        .help(format!("raise {} for a burst of {wanted}", name(burst, "it")))
+        .unsafe_fix(turn(&workload, &client, burst, wanted));
     }
 }

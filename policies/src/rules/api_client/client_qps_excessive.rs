@@ -1,4 +1,4 @@
-use super::tuning::{attribute, clients, pointer, shown};
+use super::tuning::{attribute, clients, setting_pointer, shown};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -21,7 +21,10 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             client.container,
             shown(&client.qps),
         );
-        attribute(out.raise(Note, pointer(&workload, &client, &client.qps), message), &client)
-            .help("lower it, or give the controller a FlowSchema and priority level of its own");
+        attribute(
+            out.raise(Note, setting_pointer(&workload, &client, &client.qps), message),
+            &client,
+        )
+        .help("lower it, or give the controller a FlowSchema and priority level of its own");
     }
 }

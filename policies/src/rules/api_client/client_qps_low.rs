@@ -1,4 +1,4 @@
-use super::tuning::{ample_qps, attribute, clients, name, pointer, raise_rate, shown};
+use super::tuning::{ample_qps, attribute, clients, name, raise_rate, setting_pointer, shown};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -25,7 +25,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         );
         let finding = out.raise(
             if qps.set_by.is_some() { Warning } else { Note },
-            pointer(&workload, &client, qps),
+            setting_pointer(&workload, &client, qps),
             message,
         );
         attribute(finding, &client)

@@ -1,4 +1,4 @@
-use super::tuning::{ample_qps, attribute, clients, name, pointer, raise_rate, shown};
+use super::tuning::{ample_qps, attribute, clients, name, raise_rate, setting_pointer, shown};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -28,11 +28,11 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             workers.value.millis() / qps.value.millis(),
         );
         let needed = workers.value.scaled(1, most).units().max(ample_qps(scope));
-        let finding = out.raise(Warning, pointer(&workload, &client, workers), message);
+        let finding = out.raise(Warning, setting_pointer(&workload, &client, workers), message);
         attribute(finding, &client)
             .see(
                 workload.object,
-                pointer(&workload, &client, qps),
+                setting_pointer(&workload, &client, qps),
                 "one rate limit for all workers",
             )
             .help(format!(

@@ -146,7 +146,7 @@ fn turned_off<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findi
                            seat and starve nodes and controllers";
             out.raise(
                 Warning,
-                workload.container_field(container, &word.origin.pointer()),
+                workload.container_pointer(container, word.origin.pointer()),
                 message,
             )
             .part(container.name.as_str())

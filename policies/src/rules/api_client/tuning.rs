@@ -1,7 +1,7 @@
 //! Pointing at a client's settings, and changing them.
 
 use crate::Finding;
-use crate::behavior::api_client::{Client, Dial};
+use crate::behavior::api_client::{Client, ParameterValue};
 use crate::rules::prelude::*;
 
 pub(super) fn clients<'a>(
@@ -16,31 +16,40 @@ pub(super) fn clients<'a>(
 }
 
 /// `5` or `0.5`, with ` by default` where nothing sets it.
-pub(super) fn shown(dial: &Dial<'_>) -> String {
+pub(super) fn shown(setting: &ParameterValue<'_>) -> String {
     let is_zero = |text: &str| text.parse() == Ok(Quantity::ZERO);
-    let origin = match &dial.set_by {
+    let origin = match &setting.set_by {
         None => " by default",
         Some((word, offset)) if is_zero(&word.text[*offset..]) => " (which is what 0 means)",
         Some(_) => "",
     };
-    format!("{}{origin}", dial.value.as_decimal())
+    format!("{}{origin}", setting.value.as_decimal())
 }
 
-/// How to give the dial a value, such as `--kube-api-qps`.
-pub(super) fn name(dial: &Dial<'_>, fallback: &str) -> String {
+/// How to give the setting a value, such as `--kube-api-qps`.
+pub(super) fn name(setting: &ParameterValue<'_>, fallback: &str) -> String {
     let written =
-        dial.set_by.as_ref().and_then(|(word, offset)| word.text[..*offset].strip_suffix('='));
+        setting.set_by.as_ref().and_then(|(word, offset)| word.text[..*offset].strip_suffix('='));
     let only = |names: &[String]| if let [name] = names { Some(name.clone()) } else { None };
-    let known =
-        || only(&dial.knob.flags).map(|flag| format!("--{flag}")).or_else(|| only(&dial.knob.env));
+    let known = || {
+        only(&setting.parameter.flags)
+            .map(|flag| format!("--{flag}"))
+            .or_else(|| only(&setting.parameter.env))
+    };
     written.map(str::to_owned).or_else(known).unwrap_or_else(|| fallback.to_owned())
 }
 
-/// The field that sets the dial, or the image whose default it is.
-pub(super) fn pointer(workload: &Workload, client: &Client<'_>, dial: &Dial<'_>) -> String {
-    let field =
-        dial.set_by.as_ref().map_or_else(|| "/image".to_owned(), |(word, _)| word.origin.pointer());
-    workload.container_field(client.container, &field)
+/// The field that sets the setting, or the image whose default it is.
+pub(super) fn setting_pointer(
+    workload: &Workload,
+    client: &Client<'_>,
+    setting: &ParameterValue<'_>,
+) -> PointerBuf {
+    let field = setting
+        .set_by
+        .as_ref()
+        .map_or_else(|| pointer!["image"], |(word, _)| word.origin.pointer());
+    workload.container_pointer(client.container, &field)
 }
 
 /// Names the finding's container, and any ConfigMap that its numbers came from.
@@ -49,8 +58,8 @@ pub(super) fn attribute<'f, 'a>(
     client: &Client<'a>,
 ) -> &'f mut Finding<'a> {
     let burst = if let Setting::Is(burst) = &client.burst { Some(burst) } else { None };
-    let dials = [Some(&client.qps), burst, client.raised_workers.as_ref()];
-    if let Some(map) = dials.into_iter().find_map(|dial| dial?.set_by.as_ref()?.0.via) {
+    let settings = [Some(&client.qps), burst, client.raised_workers.as_ref()];
+    if let Some(map) = settings.into_iter().find_map(|setting| setting?.set_by.as_ref()?.0.via) {
         finding.because(map, "/data", "set here");
     }
     finding.part(client.container.name.as_str())
@@ -60,23 +69,23 @@ pub(super) fn attribute<'f, 'a>(
 pub(super) fn turn(
     workload: &Workload,
     client: &Client<'_>,
-    dial: &Dial<'_>,
+    setting: &ParameterValue<'_>,
     value: i128,
 ) -> Option<Edit> {
     let multiplier = i128::from(client.controller.multiplier.unwrap_or(1).max(1));
     let number = (value + multiplier - 1) / multiplier;
-    match &dial.set_by {
+    match &setting.set_by {
         Some((word, offset)) => word.verbatim.then(|| {
             Edit::replace(
-                pointer(workload, client, dial),
+                setting_pointer(workload, client, setting),
                 format!("{}{number}", &word.text[..*offset]),
             )
         }),
         None => {
             let list = if client.container.args.is_empty() { "/command/-" } else { "/args/-" };
-            let flag = dial.knob.flags.first().filter(|_| client.takes_flags)?;
+            let flag = setting.parameter.flags.first().filter(|_| client.takes_flags)?;
             Some(Edit::add(
-                workload.container_field(client.container, list),
+                workload.container_pointer(client.container, list),
                 format!("--{flag}={number}"),
             ))
         }

@@ -94,7 +94,7 @@ impl<'a> Covered<'a> {
 }
 
 /// The field that holds the demand.
-pub(super) fn pointer(demand: Demand) -> &'static str {
+pub(super) fn demand_pointer(demand: Demand) -> &'static str {
     match demand {
         Demand::MinAvailable(_) => "/spec/minAvailable",
         Demand::MaxUnavailable(_) => "/spec/maxUnavailable",

@@ -1,4 +1,4 @@
-use super::covered::{Covered, Member, pointer};
+use super::covered::{Covered, Member, demand_pointer};
 use crate::behavior::budget::{Census, Demand, Scale};
 use crate::rules::prelude::*;
 
@@ -31,7 +31,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         if may_be_scaled { (Warning, ", unless an autoscaler adds replicas") } else { (Error, "") };
 
     let message = format!("{}, so {consequence}{proviso}", arithmetic(demand, pods.unwrap_or(0)));
-    let finding = out.raise(severity, pointer(demand), message);
+    let finding = out.raise(severity, demand_pointer(demand), message);
     let can_scale = members.iter().all(|member| member.scale == Scale::Replicas);
     finding
         .help(help(demand, pods, can_scale))
@@ -46,7 +46,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         if !std::ptr::eq(object, member.workload.object) {
             finding.see(
                 member.workload.object,
-                member.workload.pod_metadata("/labels"),
+                member.workload.pod_metadata_pointer("/labels"),
                 "the budget selects these pods",
             );
         }

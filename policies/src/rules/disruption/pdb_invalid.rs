@@ -8,7 +8,7 @@ fn check<'a>(_: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
     const REFUSED: &str = "so the API server refuses the budget";
     for (key, text) in &budget.malformed {
         let (pointer, number) =
-            (format!("/spec/{key}"), text.parse::<i32>().ok().filter(|number| *number >= 0));
+            (pointer!["spec", *key], text.parse::<i32>().ok().filter(|number| *number >= 0));
         let finding = out.raise(
             Error,
             &pointer,
@@ -28,7 +28,7 @@ fn check<'a>(_: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
         if let Some(amount) = setting.known().filter(|amount| !is_valid(*amount)) {
             out.raise(
                 Error,
-                format!("/spec/{key}"),
+                pointer!["spec", key],
                 format!("{key} {amount} is out of range, {REFUSED}"),
             )
             .part(key)

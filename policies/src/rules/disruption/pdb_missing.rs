@@ -13,7 +13,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let message = format!(
         "no budget in view covers these {replicas} replicas, so drains may evict them all at once"
     );
-    out.raise(Note, workload.replicas_field(), message).resting_on_others().help(
+    out.raise(Note, workload.replicas_pointer(), message).resting_on_others().help(
         "add a PodDisruptionBudget with maxUnavailable: 1 and unhealthyPodEvictionPolicy: \
          AlwaysAllow",
     );

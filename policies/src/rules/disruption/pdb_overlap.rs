@@ -37,7 +37,11 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         )
         .part(name)
         .because(other.object, "/spec/selector", "the other budget")
-        .because(workload.object, workload.pod_metadata("/labels"), "both match these labels")
+        .because(
+            workload.object,
+            workload.pod_metadata_pointer("/labels"),
+            "both match these labels",
+        )
         .help("narrow one selector, or remove one budget");
     }
 }

@@ -67,18 +67,18 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
 /// A reason to expect crash loops.
 struct Evidence<'a> {
     object: &'a Object,
-    pointer: String,
+    pointer: PointerBuf,
     sign: String,
 }
 
 fn annotation<'a>(
     object: &'a Object,
     annotations: &Labels,
-    metadata: &str,
+    metadata: impl AsPointer,
 ) -> Option<Evidence<'a>> {
     (annotations.get("seaworthy/flaky") == Some("true")).then(|| Evidence {
         object,
-        pointer: format!("{metadata}/annotations/seaworthy~1flaky"),
+        pointer: metadata.as_pointer().concat(&pointer!["annotations", "seaworthy/flaky"]),
         sign: "is marked seaworthy/flaky".to_owned(),
     })
 }
@@ -98,7 +98,7 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
                 crash_looping: 0,
             };
             Some((
-                workload.container_field(container, ""),
+                workload.container_pointer(container, ""),
                 format!("has {} in its profile", symptoms(scope, health)?),
             ))
         })
@@ -109,10 +109,12 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
     };
     let running = || {
         symptoms(scope, scope.context.index.health(object.id()))
-            .map(|seen| ("/kind".to_owned(), format!("has {seen} in its pods")))
+            .map(|seen| (pointer!["kind"], format!("has {seen} in its pods")))
     };
     own_annotation(object)
-        .or_else(|| annotation(object, &workload.pod.annotations, &workload.pod_metadata("")))
+        .or_else(|| {
+            annotation(object, &workload.pod.annotations, workload.pod_metadata_pointer(""))
+        })
         .or_else(|| {
             running().or_else(profiled).or_else(predicted).map(|(pointer, sign)| Evidence {
                 object,
@@ -129,7 +131,7 @@ fn live_evidence<'a>(scope: &Scope<'a>, selector: &Selector) -> Option<Evidence<
     let (object, seen) = pods.min_by_key(|(pod, _)| pod.id())?;
     Some(Evidence {
         object,
-        pointer: "/status/containerStatuses".to_owned(),
+        pointer: pointer!["status", "containerStatuses"],
         sign: format!("has {seen}"),
     })
 }

@@ -1,4 +1,4 @@
-use super::covered::{Covered, Member, pointer};
+use super::covered::{Covered, Member, demand_pointer};
 use crate::behavior::budget::{Demand, Scale};
 use crate::rules::prelude::*;
 
@@ -34,7 +34,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     };
     let finding = out.raise(
         severity,
-        pointer(demand),
+        demand_pointer(demand),
         format!("{field} needs a replica count and {lack} {owners}, so {consequence}"),
     );
     finding.help(if unscalable.len() == covered.members.len() {
@@ -45,7 +45,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     for member in unscalable.iter().take(8) {
         finding.because(
             member.workload.object,
-            member.workload.pod_metadata("/labels"),
+            member.workload.pod_metadata_pointer("/labels"),
             "the budget selects these pods",
         );
     }

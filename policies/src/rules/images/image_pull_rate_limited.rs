@@ -26,7 +26,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let source = format!("{} comes from Docker Hub with no pull secret", first.image);
     let each_start = from_hub.filter(|(_, always)| *always).count() as u32;
     let surge = starts(scope, workload).map(|(pods, when)| (pods.saturating_mul(each_start), when));
-    let pointer = workload.container_field(first, "/image");
+    let pointer = workload.container_pointer(first, "/image");
     let finding = match surge
         .filter(|(pulls, _)| *pulls > limit && scope.view(Kind::ServiceAccount) != View::Absent)
     {

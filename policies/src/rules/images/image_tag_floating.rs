@@ -18,7 +18,7 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
                  version",
                 container.image
             );
-            out.raise(Note, workload.container_field(container, "/image"), message)
+            out.raise(Note, workload.container_pointer(container, "/image"), message)
                 .part(container.name.as_str())
                 .help("name a version or a digest");
         }

@@ -19,8 +19,9 @@ impl<'a> Constraint<'a> {
         })
     }
 
-    pub(super) fn field(&self, rest: &str) -> String {
-        self.workload.pod_field(&format!("/topologySpreadConstraints/{}{rest}", self.position))
+    pub(super) fn field(&self, rest: impl AsPointer) -> PointerBuf {
+        let constraint = pointer!["topologySpreadConstraints", self.position];
+        self.workload.pod_spec_pointer(constraint.concat(rest.as_pointer()))
     }
 
     /// A pod may have a hard and a soft constraint on one key.

@@ -21,7 +21,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             "only the scheduler's weak default keeps these {replicas} replicas apart, so one node \
              or zone may hold them all"
         );
-        out.raise(Note, workload.replicas_field(), message).help(
+        out.raise(Note, workload.replicas_pointer(), message).help(
             "add a topologySpreadConstraint on topology.kubernetes.io/zone with maxSkew: 1 and \
              ScheduleAnyway",
         );

@@ -50,7 +50,7 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             format!("{cause}, so they are not spread over {}s", constraint.domain()),
         )
         .part(constraint.name())
-        .see(workload.object, workload.pod_metadata("/labels"), "the pods' labels")
+        .see(workload.object, workload.pod_metadata_pointer("/labels"), "the pods' labels")
         .help(help)
         .unsafe_fix(edit);
     }

@@ -52,7 +52,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .part(constraint.name())
             .help("add a label that only this workload's pods have to the selector");
         for other in others.iter().take(3) {
-            finding.because(other.object, other.pod_metadata("/labels"), "counted too");
+            finding.because(other.object, other.pod_metadata_pointer("/labels"), "counted too");
         }
     }
 }

@@ -22,8 +22,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         "{autoscaler} scales this workload{reach}, but each apply resets it to {}",
         count(pinned, "replica")
     );
-    out.raise(Warning, workload.replicas_field(), message)
+    out.raise(Warning, workload.replicas_pointer(), message)
         .because(autoscaler.object, "/spec/scaleTargetRef", "owns the replica count")
         .help("remove replicas; the first client-side apply after that resets the count to 1 once")
-        .unsafe_fix([Edit::remove(workload.replicas_field())]);
+        .unsafe_fix([Edit::remove(workload.replicas_pointer())]);
 }

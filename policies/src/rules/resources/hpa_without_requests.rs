@@ -37,7 +37,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
              this metric fails and cannot scale it",
             list(&lacking),
         );
-        let finding = out.raise(Error, metric.pointer.as_str(), message);
+        let finding = out.raise(Error, &metric.pointer, message);
         finding.part(
             metric
                 .container
@@ -50,7 +50,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         for container in lacking {
             finding.because(
                 workload.object,
-                workload.container_field(container, "/resources/requests"),
+                workload.container_pointer(container, "/resources/requests"),
                 format!("no {resource} request"),
             );
         }

@@ -19,7 +19,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             );
             out.raise(
                 Note,
-                workload.container_field(container, "/resources/limits/memory"),
+                workload.container_pointer(container, "/resources/limits/memory"),
                 message,
             )
             .part(container.name.as_str())

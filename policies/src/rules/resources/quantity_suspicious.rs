@@ -33,10 +33,10 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
                 continue;
             };
             let field = |list: &str| {
-                let rest = format!("/resources/{list}/{resource}");
+                let rest = pointer!["resources", list, resource];
                 container.map_or_else(
-                    || workload.pod_field(&rest),
-                    |container| workload.container_field(container, &rest),
+                    || workload.pod_spec_pointer(&rest),
+                    |container| workload.container_pointer(container, &rest),
                 )
             };
             let holder = container.map_or("the pod".to_owned(), Container::to_string);

@@ -1,5 +1,4 @@
 use super::quantity_suspicious::is_absurd;
-use crate::pointer::escape;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -18,14 +17,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             else {
                 continue;
             };
-            let field = |list| {
-                workload
-                    .container_field(container, &format!("/resources/{list}/{}", escape(resource)))
+            let field = |list: &str| {
+                workload.container_pointer(container, pointer!["resources", list, resource])
             };
-            let finding = match defaults
-                .limit_source(resource)
-                .filter(|_| container.resources.limits.get(resource).is_unset())
-            {
+            let is_defaulted = container.resources.limits.get(resource).is_unset();
+            let limit_range = if is_defaulted { defaults.limit_source(resource) } else { None };
+            let finding = match limit_range {
                 None => out
                     .raise(
                         Error,
@@ -52,7 +49,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
     for resource in pod.resources.requests.names() {
         if let Some(excess) = excess(&pod.resources, pod.resources.limits.get(resource), resource) {
-            let pointer = workload.pod_field(&format!("/resources/requests/{}", escape(resource)));
+            let pointer = workload.pod_spec_pointer(pointer!["resources", "requests", resource]);
             out.raise(Error, pointer, format!("the pod {excess}, so the API server refuses it"))
                 .part(resource)
                 .help("raise the limit or lower the request");

@@ -1,7 +1,8 @@
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::behavior::resources::Qos;
 use crate::behavior::startup::measurement::profile_of;
+use crate::rules::parents;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -63,12 +64,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             ),
         };
         let message = format!("{container} has no {what} request{proviso}; {consequence}");
-        out.raise(severity, workload.container_field(container, "/resources/requests"), message)
-            .part(container.name.as_str())
-            .help(help)
-            .unsafe_fix(
-                measured.map(|amounts| fix(&workload, container, amounts)).unwrap_or_default(),
-            );
+        let requests = workload.container_pointer(container, "/resources/requests");
+        let finding = out.raise(severity, &requests, message);
+        finding.part(container.name.as_str()).help(help);
+        if let Some(amounts) = measured {
+            finding.unsafe_fix(parents::set_all(&workload, &requests, amounts));
+        }
     }
 }
 
@@ -103,18 +104,4 @@ fn measured_requests<'a>(
             Some(((*resource).to_owned(), amount(resource)?.display_for(resource).into()))
         })
         .collect()
-}
-
-fn fix(workload: &Workload, container: &Container, amounts: Map<String, Value>) -> Vec<Edit> {
-    let resources = workload.container_field(container, "/resources");
-    if container.resources.requests_are_written {
-        amounts
-            .into_iter()
-            .map(|(resource, amount)| Edit::add(format!("{resources}/requests/{resource}"), amount))
-            .collect()
-    } else if container.resources.is_written {
-        vec![Edit::add(format!("{resources}/requests"), amounts)]
-    } else {
-        vec![Edit::add(resources, json!({"requests": amounts}))]
-    }
 }

@@ -1,11 +1,9 @@
-use serde_json::json;
-
 use crate::behavior::replicas::is_long_running;
 use crate::behavior::scale_down::{
     DO_NOT_DISRUPT, Occupant, Owner, Reason, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
 };
 use crate::config::simulate::Flavor;
-use crate::pointer::escape;
+use crate::rules::parents;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -20,7 +18,7 @@ const HOLDS: &str = "the cluster autoscaler keeps any node that runs such a pod"
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let object = scope.subject;
     if object.kind == Kind::Node && object.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
-        let pointer = format!("/metadata/annotations/{}", escape(SCALE_DOWN_DISABLED));
+        let pointer = pointer!["metadata", "annotations", SCALE_DOWN_DISABLED];
         out.raise(
             Note,
             &pointer,
@@ -43,8 +41,8 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     }
 }
 
-fn annotation(workload: &Workload, key: &str) -> String {
-    workload.pod_metadata(&format!("/annotations/{}", escape(key)))
+fn annotation(workload: &Workload, key: &str) -> PointerBuf {
+    workload.pod_metadata_pointer(pointer!["annotations", key])
 }
 
 fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
@@ -120,7 +118,7 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
                 .join(",");
             out.raise(
                 Note,
-                workload.pod_field(&format!("/volumes/{first}")),
+                workload.pod_spec_pointer(pointer!["volumes", first]),
                 format!(
                     "the pods keep {} on the node's disk, and except on GKE {HOLDS} ({id})",
                     list(names())
@@ -134,9 +132,10 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
 }
 
 fn annotate(workload: &Workload, key: &str, value: String) -> Option<Edit> {
-    if workload.pod.annotations_are_written {
-        return Some(Edit::add(annotation(workload, key), value));
+    // A template with neither labels nor annotations may have no `metadata` to add to.
+    let annotations = workload.pod_metadata_pointer("/annotations");
+    if workload.pod.labels.is_empty() && !workload.absent_mappings(&annotations).is_empty() {
+        return None;
     }
-    (!workload.pod.labels.is_empty())
-        .then(|| Edit::add(workload.pod_metadata("/annotations"), json!({key: value})))
+    Some(parents::set(workload, annotation(workload, key), value))
 }

@@ -4,7 +4,7 @@ use super::{heap_exceeds_limit, limit_below_startup_peak, liveness_kills_startup
 use crate::rules::prelude::*;
 
 /// Finds the field at fault, if any container has that fault.
-type Predictor = for<'a> fn(&Scope<'a>, Of<'a, Workload>) -> Option<String>;
+type Predictor = for<'a> fn(&Scope<'a>, Of<'a, Workload>) -> Option<PointerBuf>;
 
 const PREDICTORS: [(&Definition, Predictor, &str); 3] = [
     (
@@ -28,7 +28,7 @@ const PREDICTORS: [(&Definition, Predictor, &str); 3] = [
 pub(in crate::rules) fn predicted_crash_loop<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
-) -> Option<(String, &'static str)> {
+) -> Option<(PointerBuf, &'static str)> {
     for (definition, predict, cause) in PREDICTORS {
         if let Some(pointer) = predict(scope, workload)
             && !is_dismissed(scope, definition, workload.object)

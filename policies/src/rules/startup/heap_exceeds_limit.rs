@@ -25,7 +25,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             heap.size.as_memory(),
             proviso(&heap)
         );
-        let pointer = workload.container_field(container, &heap.origin.pointer());
+        let pointer = workload.container_pointer(container, heap.origin.pointer());
         let finding =
             out.raise(if is_fatal(&heap, &limit) { Error } else { Warning }, pointer, message);
         limit.explain(finding.part(container.name.as_str()).help(help(&heap, limit.amount)));
@@ -39,10 +39,11 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 pub(super) fn fatal_heap_setting<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
-) -> Option<String> {
+) -> Option<PointerBuf> {
     workload.spec.pod.containers.iter().find_map(|container| {
         let (heap, limit) = heap_and_limit(scope, workload, container)?;
-        is_fatal(&heap, &limit).then(|| workload.container_field(container, &heap.origin.pointer()))
+        is_fatal(&heap, &limit)
+            .then(|| workload.container_pointer(container, heap.origin.pointer()))
     })
 }
 

@@ -32,7 +32,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         finding.help("add -XX:MaxRAMPercentage=75 to JAVA_TOOL_OPTIONS");
         limit.explain(finding.see(
             workload.object,
-            workload.container_field(container, &evidence.pointer),
+            workload.container_pointer(container, &evidence.pointer),
             &evidence.message,
         ));
     }

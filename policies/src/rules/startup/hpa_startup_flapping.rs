@@ -58,7 +58,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             worst.measured.provenance()
         );
         let window = worst.seconds.saturating_add(60).div_ceil(60).saturating_mul(60).min(3600);
-        out.raise(Warning, metric.pointer.as_str(), message)
+        out.raise(Warning, &metric.pointer, message)
             .part(metric.container.as_deref().unwrap_or_default())
             .help(format!(
                 "set behavior.scaleUp.stabilizationWindowSeconds: {window}, or keep the pod \
@@ -66,7 +66,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             ))
             .because(
                 workload.object,
-                workload.container_field(worst.container, ""),
+                workload.container_pointer(worst.container, ""),
                 "is Ready before its burst is over",
             );
     }

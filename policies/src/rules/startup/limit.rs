@@ -1,18 +1,17 @@
 //! The limit that binds a container, and where it is written.
 
-use serde_json::json;
-
+use crate::rules::parents;
 use crate::rules::prelude::*;
 use crate::{Finding, Object, Quantity};
 
 pub(super) struct Limit<'a> {
     pub(super) amount: Quantity,
     /// Where it is in the workload, or would be written to replace a LimitRange's.
-    pub(super) pointer: String,
+    pub(super) pointer: PointerBuf,
     resource: &'static str,
     container: &'a Container,
     workload: Of<'a, Workload>,
-    limit_range: Option<(&'a Object, String)>,
+    limit_range: Option<(&'a Object, PointerBuf)>,
 }
 
 impl<'a> Limit<'a> {
@@ -24,22 +23,16 @@ impl<'a> Limit<'a> {
     ) -> Setting<Self> {
         let defaults = Defaults::of(scope, workload.object.id().namespace());
         defaults.binding_limit(&workload.pod, container, resource).map(|amount| {
-            let field = format!("/resources/limits/{resource}");
+            let field = pointer!["resources", "limits", resource];
             let is_own = defaults.limit(container, resource) == Setting::Is(amount);
             let is_default = is_own && container.resources.limits.get(resource).is_unset();
+            let limit_range = if is_default { defaults.limit_source(resource) } else { None };
             let pointer = if is_own {
-                workload.container_field(container, &field)
+                workload.container_pointer(container, &field)
             } else {
-                workload.pod_field(&field)
+                workload.pod_spec_pointer(&field)
             };
-            Self {
-                amount,
-                pointer,
-                resource,
-                container,
-                workload,
-                limit_range: defaults.limit_source(resource).filter(|_| is_default),
-            }
+            Self { amount, pointer, resource, container, workload, limit_range }
         })
     }
 
@@ -62,7 +55,7 @@ impl<'a> Limit<'a> {
                 pointer,
                 format!("gives {} its {}", self.container, self.phrase()),
             );
-        } else if finding.pointer != self.pointer
+        } else if finding.pointer != self.pointer.as_str()
             || !std::ptr::eq(finding.object, self.workload.object)
         {
             finding.because(self.workload.object, &self.pointer, self.phrase());
@@ -71,18 +64,12 @@ impl<'a> Limit<'a> {
 
     /// The edit that sets it. There is none for a pod's own limit, which its other containers share.
     pub(super) fn set_to(&self, text: String) -> Option<Edit> {
-        let (written, field) =
-            (&self.container.resources, |rest| self.workload.container_field(self.container, rest));
-        if !self.pointer.starts_with(&field("/")) {
+        if !self.pointer.starts_with(&self.workload.container_pointer(self.container, "")) {
             return None;
         }
-        Some(match (written.limits.get(self.resource), written.limits.is_empty()) {
-            (Setting::Is(_), _) => Edit::replace(&self.pointer, text),
-            (_, false) => Edit::add(&self.pointer, text),
-            _ if written.is_written => {
-                Edit::add(field("/resources/limits"), json!({self.resource: text}))
-            }
-            _ => Edit::add(field("/resources"), json!({"limits": {self.resource: text}})),
+        Some(match self.container.resources.limits.get(self.resource) {
+            Setting::Is(_) => Edit::replace(&self.pointer, text),
+            _ => parents::set(&self.workload, &self.pointer, text),
         })
     }
 }

@@ -29,7 +29,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 pub(super) fn fatal_memory_limit<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
-) -> Option<String> {
+) -> Option<PointerBuf> {
     workload.spec.pod.containers.iter().find_map(|container| {
         let measured = Measurement::of(scope, workload, container)?;
         let limit = Limit::of(scope, workload, container, MEMORY).known()?;

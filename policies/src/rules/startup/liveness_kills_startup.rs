@@ -53,9 +53,9 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
                 |measured| measured.provenance()
             )
         );
-        let field = |rest: &str| workload.container_field(container, rest);
-        let finding = out.raise(severity, field(&format!("/{}", allowance.field)), message);
-        let (help, fix) = remedy(allowance, start.seconds, field);
+        let probe = workload.container_pointer(container, pointer![allowance.field]);
+        let finding = out.raise(severity, probe, message);
+        let (help, fix) = remedy(&workload, container, allowance, start.seconds);
         finding.part(container.name.as_str()).help(help).unsafe_fix(fix);
         if let Some(limit) = &start.limit {
             limit.explain(finding);
@@ -64,10 +64,13 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 }
 
 /// The field of the first probe that may kill its container before it has started.
-pub(super) fn killing_probe<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<String> {
+pub(super) fn killing_probe<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> Option<PointerBuf> {
     workload.spec.pod.long_running().find_map(|container| {
         let (allowance, _) = late_start(scope, workload, container)?;
-        Some(workload.container_field(container, &format!("/{}", allowance.field)))
+        Some(workload.container_pointer(container, pointer![allowance.field]))
     })
 }
 
@@ -134,10 +137,12 @@ fn may_answer_before_ready(
 
 /// A startup probe that waits twice as long as the start.
 fn remedy(
+    workload: &Workload,
+    container: &Container,
     allowance: Allowance<'_>,
     seconds: u64,
-    field: impl Fn(&str) -> String,
 ) -> (String, Vec<Edit>) {
+    let field = |rest: &'static str| workload.container_pointer(container, rest);
     let failures =
         seconds.saturating_mul(2).div_ceil(allowance.period.max(1)).min(i32::MAX as u64 - 1) + 1;
     let threshold = Edit::add(field("/startupProbe/failureThreshold"), json!(failures));

@@ -40,7 +40,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         );
         let written =
             if container.resources.requests.get(CPU).is_unset() { "limits" } else { "requests" };
-        let pointer = workload.container_field(container, &format!("/resources/{written}/cpu"));
+        let pointer = workload.container_pointer(container, pointer!["resources", written, "cpu"]);
         let help = format!(
             "request about {}, and leave the limit high or unset so that a start can use spare CPU",
             steady.as_cpu()

@@ -29,7 +29,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         ));
         limit.explain(finding.see(
             workload.object,
-            workload.container_field(container, &evidence.pointer),
+            workload.container_pointer(container, &evidence.pointer),
             evidence.message,
         ));
     }

@@ -10,7 +10,7 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 const DEFAULT_DEADLINE: u32 = 600;
-const FIELD: &str = "/spec/progressDeadlineSeconds";
+const FIELD: &Pointer = Pointer::from_static("/spec/progressDeadlineSeconds");
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let starts = workload.spec.pod.long_running().filter_map(|container| {
@@ -43,7 +43,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let is_own = std::ptr::eq(owner.object, workload.object);
     let finding = out.raise(
         Warning,
-        if is_own { FIELD.to_owned() } else { workload.container_field(container, "") },
+        if is_own { FIELD.to_buf() } else { workload.container_pointer(container, "") },
         message,
     );
     let first = if limit.is_some() { "raise the CPU limit, or " } else { "" };

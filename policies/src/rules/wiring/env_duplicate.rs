@@ -15,7 +15,7 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
         for repeats in positions.chunk_by(|left, right| env[*left].name == env[*right].name) {
             let [first, .., last] = *repeats else { continue };
             let (name, field) = (&env[first].name, |at: usize| {
-                workload.container_field(container, &format!("/env/{at}"))
+                workload.container_pointer(container, pointer!["env", at])
             });
             let reference = format!("$({name})");
             let refers = |variable: &EnvVar| matches!(&variable.value, EnvValue::Literal(value) if value.contains(&reference));

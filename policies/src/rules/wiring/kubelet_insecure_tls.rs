@@ -23,7 +23,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         if let Some((word, "" | "=true")) = last {
             let message = "--kubelet-insecure-tls is meant for tests: metrics-server trusts any \
                            kubelet, and autoscalers act on what it reports";
-            out.raise(Note, workload.container_field(container, &word.origin.pointer()), message)
+            out.raise(Note, workload.container_pointer(container, word.origin.pointer()), message)
                 .part(container.name.as_str())
                 .help(
                     "give the kubelets serving certificates from the cluster's CA, and remove the \

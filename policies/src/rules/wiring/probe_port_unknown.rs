@@ -49,7 +49,7 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
             };
             out.raise(
                 Error,
-                workload.container_field(container, &format!("/{key}/{handler}/port")),
+                workload.container_pointer(container, pointer![key, *handler, "port"]),
                 message,
             )
             .part(format!("{}/{key}", container.name))

@@ -24,11 +24,11 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
                 "{container} is restarted after {kill} s of the failure that takes it out of \
                  service after {unready} s, so an overload becomes a restart"
             );
-            out.raise(Note, workload.container_field(container, "/livenessProbe"), message)
+            out.raise(Note, workload.container_pointer(container, "/livenessProbe"), message)
                 .part(container.name.as_str())
                 .see(
                     workload.object,
-                    workload.container_field(container, "/readinessProbe"),
+                    workload.container_pointer(container, "/readinessProbe"),
                     "the same check",
                 )
                 .help(

@@ -25,7 +25,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         "the pods have no readiness probe, so {service} sends them traffic whether or not they \
          can answer"
     );
-    out.raise(Note, workload.container_field(server, "/readinessProbe"), message)
+    out.raise(Note, workload.container_pointer(server, "/readinessProbe"), message)
         .because(service.object, "/spec/selector", "selects these pods")
         .help(format!("add a readinessProbe to {server}"));
 }

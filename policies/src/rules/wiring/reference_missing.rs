@@ -13,7 +13,7 @@ pub(super) const RULE: Definition = Definition::new(
 struct Reference<'a> {
     kind: Kind,
     name: &'a str,
-    pointer: String,
+    pointer: PointerBuf,
     consequence: &'static str,
 }
 
@@ -84,14 +84,14 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
             add(
                 target.built_in_kind(),
                 &target.name,
-                "/spec/scaleTargetRef/name".to_owned(),
+                pointer!["spec", "scaleTargetRef", "name"],
                 "nothing is scaled",
             );
         }
         Spec::Ingress(ingress) => {
-            ingress.backends.iter().for_each(|(pointer, name)| {
-                add(Kind::Service, name, pointer.clone(), "requests to it fail")
-            });
+            for (pointer, name) in &ingress.backends {
+                add(Kind::Service, name, pointer.clone(), "requests to it fail");
+            }
         }
         Spec::Workload(workload)
             if scope.subject.view().is_some_and(|workload| runs_pods(scope, workload)) =>
@@ -100,14 +100,14 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
                 add(
                     Kind::Service,
                     &set.service_name,
-                    "/spec/serviceName".to_owned(),
+                    pointer!["spec", "serviceName"],
                     "the pods get no DNS names",
                 );
             }
             add(
                 Kind::ServiceAccount,
                 &workload.pod.service_account,
-                workload.pod_field("/serviceAccountName"),
+                workload.pod_spec_pointer("/serviceAccountName"),
                 "no pod is created",
             );
             mounted(workload, |kind, name, pointer| {
@@ -120,18 +120,18 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
 }
 
 /// Each ConfigMap and Secret that the pods cannot start without.
-fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, String)) {
+fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, PointerBuf)) {
     for (at, volume) in workload.pod.volumes.iter().enumerate() {
-        let (kind, name, field) = match &volume.source {
+        let (kind, name, [source, key]) = match &volume.source {
             VolumeSource::ConfigMap { name, optional: false } => {
-                (Kind::ConfigMap, name, "configMap/name")
+                (Kind::ConfigMap, name, ["configMap", "name"])
             }
             VolumeSource::Secret { name, optional: false } => {
-                (Kind::Secret, name, "secret/secretName")
+                (Kind::Secret, name, ["secret", "secretName"])
             }
             _ => continue,
         };
-        add(kind, name, workload.pod_field(&format!("/volumes/{at}/{field}")));
+        add(kind, name, workload.pod_spec_pointer(pointer!["volumes", at, source, key]));
     }
     for container in &workload.pod.containers {
         for (at, source) in
@@ -145,7 +145,7 @@ fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, String
             add(
                 kind,
                 &source.name,
-                workload.container_field(container, &format!("/envFrom/{at}/{field}/name")),
+                workload.container_pointer(container, pointer!["envFrom", at, field, "name"]),
             );
         }
         for (at, variable) in container.env.iter().enumerate() {
@@ -159,7 +159,8 @@ fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, String
             add(
                 kind,
                 &key.name,
-                workload.container_field(container, &format!("/env/{at}/valueFrom/{field}/name")),
+                workload
+                    .container_pointer(container, pointer!["env", at, "valueFrom", field, "name"]),
             );
         }
     }

@@ -41,6 +41,6 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
         "/spec/selector",
         format!("the selector asks for {unmet} and the pod template has {has}, {REFUSED}"),
     )
-    .because(workload.object, workload.pod_metadata("/labels"), "the template's labels")
+    .because(workload.object, workload.pod_metadata_pointer("/labels"), "the template's labels")
     .help("change the template's labels; the selector of an existing workload cannot change");
 }

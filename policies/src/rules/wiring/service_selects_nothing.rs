@@ -44,11 +44,15 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
         };
         out.raise(
             Warning,
-            format!("/spec/ports/{at}/targetPort"),
+            pointer!["spec", "ports", *at, "targetPort"],
             format!("no selected pod has a port named {name}, so this port has no endpoints"),
         )
         .part(name.as_str())
-        .because(first.object, first.pod_field("/containers"), format!("no port named {name}"))
+        .because(
+            first.object,
+            first.pod_spec_pointer("/containers"),
+            format!("no port named {name}"),
+        )
         .help("name the container's port so, or use its number");
     }
 }

@@ -14,14 +14,14 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
     let (pointer, cause, event, help) = if Replicas::of(scope, workload).highest() == Some(1) {
         (
-            workload.replicas_field(),
+            workload.replicas_pointer(),
             "there is only one pod",
             "drain or crash",
             "run at least 2 replicas",
         )
     } else if workload.update.strategy == Strategy::Recreate {
         (
-            "/spec/strategy/type",
+            Pointer::from_static("/spec/strategy/type"),
             "Recreate stops every pod before it starts a new one",
             "rollout",
             "use RollingUpdate",
