@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::tree::{Content, Document, Slot, Text, children};
+use crate::tree::{Content, Document, Slot, TextRange, children};
 
 /// Up to this many keys, comparing each pair is faster than hashing.
 const SMALL_MAP: usize = 24;
@@ -20,26 +20,27 @@ impl Builder {
         Self { slots, text, entries: Vec::new() }
     }
 
-    pub(crate) fn store(&mut self, text: &str) -> Text {
+    pub(crate) fn store(&mut self, text: &str) -> TextRange {
         let start = self.text.len() as u32;
         self.text.push_str(text);
-        Text { start, len: text.len() as u32 }
+        TextRange { start, len: text.len() as u32 }
     }
 
-    pub(crate) fn push(&mut self, key: Text, content: Content) -> usize {
+    pub(crate) fn push(&mut self, key: TextRange, content: Content) -> usize {
         self.slots.push(Slot { key, content });
         self.slots.len() - 1
     }
 
-    pub(crate) fn open_seq(&mut self, key: Text) -> usize {
+    pub(crate) fn open_seq(&mut self, key: TextRange) -> usize {
         self.push(key, Content::Seq { descendants: 0 })
     }
 
-    pub(crate) fn open_map(&mut self, key: Text) -> usize {
+    pub(crate) fn open_map(&mut self, key: TextRange) -> usize {
         self.push(key, Content::Map { descendants: 0 })
     }
 
-    /// Ends a container. Of a map's entries with equal keys, the last wins whole.
+    /// Ends a container. Where a map has a key twice, the last entry replaces the earlier one, and
+    /// the two are not merged.
     pub(crate) fn close(&mut self, container: usize) {
         let count = (self.slots.len() - container - 1) as u32;
         match &mut self.slots[container].content {
@@ -60,23 +61,23 @@ impl Builder {
             let mut seen = HashMap::with_capacity(entries.len());
             for &entry in entries.iter() {
                 if let Some(earlier) = seen.insert(slots[entry].key.of(text), entry) {
-                    slots[earlier].key = Text::REPLACED;
+                    slots[earlier].key = TextRange::REPLACED;
                 }
             }
             return;
         }
         for (position, &entry) in entries.iter().enumerate() {
             let key = slots[entry].key;
-            let same = |other: Text| other.len == key.len && other.of(text) == key.of(text);
+            let same = |other: TextRange| other.len == key.len && other.of(text) == key.of(text);
             if entries[position + 1..].iter().any(|&later| same(slots[later].key)) {
-                slots[entry].key = Text::REPLACED;
+                slots[entry].key = TextRange::REPLACED;
             }
         }
     }
 
     pub(crate) fn finish(mut self) -> Document {
         if self.slots.is_empty() {
-            self.push(Text::EMPTY, Content::Null);
+            self.push(TextRange::EMPTY, Content::Null);
         }
         Document { slots: self.slots, text: self.text }
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::builder::Builder;
-use crate::tree::{Content, Document, Text};
+use crate::tree::{Content, Document, TextRange};
 use crate::{Limit, MAX_DEPTH, MAX_VALUES};
 
 impl<'de> Deserialize<'de> for Document {
@@ -15,13 +15,14 @@ impl<'de> Deserialize<'de> for Document {
 }
 
 impl Document {
-    /// Deserializes, passing unread over each entry, at any depth, whose key `skip` picks.
+    /// Deserializes, leaving out every map entry, at any depth, whose key `skip` accepts. The
+    /// values of those entries are never stored.
     pub fn deserialize_without<'de, D: Deserializer<'de>>(
         deserializer: D,
         skip: fn(&str) -> bool,
     ) -> Result<Self, D::Error> {
         let mut builder = Builder::with_capacity(128, 2048);
-        Append { builder: &mut builder, key: Text::EMPTY, depth: 0, skip }
+        Append { builder: &mut builder, key: TextRange::EMPTY, depth: 0, skip }
             .deserialize(deserializer)?;
         if builder.text.len() >= u32::MAX as usize {
             return Err(de::Error::custom("the document is larger than 4 GiB"));
@@ -33,7 +34,7 @@ impl Document {
 /// Appends the next value to the builder, under `key`.
 struct Append<'b> {
     builder: &'b mut Builder,
-    key: Text,
+    key: TextRange,
     depth: usize,
     skip: fn(&str) -> bool,
 }
@@ -107,9 +108,10 @@ impl<'de> Visitor<'de> for Append<'_> {
         let depth = self.inner_depth::<A::Error>()?;
         let Self { builder, skip, .. } = self;
         let list = builder.open_seq(self.key);
-        while items.next_element_seed(Append { builder, key: Text::EMPTY, depth, skip })?.is_some()
-        {
-        }
+        while items
+            .next_element_seed(Append { builder, key: TextRange::EMPTY, depth, skip })?
+            .is_some()
+        {}
         builder.close(list);
         Ok(())
     }
@@ -133,21 +135,21 @@ impl<'de> Visitor<'de> for Append<'_> {
 struct StoreKey<'b>(&'b mut Builder);
 
 impl<'de> DeserializeSeed<'de> for StoreKey<'_> {
-    type Value = Text;
+    type Value = TextRange;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Text, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<TextRange, D::Error> {
         deserializer.deserialize_str(self)
     }
 }
 
 impl Visitor<'_> for StoreKey<'_> {
-    type Value = Text;
+    type Value = TextRange;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a string key")
     }
 
-    fn visit_str<E>(self, key: &str) -> Result<Text, E> {
+    fn visit_str<E>(self, key: &str) -> Result<TextRange, E> {
         Ok(self.0.store(key))
     }
 }

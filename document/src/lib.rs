@@ -6,8 +6,11 @@
 mod builder;
 mod deserialize;
 mod node;
+#[doc(hidden)]
 pub mod pointer;
 mod tree;
+#[doc(hidden)]
+pub mod unstable;
 #[cfg(feature = "yaml")]
 pub mod yaml;
 
@@ -20,7 +23,7 @@ pub const MAX_DEPTH: usize = 120;
 /// One document may hold this many values, and no more.
 pub const MAX_VALUES: usize = 4_000_000;
 
-/// A limit that every format shares was passed.
+/// The limits that apply to JSON and YAML alike, as errors.
 #[derive(Debug, thiserror::Error)]
 enum Limit {
     #[error("maps and lists are nested deeper than the limit of {MAX_DEPTH} levels")]

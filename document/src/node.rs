@@ -70,7 +70,8 @@ impl<'a> Node<'a> {
         pointer::tokens(pointer).try_fold(self, |node, token| node.child(&token))
     }
 
-    /// This node's JSON Pointer from the root. It is found by searching, so keep it for errors.
+    /// This node's JSON Pointer from the root. Finding it takes a search from the root, which is
+    /// too slow to do for every node.
     pub fn pointer(self) -> String {
         let slots = &self.document.slots;
         let mut path = String::new();
@@ -101,7 +102,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// One step of a JSON Pointer.
+    /// The child that one unescaped step of a JSON Pointer names.
     pub(crate) fn child(self, token: &str) -> Option<Node<'a>> {
         match self.content() {
             Content::Seq { .. } => self.items().nth(token.parse().ok()?),

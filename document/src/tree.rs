@@ -15,7 +15,7 @@ pub struct Document {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
-    pub(crate) key: Text,
+    pub(crate) key: TextRange,
     pub(crate) content: Content,
 }
 
@@ -25,7 +25,7 @@ pub(crate) enum Content {
     Bool(bool),
     Int(i64),
     Float(f64),
-    Str(Text),
+    Str(TextRange),
     Seq { descendants: u32 },
     Map { descendants: u32 },
 }
@@ -40,14 +40,15 @@ impl Content {
 
 /// A range of [`Document::text`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Text {
+pub(crate) struct TextRange {
     pub(crate) start: u32,
     pub(crate) len: u32,
 }
 
-impl Text {
+impl TextRange {
     pub(crate) const EMPTY: Self = Self { start: 0, len: 0 };
-    /// The key of an entry that a later entry replaced. It keeps its slots, so no index moves.
+    /// The key of an entry that a later entry with the same key replaced. The entry stays in the
+    /// list of slots, so that no index changes, and readers skip it.
     pub(crate) const REPLACED: Self = Self { start: u32::MAX, len: u32::MAX };
 
     pub(crate) fn of(self, text: &str) -> &str {
@@ -66,7 +67,7 @@ impl Slot {
     }
 }
 
-/// The indexes of the live children of the container at `parent`.
+/// The indexes of the children of the container at `parent`, without the replaced entries.
 pub(crate) fn children(slots: &[Slot], parent: usize) -> impl Iterator<Item = usize> + Clone {
     let end = parent + slots[parent].size();
     let mut next = parent + 1;
@@ -74,7 +75,7 @@ pub(crate) fn children(slots: &[Slot], parent: usize) -> impl Iterator<Item = us
         while next < end {
             let child = next;
             next += slots[child].size();
-            if slots[child].key != Text::REPLACED {
+            if slots[child].key != TextRange::REPLACED {
                 return Some(child);
             }
         }
@@ -91,12 +92,12 @@ impl Document {
     /// Copies a JSON value. Integers beyond `i64` become floats.
     pub fn from_json(value: &serde_json::Value) -> Self {
         let mut builder = Builder::default();
-        copy_json(&mut builder, Text::EMPTY, value);
+        copy_json(&mut builder, TextRange::EMPTY, value);
         builder.finish()
     }
 }
 
-fn copy_json(builder: &mut Builder, key: Text, value: &serde_json::Value) {
+fn copy_json(builder: &mut Builder, key: TextRange, value: &serde_json::Value) {
     use serde_json::Value as Json;
     let content = match value {
         Json::Null => Content::Null,
@@ -108,7 +109,9 @@ fn copy_json(builder: &mut Builder, key: Text, value: &serde_json::Value) {
         Json::String(text) => Content::Str(builder.store(text)),
         Json::Array(items) => {
             let list = builder.open_seq(key);
-            items.iter().for_each(|item| copy_json(builder, Text::EMPTY, item));
+            for item in items {
+                copy_json(builder, TextRange::EMPTY, item);
+            }
             return builder.close(list);
         }
         Json::Object(entries) => {

@@ -33,13 +33,13 @@ impl std::error::Error for Error {}
 
 /// An error at a byte offset, before lines are counted.
 #[derive(Debug, Clone)]
-pub(super) struct Fault {
+pub(super) struct ErrorAt {
     pub(super) offset: usize,
     pub(super) message: String,
     is_past_limit: bool,
 }
 
-impl Fault {
+impl ErrorAt {
     pub(super) fn new(offset: usize, message: impl ToString) -> Self {
         Self { offset, message: message.to_string(), is_past_limit: false }
     }

@@ -1,4 +1,5 @@
-//! libyaml's events, with the parser's gaps covered and its marks turned into file offsets.
+//! libyaml's events, with their marks turned into file offsets. This also works around the parser's
+//! panics and the text that it refuses although kubectl accepts it.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, Read};
@@ -8,12 +9,12 @@ use std::sync::Once;
 
 use libyaml_safer::{Encoding, ErrorKind, EventData, Mark, Parser, ScalarStyle};
 
-use super::error::Fault;
+use super::error::ErrorAt;
 use super::mask::Masked;
 
 /// The text of one YAML document.
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a> {
+pub(super) struct PartText<'a> {
     pub(super) text: &'a str,
     /// Where the text starts in its file.
     pub(super) offset: usize,
@@ -22,27 +23,31 @@ pub(super) struct Input<'a> {
 }
 
 pub(super) struct Events<'a> {
-    input: Input<'a>,
-    parser: Parser<Feed<'a>>,
+    input: PartText<'a>,
+    parser: Parser<ChunkedInput<'a>>,
     masked: &'a Masked<'a>,
 }
 
 /// Runs `read` over the input's events, a second time if the text needs more masking.
 pub(super) fn read<T>(
-    input: Input,
-    read: impl Fn(&mut Events) -> Result<T, Fault>,
-) -> Result<T, Fault> {
+    input: PartText,
+    read: impl Fn(&mut Events) -> Result<T, ErrorAt>,
+) -> Result<T, ErrorAt> {
     let attempt = |masked: Masked| {
         let indent = " ".repeat(input.indent);
         // kubectl ends every document with a line break, and a block scalar needs one.
         let last_break = if masked.text.ends_with(['\n', '\r']) { "" } else { "\n" };
         let mut parser = Parser::new();
         parser.set_encoding(Encoding::Utf8);
-        parser.set_input(Feed([indent.as_bytes(), masked.text.as_bytes(), last_break.as_bytes()]));
+        parser.set_input(ChunkedInput([
+            indent.as_bytes(),
+            masked.text.as_bytes(),
+            last_break.as_bytes(),
+        ]));
         read(&mut Events { input, parser, masked: &masked })
     };
     match attempt(Masked::apostrophes(input.text)) {
-        Err(fault) if fault.message.contains("found unexpected ':'") => {
+        Err(error) if error.message.contains("found unexpected ':'") => {
             attempt(Masked::apostrophes_and_colons(input.text))
         }
         result => result,
@@ -50,12 +55,12 @@ pub(super) fn read<T>(
 }
 
 impl Events<'_> {
-    pub(super) fn next(&mut self) -> Result<(EventData, Range<usize>), Fault> {
+    pub(super) fn next(&mut self) -> Result<(EventData, Range<usize>), ErrorAt> {
         let mut event = match catch_quietly(|| self.parser.parse()) {
             Some(Ok(event)) => event,
             Some(Err(error)) => return Err(self.explain(&error)),
             None => {
-                return Err(Fault::new(
+                return Err(ErrorAt::new(
                     self.input.offset,
                     "the YAML parser failed on this document",
                 ));
@@ -72,32 +77,37 @@ impl Events<'_> {
         self.input.offset + self.masked.original_offset(fed).min(self.input.text.len())
     }
 
-    fn explain(&self, error: &libyaml_safer::Error) -> Fault {
-        let Input { text, offset: start, .. } = self.input;
+    fn explain(&self, error: &libyaml_safer::Error) -> ErrorAt {
+        let PartText { text, offset: start, .. } = self.input;
         if error.kind() == ErrorKind::Reader
             && let Some((at, character)) = text.char_indices().find(|&(_, c)| is_forbidden(c))
         {
             let code = u32::from(character);
-            return Fault::new(
+            return ErrorAt::new(
                 start + at,
                 format!("YAML forbids the control character U+{code:04X}"),
             );
         }
-        // These are noticed only later, often lines later. The fault is where the construct began.
+        // The parser notices a missing colon or an unclosed quote only later, often lines later.
+        // The error is then reported where the construct began.
         let problem = error.problem();
         let is_unfinished = matches!(problem, "could not find expected ':'")
             || error.problem_mark().is_some_and(|mark| self.offset(mark) == start + text.len());
-        let mark = error.context_mark().filter(|_| is_unfinished).or(error.problem_mark());
+        let mark = if is_unfinished {
+            error.context_mark().or(error.problem_mark())
+        } else {
+            error.problem_mark()
+        };
         let last_character = start + text.trim_end().len();
         let offset = mark.map_or(start, |mark| self.offset(mark)).min(last_character);
         let cause = plain_cause(problem, text, offset - start).unwrap_or_else(|| {
             error.context().map_or(problem.to_owned(), |context| format!("{problem} {context}"))
         });
-        Fault::new(offset, format!("invalid YAML: {cause}"))
+        ErrorAt::new(offset, format!("invalid YAML: {cause}"))
     }
 }
 
-/// The cause of the common slips that the parser describes in its own terms.
+/// A plain description of a common mistake, to use in place of the parser's own wording.
 fn plain_cause(problem: &str, text: &str, at: usize) -> Option<String> {
     let (before, after) = text.split_at_checked(at)?;
     let follows_no_break_space = before.lines().rev().take(2).any(|line| line.contains(":\u{A0}"));
@@ -139,14 +149,14 @@ fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// Hands over text in small pieces, since the parser widens all that it gets to 32-bit characters.
-struct Feed<'a>([&'a [u8]; 3]);
+struct ChunkedInput<'a>([&'a [u8]; 3]);
 
-const PIECE_BYTES: usize = 4096;
+const CHUNK_BYTES: usize = 4096;
 
-impl BufRead for Feed<'_> {
+impl BufRead for ChunkedInput<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let bytes = self.0.into_iter().find(|bytes| !bytes.is_empty()).unwrap_or_default();
-        Ok(&bytes[..bytes.len().min(PIECE_BYTES)])
+        Ok(&bytes[..bytes.len().min(CHUNK_BYTES)])
     }
 
     fn consume(&mut self, count: usize) {
@@ -156,7 +166,7 @@ impl BufRead for Feed<'_> {
     }
 }
 
-impl Read for Feed<'_> {
+impl Read for ChunkedInput<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);

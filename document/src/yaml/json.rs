@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::error::Fault;
-use super::events::Input;
+use super::error::ErrorAt;
+use super::events::PartText;
 use super::{Located, Span, Style};
 use crate::Document;
 
@@ -14,26 +14,26 @@ pub(super) fn value_length(text: &str) -> Option<usize> {
     Some(values.byte_offset())
 }
 
-pub(super) fn read(input: Input, with_spans: bool) -> Result<Located, Fault> {
+pub(super) fn read(input: PartText, with_spans: bool) -> Result<Located, ErrorAt> {
     let document: Document = serde_json::from_str(input.text).map_err(|e| explain(input, &e))?;
     let spans = if with_spans { spans(input) } else { Vec::new() };
     Ok(Located { document, spans })
 }
 
-fn explain(input: Input, error: &serde_json::Error) -> Fault {
+fn explain(input: PartText, error: &serde_json::Error) -> ErrorAt {
     let lines_above = input.text.split_inclusive('\n').take(error.line().saturating_sub(1));
     let offset = lines_above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-    // A document takes any value, so all that it can object to is a limit.
+    // A `Document` accepts any JSON value, so a data error can only mean that a limit was passed.
     if error.is_data() {
-        return Fault::past_limit(input.offset + offset, cause);
+        return ErrorAt::past_limit(input.offset + offset, cause);
     }
-    Fault::new(input.offset + offset, format!("invalid JSON: {cause}"))
+    ErrorAt::new(input.offset + offset, format!("invalid JSON: {cause}"))
 }
 
 /// Walks text that is known to be valid JSON. Its values come in the order of the document's slots.
-fn spans(input: Input) -> Vec<Span> {
+fn spans(input: PartText) -> Vec<Span> {
     let bytes = input.text.as_bytes();
     let (mut spans, mut open) = (Vec::<Span>::new(), Vec::new());
     let (mut at, mut key) = (0, None);
@@ -50,7 +50,11 @@ fn spans(input: Input) -> Vec<Span> {
         at += length;
         match byte {
             b'{' | b'[' => open.push(spans.len()),
-            b'}' | b']' => open.pop().into_iter().for_each(|i| spans[i].value.end = value.end),
+            b'}' | b']' => {
+                if let Some(container) = open.pop() {
+                    spans[container].value.end = value.end;
+                }
+            }
             b':' => key = spans.pop().map(|string| string.value),
             _ => {}
         }

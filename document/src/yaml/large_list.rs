@@ -7,14 +7,15 @@ use libyaml_safer::{EventData, MappingStyle};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::error::Fault;
-use super::events::{self, Events, Input};
+use super::error::ErrorAt;
+use super::events::{self, Events, PartText};
 use super::list::ListType;
 use super::split::{Part, Syntax, too_many_documents};
 use super::{MAX_DOCUMENT_BYTES, MAX_DOCUMENTS};
 use crate::{Limit, MAX_DEPTH};
 
-/// Finding the items costs a pass of the parser, which a smaller document does not repay.
+/// Finding the items takes an extra pass of the parser, which is not worth it for a smaller
+/// document.
 const LARGE_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
@@ -24,8 +25,8 @@ struct Outline {
 }
 
 /// The items of a large List, or `None` if the part must be read whole.
-pub(super) fn items(file: &str, part: &Part) -> Result<Option<Vec<Part>>, Fault> {
-    let input = Input { text: &file[part.range.clone()], offset: part.range.start, indent: 0 };
+pub(super) fn items(file: &str, part: &Part) -> Result<Option<Vec<Part>>, ErrorAt> {
+    let input = PartText { text: &file[part.range.clone()], offset: part.range.start, indent: 0 };
     let outline = match part.syntax {
         _ if input.text.len() < LARGE_BYTES => None,
         Syntax::Json => outline_json(input),
@@ -51,7 +52,7 @@ fn may_be_list(text: &str) -> bool {
     text.starts_with("items:") || has(if may_be_indented { "items" } else { "\nitems:" })
 }
 
-fn outline_json(input: Input) -> Option<Outline> {
+fn outline_json(input: PartText) -> Option<Outline> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct List<'a> {
@@ -62,7 +63,7 @@ fn outline_json(input: Input) -> Option<Outline> {
         items: &'a RawValue,
     }
     let List { api_version, kind, items } = serde_json::from_str(input.text).ok()?;
-    // Counting takes no memory, so it comes first.
+    // The items are counted first, which takes no memory, so that too many are never collected.
     let count = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(items.get()).ok()?.len();
     if count > MAX_DOCUMENTS {
         return None;
@@ -74,7 +75,7 @@ fn outline_json(input: Input) -> Option<Outline> {
     Some(Outline { list: ListType { api_version, kind }, items: items.collect() })
 }
 
-fn outline_yaml(file: &str, start: usize, events: &mut Events) -> Result<Option<Outline>, Fault> {
+fn outline_yaml(file: &str, start: usize, events: &mut Events) -> Result<Option<Outline>, ErrorAt> {
     loop {
         match events.next()?.0 {
             EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
@@ -114,12 +115,15 @@ fn outline_yaml(file: &str, start: usize, events: &mut Events) -> Result<Option<
     }
     let is_whole = !matches!(events.next()?.0, EventData::DocumentEnd { implicit: true })
         || matches!(events.next(), Ok((EventData::StreamEnd, _)));
-    Ok(items.filter(|_| is_whole).map(|items| Outline { list, items }))
+    if !is_whole {
+        return Ok(None);
+    }
+    Ok(items.map(|items| Outline { list, items }))
 }
 
 type Items = Vec<(Range<usize>, Syntax)>;
 
-fn yaml_items(file: &str, events: &mut Events) -> Result<Option<Items>, Fault> {
+fn yaml_items(file: &str, events: &mut Events) -> Result<Option<Items>, ErrorAt> {
     let mut items = Vec::new();
     loop {
         let (style, start) = match events.next()? {
@@ -142,7 +146,7 @@ fn yaml_items(file: &str, events: &mut Events) -> Result<Option<Items>, Fault> {
 
 /// The end of the open container, or `None` if it cannot be read alone: it is oversized, or it has
 /// an alias, whose anchor may be in another item.
-fn skip_container(events: &mut Events, start: usize) -> Result<Option<usize>, Fault> {
+fn skip_container(events: &mut Events, start: usize) -> Result<Option<usize>, ErrorAt> {
     let mut depth = 1;
     loop {
         let (event, range) = events.next()?;
@@ -157,7 +161,7 @@ fn skip_container(events: &mut Events, start: usize) -> Result<Option<usize>, Fa
             return Ok(Some(range.end));
         }
         if depth > MAX_DEPTH {
-            return Err(Fault::past_limit(range.start, Limit::Depth));
+            return Err(ErrorAt::past_limit(range.start, Limit::Depth));
         }
     }
 }

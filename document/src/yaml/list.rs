@@ -2,7 +2,7 @@
 
 use super::{Located, Span};
 use crate::builder::Builder;
-use crate::tree::{Content, Slot, Text};
+use crate::tree::{Content, Slot, TextRange};
 use crate::{Document, Node, Value};
 
 /// A List's own type, from which its items may inherit theirs.
@@ -23,8 +23,9 @@ impl ListType {
         Some(Self { kind, api_version: field("apiVersion").unwrap_or_default() })
     }
 
-    /// Gives a type to an item that names none, as the items of a `DeploymentList` do not.
-    pub(super) fn bequeath(&self, item: &mut Located) {
+    /// Adds `apiVersion` and `kind` to an item that has neither. The API server leaves them out of
+    /// the items of a typed list such as `DeploymentList`.
+    pub(super) fn fill_in_type(&self, item: &mut Located) {
         let root = item.document.root();
         let kind = self.kind.strip_suffix("List").unwrap_or(&self.kind);
         let is_untyped = root.get("kind").is_none() && root.get("apiVersion").is_none();
@@ -52,7 +53,7 @@ pub(super) fn extract(list: &Located, item: Node) -> Located {
     let range = item.index..item.index + slots[item.index].size();
     let mut builder = Builder::with_capacity(range.len(), 0);
     for &Slot { key, content } in &slots[range.clone()] {
-        let key = if key == Text::REPLACED { key } else { builder.store(key.of(text)) };
+        let key = if key == TextRange::REPLACED { key } else { builder.store(key.of(text)) };
         let content = match content {
             Content::Str(string) => Content::Str(builder.store(string.of(text))),
             other => other,

@@ -35,6 +35,7 @@ const MAX_DOCUMENT_BYTES: usize = 32 << 20;
 const MAX_DOCUMENTS: usize = 1_000_000;
 
 /// Refuses an oversized file, so that a caller need not read it first.
+#[doc(hidden)]
 pub fn check_size(bytes: u64) -> Result<(), Error> {
     if bytes <= MAX_FILE_BYTES {
         return Ok(());

@@ -29,7 +29,7 @@ impl Position {
     }
 }
 
-/// The position of every so many bytes. Unlike a table of lines, it stays fast on one huge line.
+/// The position at every `STRIDE` bytes. Unlike a table of lines, it stays fast on one huge line.
 pub(super) struct PositionIndex(Vec<Position>);
 
 const STRIDE: usize = 512;

@@ -4,15 +4,16 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::encoding::{self, Encoding};
-use super::error::Fault;
-use super::events::Input;
+use super::error::ErrorAt;
+use super::events::PartText;
 use super::list::{self, ListType};
 use super::position::PositionIndex;
 use super::split::{self, Part, Syntax};
 use super::{Error, Located, MAX_DOCUMENT_BYTES, Position, check_size, compose, json};
 use crate::{Document, Node, Value};
 
-/// Lines are counted afresh this far into a file, so a small file never holds an index.
+/// Up to this offset a position is found by counting lines from the start, so that a small file
+/// never needs an index.
 const UNINDEXED_BYTES: usize = 4096;
 
 /// A decoded file, split into parts: its documents, or the items of a large List.
@@ -33,7 +34,7 @@ pub struct Place {
 
 impl Source {
     /// Decodes UTF-8, or UTF-16 with a byte order mark. Refuses a file that is oversized or binary,
-    /// or has a merge conflict. Any other fault belongs to one part, and leaves the rest readable.
+    /// or has a merge conflict. Any other error belongs to one part, and leaves the rest readable.
     pub fn decode(bytes: Vec<u8>) -> Result<Self, Error> {
         check_size(bytes.len() as u64)?;
         let (text, encoding) = encoding::decode(bytes);
@@ -41,9 +42,9 @@ impl Source {
             Ok(parts) => {
                 Ok(Self { text, encoding, parts: parts.into(), positions: OnceLock::new() })
             }
-            Err(fault) => {
-                let position = Position::of(&text, fault.offset);
-                Err(fault.at(position))
+            Err(error) => {
+                let position = Position::of(&text, error.offset);
+                Err(error.at(position))
             }
         }
     }
@@ -54,6 +55,7 @@ impl Source {
     }
 
     /// Text in this file's encoding, or `None` if the file had bytes that decoding lost.
+    #[doc(hidden)]
     pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
         self.encoding.encode(text)
     }
@@ -92,6 +94,7 @@ impl Source {
     }
 
     /// What [`locate`](Self::locate) would give if the part's text were `edited`.
+    #[doc(hidden)]
     pub fn locate_edited(&self, part: u32, edited: &str) -> Vec<Result<Located, Error>> {
         self.objects(part, edited, true)
     }
@@ -105,9 +108,9 @@ impl Source {
         let as_item = |list: &ListType, mut item: Located| {
             if ListType::of(item.document.root()).is_some() {
                 let start = part.range.end - self.text[part.range.clone()].trim_start().len();
-                return Err(self.error(Fault::new(start, "kubectl cannot read a List in a List")));
+                return Err(self.error(ErrorAt::new(start, "kubectl cannot read a List in a List")));
             }
-            list.bequeath(&mut item);
+            list.fill_in_type(&mut item);
             Ok(item)
         };
         let root = whole.document.root();
@@ -125,25 +128,25 @@ impl Source {
     /// Parses a part as it stands, without looking for a List.
     pub(super) fn read(&self, part: u32, text: &str, with_spans: bool) -> Result<Located, Error> {
         let Part { range, syntax, .. } = &self.parts[part as usize];
-        let input = Input { text, offset: range.start, indent: 0 };
+        let input = PartText { text, offset: range.start, indent: 0 };
         let result = match syntax {
-            Syntax::Broken(fault) => Err(Fault::clone(fault)),
+            Syntax::Broken(error) => Err(ErrorAt::clone(error)),
             _ if text.len() > MAX_DOCUMENT_BYTES => {
                 let limit = MAX_DOCUMENT_BYTES >> 20;
                 let message = format!("the document is larger than the limit of {limit} MiB");
-                Err(Fault::past_limit(range.start, message))
+                Err(ErrorAt::past_limit(range.start, message))
             }
             Syntax::Json => json::read(input, with_spans),
             &Syntax::Yaml { indent } => {
-                compose::compose(Input { indent: indent as usize, ..input }, with_spans)
+                compose::compose(PartText { indent: indent as usize, ..input }, with_spans)
             }
         };
-        result.map_err(|fault| self.error(fault))
+        result.map_err(|error| self.error(error))
     }
 
-    pub(super) fn error(&self, fault: Fault) -> Error {
-        let position = self.position(fault.offset);
-        fault.at(position)
+    pub(super) fn error(&self, error: ErrorAt) -> Error {
+        let position = self.position(error.offset);
+        error.at(position)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
-use super::error::Fault;
+use super::error::ErrorAt;
 use super::list::ListType;
 use super::{MAX_DOCUMENTS, json, large_list};
 
@@ -20,26 +20,27 @@ pub(super) struct Part {
 pub(super) enum Syntax {
     Json,
     Yaml { indent: u32 },
-    Broken(Box<Fault>),
+    Broken(Box<ErrorAt>),
 }
 
 const SEPARATOR: &str = "---";
 
-/// Refuses a file that holds no documents worth reading.
-pub(super) fn check_is_text(text: &str) -> Result<(), Fault> {
+/// Refuses a file that is binary or has a merge conflict, since none of its documents can be
+/// trusted.
+pub(super) fn check_is_text(text: &str) -> Result<(), ErrorAt> {
     if let Some(nul) = memchr::memchr(0, text.as_bytes()) {
         let message = "the file holds binary data, or is UTF-16 without a byte order mark";
-        return Err(Fault::new(nul, message));
+        return Err(ErrorAt::new(nul, message));
     }
     if let Some(start) = lines_starting_with(text, "<<<<<<< ").next()
         && lines_starting_with(&text[start..], ">>>>>>> ").next().is_some()
     {
-        return Err(Fault::new(start, "the file holds an unresolved merge conflict"));
+        return Err(ErrorAt::new(start, "the file holds an unresolved merge conflict"));
     }
     Ok(())
 }
 
-pub(super) fn split(text: &str) -> Result<Vec<Part>, Fault> {
+pub(super) fn split(text: &str) -> Result<Vec<Part>, ErrorAt> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for separator in lines_starting_with(text, SEPARATOR) {
         add_documents(text, start..separator, &mut parts)?;
@@ -48,7 +49,7 @@ pub(super) fn split(text: &str) -> Result<Vec<Part>, Fault> {
         let rest = line[SEPARATOR.len()..].trim();
         if !rest.is_empty() && !rest.starts_with('#') {
             let message = "kubectl allows only a comment after `---` on its line";
-            let syntax = Syntax::Broken(Box::new(Fault::new(separator, message)));
+            let syntax = Syntax::Broken(Box::new(ErrorAt::new(separator, message)));
             add(text, Part { range: separator..start, syntax, list: None }, &mut parts)?;
         }
     }
@@ -57,7 +58,7 @@ pub(super) fn split(text: &str) -> Result<Vec<Part>, Fault> {
 }
 
 /// Adds what lies between two separators: one YAML document, or JSON objects back to back.
-fn add_documents(text: &str, range: Range<usize>, parts: &mut Vec<Part>) -> Result<(), Fault> {
+fn add_documents(text: &str, range: Range<usize>, parts: &mut Vec<Part>) -> Result<(), ErrorAt> {
     // Files that were joined with `cat` keep their byte order marks.
     let mut rest = text[range.clone()].trim_start_matches('\u{FEFF}');
     while !rest.trim_ascii_start().is_empty() {
@@ -80,18 +81,19 @@ fn first_document(text: &str) -> (usize, Syntax) {
     {
         return (length, Syntax::Json);
     }
-    // Flow YAML, or broken JSON that should not take the next object down with it.
+    // This is flow YAML or broken JSON. It ends where the next object starts, so that an error in
+    // it leaves that object readable.
     let next =
         lines_starting_with(text, "{").find(|&at| text[..at].trim_ascii_end().ends_with('}'));
     (next.unwrap_or(text.len()), yaml)
 }
 
-fn add(text: &str, part: Part, parts: &mut Vec<Part>) -> Result<(), Fault> {
+fn add(text: &str, part: Part, parts: &mut Vec<Part>) -> Result<(), ErrorAt> {
     let start = part.range.start;
     match large_list::items(text, &part) {
         Ok(Some(items)) => parts.extend(items),
         Ok(None) => parts.push(part),
-        Err(fault) => parts.push(Part { syntax: Syntax::Broken(Box::new(fault)), ..part }),
+        Err(error) => parts.push(Part { syntax: Syntax::Broken(Box::new(error)), ..part }),
     }
     if parts.len() > MAX_DOCUMENTS {
         return Err(too_many_documents(start));
@@ -99,9 +101,9 @@ fn add(text: &str, part: Part, parts: &mut Vec<Part>) -> Result<(), Fault> {
     Ok(())
 }
 
-pub(super) fn too_many_documents(offset: usize) -> Fault {
+pub(super) fn too_many_documents(offset: usize) -> ErrorAt {
     let message = format!("the file holds more than the limit of {MAX_DOCUMENTS} documents");
-    Fault::past_limit(offset, message)
+    ErrorAt::past_limit(offset, message)
 }
 
 fn lines_starting_with(text: &str, prefix: &'static str) -> impl Iterator<Item = usize> {

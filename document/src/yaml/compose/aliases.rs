@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Composer, Key};
-use crate::tree::{Content, Slot, Text, children};
-use crate::yaml::error::Fault;
+use crate::tree::{Content, Slot, TextRange, children};
+use crate::yaml::error::ErrorAt;
 use crate::yaml::{MAX_DOCUMENT_BYTES, Style};
 use crate::{Limit, MAX_DEPTH};
 
@@ -17,7 +17,7 @@ const MAX_COPIES: usize = 1_000_000;
 #[derive(Clone, Copy)]
 pub(super) enum Anchor {
     Value(usize),
-    /// An anchored key has no slot of its own.
+    /// An anchor on a key. Keys have no slots, so the content is kept here.
     Key(Content),
 }
 
@@ -37,13 +37,13 @@ impl Anchors {
         }
     }
 
-    pub(super) fn find(&self, name: &str, offset: usize) -> Result<Anchor, Fault> {
+    pub(super) fn find(&self, name: &str, offset: usize) -> Result<Anchor, ErrorAt> {
         let cause = match self.by_name.get(name) {
             Some(Anchor::Value(index)) if self.open.contains(index) => "is inside its own anchor",
             Some(anchor) => return Ok(*anchor),
             None => "has no anchor above it in this document",
         };
-        Err(Fault::new(offset, format!("the alias *{name} {cause}")))
+        Err(ErrorAt::new(offset, format!("the alias *{name} {cause}")))
     }
 }
 
@@ -54,7 +54,7 @@ impl Composer<'_, '_> {
         key: Key,
         range: Range<usize>,
         depth: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ErrorAt> {
         let original = match self.anchors.find(name, range.start)? {
             Anchor::Value(original) => original,
             Anchor::Key(content) => {
@@ -64,7 +64,7 @@ impl Composer<'_, '_> {
         };
         let copy = self.copy(original, range.start)?;
         if depth + height(&self.builder.slots, copy) > MAX_DEPTH {
-            return Err(Fault::past_limit(range.start, Limit::Depth));
+            return Err(ErrorAt::past_limit(range.start, Limit::Depth));
         }
         self.written_to = range.end;
         self.builder.slots[copy].key = key.0;
@@ -75,19 +75,20 @@ impl Composer<'_, '_> {
     }
 
     /// Appends the entries of the maps after `<<`. They replace keys above and yield to keys below.
-    pub(super) fn merge(&mut self, key: Range<usize>, depth: usize) -> Result<(), Fault> {
+    pub(super) fn merge(&mut self, key: Range<usize>, depth: usize) -> Result<(), ErrorAt> {
         let (offset, merged) = (key.start, self.builder.slots.len());
         let value = self.events.next()?;
-        self.value(value, Key(Text::REPLACED, Some(key)), depth)?;
+        self.value(value, Key(TextRange::REPLACED, Some(key)), depth)?;
         self.mark_shared(merged..merged + 1);
         let maps = match self.builder.slots[merged].content {
             Content::Seq { .. } => children(&self.builder.slots, merged).collect(),
             _ => vec![merged],
         };
-        // The first map of a list wins, so it goes last.
+        // In `<<: [*a, *b]` the first map wins. The last entry with a key is the one that is kept,
+        // so the maps are copied in reverse.
         for map in maps.into_iter().rev() {
             if !matches!(self.builder.slots[map].content, Content::Map { .. }) {
-                return Err(Fault::new(offset, "`<<` merges only a map or a list of maps"));
+                return Err(ErrorAt::new(offset, "`<<` merges only a map or a list of maps"));
             }
             for entry in children(&self.builder.slots, map).collect::<Vec<_>>() {
                 self.copy(entry, offset)?;
@@ -96,7 +97,7 @@ impl Composer<'_, '_> {
         Ok(())
     }
 
-    fn copy(&mut self, original: usize, offset: usize) -> Result<usize, Fault> {
+    fn copy(&mut self, original: usize, offset: usize) -> Result<usize, ErrorAt> {
         let slots = &self.builder.slots;
         let (copy, range) = (slots.len(), original..original + slots[original].size());
         let anchors = &mut self.anchors;
@@ -111,7 +112,7 @@ impl Composer<'_, '_> {
                  size, {MAX_COPIES} values or {} MiB)",
                 MAX_DOCUMENT_BYTES >> 20
             );
-            return Err(Fault::past_limit(offset, message));
+            return Err(ErrorAt::past_limit(offset, message));
         }
         self.mark_shared(range.clone());
         self.builder.slots.extend_from_within(range.clone());
@@ -123,7 +124,9 @@ impl Composer<'_, '_> {
 
     fn mark_shared(&mut self, range: Range<usize>) {
         if let Some(spans) = &mut self.spans {
-            spans[range].iter_mut().for_each(|span| span.shared = true);
+            for span in &mut spans[range] {
+                span.shared = true;
+            }
         }
     }
 }
@@ -138,7 +141,7 @@ fn height(slots: &[Slot], index: usize) -> usize {
 }
 
 fn text_bytes(slot: &Slot) -> usize {
-    let key = if slot.key == Text::REPLACED { 0 } else { slot.key.len as usize };
+    let key = if slot.key == TextRange::REPLACED { 0 } else { slot.key.len as usize };
     match slot.content {
         Content::Str(text) => key + text.len as usize,
         _ => key,

@@ -7,32 +7,33 @@ use std::ops::Range;
 use libyaml_safer::{EventData, MappingStyle, ScalarStyle, SequenceStyle};
 
 use self::aliases::{Anchor, Anchors};
-use super::error::Fault;
-use super::events::{self, Events, Input};
+use super::error::ErrorAt;
+use super::events::{self, Events, PartText};
 use super::{Located, Span, Style, scalar};
 use crate::builder::Builder;
-use crate::tree::{Content, Text};
+use crate::tree::{Content, TextRange};
 use crate::{Limit, MAX_DEPTH, MAX_VALUES};
 
 type Event = (EventData, Range<usize>);
 
 /// The key that a value goes under, and where that key is written.
-struct Key(Text, Option<Range<usize>>);
+struct Key(TextRange, Option<Range<usize>>);
 
-const NO_KEY: Key = Key(Text::EMPTY, None);
+const NO_KEY: Key = Key(TextRange::EMPTY, None);
 
 struct Composer<'e, 'a> {
-    input: Input<'e>,
+    input: PartText<'e>,
     events: &'e mut Events<'a>,
     builder: Builder,
     spans: Option<Vec<Span>>,
     anchors: Anchors,
-    /// The end of the last value. A block's own end event lies beyond the comments that follow.
+    /// Where the last value ended. A block's span ends here, because the parser's own end event
+    /// comes after any comments that follow the block.
     written_to: usize,
 }
 
 /// Reads the input's one document. An empty document is null.
-pub(super) fn compose(input: Input, with_spans: bool) -> Result<Located, Fault> {
+pub(super) fn compose(input: PartText, with_spans: bool) -> Result<Located, ErrorAt> {
     events::read(input, |events| {
         let size = input.text.len().min(1 << 16);
         let mut composer = Composer {
@@ -50,7 +51,7 @@ pub(super) fn compose(input: Input, with_spans: bool) -> Result<Located, Fault> 
 }
 
 impl Composer<'_, '_> {
-    fn document(&mut self) -> Result<(), Fault> {
+    fn document(&mut self) -> Result<(), ErrorAt> {
         loop {
             match self.events.next()? {
                 (EventData::StreamStart { .. } | EventData::DocumentStart { .. }, _) => {}
@@ -63,7 +64,7 @@ impl Composer<'_, '_> {
                                 indentation, or add a `---` line";
                     return match self.events.next() {
                         Ok((EventData::StreamEnd, _)) => Ok(()),
-                        _ => Err(Fault::new(rest.start, lost)),
+                        _ => Err(ErrorAt::new(rest.start, lost)),
                     };
                 }
                 event => self.value(event, NO_KEY, 0)?,
@@ -72,10 +73,10 @@ impl Composer<'_, '_> {
     }
 
     /// Appends the value that starts with this event, inside `depth` containers.
-    fn value(&mut self, (event, range): Event, key: Key, depth: usize) -> Result<(), Fault> {
+    fn value(&mut self, (event, range): Event, key: Key, depth: usize) -> Result<(), ErrorAt> {
         let index = self.builder.slots.len();
         if index >= MAX_VALUES {
-            return Err(Fault::past_limit(range.start, Limit::Values));
+            return Err(ErrorAt::past_limit(range.start, Limit::Values));
         }
         match event {
             EventData::Scalar { anchor, tag, value, style, .. } => {
@@ -95,7 +96,7 @@ impl Composer<'_, '_> {
                 self.container(key, Content::Map { descendants: 0 }, range, is_flow, depth)?;
             }
             EventData::Alias { anchor } => self.alias(&anchor, key, range, depth)?,
-            _ => return Err(Fault::new(range.start, "invalid YAML: a value is missing")),
+            _ => return Err(ErrorAt::new(range.start, "invalid YAML: a value is missing")),
         }
         Ok(())
     }
@@ -107,9 +108,9 @@ impl Composer<'_, '_> {
         start: Range<usize>,
         is_flow: bool,
         depth: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ErrorAt> {
         if depth >= MAX_DEPTH {
-            return Err(Fault::past_limit(start.start, Limit::Depth));
+            return Err(ErrorAt::past_limit(start.start, Limit::Depth));
         }
         let index =
             self.push(key, content, start, if is_flow { Style::Flow } else { Style::Block });
@@ -133,7 +134,7 @@ impl Composer<'_, '_> {
         Ok(())
     }
 
-    fn entry(&mut self, (event, range): Event, depth: usize) -> Result<(), Fault> {
+    fn entry(&mut self, (event, range): Event, depth: usize) -> Result<(), ErrorAt> {
         let content = match event {
             EventData::Scalar { value, style: ScalarStyle::Plain, .. } if value == "<<" => {
                 return self.merge(range, depth);
@@ -154,11 +155,13 @@ impl Composer<'_, '_> {
             Content::Bool(flag) => self.builder.store(&flag.to_string()),
             Content::Int(int) => self.builder.store(&int.to_string()),
             Content::Float(float) => self.builder.store(&float.to_string()),
-            Content::Null => return Err(Fault::new(range.start, "a key cannot be empty or null")),
+            Content::Null => {
+                return Err(ErrorAt::new(range.start, "a key cannot be empty or null"));
+            }
             Content::Seq { .. } | Content::Map { .. } => {
                 let message =
                     "a key cannot be a map or a list; is this an unrendered {{ template }}?";
-                return Err(Fault::new(range.start, message));
+                return Err(ErrorAt::new(range.start, message));
             }
         };
         let value = self.events.next()?;
@@ -171,7 +174,7 @@ impl Composer<'_, '_> {
         tag: Option<&str>,
         style: ScalarStyle,
         offset: usize,
-    ) -> Result<Content, Fault> {
+    ) -> Result<Content, ErrorAt> {
         let is_typed = match tag {
             None => style == ScalarStyle::Plain,
             Some(tag) => matches!(
@@ -181,7 +184,7 @@ impl Composer<'_, '_> {
         };
         match is_typed.then(|| scalar::resolve(word)).flatten() {
             Some(Content::Float(float)) if !float.is_finite() => {
-                Err(Fault::new(offset, format!("Kubernetes has no number {word}; quote it")))
+                Err(ErrorAt::new(offset, format!("Kubernetes has no number {word}; quote it")))
             }
             Some(content) => Ok(content),
             None => Ok(Content::Str(self.builder.store(word))),

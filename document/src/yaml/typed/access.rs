@@ -3,11 +3,11 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::deserializer::Reader;
+use super::deserializer::ValueDeserializer;
 use super::mismatch::Mismatch;
 use crate::Node;
 
-pub(super) struct Items<'a, I>(pub(super) Reader<'a>, pub(super) I);
+pub(super) struct Items<'a, I>(pub(super) ValueDeserializer<'a>, pub(super) I);
 
 impl<'de, 'a, I: Iterator<Item = Node<'a>>> SeqAccess<'de> for Items<'a, I> {
     type Error = Mismatch;
@@ -16,18 +16,18 @@ impl<'de, 'a, I: Iterator<Item = Node<'a>>> SeqAccess<'de> for Items<'a, I> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Mismatch> {
-        self.1.next().map(|node| Reader { node, ..self.0 }.read(seed)).transpose()
+        self.1.next().map(|node| ValueDeserializer { node, ..self.0 }.read(seed)).transpose()
     }
 }
 
 pub(super) struct Entries<'a, I> {
-    map: Reader<'a>,
+    map: ValueDeserializer<'a>,
     entries: I,
     value: Node<'a>,
 }
 
 impl<'a, I> Entries<'a, I> {
-    pub(super) fn new(map: Reader<'a>, entries: I) -> Self {
+    pub(super) fn new(map: ValueDeserializer<'a>, entries: I) -> Self {
         Self { map, entries, value: map.node }
     }
 }
@@ -42,7 +42,8 @@ impl<'de, 'a, I: Iterator<Item = (&'a str, Node<'a>)>> MapAccess<'de> for Entrie
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
         self.value = value;
         let range = self.map.located.span(value).key.unwrap_or_default();
-        // YAML has made "false" of a key such as `off`.
+        // YAML reads a key such as `off` as the boolean false, so a key that is one word is taken
+        // from the text.
         let written = &self.map.text[range.clone()];
         let key =
             if written.bytes().all(|byte| byte.is_ascii_alphabetic()) { written } else { key };
@@ -51,7 +52,7 @@ impl<'de, 'a, I: Iterator<Item = (&'a str, Node<'a>)>> MapAccess<'de> for Entrie
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
-        Reader { node: self.value, ..self.map }.read(seed)
+        ValueDeserializer { node: self.value, ..self.map }.read(seed)
     }
 }
 

@@ -5,17 +5,18 @@ use serde::de::{DeserializeSeed, Deserializer, Error as _, Visitor};
 
 use super::access::{Entries, Items};
 use super::mismatch::Mismatch;
+use crate::unstable::AS_WRITTEN;
 use crate::yaml::{Located, Style};
 use crate::{Node, Value};
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+pub(super) struct ValueDeserializer<'a> {
     pub(super) text: &'a str,
     pub(super) located: &'a Located,
     pub(super) node: Node<'a>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ValueDeserializer<'a> {
     /// Reads this value, and gives its place to any error that has none.
     pub(super) fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Mismatch> {
         seed.deserialize(self).map_err(|mismatch| {
@@ -24,7 +25,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A scalar as the user wrote it, before YAML made a number or a boolean of it.
-    fn word(self) -> Option<String> {
+    fn written_text(self) -> Option<String> {
         let span = self.located.span(self.node);
         match self.node.value() {
             Value::Str(text) => Some(text.to_owned()),
@@ -56,7 +57,7 @@ macro_rules! accept_quoted {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Reader<'_> {
+impl<'de> Deserializer<'de> for ValueDeserializer<'_> {
     type Error = Mismatch;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
@@ -80,7 +81,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     accept_quoted!(deserialize_f32 deserialize_f64, visit_f64);
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        match self.word() {
+        match self.written_text() {
             Some(word) => visitor.visit_string(word),
             None => self.deserialize_any(visitor),
         }
@@ -99,9 +100,14 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _name: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
+        if name == AS_WRITTEN
+            && let Some(text) = self.written_text()
+        {
+            return visitor.visit_string(text);
+        }
         visitor.visit_newtype_struct(self)
     }
 
@@ -137,7 +143,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
-        match self.word() {
+        match self.written_text() {
             Some(word) => visitor.visit_enum(StrDeserializer::new(&word)),
             None if self.node.entries().count() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(self.entries(&[])))
@@ -152,5 +158,49 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     serde::forward_to_deserialize_any! {
         char bytes byte_buf unit unit_struct tuple tuple_struct identifier
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::{Deserialize, Deserializer, Visitor};
+
+    use crate::unstable::AS_WRITTEN;
+    use crate::yaml::read_typed;
+
+    #[derive(Debug, PartialEq)]
+    enum Got {
+        Text(String),
+        Other,
+    }
+
+    impl<'de> Deserialize<'de> for Got {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            deserializer.deserialize_newtype_struct(AS_WRITTEN, Self::Other)
+        }
+    }
+
+    impl<'de> Visitor<'de> for Got {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("anything")
+        }
+
+        fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+            Ok(Self::Text(text.to_owned()))
+        }
+
+        fn visit_newtype_struct<D: Deserializer<'de>>(self, _: D) -> Result<Self, D::Error> {
+            Ok(Self::Other)
+        }
+    }
+
+    #[test]
+    fn a_scalar_can_be_had_as_it_is_written() {
+        let expected = [Got::Text("1.30".into()), Got::Text("1.3".into()), Got::Other];
+        for file in ["- 1.30\n- '1.3'\n- {}\n", r#"[1.30, "1.3", {}]"#] {
+            assert_eq!(read_typed::<Vec<Got>>(file.as_bytes()).unwrap(), expected, "{file}");
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::yaml::error::Fault;
+use crate::yaml::error::ErrorAt;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
@@ -14,7 +14,7 @@ pub(super) struct Mismatch {
 }
 
 impl Mismatch {
-    /// Places the error, unless a value further in has done so already.
+    /// Gives the error a position and a path, unless a nested value has given it a more exact one.
     pub(super) fn place(mut self, offset: usize, pointer: impl FnOnce() -> String) -> Self {
         if self.offset.is_none() {
             self.offset = Some(offset);
@@ -25,8 +25,8 @@ impl Mismatch {
         self
     }
 
-    pub(super) fn into_fault(self) -> Fault {
-        Fault::new(self.offset.unwrap_or(0), self.message)
+    pub(super) fn into_error(self) -> ErrorAt {
+        ErrorAt::new(self.offset.unwrap_or(0), self.message)
     }
 
     fn unknown(what: &str, word: &str, known: &[&str]) -> Self {

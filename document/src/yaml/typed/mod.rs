@@ -1,4 +1,5 @@
-//! Reads a file of settings into a Rust type, forgiving how people write and naming what is wrong.
+//! Reads a file of settings into a Rust type. It accepts the usual ways of writing a value, and its
+//! errors name the key and the line.
 
 mod access;
 mod deserializer;
@@ -6,10 +7,10 @@ mod mismatch;
 
 use serde::de::DeserializeOwned;
 
-use self::deserializer::Reader;
-use super::error::Fault;
+use self::deserializer::ValueDeserializer;
+use super::error::ErrorAt;
 use super::{Error, Located, Source, Span, Style};
-use crate::tree::Text;
+use crate::tree::TextRange;
 use crate::{Document, Value};
 
 /// Reads the one document of a YAML or JSON file.
@@ -22,8 +23,9 @@ pub fn read_typed<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     let source = Source::decode(bytes.to_vec())?;
     let located = only_document(&source)?;
     check_no_key_repeats(&source, &located)?;
-    let root = Reader { text: source.text(), located: &located, node: located.document.root() };
-    root.read(std::marker::PhantomData).map_err(|mismatch| source.error(mismatch.into_fault()))
+    let root =
+        ValueDeserializer { text: source.text(), located: &located, node: located.document.root() };
+    root.read(std::marker::PhantomData).map_err(|mismatch| source.error(mismatch.into_error()))
 }
 
 fn only_document(source: &Source) -> Result<Located, Error> {
@@ -42,7 +44,7 @@ fn only_document(source: &Source) -> Result<Located, Error> {
         }
         let start = located.spans[0].value.start;
         if found.replace(located).is_some() {
-            return Err(source.error(Fault::new(start, "the file may hold only one document")));
+            return Err(source.error(ErrorAt::new(start, "the file may hold only one document")));
         }
     }
     Ok(found.unwrap_or_else(|| Located {
@@ -54,11 +56,11 @@ fn only_document(source: &Source) -> Result<Located, Error> {
 /// In a manifest the last key wins. In settings that would silently drop a section.
 fn check_no_key_repeats(source: &Source, located: &Located) -> Result<(), Error> {
     let mut values = located.document.slots.iter().zip(&located.spans);
-    let lost = values.find(|(slot, span)| slot.key == Text::REPLACED && !span.shared);
+    let lost = values.find(|(slot, span)| slot.key == TextRange::REPLACED && !span.shared);
     match lost.and_then(|(_, span)| span.key.clone()) {
         Some(key) => {
             let message = format!("the key `{}` is set again below", &source.text()[key.clone()]);
-            Err(source.error(Fault::new(key.start, message)))
+            Err(source.error(ErrorAt::new(key.start, message)))
         }
         None => Ok(()),
     }
