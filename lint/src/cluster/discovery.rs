@@ -2,51 +2,25 @@
 
 use futures::future::join_all;
 use seaworthy_policies::Kind;
+use seaworthy_policies::unstable::KINDS;
 use serde::Deserialize;
 
-use super::failure::Failure;
+use super::error::ApiError;
 use super::session::Api;
 
-/// By API group. A change here needs one in the role in docs/cluster.md.
-const KNOWN_KINDS: &[(&str, &[&str])] = &[
-    (
-        "",
-        &[
-            "Pod",
-            "Node",
-            "Namespace",
-            "ReplicationController",
-            "LimitRange",
-            "PersistentVolumeClaim",
-        ],
-    ),
-    ("", &["Service", "ServiceAccount", "ConfigMap", "Secret"]),
-    ("apps", &["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"]),
-    ("batch", &["Job", "CronJob"]),
-    ("policy", &["PodDisruptionBudget"]),
-    ("autoscaling", &["HorizontalPodAutoscaler"]),
-    ("networking.k8s.io", &["Ingress"]),
-    ("flowcontrol.apiserver.k8s.io", &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("argoproj.io", &["Rollout"]),
-    ("keda.sh", &["ScaledObject"]),
-    ("apps.openshift.io", &["DeploymentConfig"]),
-];
-
 /// A kind to look for.
-pub(super) struct Wanted<'a> {
+pub(super) struct WantedKind<'a> {
     pub(super) group: &'a str,
     pub(super) name: &'a str,
     pub(super) kind: Kind,
 }
 
-pub(super) fn known_kinds<'a>() -> impl Iterator<Item = Wanted<'a>> {
-    KNOWN_KINDS.iter().flat_map(|(group, names)| {
-        names.iter().map(|name| Wanted { group, name, kind: Kind::of(group, name) })
-    })
+pub(super) fn known_kinds<'a>() -> impl Iterator<Item = WantedKind<'a>> {
+    KINDS.iter().map(|info| WantedKind { group: info.group, name: info.name, kind: info.kind })
 }
 
 /// A kind that the server has.
-pub(super) struct Resource {
+pub(super) struct ServedKind {
     pub(super) kind: Kind,
     pub(super) kind_name: String,
     pub(super) api_version: String,
@@ -54,11 +28,13 @@ pub(super) struct Resource {
     is_namespaced: bool,
 }
 
-impl Resource {
+impl ServedKind {
     pub(super) fn path(&self, namespace: Option<&str>) -> String {
-        let scope =
-            namespace.filter(|_| self.is_namespaced).map(|name| format!("/namespaces/{name}"));
-        format!("{}{}/{}", root_of(&self.api_version), scope.unwrap_or_default(), self.plural)
+        let (root, plural) = (root_of(&self.api_version), &self.plural);
+        match namespace {
+            Some(name) if self.is_namespaced => format!("{root}/namespaces/{name}/{plural}"),
+            _ => format!("{root}/{plural}"),
+        }
     }
 }
 
@@ -67,86 +43,85 @@ fn root_of(api_version: &str) -> String {
 }
 
 #[derive(Deserialize)]
-struct Groups {
-    groups: Vec<Group>,
+struct ApiGroupList {
+    groups: Vec<ApiGroup>,
 }
 
 #[derive(Deserialize)]
-struct Group {
+struct ApiGroup {
     name: String,
     /// The preferred one first.
-    versions: Vec<Version>,
+    versions: Vec<GroupVersion>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Version {
+struct GroupVersion {
     group_version: String,
 }
 
 #[derive(Deserialize)]
-struct Resources {
-    resources: Vec<Served>,
+struct ApiResourceList {
+    resources: Vec<ApiResource>,
 }
 
 #[derive(Deserialize)]
-struct Served {
+struct ApiResource {
     name: String,
     kind: String,
     namespaced: bool,
 }
 
-/// What came of looking for one kind. A kind that is not installed gives nothing.
-pub(super) enum Found<'a> {
-    Served(Resource),
-    Unknown(&'a Wanted<'a>, String),
+/// The result of looking for one kind. A kind that is not installed has no result.
+pub(super) enum Discovered<'a> {
+    Served(ServedKind),
+    /// Its API group could not be read, for the reason given.
+    Unknown(&'a WantedKind<'a>, String),
 }
 
 /// Asks only about the groups that are wanted, so that a broken extension elsewhere does no harm.
 pub(super) async fn find<'a>(
     api: &Api,
-    wanted: &'a [Wanted<'a>],
-) -> Result<Vec<Found<'a>>, Failure> {
-    let mut groups = api.json::<Groups>("/apis").await?.groups;
-    groups.push(Group {
+    wanted: &'a [WantedKind<'a>],
+) -> Result<Vec<Discovered<'a>>, ApiError> {
+    let mut groups = api.json::<ApiGroupList>("/apis").await?.groups;
+    groups.push(ApiGroup {
         name: String::new(),
-        versions: vec![Version { group_version: "v1".to_owned() }],
+        versions: vec![GroupVersion { group_version: "v1".to_owned() }],
     });
     let searches = groups.iter().map(|group| find_in(api, group, wanted));
-    Ok(join_all(searches)
-        .await
-        .into_iter()
-        .collect::<Result<Vec<_>, _>>()?
-        .into_iter()
-        .flatten()
-        .collect())
+    let mut found = Vec::new();
+    for in_group in join_all(searches).await {
+        found.extend(in_group?);
+    }
+    Ok(found)
 }
 
 async fn find_in<'a>(
     api: &Api,
-    group: &Group,
-    wanted: &'a [Wanted<'a>],
-) -> Result<Vec<Found<'a>>, Failure> {
-    let mut missing: Vec<&Wanted> =
+    group: &ApiGroup,
+    wanted: &'a [WantedKind<'a>],
+) -> Result<Vec<Discovered<'a>>, ApiError> {
+    let mut missing: Vec<&WantedKind> =
         wanted.iter().filter(|wanted| wanted.group == group.name).collect();
     let mut found = Vec::new();
-    for Version { group_version } in &group.versions {
+    for GroupVersion { group_version } in &group.versions {
         if missing.is_empty() {
             break;
         }
-        let served = match api.json::<Resources>(&root_of(group_version)).await {
+        let served = match api.json::<ApiResourceList>(&root_of(group_version)).await {
             Ok(list) => list.resources,
-            Err(failure) if failure.is_fatal() => return Err(failure),
-            Err(failure) => {
+            Err(error) if error.is_fatal() => return Err(error),
+            Err(error) => {
                 found.extend(
-                    missing.drain(..).map(|wanted| Found::Unknown(wanted, failure.to_string())),
+                    missing.drain(..).map(|wanted| Discovered::Unknown(wanted, error.to_string())),
                 );
                 break;
             }
         };
         for served in served.into_iter().filter(|served| !served.name.contains('/')) {
             if let Some(at) = missing.iter().position(|wanted| wanted.name == served.kind) {
-                found.push(Found::Served(Resource {
+                found.push(Discovered::Served(ServedKind {
                     kind: missing.swap_remove(at).kind,
                     kind_name: served.kind,
                     api_version: group_version.clone(),
@@ -157,4 +132,39 @@ async fn find_in<'a>(
         }
     }
     Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use seaworthy_document::Node;
+    use seaworthy_document::yaml::read_documents;
+
+    use super::*;
+
+    fn strings<'a>(rule: Node<'a>, key: &str) -> Vec<&'a str> {
+        rule.get(key).into_iter().flat_map(Node::items).filter_map(Node::as_str).collect()
+    }
+
+    #[test]
+    fn the_role_in_the_manual_lists_every_kind_but_secrets() {
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/cluster.md"))
+                .unwrap();
+        let block = manual.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+        let role = read_documents(block.as_bytes()).unwrap().remove(0);
+        let mut allowed = BTreeSet::new();
+        for rule in role.root().get("rules").unwrap().items() {
+            for group in strings(rule, "apiGroups") {
+                assert_eq!(strings(rule, "verbs"), ["list"]);
+                allowed
+                    .extend(strings(rule, "resources").into_iter().map(|plural| (group, plural)));
+            }
+        }
+        let read = KINDS.iter().filter(|info| info.kind != Kind::Secret);
+        // Triage also lists a pod's events, which are not part of the model.
+        let needed = read.map(|info| (info.group, info.plural)).chain([("", "events")]);
+        assert_eq!(allowed, needed.collect());
+    }
 }

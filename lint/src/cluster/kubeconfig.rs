@@ -8,9 +8,10 @@ use anyhow::{Context, anyhow, bail};
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::Connection;
+use super::connection::Connection;
 
-/// `--kubeconfig`, else the files in `KUBECONFIG`, else `~/.kube/config`, else the pod's own ServiceAccount.
+/// Uses the first of these that exists: the connection's kubeconfig, the files in `KUBECONFIG`,
+/// `~/.kube/config`, and the pod's own ServiceAccount.
 pub(super) async fn load(connection: &Connection) -> anyhow::Result<Config> {
     let candidates = connection.kubeconfig.clone().map_or_else(usual_places, |path| vec![path]);
     let files: Vec<&PathBuf> =
@@ -57,7 +58,7 @@ fn usual_places() -> Vec<PathBuf> {
 fn read(path: &Path) -> anyhow::Result<Kubeconfig> {
     let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| match error {
         KubeconfigError::ReadConfig(cause, _) => anyhow!("cannot read this kubeconfig: {cause}"),
-        // The lines after the first quote the file, credentials and all.
+        // The lines after the first quote the file, which may hold credentials.
         other => anyhow!("{}", other.to_string().lines().next().unwrap_or_default()),
     })?;
     kubeconfig.current_context.take_if(|name| name.is_empty());
@@ -86,7 +87,7 @@ fn names_proxy(kubeconfig: &Kubeconfig, context: Option<&str>) -> bool {
         .is_some_and(|cluster| cluster.proxy_url.is_some())
 }
 
-/// kubectl never sends these through `HTTPS_PROXY`.
+/// kubectl never sends requests for a loopback address through `HTTPS_PROXY`.
 fn is_loopback(host: &str) -> bool {
     host == "localhost"
         || host

@@ -1,18 +1,20 @@
-//! Lists one kind a page at a time, so that only the slim model of a large cluster is ever held.
+//! Lists one kind a page at a time, so that a large cluster is never in memory as JSON, but only as
+//! the model.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use seaworthy_document::{Document, Node};
 use seaworthy_policies::Kind;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::discovery::Resource;
-use super::failure::Failure;
+use super::discovery::ServedKind;
+use super::error::ApiError;
 use super::session::{JSON, Session};
 
-/// With no fallback, so that a server which cannot do this sends no Secret at all.
+/// Asks for metadata alone. Plain JSON is not offered as a fallback, so that a server which cannot
+/// leave out the data sends no Secret at all.
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const PAGE_ITEMS: usize = 500;
 /// A ConfigMap can hold a megabyte.
@@ -32,16 +34,17 @@ struct PageMetadata<'a> {
     next: Cow<'a, str>,
 }
 
-/// Reduces each object of a kind. An item that cannot be held as a document gives its error.
+/// Calls `reduce` on each object of a kind, and keeps only its results. An item that cannot be read
+/// as a document is passed as an error.
 pub(super) async fn all<T>(
     session: &Session,
-    resource: &Resource,
+    resource: &ServedKind,
     namespace: Option<&str>,
     reduce: &impl Fn(serde_json::Result<Node<'_>>) -> T,
-) -> Result<Vec<T>, Failure> {
+) -> Result<Vec<T>, ApiError> {
     match from_start(session, resource, namespace, reduce).await {
         // The server compacted its history between two pages.
-        Err(Failure::Status { code: EXPIRED, .. }) => {
+        Err(ApiError::Status { code: EXPIRED, .. }) => {
             from_start(session, resource, namespace, reduce).await
         }
         outcome => outcome,
@@ -50,15 +53,16 @@ pub(super) async fn all<T>(
 
 async fn from_start<T>(
     session: &Session,
-    resource: &Resource,
+    resource: &ServedKind,
     namespace: Option<&str>,
     reduce: &impl Fn(serde_json::Result<Node<'_>>) -> T,
-) -> Result<Vec<T>, Failure> {
+) -> Result<Vec<T>, ApiError> {
     let accept =
         if matches!(resource.kind, Kind::Secret | Kind::Namespace) { METADATA_ONLY } else { JSON };
     let limit = if resource.kind == Kind::ConfigMap { CONFIG_MAP_PAGE_ITEMS } else { PAGE_ITEMS };
     let first = format!("{}?limit={limit}", resource.path(namespace));
-    // Items of a list do not say what they are. Of two equal keys the later wins.
+    // The items of a list have no `apiVersion` or `kind`, so both are appended to each. If an item
+    // does have them, the appended ones win.
     let ending =
         format!(r#","apiVersion":{:?},"kind":{:?}}}"#, resource.api_version, resource.kind_name);
     let (mut reduced, mut path, mut typed) = (Vec::new(), first.clone(), String::new());
@@ -81,17 +85,7 @@ async fn from_start<T>(
         if page.metadata.next.is_empty() {
             return Ok(reduced);
         }
-        path = format!("{first}&continue={}", query_value(&page.metadata.next));
+        let token = utf8_percent_encode(&page.metadata.next, NON_ALPHANUMERIC);
+        path = format!("{first}&continue={token}");
     }
-}
-
-fn query_value(text: &str) -> String {
-    text.bytes().fold(String::new(), |mut encoded, byte| {
-        if byte.is_ascii_alphanumeric() {
-            encoded.push(byte.into());
-        } else {
-            let _ = write!(encoded, "%{byte:02X}");
-        }
-        encoded
-    })
 }

@@ -1,29 +1,22 @@
-//! Reads a live cluster into the model. Only GET requests are sent, and only when `--cluster` is given.
+//! Reads a live cluster into the model. Only GET requests are sent, and only when a caller asks for
+//! a cluster.
 
+mod connection;
 mod discovery;
-mod failure;
+mod error;
 mod kubeconfig;
 mod list;
+mod read;
 mod session;
 mod siblings;
 mod snapshot;
 
-use std::path::PathBuf;
-use std::time::Duration;
-
+pub use connection::Connection;
+pub(crate) use read::Selection;
 use seaworthy_policies::Config;
 pub(crate) use session::Session;
 pub(crate) use siblings::without_repeats;
-pub(crate) use snapshot::{Selection, Snapshot};
-
-/// How to reach a cluster. The default is what kubectl would use.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Connection {
-    pub(crate) kubeconfig: Option<PathBuf>,
-    pub(crate) context: Option<String>,
-    /// How long to wait for each answer.
-    pub(crate) request_timeout: Option<Duration>,
-}
+pub(crate) use snapshot::Snapshot;
 
 /// Reads every kind that a rule can use, from one namespace or from all.
 pub(crate) fn read(

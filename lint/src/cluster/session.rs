@@ -10,8 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
 
-use super::failure::Failure;
-use super::{Connection, kubeconfig};
+use super::connection::Connection;
+use super::error::ApiError;
+use super::kubeconfig;
 
 pub(super) const JSON: &str = "application/json";
 
@@ -26,7 +27,7 @@ pub(crate) struct Session {
     pub(super) version: KubeVersion,
     /// Drawn only on a terminal.
     pub(super) progress: ProgressBar,
-    runtime: Background,
+    runtime: NonBlockingRuntime,
 }
 
 pub(super) struct Api {
@@ -35,15 +36,15 @@ pub(super) struct Api {
 }
 
 /// A runtime that does not wait, when dropped, for a DNS lookup that hangs.
-struct Background(Option<Runtime>);
+struct NonBlockingRuntime(Option<Runtime>);
 
-impl Background {
+impl NonBlockingRuntime {
     fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.0.as_ref().expect("the runtime lasts until it is dropped").block_on(work)
     }
 }
 
-impl Drop for Background {
+impl Drop for NonBlockingRuntime {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.take() {
             runtime.shutdown_background();
@@ -62,11 +63,11 @@ impl Session {
         // Fails only when a provider is installed already.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let runtime =
-            Background(Some(runtime::Builder::new_current_thread().enable_all().build()?));
+            NonBlockingRuntime(Some(runtime::Builder::new_current_thread().enable_all().build()?));
         let mut config = runtime.block_on(kubeconfig::load(connection))?;
         let server = without_credentials(&config.cluster_url);
         let cannot_read = || format!("cannot read the cluster at {server}");
-        // kube's own retries go on for minutes.
+        // kube's own retries go on for minutes, so `Api::get` makes a few short ones instead.
         config.default_retry = false;
         config.connect_timeout = None;
         config.headers.push((
@@ -74,7 +75,7 @@ impl Session {
             HeaderValue::from_static(concat!("seaworthy/", env!("CARGO_PKG_VERSION"))),
         ));
         let client = runtime.block_on(async { kube::Client::try_from(config) });
-        let client = client.map_err(Failure::from).with_context(cannot_read)?;
+        let client = client.map_err(ApiError::from).with_context(cannot_read)?;
 
         // Started only now, so that it cannot draw over a credential plugin's prompt.
         let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
@@ -90,12 +91,12 @@ impl Session {
     }
 
     /// Fetches a path that is not an object, such as `/metrics`.
-    pub(crate) fn text(&self, path: &str) -> Result<String, Failure> {
+    pub(crate) fn text(&self, path: &str) -> Result<String, ApiError> {
         self.progress.set_message(format!("reading {path}"));
         self.block_on(self.api.get(path, "text/plain"))
     }
 
-    pub(crate) fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+    pub(crate) fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
         self.block_on(self.api.json(path))
     }
 
@@ -109,26 +110,26 @@ impl Api {
         self.client.default_namespace()
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
         Ok(serde_json::from_str(&self.get(path, JSON).await?)?)
     }
 
-    pub(super) async fn get(&self, path: &str, accept: &str) -> Result<String, Failure> {
+    pub(super) async fn get(&self, path: &str, accept: &str) -> Result<String, ApiError> {
         for pause in RETRY_PAUSES {
             match self.get_once(path, accept).await {
-                Err(failure) if failure.is_passing() => tokio::time::sleep(pause).await,
+                Err(error) if error.is_retryable() => tokio::time::sleep(pause).await,
                 outcome => return outcome,
             }
         }
         self.get_once(path, accept).await
     }
 
-    async fn get_once(&self, path: &str, accept: &str) -> Result<String, Failure> {
+    async fn get_once(&self, path: &str, accept: &str) -> Result<String, ApiError> {
         let request = http::Request::get(path).header(ACCEPT, accept).body(Vec::new());
         let answer = self.client.request_text(request.map_err(kube::Error::HttpError)?);
         Ok(tokio::time::timeout(self.timeout, answer)
             .await
-            .map_err(|_| Failure::Silence(self.timeout))??)
+            .map_err(|_| ApiError::Timeout(self.timeout))??)
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use seaworthy_policies::{Context, Kind, Object};
 
-/// Of such pods with one owner and the same findings, keeps the first by name.
+/// Among such pods that have the same owner and the same findings, keeps only the first by name.
+/// All other objects are kept.
 pub(crate) fn without_repeats<'a>(
     context: &Context<'a>,
     objects: Vec<&'a Object>,
@@ -15,18 +16,22 @@ pub(crate) fn without_repeats<'a>(
     let (mut pods, mut kept): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_live_owned_pod);
     pods.sort_unstable_by_key(|pod| pod.id());
     let mut seen = HashSet::new();
-    kept.extend(pods.into_iter().filter(|pod| {
-        let findings = context.check(pod).into_iter();
-        let findings: Vec<_> = findings
+    for pod in pods {
+        let findings: Vec<_> = context
+            .check(pod)
+            .into_iter()
             .map(|finding| (finding.rule.id(), finding.part, finding.severity, finding.suppressed))
             .collect();
-        !findings.is_empty() && seen.insert((family(pod), findings))
-    }));
+        if !findings.is_empty() && seen.insert((sibling_key(pod), findings)) {
+            kept.push(pod);
+        }
+    }
     kept
 }
 
-/// What a pod has in common with its siblings. A static pod is owned by its node, and named after it.
-fn family(pod: &Object) -> Option<[&str; 3]> {
+/// What a pod has in common with its siblings. A static pod is owned by its node and has the node's
+/// name at the end of its own, so its key is the rest of its name.
+fn sibling_key(pod: &Object) -> Option<[&str; 3]> {
     let (id, owner) = (pod.id(), pod.controller()?);
     let name = match owner.kind() {
         "Node" => id.name().strip_suffix(owner.name()).unwrap_or(id.name()),

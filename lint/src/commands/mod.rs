@@ -2,11 +2,13 @@
 
 mod catalog;
 pub(crate) mod cluster;
+mod profile;
+mod triage;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::Exit;
-use crate::{lint, output, profile, simulate, triage};
+use crate::{lint, output, simulate};
 
 /// Tells whether Kubernetes manifests will survive a drain, a rollout, a lost zone or a cold start.
 #[derive(Debug, Parser)]

@@ -6,7 +6,7 @@ use seaworthy_document::Node;
 use seaworthy_document::yaml::Span;
 use serde_json::Value;
 
-use super::layout::{Layout, Site, children};
+use super::layout::{Layout, NodeInParent, children};
 use super::render::new_lines;
 use super::text::Edit;
 
@@ -16,12 +16,13 @@ pub(super) fn insert<'a>(
     name: &str,
     value: &Value,
 ) -> Vec<Edit> {
-    let (text, habits, column) = (&layout.text, layout.habits(), layout.block_column(parent));
+    let (text, formatting, column) =
+        (&layout.text, layout.formatting(), layout.block_column(parent));
     let (lines, above) = match name.parse::<usize>() {
         Ok(index) if parent.items().next().is_some() => {
-            (habits.item(value), parent.items().take(index).last())
+            (formatting.item(value), parent.items().take(index).last())
         }
-        _ => (habits.entry(name, value), Some(parent)),
+        _ => (formatting.entry(name, value), Some(parent)),
     };
     let Some(above) = above else {
         let dash = layout.content_start(&layout.span(parent));
@@ -30,14 +31,15 @@ pub(super) fn insert<'a>(
     };
     let end = layout.span(above).value.end;
     let lines = new_lines(&lines, text.line_break(end), column);
-    // Blank lines belong to a string that starts with `|+`.
+    // If the value above is a `|+` string, the blank lines after it are part of it. The second edit
+    // therefore inserts below them.
     vec![
         Edit::insert(text.line_end(end), &lines),
         Edit::insert(text.end_of_blank_lines(end), lines),
     ]
 }
 
-pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Site<'a>, node: Node) -> Vec<Edit> {
+pub(super) fn remove<'a>(layout: &Layout<'a>, parent: NodeInParent<'a>, node: Node) -> Vec<Edit> {
     let (text, span) = (&layout.text, layout.span(node));
     let start = span.key.as_ref().map_or_else(|| dash(layout, parent.node, &span), |key| key.start);
     let written = start..span.value.end.max(start);
@@ -49,14 +51,14 @@ pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Site<'a>, node: Node) -> V
     if text.indentation(start).is_some() {
         edits.extend(own_lines(layout, written.clone()));
     } else if text.get(written.end..next).trim().is_empty() {
-        // The first entry of `- key: value` hands its place after the dash to the next.
+        // When the first entry of `- key: value` is removed, the next one moves up behind the dash.
         edits.push(Edit::delete(start..next));
     }
     edits.push(Edit::delete(start..text.skip_blanks(written.end)));
     edits
 }
 
-/// Removes lines, but for a comment that ends the last.
+/// Removes the lines of an entry, but keeps a comment at the end of the last one.
 fn own_lines(layout: &Layout, written: Range<usize>) -> Vec<Edit> {
     let text = &layout.text;
     if !text.ends_line(written.end) {
@@ -68,7 +70,7 @@ fn own_lines(layout: &Layout, written: Range<usize>) -> Vec<Edit> {
 }
 
 /// A block with nothing in it would be null, so it becomes `{}` or `[]`.
-fn empty(layout: &Layout, parent: Site, only_child: Range<usize>) -> Vec<Edit> {
+fn empty(layout: &Layout, parent: NodeInParent, only_child: Range<usize>) -> Vec<Edit> {
     let brackets = if parent.node.items().next().is_some() { "[]" } else { "{}" };
     let mut edits = Vec::new();
     if let Some(colon) = layout.after_colon(&layout.span(parent.node)) {
@@ -81,7 +83,8 @@ fn empty(layout: &Layout, parent: Site, only_child: Range<usize>) -> Vec<Edit> {
     edits
 }
 
-/// The dash of an item. It is sought from above, since a comment may stand between the two.
+/// The offset of the dash of an item. The search starts from the item above, since a comment may
+/// stand between a dash and its value.
 fn dash(layout: &Layout, list: Node, item: &Span) -> usize {
     let above = list.items().map(|node| layout.span(node)).take_while(|span| span != item).last();
     match above {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use json_patch::jsonptr::{Pointer, PointerBuf};
 use json_patch::{Patch, PatchOperation};
 use seaworthy_document::Node;
 use seaworthy_document::yaml::{Error, Located, Source, Style};
@@ -9,8 +10,8 @@ use serde_json::Value;
 
 use super::layout::{Layout, children};
 use super::plan::{self, Change, Step};
-use super::text::{Edit, Text};
-use super::{Outcome, Reason, block, flow, replace};
+use super::text::{DraftText, Edit};
+use super::{Outcome, SkipReason, block, flow, replace};
 
 /// Each edit parses the part again. This bounds the time spent on one huge part.
 const MAX_PARSED_BYTES: usize = 64 << 20;
@@ -20,18 +21,18 @@ type Objects = Vec<Result<Located, Error>>;
 pub(super) struct Draft<'a> {
     source: &'a Source,
     part: u32,
-    current: Version,
-    /// For each object, the paths that patches have disturbed.
-    disturbed: HashMap<usize, Vec<String>>,
+    current: ParsedText,
+    /// For each object, the paths whose meaning earlier patches have changed.
+    invalidated: HashMap<usize, Vec<PointerBuf>>,
     parsed_bytes: usize,
 }
 
-struct Version {
+struct ParsedText {
     text: String,
     objects: Objects,
 }
 
-impl Version {
+impl ParsedText {
     fn object(&self, item: usize) -> Option<&Located> {
         self.objects.get(item)?.as_ref().ok()
     }
@@ -44,8 +45,8 @@ impl Version {
 impl<'a> Draft<'a> {
     pub(super) fn new(source: &'a Source, part: u32) -> Self {
         let text = source.text()[source.part_range(part)].to_owned();
-        let current = Version { text, objects: source.locate(part) };
-        Self { source, part, current, disturbed: HashMap::new(), parsed_bytes: 0 }
+        let current = ParsedText { text, objects: source.locate(part) };
+        Self { source, part, current, invalidated: HashMap::new(), parsed_bytes: 0 }
     }
 
     pub(super) fn text(&self) -> &str {
@@ -53,75 +54,76 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn patch(&mut self, item: usize, patch: &Patch) -> Outcome {
-        let disturbed = self.disturbed.get(&item).map_or(&[][..], Vec::as_slice);
+        let invalidated = self.invalidated.get(&item).map_or(&[][..], Vec::as_slice);
         let mut paths = patch.iter().flat_map(paths_of);
-        if paths.any(|path| disturbed.iter().any(|other| plan::overlap(path, other))) {
+        if paths.any(|path| invalidated.iter().any(|other| plan::overlap(path, other))) {
             return Outcome::Deferred;
         }
         self.try_patch(item, patch).map_or_else(Outcome::LeftAlone, |()| Outcome::Applied)
     }
 
-    fn try_patch(&mut self, item: usize, patch: &Patch) -> Result<(), Reason> {
-        let mut object = self.current.json(item).ok_or(Reason::DoesNotFit)?;
-        let (mut edited, mut disturbed) = (None, Vec::new());
-        for step in plan::steps(&object, patch).ok_or(Reason::DoesNotFit)? {
-            disturbed.extend(step.disturbs(&object));
-            step.apply_to(&mut object).ok_or(Reason::DoesNotFit)?;
-            let version = edited.as_ref().unwrap_or(&self.current);
-            self.parsed_bytes += version.text.len();
+    fn try_patch(&mut self, item: usize, patch: &Patch) -> Result<(), SkipReason> {
+        let mut object = self.current.json(item).ok_or(SkipReason::DoesNotFit)?;
+        let (mut edited, mut invalidated) = (None, Vec::new());
+        for step in plan::steps(&object, patch).ok_or(SkipReason::DoesNotFit)? {
+            invalidated.extend(step.invalidates(&object));
+            step.apply_to(&mut object).ok_or(SkipReason::DoesNotFit)?;
+            let parsed = edited.as_ref().unwrap_or(&self.current);
+            self.parsed_bytes += parsed.text.len();
             if self.parsed_bytes > MAX_PARSED_BYTES {
-                return Err(Reason::TooLarge);
+                return Err(SkipReason::TooLarge);
             }
-            edited = Some(self.take_step(version, item, &step, &object)?);
+            edited = Some(self.take_step(parsed, item, &step, &object)?);
         }
-        // A patch that changes nothing would be asked for again for ever.
-        self.current = edited.ok_or(Reason::DoesNotFit)?;
-        self.disturbed.entry(item).or_default().extend(disturbed);
+        // A patch with no steps is refused. Its finding would remain, so the caller would send it
+        // again for ever.
+        self.current = edited.ok_or(SkipReason::DoesNotFit)?;
+        self.invalidated.entry(item).or_default().extend(invalidated);
         Ok(())
     }
 
     /// The first edit for this step after which the object reads as `expected`.
     fn take_step(
         &self,
-        version: &Version,
+        parsed: &ParsedText,
         item: usize,
         step: &Step,
         expected: &Value,
-    ) -> Result<Version, Reason> {
-        let located = version.object(item).ok_or(Reason::DoesNotFit)?;
+    ) -> Result<ParsedText, SkipReason> {
+        let located = parsed.object(item).ok_or(SkipReason::DoesNotFit)?;
         let start = self.source.part_range(self.part).start;
-        let layout = Layout::new(Text::new(self.source, start, &version.text), located);
+        let layout = Layout::new(DraftText::new(self.source, start, &parsed.text), located);
         edits(&layout, step)?
             .into_iter()
             .filter_map(|edit| {
-                let text = edit.apply(&version.text)?;
-                Some(Version { objects: self.source.locate_edited(self.part, &text), text })
+                let text = edit.apply(&parsed.text)?;
+                Some(ParsedText { objects: self.source.locate_edited(self.part, &text), text })
             })
             .find(|new| {
-                new.objects.len() == version.objects.len()
+                new.objects.len() == parsed.objects.len()
                     && new.json(item).as_ref() == Some(expected)
             })
-            .ok_or(Reason::Layout)
+            .ok_or(SkipReason::Layout)
     }
 }
 
-fn paths_of(operation: &PatchOperation) -> impl Iterator<Item = &str> {
+fn paths_of(operation: &PatchOperation) -> impl Iterator<Item = &Pointer> {
     let from = match operation {
-        PatchOperation::Move(moved) => Some(moved.from.as_str()),
-        PatchOperation::Copy(copied) => Some(copied.from.as_str()),
+        PatchOperation::Move(moved) => Some(moved.from.as_ptr()),
+        PatchOperation::Copy(copied) => Some(copied.from.as_ptr()),
         _ => None,
     };
-    from.into_iter().chain([operation.path().as_str()])
+    from.into_iter().chain([operation.path()])
 }
 
 /// The edits that may make this step, best first.
-fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, Reason> {
-    let parent = layout.site(&step.parent).ok_or(Reason::DoesNotFit)?;
+fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, SkipReason> {
+    let parent = layout.node_at(&step.parent).ok_or(SkipReason::DoesNotFit)?;
     if layout.span(parent.node).shared {
-        return Err(Reason::Shared);
+        return Err(SkipReason::Shared);
     }
     let is_block = layout.span(parent.node).style == Style::Block;
-    let target = || layout.site(&step.path()).ok_or(Reason::DoesNotFit);
+    let target = || layout.node_at(&step.path()).ok_or(SkipReason::DoesNotFit);
     match &step.change {
         Change::Insert(value) if is_block => {
             Ok(block::insert(layout, parent.node, &step.name, value))
@@ -132,18 +134,18 @@ fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, Reason> {
             // An alias may be renamed, since only its value is written elsewhere.
             if !layout.written_children(parent.node).any(|child| child.key == layout.span(node).key)
             {
-                return Err(Reason::Shared);
+                return Err(SkipReason::Shared);
             }
             Ok(replace::key(layout, node, name))
         }
         Change::Replace(value) => {
             let target = target()?;
-            check_can_go(layout, target.node, value.as_str().unwrap_or_default())?;
+            check_removable(layout, target.node, value.as_str().unwrap_or_default())?;
             Ok(replace::value(layout, target, value))
         }
         Change::Remove => {
             let node = target()?.node;
-            check_can_go(layout, node, "")?;
+            check_removable(layout, node, "")?;
             Ok(if is_block {
                 block::remove(layout, parent, node)
             } else {
@@ -153,14 +155,18 @@ fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, Reason> {
     }
 }
 
-/// Refuses to destroy what is not this object's alone, or what another tool is yet to fill in.
-fn check_can_go(layout: &Layout, node: Node, replacement: &str) -> Result<(), Reason> {
+/// Refuses to remove or replace a value that an anchor shares, or a placeholder that another tool
+/// has yet to fill in.
+fn check_removable(layout: &Layout, node: Node, replacement: &str) -> Result<(), SkipReason> {
     if layout.span(node).shared {
-        return Err(Reason::Shared);
+        return Err(SkipReason::Shared);
     }
     let placeholders = |text: &str| text.matches("{{").count() + text.matches("${").count();
     if placeholders(node.as_str().unwrap_or_default()) > placeholders(replacement) {
-        return Err(Reason::Template);
+        return Err(SkipReason::Template);
     }
-    children(node).try_for_each(|child| check_can_go(layout, child, ""))
+    for child in children(node) {
+        check_removable(layout, child, "")?;
+    }
+    Ok(())
 }

@@ -1,46 +1,47 @@
 //! Adds to and removes from maps and lists in brackets, which is all of JSON.
 
+use json_patch::jsonptr::Pointer;
 use seaworthy_document::Node;
 use seaworthy_document::yaml::{Span, Style};
 use serde_json::{Value, json};
 
-use super::layout::{Layout, Site, children, start_of};
+use super::layout::{Layout, NodeInParent, children, start_of};
 use super::render::{double_quoted, pretty_json};
 use super::replace;
 use super::text::Edit;
 
 pub(super) fn insert<'a>(
     layout: &Layout<'a>,
-    parent: Site<'a>,
+    parent: NodeInParent<'a>,
     name: &str,
     value: &Value,
 ) -> Vec<Edit> {
-    let (habits, span) = (layout.habits(), layout.span(parent.node));
+    let (formatting, span) = (layout.formatting(), layout.span(parent.node));
     let is_list = parent.node.value() == seaworthy_document::Value::Seq;
-    let key = if is_list { String::new() } else { habits.key(name) };
+    let key = if is_list { String::new() } else { formatting.key(name) };
     let first = children(parent.node).next().map(|first| layout.span(first).style);
     let inline = match value.as_str() {
         Some(text) if first == Some(Style::DoubleQuoted) => format!("{key}{}", double_quoted(text)),
-        _ => format!("{key}{}", habits.inline(value)),
+        _ => format!("{key}{}", formatting.inline(value)),
     };
     let open = layout.content_start(&span);
     if first.is_none() {
         let whole = if is_list { json!([value]) } else { json!({ name: value }) };
         let is_bare = layout.text.get(open + 1..span.value.end - 1).trim().is_empty();
-        let unfolded = is_bare.then(|| unfold(layout, parent, &whole)).flatten();
-        return unfolded.into_iter().chain([Edit::insert(open + 1, inline)]).collect();
+        let filled = if is_bare { fill_empty(layout, parent, &whole) } else { None };
+        return filled.into_iter().chain([Edit::insert(open + 1, inline)]).collect();
     }
     let count = if is_list { name.parse().unwrap_or(0) } else { usize::MAX };
     let mut siblings = layout.written_children(parent.node);
     let above = siblings.by_ref().take(count).last();
     let neighbour = above.clone().or_else(|| siblings.next());
     let (gap, new) = match neighbour.as_ref().and_then(|span| new_line(layout, start_of(span))) {
-        Some(gap) if habits.is_json => {
+        Some(gap) if formatting.is_json => {
             let new = key + &pretty_json(value, &gap, json_step(layout));
             (gap, new)
         }
         Some(gap) => (gap, inline),
-        None => (habits.space().to_owned(), inline),
+        None => (formatting.space().to_owned(), inline),
     };
     match above {
         Some(above) => after(layout, &above, &gap, &new),
@@ -51,13 +52,17 @@ pub(super) fn insert<'a>(
     }
 }
 
-/// Fills a placeholder such as `resources: {}` in the manner of what surrounds it.
-fn unfold(layout: &Layout, parent: Site, whole: &Value) -> Option<Edit> {
+/// Fills an empty container such as `resources: {}` over several lines, if the text around it is
+/// written that way.
+fn fill_empty(layout: &Layout, parent: NodeInParent, whole: &Value) -> Option<Edit> {
     let span = layout.span(parent.node);
     if parent.in_block {
         return replace::block_under_key(layout, &span, whole);
     }
-    let gap = new_line(layout, start_of(&span)).filter(|_| layout.habits().is_json)?;
+    if !layout.formatting().is_json {
+        return None;
+    }
+    let gap = new_line(layout, start_of(&span))?;
     Some(Edit::replace(span.value, pretty_json(whole, &gap, json_step(layout))))
 }
 
@@ -68,7 +73,7 @@ fn new_line(layout: &Layout, at: usize) -> Option<String> {
 
 /// One level of indentation: how much deeper the root's first key stands than its last bracket.
 fn json_step<'a>(layout: &Layout<'a>) -> &'a str {
-    let step = layout.site("").and_then(|root| {
+    let step = layout.node_at(Pointer::root()).and_then(|root| {
         let outer = layout.text.indentation(layout.span(root.node).value.end - 1)?;
         let first = layout.written_children(root.node).next()?;
         layout.text.indentation(start_of(&first))?.strip_prefix(outer)
@@ -82,7 +87,7 @@ fn after(layout: &Layout, above: &Span, gap: &str, new: &str) -> Vec<Edit> {
     let has_comma = text.from(next).starts_with(',');
     let rest = text.from(if has_comma { text.skip_blanks(next + 1) } else { next });
     let mut edits = Vec::new();
-    // A comment stays on the line of the value that it speaks of.
+    // A trailing comment stays on the line of the value that it describes.
     if rest.starts_with('#') && gap.starts_with(['\n', '\r']) {
         let (before, behind) = if has_comma { ("", ",") } else { (",", "") };
         let below = Edit::insert(text.line_end(end), format!("{gap}{new}{behind}"));
@@ -107,7 +112,7 @@ pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Node<'a>, node: Node) -> V
         let apart = erase(end).then(Edit::delete(next..next + 1));
         return vec![if next == text.skip_blanks(end) { erase(next + 1) } else { apart }];
     }
-    // The last child takes the comma before it along.
+    // The last child has no comma after it, so the comma before it is removed.
     let above = layout.written_children(parent).take_while(|other| *other != span).last();
     let Some(above) = above else { return vec![erase(end)] };
     let comma = text.next_token(above.value.end);

@@ -1,33 +1,34 @@
-//! How one object is written: where its values stand, and its author's habits.
+//! How one object is written: where its values are, and how it is formatted.
 
+use json_patch::jsonptr::Pointer;
 use seaworthy_document::yaml::{Located, Span, Style};
 use seaworthy_document::{Node, Value};
 
-use super::render::Habits;
-use super::text::Text;
+use super::render::Formatting;
+use super::text::DraftText;
 
 pub(super) struct Layout<'a> {
-    pub(super) text: Text<'a>,
+    pub(super) text: DraftText<'a>,
     located: &'a Located,
 }
 
 /// A node, and whether its parent is shaped by indentation.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
+pub(super) struct NodeInParent<'a> {
     pub(super) node: Node<'a>,
     pub(super) in_block: bool,
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(text: Text<'a>, located: &'a Located) -> Self {
+    pub(super) fn new(text: DraftText<'a>, located: &'a Located) -> Self {
         Self { text, located }
     }
 
-    pub(super) fn site(&self, path: &str) -> Option<Site<'a>> {
+    pub(super) fn node_at(&self, path: &Pointer) -> Option<NodeInParent<'a>> {
         let root = self.located.document().root();
-        let parent = path.rsplit_once('/').and_then(|(parent, _)| root.at(parent));
+        let parent = path.parent().and_then(|parent| root.at(parent.as_str()));
         let in_block = parent.is_some_and(|parent| self.span(parent).style == Style::Block);
-        Some(Site { node: root.at(path)?, in_block })
+        Some(NodeInParent { node: root.at(path.as_str())?, in_block })
     }
 
     /// A node's span, counted from the start of the part.
@@ -69,13 +70,13 @@ impl<'a> Layout<'a> {
         )
     }
 
-    pub(super) fn habits(&self) -> Habits {
+    pub(super) fn formatting(&self) -> Formatting {
         let root = self.located.document().root();
         let first = self.written_children(root).next();
         let first_key = first.as_ref().and_then(|first| first.key.clone()).unwrap_or_default();
         let is_json = self.span(root).style == Style::Flow
             && self.text.get(first_key.clone()).starts_with('"');
-        Habits {
+        Formatting {
             is_json,
             is_compact: is_json
                 && first.is_some_and(|first| first.value.start == first_key.end + 1),

@@ -1,6 +1,6 @@
 //! Applies JSON patches to the text of a file, changing only the bytes that must change.
 //!
-//! Edits are guesses about layout, and none is trusted: each is kept only if the new text parses to
+//! Each edit is a guess about how the text is laid out. It is kept only if the new text parses to
 //! exactly the patched object.
 
 mod block;
@@ -14,34 +14,39 @@ mod replace;
 #[cfg(test)]
 mod tests;
 mod text;
+mod write;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use anyhow::{Context, ensure};
 use json_patch::Patch;
 use seaworthy_document::Document;
 use seaworthy_document::yaml::{Place, Source};
 
 pub(crate) use self::diff::diff;
 use self::draft::Draft;
+pub(crate) use self::write::write;
 
 /// One finding's patch, made for the object as the file holds it now.
-pub(crate) struct Request<'a> {
-    pub(crate) place: Place,
-    pub(crate) patch: &'a Patch,
+pub struct ObjectPatch<'a> {
+    pub place: Place,
+    pub patch: &'a Patch,
 }
 
+#[allow(dead_code)]
+pub(crate) type Request<'a> = ObjectPatch<'a>;
+
+/// What became of one patch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub enum Outcome {
     Applied,
     /// An earlier patch changed the same fields. Check the new text again, and retry.
     Deferred,
-    LeftAlone(Reason),
+    LeftAlone(SkipReason),
 }
 
+/// Why a patch was not applied.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Reason {
+pub enum SkipReason {
     #[error("the value is shared through an anchor")]
     Shared,
     #[error("the value is a template or holds a placeholder")]
@@ -56,19 +61,20 @@ pub(crate) enum Reason {
     Layout,
 }
 
-pub(crate) struct Fixed {
+/// The result of applying patches to one file.
+pub struct Fixed {
     /// The new file in its own encoding, if anything changed.
-    pub(crate) bytes: Option<Vec<u8>>,
+    pub bytes: Option<Vec<u8>>,
     /// One for each request.
-    pub(crate) outcomes: Vec<Outcome>,
+    pub outcomes: Vec<Outcome>,
 }
 
 /// Applies each patch whole or not at all. Where two overlap, the earlier request goes first.
-pub(crate) fn apply(source: &Source, requests: &[Request]) -> Fixed {
+pub fn apply(source: &Source, requests: &[ObjectPatch]) -> Fixed {
     let refuse_all =
         |reason| Fixed { bytes: None, outcomes: vec![Outcome::LeftAlone(reason); requests.len()] };
     if source.encode("").is_none() {
-        return refuse_all(Reason::Encoding);
+        return refuse_all(SkipReason::Encoding);
     }
     let mut by_part = BTreeMap::<u32, Vec<usize>>::new();
     for (index, request) in requests.iter().enumerate() {
@@ -80,7 +86,7 @@ pub(crate) fn apply(source: &Source, requests: &[Request]) -> Fixed {
     for (part, indexes) in by_part {
         let mut draft = Draft::new(source, part);
         for index in indexes {
-            let Request { place, patch } = requests[index];
+            let ObjectPatch { place, patch } = requests[index];
             outcomes[index] = draft.patch(place.item as usize, patch);
             if outcomes[index] == Outcome::Applied {
                 patches.entry(place).or_default().push(patch);
@@ -97,11 +103,12 @@ pub(crate) fn apply(source: &Source, requests: &[Request]) -> Fixed {
     }
     match source.encode(&text).filter(|bytes| reads_as_patched(source, bytes, &patches)) {
         Some(bytes) => Fixed { bytes: Some(bytes), outcomes },
-        None => refuse_all(Reason::Layout),
+        None => refuse_all(SkipReason::Layout),
     }
 }
 
-/// The last check, on the whole file and apart from all the code that edited it.
+/// Checks that the whole new file reads as the old one with the patches applied. It shares no code
+/// with the editing, so that a mistake there cannot pass here too.
 fn reads_as_patched(old: &Source, new: &[u8], patches: &BTreeMap<Place, Vec<&Patch>>) -> bool {
     let Ok(new) = Source::decode(new.to_vec()) else { return false };
     let expected = old.documents().map(|(place, document)| {
@@ -117,15 +124,4 @@ fn reads_as_patched(old: &Source, new: &[u8], patches: &BTreeMap<Place, Vec<&Pat
 /// A value as it would be read back from a file, where `2.0` is `2`.
 fn as_read(value: &serde_json::Value) -> serde_json::Value {
     Document::from_json(value).root().to_json()
-}
-
-/// Replaces a file atomically, unless someone changed it since it was read.
-pub(crate) fn write(path: &Path, before: &[u8], after: &[u8]) -> anyhow::Result<()> {
-    let metadata = std::fs::metadata(path).context("cannot write the fixes")?;
-    ensure!(metadata.is_file(), "cannot write the fixes: this is not a regular file");
-    // A rename would replace even a file that this user may not write.
-    std::fs::File::options().write(true).open(path).context("cannot write the fixes")?;
-    let current = std::fs::read(path).context("cannot write the fixes")?;
-    ensure!(current == before, "the file changed while it was checked, so no fix was written");
-    crate::atomic_file::write(path, after).context("cannot write the fixes; the file is unchanged")
 }

@@ -1,13 +1,13 @@
 //! Turns RFC 6902 operations into the smallest steps that have the same effect.
 
 use json_patch::PatchOperation;
-use seaworthy_document::pointer;
+use json_patch::jsonptr::{Pointer, PointerBuf};
 use serde_json::Value;
 
 /// One change to one entry or item of the container at `parent`.
 #[derive(Debug)]
 pub(super) struct Step {
-    pub(super) parent: String,
+    pub(super) parent: PointerBuf,
     /// A key, or an index into a list.
     pub(super) name: String,
     pub(super) change: Change,
@@ -22,19 +22,19 @@ pub(super) enum Change {
 }
 
 impl Step {
-    fn new(path: &str, change: Change) -> Option<Self> {
-        let (parent, _) = path.rsplit_once('/')?;
-        let name = pointer::tokens(path).last()?.into_owned();
-        Some(Self { parent: parent.to_owned(), name, change })
+    fn new(path: &Pointer, change: Change) -> Option<Self> {
+        let (parent, name) = path.split_back()?;
+        Some(Self { parent: parent.to_buf(), name: name.decoded().into_owned(), change })
     }
 
-    pub(super) fn path(&self) -> String {
+    pub(super) fn path(&self) -> PointerBuf {
         child(&self.parent, &self.name)
     }
 
-    /// The paths that no longer mean what they did. A list's items move when one comes or goes.
-    pub(super) fn disturbs(&self, object: &Value) -> Vec<String> {
-        let in_list = object.pointer(&self.parent).is_some_and(Value::is_array);
+    /// The paths that mean something else after this step. Adding or removing an item shifts the
+    /// items after it, so that invalidates the whole list.
+    pub(super) fn invalidates(&self, object: &Value) -> Vec<PointerBuf> {
+        let in_list = object.pointer(self.parent.as_str()).is_some_and(Value::is_array);
         match &self.change {
             Change::Insert(_) | Change::Remove if in_list => vec![self.parent.clone()],
             Change::Rename(name) => vec![self.path(), child(&self.parent, name)],
@@ -44,7 +44,7 @@ impl Step {
 
     pub(super) fn apply_to(&self, object: &mut Value) -> Option<()> {
         let index = self.name.parse::<usize>().ok();
-        match (object.pointer_mut(&self.parent)?, &self.change) {
+        match (object.pointer_mut(self.parent.as_str())?, &self.change) {
             (Value::Object(map), Change::Insert(value) | Change::Replace(value)) => {
                 map.insert(self.name.clone(), value.clone());
             }
@@ -74,7 +74,7 @@ pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<Step
         json_patch::patch(&mut after, std::slice::from_ref(operation)).ok()?;
         match rename(operation, &before).or_else(|| list_step(operation, &before)) {
             Some(step) => steps.push(step),
-            None => compare("", &before, &super::as_read(&after), &mut steps)?,
+            None => compare(Pointer::root(), &before, &super::as_read(&after), &mut steps)?,
         }
         before = super::as_read(&after);
     }
@@ -84,27 +84,28 @@ pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<Step
 /// A move to a free key of the same map, which leaves the value's text as it is.
 fn rename(operation: &PatchOperation, object: &Value) -> Option<Step> {
     let PatchOperation::Move(moved) = operation else { return None };
-    let target = Step::new(moved.path.as_str(), Change::Remove)?;
-    let is_free = !object.pointer(&target.parent)?.as_object()?.contains_key(&target.name);
-    Step::new(moved.from.as_str(), Change::Rename(target.name))
-        .filter(|step| is_free && step.parent == target.parent)
+    let target = Step::new(&moved.path, Change::Remove)?;
+    let is_free = !object.pointer(target.parent.as_str())?.as_object()?.contains_key(&target.name);
+    let step = Step::new(&moved.from, Change::Rename(target.name))?;
+    (is_free && step.parent == target.parent).then_some(step)
 }
 
-/// An item that comes or goes. Comparing the lists could not tell which of two equal items it is.
+/// The step for an operation that adds or removes a list item. It is taken from the operation,
+/// because comparing the lists could not tell which of two equal items was meant.
 fn list_step(operation: &PatchOperation, object: &Value) -> Option<Step> {
     let change = match operation {
         PatchOperation::Add(added) => Change::Insert(super::as_read(&added.value)),
         PatchOperation::Remove(_) => Change::Remove,
         _ => return None,
     };
-    let step = Step::new(operation.path().as_str(), change)?;
-    let length = object.pointer(&step.parent)?.as_array()?.len();
+    let step = Step::new(operation.path(), change)?;
+    let length = object.pointer(step.parent.as_str())?.as_array()?.len();
     Some(if step.name == "-" { Step { name: length.to_string(), ..step } } else { step })
 }
 
 /// Adds the steps from `old` to `new`. Insertions go first, so that no container is empty midway.
-fn compare(path: &str, old: &Value, new: &Value, steps: &mut Vec<Step>) -> Option<()> {
-    let step = |name: &str, change| Step { parent: path.to_owned(), name: name.to_owned(), change };
+fn compare(path: &Pointer, old: &Value, new: &Value, steps: &mut Vec<Step>) -> Option<()> {
+    let step = |name: &str, change| Step { parent: path.to_buf(), name: name.to_owned(), change };
     match (old, new) {
         _ if old == new => {}
         (Value::Object(old), Value::Object(new)) => {
@@ -130,27 +131,27 @@ fn compare(path: &str, old: &Value, new: &Value, steps: &mut Vec<Step>) -> Optio
                     None => steps.push(step(&name, Change::Insert(value.clone()))),
                 }
             }
-            steps.extend(
-                (new.len()..old.len()).map(|_| step(&new.len().to_string(), Change::Remove)),
-            );
+            for _ in new.len()..old.len() {
+                steps.push(step(&new.len().to_string(), Change::Remove));
+            }
         }
         _ => steps.push(Step::new(path, Change::Replace(new.clone()))?),
     }
     Some(())
 }
 
-/// Puts a scalar entry on the line of the one that it succeeds, as `maxUnavailable` does
-/// `minAvailable`.
+/// When a patch removes one scalar entry and adds another to the same map, this renames the entry
+/// instead. `maxUnavailable` then takes the line that `minAvailable` had.
 fn swap_keys_in_place(mut steps: Vec<Step>, object: &Value) -> Vec<Step> {
     let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
     if let [first, second] = steps.as_slice()
         && first.parent == second.parent
-        && object.pointer(&first.parent).is_some_and(Value::is_object)
+        && object.pointer(first.parent.as_str()).is_some_and(Value::is_object)
     {
         let (old, new) =
             if matches!(first.change, Change::Remove) { (first, second) } else { (second, first) };
         if let (Change::Remove, Change::Insert(value)) = (&old.change, &new.change)
-            && let Some(was) = object.pointer(&old.path())
+            && let Some(was) = object.pointer(old.path().as_str())
             && is_scalar(was)
             && is_scalar(value)
             && old.name != new.name
@@ -165,16 +166,32 @@ fn swap_keys_in_place(mut steps: Vec<Step>, object: &Value) -> Vec<Step> {
     steps
 }
 
-fn child(parent: &str, name: &str) -> String {
-    let mut path = parent.to_owned();
-    pointer::push(&mut path, name);
-    path
+fn child(parent: &Pointer, name: &str) -> PointerBuf {
+    parent.with_trailing_token(name)
 }
 
 /// Whether one path is the other, or lies inside it.
-pub(super) fn overlap(a: &str, b: &str) -> bool {
-    let contains = |outer: &str, inner: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    contains(a, b) || contains(b, a)
+pub(super) fn overlap(a: &Pointer, b: &Pointer) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Pointer, overlap};
+
+    #[test]
+    fn paths_overlap_by_whole_steps_and_not_by_characters() {
+        for (a, b, expected) in [
+            ("/a/b", "/a/b", true),
+            ("/a", "/a/b", true),
+            ("", "/a", true),
+            ("/a/b", "/a/bc", false),
+            ("/a/1", "/a/10/b", false),
+            ("/a", "/a~1b", false),
+            ("/a/", "/a/b", false),
+        ] {
+            let (a, b) = (Pointer::from_static(a), Pointer::from_static(b));
+            assert_eq!([overlap(a, b), overlap(b, a)], [expected; 2], "{a} and {b}");
+        }
+    }
 }

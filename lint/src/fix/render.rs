@@ -5,7 +5,8 @@ use std::fmt::Write;
 use seaworthy_document::yaml::read_documents;
 use serde_json::Value;
 
-pub(super) struct Habits {
+/// How an object is formatted, so that new text can match it.
+pub(super) struct Formatting {
     pub(super) is_json: bool,
     /// JSON with no space after its colons and commas.
     pub(super) is_compact: bool,
@@ -15,7 +16,7 @@ pub(super) struct Habits {
     pub(super) list_step: usize,
 }
 
-impl Habits {
+impl Formatting {
     pub(super) fn space(&self) -> &'static str {
         if self.is_compact { "" } else { " " }
     }
@@ -98,7 +99,7 @@ pub(super) fn new_lines(lines: &[String], line_break: &str, column: usize) -> St
 
 /// Whether the text reads as itself without quotes, in a block and between brackets alike.
 fn can_be_plain(text: &str) -> bool {
-    let is_tame = |c: char| c.is_ascii_alphanumeric() || "-_./=%+@".contains(c);
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./=%+@".contains(c);
     let reads_back = || {
         read_documents(format!("- {text}").as_bytes()).is_ok_and(|documents| {
             documents
@@ -106,7 +107,7 @@ fn can_be_plain(text: &str) -> bool {
                 .any(|list| list.root().at("/0").and_then(|item| item.as_str()) == Some(text))
         })
     };
-    text.chars().all(is_tame)
+    text.chars().all(is_safe)
         && !text.starts_with("---")
         && !text.starts_with("...")
         && reads_back()

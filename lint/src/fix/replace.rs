@@ -7,7 +7,7 @@ use seaworthy_document::yaml::{Span, Style};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use super::layout::{Layout, Site};
+use super::layout::{Layout, NodeInParent};
 use super::render::{double_quoted, new_lines, single_quoted};
 use super::text::Edit;
 
@@ -16,22 +16,22 @@ pub(super) fn key(layout: &Layout, node: Node, name: &str) -> Vec<Edit> {
     let spelling = match layout.text.get(key.clone()).chars().next() {
         Some('"') => double_quoted(name),
         Some('\'') => single_quoted(name),
-        _ => layout.habits().string(name),
+        _ => layout.formatting().string(name),
     };
     vec![Edit::replace(key.clone(), spelling), Edit::replace(key, double_quoted(name))]
 }
 
-pub(super) fn value(layout: &Layout, site: Site, value: &Value) -> Vec<Edit> {
-    let span = layout.span(site.node);
+pub(super) fn value(layout: &Layout, field: NodeInParent, value: &Value) -> Vec<Edit> {
+    let span = layout.span(field.node);
     let content = layout.content_start(&span)..span.value.end;
     let mut edits = Vec::new();
-    if let (Some(old), Some(new)) = (site.node.as_str(), value.as_str()) {
+    if let (Some(old), Some(new)) = (field.node.as_str(), value.as_str()) {
         edits.extend(changed_words(layout, content.clone(), span.style, old, new));
     }
-    if site.in_block {
+    if field.in_block {
         edits.extend(block_under_key(layout, &span, value));
     }
-    let inline = layout.habits().inline(value);
+    let inline = layout.formatting().inline(value);
     let same_quotes = match (value.as_str(), span.style) {
         (Some(text), Style::DoubleQuoted) => Some(double_quoted(text)),
         (Some(text), Style::SingleQuoted) => Some(single_quoted(text)),
@@ -55,8 +55,11 @@ pub(super) fn value(layout: &Layout, site: Site, value: &Value) -> Vec<Edit> {
 
 /// Writes a map or list on the lines under its key, and keeps a comment on the key's line.
 pub(super) fn block_under_key(layout: &Layout, span: &Span, value: &Value) -> Option<Edit> {
-    let (text, lines) = (&layout.text, layout.habits().below_key(value));
-    let colon = layout.after_colon(span).filter(|_| !lines.is_empty())?;
+    let (text, lines) = (&layout.text, layout.formatting().below_key(value));
+    if lines.is_empty() {
+        return None;
+    }
+    let colon = layout.after_colon(span)?;
     let column = text.column(span.key.as_ref()?.start);
     let end = span.value.end.max(colon);
     let below = new_lines(&lines, text.line_break(end), column);

@@ -41,15 +41,15 @@ impl Edit {
     }
 }
 
-/// Offsets count from the start of the part.
-pub(super) struct Text<'a> {
+/// The text of a part as edited so far. Offsets count from the start of the part.
+pub(super) struct DraftText<'a> {
     source: &'a Source,
     /// Where the part starts in its file.
     pub(super) start: usize,
     text: &'a str,
 }
 
-impl<'a> Text<'a> {
+impl<'a> DraftText<'a> {
     pub(super) fn new(source: &'a Source, start: usize, text: &'a str) -> Self {
         Self { source, start, text }
     }
@@ -71,7 +71,8 @@ impl<'a> Text<'a> {
         self.from(at).find(BREAKS).map_or(self.text.len(), |found| at + found)
     }
 
-    /// An item of a List starts in the middle of a line of its file.
+    /// The column at which the part starts. It is not 0 for an item of a large List, which starts
+    /// after its dash.
     fn first_column(&self) -> usize {
         let is_fresh_line = self.source.text()[..self.start].ends_with(['\n', '\r', '\u{FEFF}']);
         if self.start == 0 || is_fresh_line {
@@ -107,7 +108,8 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The whole lines of a range with one break: their own, or the one before a last line.
+    /// The whole lines that a range touches, with the line break after them. At the end of the text
+    /// there is none, so the break before them is included instead.
     pub(super) fn whole_lines(&self, range: Range<usize>) -> Range<usize> {
         let (start, end) = (self.line_start(range.start), self.line_end(range.end));
         if end < self.text.len() {

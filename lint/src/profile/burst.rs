@@ -1,15 +1,17 @@
 //! Finds the CPU peak of one start, and judges whether the samples could show all of it.
 
-use super::history::{Recording, Throttling};
+use super::history::{StartSamples, Throttling};
 use super::prometheus::Sample;
 
 /// Start times are whole seconds, so a shorter interval would be mostly rounding error.
 const SHORTEST_INTERVAL: f64 = 2.0;
-/// Allows for noise in the length of a burst.
+/// A burst must be longer than an interval by this factor, since its length is an estimate.
 const MARGIN: f64 = 1.02;
-/// Short spikes throttle a few periods of almost any container. A start was held back when this
-/// share of an interval's periods were throttled, and five seconds' worth in all.
+/// Short spikes throttle a few periods of almost any container, so a start counts as throttled only
+/// if it passes two thresholds. The first is the share of throttled periods in any one interval.
 const THROTTLED_SHARE: f64 = 0.25;
+/// The second is the number of throttled periods in all. A period is 100 ms, so this is five
+/// seconds.
 const THROTTLED_PERIODS: f64 = 50.0;
 
 /// Mean cores between two ages.
@@ -22,10 +24,11 @@ pub(super) struct Interval {
 
 /// Why the true peak may be higher than the one given.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(super) enum Bound {
+pub(super) enum LowerBoundCause {
     Throttled,
     OomKilled,
-    /// The burst did not clearly outlast a scrape interval, so the reading may be diluted.
+    /// The burst did not clearly outlast a scrape interval, so the reading may be an average of the
+    /// burst and the quiet time around it.
     ShortBurst,
 }
 
@@ -34,10 +37,11 @@ pub(super) struct Burst {
     pub(super) cores: f64,
     /// How long the same work would take at `cores`. `None` when nothing rose above steady use.
     pub(super) seconds: Option<f64>,
-    pub(super) bound: Option<Bound>,
+    pub(super) bound: Option<LowerBoundCause>,
 }
 
-/// The counter was zero at age zero, so its first value gives an interval too.
+/// The mean rate between each two samples of a counter. The counter was zero when the container
+/// started, so the first sample gives an interval too.
 pub(super) fn intervals(counter: &[Sample]) -> Vec<Interval> {
     let mut last = Sample { time: 0.0, value: 0.0 };
     let mut intervals = Vec::new();
@@ -52,7 +56,7 @@ pub(super) fn intervals(counter: &[Sample]) -> Vec<Interval> {
 }
 
 /// The periods of the intervals that begin before the age `until`.
-pub(super) fn throttling(start: &Recording, until: f64) -> Vec<Throttling> {
+pub(super) fn throttling(start: &StartSamples, until: f64) -> Vec<Throttling> {
     let count = |interval: &Interval| interval.cores * (interval.to - interval.from);
     let throttled = intervals(&start.throttled);
     let periods = intervals(&start.periods).into_iter().filter(|interval| interval.from < until);
@@ -66,7 +70,7 @@ pub(super) fn throttling(start: &Recording, until: f64) -> Vec<Throttling> {
 impl Burst {
     /// `startup` and `scrape` are in seconds, and `steady` in cores.
     pub(super) fn of(
-        start: &Recording,
+        start: &StartSamples,
         startup: f64,
         scrape: Option<f64>,
         steady: Option<f64>,
@@ -82,17 +86,22 @@ impl Burst {
 
         if let Some(limit) = limit_reached(start, startup, peak.cores) {
             let seconds = seconds.map(|seconds| seconds * peak.cores / limit);
-            return Some(Self { cores: limit, seconds, bound: Some(Bound::Throttled) });
+            return Some(Self { cores: limit, seconds, bound: Some(LowerBoundCause::Throttled) });
         }
         let resolved = seconds.zip(scrape).is_some_and(|(seconds, scrape)| {
             seconds > MARGIN * (peak.to - peak.from)
                 && fills_an_interval(&intervals, peak.cores, settled, seconds, scrape)
         });
-        Some(Self { cores: peak.cores, seconds, bound: (!resolved).then_some(Bound::ShortBurst) })
+        Some(Self {
+            cores: peak.cores,
+            seconds,
+            bound: (!resolved).then_some(LowerBoundCause::ShortBurst),
+        })
     }
 }
 
-/// Whether a burst that read as `peak` for `seconds` surely filled an interval, and so was not diluted.
+/// Whether a burst that was read as `peak` cores for `seconds` must have covered one whole
+/// interval. Only then is the reading the true peak, and not an average with quiet time.
 fn fills_an_interval(
     intervals: &[Interval],
     peak: f64,
@@ -112,7 +121,8 @@ fn fills_an_interval(
         || (peak >= 0.9 * first_at_most && seconds_at_least > MARGIN * scrape)
 }
 
-/// The seconds at the peak that equal the work above `settled` in the raised intervals around it.
+/// How long the burst would take at a constant peak. It adds up the work above the `settled` level
+/// in the raised intervals around the one at `top`, and divides that by the peak's height.
 fn length(intervals: &[Interval], top: usize, settled: f64) -> f64 {
     let height = intervals[top].cores - settled;
     let is_raised = |interval: &&Interval| interval.cores - settled > 0.05 * height;
@@ -125,21 +135,21 @@ fn length(intervals: &[Interval], top: usize, settled: f64) -> f64 {
         / height
 }
 
-/// The limit that held this start back, or the `peak` that it showed when the limit is unknown.
-fn limit_reached(start: &Recording, startup: f64, peak: f64) -> Option<f64> {
+/// The CPU limit, if it throttled this start. When the limit is unknown, `peak` is given instead.
+fn limit_reached(start: &StartSamples, startup: f64, peak: f64) -> Option<f64> {
     let periods = throttling(start, startup);
-    let held_back = if periods.is_empty() {
+    let is_throttled = if periods.is_empty() {
         start.limits.cpu.is_some_and(|limit| (0.95..=1.1).contains(&(peak / limit)))
     } else {
         periods.iter().any(|interval| interval.share() >= Some(THROTTLED_SHARE))
             && periods.iter().map(|interval| interval.throttled).sum::<f64>() >= THROTTLED_PERIODS
     };
-    held_back.then(|| start.limits.cpu.filter(|limit| peak <= 1.1 * limit).unwrap_or(peak))
+    is_throttled.then(|| start.limits.cpu.filter(|limit| peak <= 1.1 * limit).unwrap_or(peak))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Bound, Burst, Recording, Sample};
+    use super::{Burst, LowerBoundCause, Sample, StartSamples};
 
     fn counter(first: f64, scrape: f64, total_at: impl Fn(f64) -> f64) -> Vec<Sample> {
         let ages =
@@ -152,7 +162,7 @@ mod tests {
         let cpu_seconds =
             counter(first, scrape, |age| 0.2 * age + 1.8 * (age - from).clamp(0.0, seconds));
         Burst::of(
-            &Recording { cpu_seconds, ..Recording::default() },
+            &StartSamples { cpu_seconds, ..StartSamples::default() },
             120.0,
             Some(scrape),
             Some(0.2),
@@ -173,9 +183,9 @@ mod tests {
             {
                 let seconds = share * scrape;
                 let total_at = |age: f64| 0.2 * (age - late) + 1.8 * (age - late).min(seconds);
-                let start = Recording {
+                let start = StartSamples {
                     cpu_seconds: counter(first + late, scrape, total_at),
-                    ..Recording::default()
+                    ..StartSamples::default()
                 };
                 let burst = Burst::of(&start, 120.0, Some(scrape), Some(0.2)).unwrap();
                 let case = format!(
@@ -192,26 +202,29 @@ mod tests {
     #[test]
     fn a_late_burst_that_fills_no_interval_is_a_bound() {
         let across_two = planted(42.0, 36.0, 30.0, 30.0);
-        assert_eq!((across_two.cores < 1.5, across_two.bound), (true, Some(Bound::ShortBurst)));
+        assert_eq!(
+            (across_two.cores < 1.5, across_two.bound),
+            (true, Some(LowerBoundCause::ShortBurst))
+        );
         assert_eq!(planted(42.0, 66.0, 30.0, 30.0).bound, None);
     }
 
     #[test]
     fn a_throttled_start_shows_its_limit_and_a_few_spikes_do_not() {
         let with_throttled = |periods: f64| {
-            let mut start = Recording {
+            let mut start = StartSamples {
                 cpu_seconds: counter(30.0, 30.0, |age| 0.1 * age + 0.4 * age.min(20.0)),
                 periods: counter(30.0, 30.0, |age| 10.0 * age),
                 throttled: counter(30.0, 30.0, |_| periods),
-                ..Recording::default()
+                ..StartSamples::default()
             };
             start.limits.cpu = Some(0.5);
             Burst::of(&start, 120.0, Some(30.0), Some(0.1)).unwrap()
         };
         assert_eq!(
             (with_throttled(200.0).cores, with_throttled(200.0).bound),
-            (0.5, Some(Bound::Throttled))
+            (0.5, Some(LowerBoundCause::Throttled))
         );
-        assert_eq!(with_throttled(20.0).bound, Some(Bound::ShortBurst));
+        assert_eq!(with_throttled(20.0).bound, Some(LowerBoundCause::ShortBurst));
     }
 }

@@ -1,8 +1,10 @@
 //! Reduces a container's history to the figures that are reported.
 
-use super::args::Phases;
-use super::burst::{self, Bound, Burst, Interval};
-use super::history::{ContainerHistory, Containers, Recording, Resources, Throttling, Workload};
+use super::burst::{self, Burst, Interval, LowerBoundCause};
+use super::history::{
+    ContainerHistory, Containers, Resources, StartSamples, Throttling, WorkloadId,
+};
+use super::phases::Phases;
 use super::prometheus::Sample;
 
 /// Fewer starts than this are reported with a caution.
@@ -11,10 +13,10 @@ pub(super) const ENOUGH_STARTS: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Peak {
     pub(super) amount: f64,
-    pub(super) bound: Option<Bound>,
+    pub(super) bound: Option<LowerBoundCause>,
 }
 
-/// One start, by age.
+/// The CPU and memory use of one start, by container age.
 #[derive(Debug)]
 pub(super) struct Curve {
     pub(super) cpu: Vec<Interval>,
@@ -22,9 +24,9 @@ pub(super) struct Curve {
 }
 
 #[derive(Debug)]
-pub(super) struct Summary {
+pub(super) struct ContainerSummary {
     pub(super) namespace: String,
-    pub(super) workload: Workload,
+    pub(super) workload: WorkloadId,
     pub(super) container: String,
     pub(super) image: String,
     pub(super) requests: Resources,
@@ -44,17 +46,21 @@ pub(super) struct Summary {
     pub(super) oom_kills: Option<u32>,
 }
 
-pub(super) fn summarise(namespace: &str, containers: Containers, phases: Phases) -> Vec<Summary> {
+pub(super) fn summarise(
+    namespace: &str,
+    containers: Containers,
+    phases: Phases,
+) -> Vec<ContainerSummary> {
     let all = containers.into_iter().map(|((workload, container), history)| {
-        Summary::new(namespace.to_owned(), workload, container, history, phases)
+        ContainerSummary::new(namespace.to_owned(), workload, container, history, phases)
     });
     all.collect()
 }
 
-impl Summary {
+impl ContainerSummary {
     fn new(
         namespace: String,
-        workload: Workload,
+        workload: WorkloadId,
         container: String,
         history: ContainerHistory,
         phases: Phases,
@@ -76,8 +82,10 @@ impl Summary {
             .collect();
         let cpu_peak = cpu_peak(bursts.iter().flatten());
 
-        // A throttled start is a slow one, so it gives the timings only where it also gives the peak.
-        let is_throttled = |bound| bound == Some(Bound::Throttled);
+        // A throttled start takes longer than a free one, so timings are taken from starts like the
+        // one that gave the peak: those near the limit if it was throttled, and otherwise those
+        // that were not throttled.
+        let is_throttled = |bound| bound == Some(LowerBoundCause::Throttled);
         let is_typical = |burst: &Option<Burst>| match burst.zip(cpu_peak) {
             Some((burst, peak)) if is_throttled(peak.bound) => burst.cores >= 0.9 * peak.amount,
             Some((burst, _)) => !is_throttled(burst.bound),
@@ -121,13 +129,13 @@ impl Summary {
 
 pub(super) const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
-impl From<Recording> for Curve {
-    fn from(start: Recording) -> Self {
+impl From<StartSamples> for Curve {
+    fn from(start: StartSamples) -> Self {
         Self { cpu: burst::intervals(&start.cpu_seconds), memory: start.memory }
     }
 }
 
-fn gaps(start: &Recording) -> impl Iterator<Item = f64> {
+fn gaps(start: &StartSamples) -> impl Iterator<Item = f64> {
     let samples = if start.cpu_seconds.is_empty() { &start.memory } else { &start.cpu_seconds };
     samples.windows(2).map(|pair| pair[1].time - pair[0].time)
 }
@@ -137,10 +145,10 @@ fn cpu_peak<'a>(bursts: impl Iterator<Item = &'a Burst> + Clone) -> Option<Peak>
     let reached = |share: f64, bound| {
         bursts.clone().any(|burst| burst.bound == bound && burst.cores >= share * amount)
     };
-    let bound = if reached(0.95, Some(Bound::Throttled)) {
-        Some(Bound::Throttled)
+    let bound = if reached(0.95, Some(LowerBoundCause::Throttled)) {
+        Some(LowerBoundCause::Throttled)
     } else {
-        (!reached(0.9, None)).then_some(Bound::ShortBurst)
+        (!reached(0.9, None)).then_some(LowerBoundCause::ShortBurst)
     };
     Some(Peak { amount, bound })
 }
@@ -152,10 +160,11 @@ fn memory_peak(history: &ContainerHistory, phases: Phases) -> Option<Peak> {
         .flat_map(|start| &start.memory)
         .filter(|sample| sample.time <= phases.startup);
     let seen = early.map(|sample| sample.value).fold(0.0, f64::max);
-    // A start that later went past the fatal limit and lived shows the real peak.
+    // A start that was OOM-killed needed at least its limit. If another start used more than that
+    // limit and survived, its use is the real peak.
     let peak = match history.killed_starting_at {
         Some(limit) if limit >= seen || limit == 0.0 => {
-            Peak { amount: seen.max(limit), bound: Some(Bound::OomKilled) }
+            Peak { amount: seen.max(limit), bound: Some(LowerBoundCause::OomKilled) }
         }
         _ => Peak { amount: seen, bound: None },
     };

@@ -1,13 +1,14 @@
 //! Spans of time, and how they are cut into queries.
 
-/// A page is short enough that no query has more than 2,880 steps; Prometheus allows 11,000.
+/// History is read in pages of one day. No query then has more than 2,880 steps, and Prometheus
+/// allows 11,000.
 const PAGE_SECONDS: i64 = 24 * 3600;
 
 /// From `start` to `end`, in Unix seconds.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(super) struct Window {
-    pub(super) start: i64,
-    pub(super) end: i64,
+pub(crate) struct Window {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
 }
 
 impl Window {

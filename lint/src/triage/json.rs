@@ -1,4 +1,4 @@
-//! The answer, for a program.
+//! The results as JSON.
 
 use std::io::{self, Write};
 
@@ -7,11 +7,11 @@ use seaworthy_policies::diagnose::{Culprit, Flow};
 use serde_json::{Value, json};
 
 use super::live::Diagnosis;
-use super::log::{Group, Reading};
+use super::log::{CauseGroup, LogSummary};
 
-pub(super) fn write(
+pub(crate) fn write(
     output: &mut dyn Write,
-    reading: &Reading,
+    log: &LogSummary,
     diagnosis: &Diagnosis,
 ) -> io::Result<()> {
     let uids = diagnosis
@@ -26,18 +26,18 @@ pub(super) fn write(
     };
     let answer = json!({
         "version": 1,
-        "causes": reading.groups.iter().map(cause).collect::<Value>(),
+        "causes": log.groups.iter().map(cause).collect::<Value>(),
         "culprits": diagnosis.culprits.iter().map(culprit).collect::<Value>(),
         "uids": uids.collect::<Value>(),
         "serviceAccounts": accounts.collect::<Value>(),
         "errors": remarks(&diagnosis.errors),
         "notices": remarks(&diagnosis.notices),
-        "summary": {"lines": reading.lines, "unrecognised": reading.unrecognised},
+        "summary": {"lines": log.lines, "unrecognised": log.unrecognised},
     });
     writeln!(output, "{answer:#}")
 }
 
-fn cause(group: &Group) -> Value {
+fn cause(group: &CauseGroup) -> Value {
     let details = group.details.iter().filter(|detail| !detail.values.is_empty());
     let details = details.map(
         |detail| json!({"label": detail.label, "values": detail.values, "more": detail.has_more}),

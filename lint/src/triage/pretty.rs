@@ -1,4 +1,4 @@
-//! The answer, for a person at a terminal.
+//! The results as text for a terminal.
 
 use std::io::{self, Write};
 
@@ -7,7 +7,7 @@ use seaworthy_policies::diagnose::{Culprit, Flow};
 use seaworthy_policies::{ObjectId, Severity, dotted, inert};
 
 use super::live::Diagnosis;
-use super::log::{Group, Reading};
+use super::log::{CauseGroup, LogSummary};
 use crate::report::counted;
 
 const HEADING: Style = AnsiColor::Yellow.on_default().bold();
@@ -16,25 +16,38 @@ const LABEL_WIDTH: usize = 11;
 /// Values up to this length share a line.
 const SHORT_VALUE: usize = 60;
 
-pub(super) fn write_reading(output: &mut dyn Write, reading: &Reading) -> io::Result<()> {
-    for group in &reading.groups {
-        write_group(output, group, reading.lines > 1)?;
+pub(crate) fn write(
+    output: &mut dyn Write,
+    log: &LogSummary,
+    diagnosis: Option<&Diagnosis>,
+) -> io::Result<()> {
+    write_log(output, log)?;
+    let Some(diagnosis) = diagnosis else { return Ok(()) };
+    if log.unrecognised > 0 {
+        writeln!(output)?;
     }
-    if reading.groups.is_empty() && reading.lines == 1 {
+    write_diagnosis(output, diagnosis)
+}
+
+fn write_log(output: &mut dyn Write, log: &LogSummary) -> io::Result<()> {
+    for group in &log.groups {
+        write_group(output, group, log.lines > 1)?;
+    }
+    if log.groups.is_empty() && log.lines == 1 {
         return writeln!(output, "not recognised: this is none of the messages that triage knows");
     }
-    if reading.unrecognised > 0 {
+    if log.unrecognised > 0 {
         writeln!(
             output,
             "not recognised: {} of {}",
-            reading.unrecognised,
-            counted(reading.lines as usize, "line")
+            log.unrecognised,
+            counted(log.lines as usize, "line")
         )?;
     }
     Ok(())
 }
 
-fn write_group(output: &mut dyn Write, group: &Group, is_log: bool) -> io::Result<()> {
+fn write_group(output: &mut dyn Write, group: &CauseGroup, is_log: bool) -> io::Result<()> {
     let cause = group.cause;
     let count = if is_log {
         format!(" ({})", counted(group.count as usize, "line"))
@@ -64,7 +77,7 @@ fn write_group(output: &mut dyn Write, group: &Group, is_log: bool) -> io::Resul
     writeln!(output)
 }
 
-pub(super) fn write_diagnosis(output: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()> {
+fn write_diagnosis(output: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()> {
     for (uid, object) in &diagnosis.uids {
         let name = object
             .as_ref()
@@ -79,12 +92,14 @@ pub(super) fn write_diagnosis(output: &mut dyn Write, diagnosis: &Diagnosis) -> 
         write_rows(output, "lands in", flows.iter().map(describe_flow))?;
         writeln!(output)?;
     }
-    diagnosis.culprits.iter().try_for_each(|culprit| write_culprit(output, culprit))?;
+    for culprit in &diagnosis.culprits {
+        write_culprit(output, culprit)?;
+    }
     let is_partial = !diagnosis.notices.is_empty() || !diagnosis.errors.is_empty();
-    let reach = if is_partial { " in what could be checked" } else { "" };
+    let caveat = if is_partial { " in what could be checked" } else { "" };
     match diagnosis.culprits.len() {
-        0 => writeln!(output, "no culprits found{reach}"),
-        count => writeln!(output, "{} found{reach}", counted(count, "culprit")),
+        0 => writeln!(output, "no culprits found{caveat}"),
+        count => writeln!(output, "{} found{caveat}", counted(count, "culprit")),
     }
 }
 

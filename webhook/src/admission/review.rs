@@ -1,209 +1,97 @@
-//! The AdmissionReview on the wire.
+//! One request with its surroundings, and the requests that always pass.
 
-use std::borrow::Cow;
-use std::fmt;
+use std::sync::LazyLock;
 
-use axum::Json;
-use axum::response::{IntoResponse, Response};
-use k8s_openapi::ByteString;
-use seaworthy_document::{Document, Node};
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use seaworthy_document::Node;
+use seaworthy_policies::config::webhook::Mode;
+use seaworthy_policies::{Context, Finding, Index, Kind, Object, Problem, Severity};
 
-use crate::live::Live;
+use super::review::{Request, Verdict};
+use super::{Decide, Gate};
+use crate::cache::Snapshot;
+use crate::self_check;
+use crate::settings::Settings;
 
-const API_VERSION: &str = "admission.k8s.io/v1";
-const KIND: &str = "AdmissionReview";
-/// Not 409 or 422: on those, `kubectl apply --force` deletes the object to create it again.
-const FORBIDDEN: u16 = 403;
-/// An ordinary update has a few hundred. Two bytes of JSON can cost a thousand once judged.
-pub(super) const MOST_VALUES: usize = 50_000;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Review<'a> {
-    #[serde(borrow)]
-    api_version: Cow<'a, str>,
-    #[serde(borrow)]
-    kind: Cow<'a, str>,
-    #[serde(borrow)]
-    request: Request<'a>,
+pub(super) struct Case<'a> {
+    pub(super) gate: &'a Gate,
+    pub(super) request: &'a Request<'a>,
+    pub(super) document: Node<'a>,
+    pub(super) settings: &'a Settings,
+    /// `None` with no cluster, and with a cold or stale cache.
+    pub(super) cluster: Option<&'a Snapshot>,
+    namespace_mode: Option<Mode>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Request<'a> {
-    #[serde(borrow)]
-    pub(super) uid: Cow<'a, str>,
-    pub(super) operation: Operation,
-    #[serde(borrow, default)]
-    pub(super) resource: Resource<'a>,
-    #[serde(borrow, default)]
-    pub(super) sub_resource: Cow<'a, str>,
-    #[serde(borrow, default)]
-    pub(super) namespace: Cow<'a, str>,
-    #[serde(borrow, default)]
-    pub(super) name: Cow<'a, str>,
-    pub(super) dry_run: Option<bool>,
-    object: Option<Live>,
-    /// Left as text: most verdicts never need it.
-    #[serde(borrow)]
-    old_object: Option<&'a RawValue>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
-#[serde(rename_all = "UPPERCASE")]
-pub(super) enum Operation {
-    Create,
-    Update,
-    Delete,
-    Connect,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Resource<'a> {
-    #[serde(borrow)]
-    pub(super) group: Cow<'a, str>,
-    #[serde(borrow)]
-    pub(super) resource: Cow<'a, str>,
-}
-
-impl<'a> Request<'a> {
-    pub(super) fn parse(body: &'a [u8]) -> Result<Self, String> {
-        // Checking all of it at once is faster than checking each string.
-        let text = str::from_utf8(body).map_err(|error| error.to_string())?;
-        let Review { api_version, kind, request } =
-            serde_json::from_str(text).map_err(|error| error.to_string())?;
-        if api_version != API_VERSION || kind != KIND {
-            return Err(format!("this is {kind} in {api_version}, and not in {API_VERSION}"));
-        }
-        if request.writes() && request.object().and_then(|object| object.get("kind")).is_none() {
-            return Err("request.object is missing, or has no kind".to_owned());
-        }
-        Ok(request)
-    }
-
-    pub(super) fn writes(&self) -> bool {
-        matches!(self.operation, Operation::Create | Operation::Update)
-    }
-
-    pub(super) fn object(&self) -> Option<Node<'_>> {
-        self.object.as_ref().map(|Live(document)| document.root())
-    }
-
-    pub(super) fn old_object(&self) -> Option<Document> {
-        serde_json::from_str(self.old_object?.get()).ok().map(|Live(document)| document)
-    }
-}
-
-impl fmt::Display for Request<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { operation, resource, namespace, name, uid, .. } = self;
-        write!(formatter, "{operation:?} {} {namespace}/{name} ({uid})", resource.resource)
-    }
-}
-
-/// The uid of a review that has too many values to be judged in bounded memory.
-pub(super) fn too_intricate(body: &[u8]) -> Result<Option<String>, String> {
-    #[derive(Deserialize)]
-    struct Outline {
-        request: Header,
-    }
-    #[derive(Deserialize)]
-    struct Header {
-        uid: String,
-    }
-    if body.len() <= MOST_VALUES || count_values(body) <= MOST_VALUES {
-        return Ok(None);
-    }
-    let outline: Outline = serde_json::from_slice(body).map_err(|error| error.to_string())?;
-    Ok(Some(outline.request.uid))
-}
-
-/// Each value in a list or map follows a bracket or a comma.
-fn count_values(json: &[u8]) -> usize {
-    let (mut bytes, mut quoted, mut count) = (json.iter(), false, 0);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => quoted = !quoted,
-            b',' | b'[' | b'{' if !quoted => count += 1,
-            _ => {}
-        }
-    }
-    count
-}
-
-/// The first uid in the text, which in the API server's order of fields is the request's.
-pub(super) fn uid(body: &[u8]) -> &str {
-    let start = str::from_utf8(&body[..body.len().min(128)]).unwrap_or_default();
-    start.split('"').skip_while(|piece| *piece != "uid").nth(2).unwrap_or_default()
-}
-
-/// The default admits without a word.
-#[derive(Default)]
-pub(super) struct Verdict {
-    pub(super) denial: Option<String>,
-    pub(super) warnings: Vec<String>,
-    /// RFC 6902, as JSON.
-    pub(super) patch: Option<Vec<u8>>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Reply<'a> {
-    api_version: &'static str,
-    kind: &'static str,
-    response: Answer<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Answer<'a> {
-    uid: &'a str,
-    allowed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<Status>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    patch_type: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    patch: Option<ByteString>,
-}
-
-#[derive(Serialize)]
-struct Status {
-    code: u16,
-    reason: &'static str,
-    message: String,
-}
-
-impl Verdict {
-    pub(super) fn warning(text: String) -> Self {
-        Self { warnings: vec![text], ..Self::default() }
-    }
-
-    pub(super) fn decision(&self) -> &'static str {
-        match self {
-            Self { denial: Some(_), .. } => "denied",
-            Self { patch: Some(_), .. } => "patched",
-            Self { warnings, .. } if !warnings.is_empty() => "warned",
-            _ => "allowed",
-        }
-    }
-
-    pub(super) fn into_response(self, uid: &str) -> Response {
-        let status = |message| Status { code: FORBIDDEN, reason: "Forbidden", message };
-        let response = Answer {
-            uid,
-            allowed: self.denial.is_none(),
-            status: self.denial.map(status),
-            warnings: self.warnings,
-            patch_type: self.patch.as_ref().map(|_| "JSONPatch"),
-            patch: self.patch.map(ByteString),
+impl<'a> Case<'a> {
+    pub(super) fn judge(gate: &Gate, request: &Request<'_>, decide: Decide) -> Verdict {
+        let Some(document) = request.object().filter(|_| request.writes()) else {
+            return Verdict::default();
         };
-        Json(Reply { api_version: API_VERSION, kind: KIND, response }).into_response()
+        if is_self_check(request, document) {
+            return Verdict::warning(self_check::ANSWER.to_owned());
+        }
+        let settings = gate.settings.borrow().clone();
+        let snapshot = gate.cache.as_ref().map(|cache| cache.read());
+        let namespace_mode = snapshot.as_ref().and_then(|it| it.mode_of(&request.namespace));
+        let mut exempt =
+            gate.own_namespace.iter().chain(&settings.config.webhook.exempt_namespaces);
+        if namespace_mode == Some(Mode::Off)
+            || exempt.any(|namespace| *namespace == request.namespace)
+            || !matches!(&*request.sub_resource, "" | "scale")
+            || is_terminating(document)
+        {
+            return Verdict::default();
+        }
+        let cluster = snapshot.as_deref().filter(|snapshot| snapshot.is_fresh());
+        decide(&Case { gate, request, document, settings: &settings, cluster, namespace_mode })
     }
+
+    /// Where a namespace and a rule each have a mode, the more lenient holds.
+    pub(super) fn mode_for(&self, finding: &Finding<'_>) -> Mode {
+        if self.settings.ignores(finding) {
+            return Mode::Off;
+        }
+        let by_rule = self.settings.config.webhook.mode_of(finding.rule);
+        by_rule.into_iter().chain(self.namespace_mode).min().unwrap_or(self.gate.mode)
+    }
+
+    /// Errors and warnings, with the cluster in view if it can be.
+    pub(super) fn context(&self) -> Context<'a> {
+        let mut context = self.cluster.map_or_else(|| self.alone(), |it| it.context(self.settings));
+        context.min_severity = Severity::Warning;
+        context
+    }
+
+    /// Every severity, with nothing else in view.
+    pub(super) fn alone(&self) -> Context<'a> {
+        static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
+        self.settings.context(&NOTHING)
+    }
+
+    /// `Err` has the first field that cannot be read, if that is the cause.
+    pub(super) fn read(&self, document: Node<'_>) -> Result<Object, Option<Problem>> {
+        let reading = Object::read(document, &self.settings.config);
+        if !reading.problems.is_empty() {
+            return Err(reading.problems.into_iter().next());
+        }
+        let mut object = reading.object.ok_or(None)?;
+        object.default_namespace(&self.request.namespace);
+        object.mark_stored();
+        Ok(object)
+    }
+}
+
+/// Made from a template, which was judged when it was admitted.
+pub(super) fn is_stamped_out(object: &Object) -> bool {
+    let kinds = [Kind::Pod, Kind::ReplicaSet, Kind::ReplicationController, Kind::Job];
+    object.controller().is_some() && kinds.contains(&object.kind())
+}
+
+fn is_terminating(document: Node<'_>) -> bool {
+    document.at("/metadata/deletionTimestamp").and_then(|time| time.as_str()).is_some()
+}
+
+fn is_self_check(request: &Request<'_>, document: Node<'_>) -> bool {
+    request.resource.resource == "leases"
+        && document.at("/metadata/labels").and_then(|it| it.get(self_check::LABEL)).is_some()
 }

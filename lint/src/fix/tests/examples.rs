@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{add, remove, rename, replace, run};
-use crate::fix::{Outcome, Reason};
+use crate::fix::{Outcome, SkipReason};
 
 #[track_caller]
 fn check(before: &str, patch: &[Value], after: &str) {
@@ -18,7 +18,7 @@ fn check(before: &str, patch: &[Value], after: &str) {
 }
 
 #[track_caller]
-fn check_left_alone(text: &str, patch: &[Value], reason: Reason) {
+fn check_left_alone(text: &str, patch: &[Value], reason: SkipReason) {
     let fixed = run(text.as_bytes(), &[(0, patch.to_vec())]);
     assert_eq!((fixed.bytes, fixed.outcomes), (None, vec![Outcome::LeftAlone(reason)]));
 }
@@ -142,26 +142,26 @@ fn json_stays_json() {
 fn shared_values_are_left_alone() {
     let text = "a: &r\n  cpu: 1\nb: *r\nc:\n  <<: *r\n";
     for path in ["/a/cpu", "/b/cpu", "/c/cpu", "/b"] {
-        check_left_alone(text, &[replace(path, json!(2))], Reason::Shared);
+        check_left_alone(text, &[replace(path, json!(2))], SkipReason::Shared);
     }
-    check_left_alone(text, &[add("/a/memory", json!(2))], Reason::Shared);
-    check_left_alone(text, &[rename("/c/cpu", "/c/gpu")], Reason::Shared);
+    check_left_alone(text, &[add("/a/memory", json!(2))], SkipReason::Shared);
+    check_left_alone(text, &[rename("/c/cpu", "/c/gpu")], SkipReason::Shared);
     check(text, &[add("/c/memory", json!(2))], &format!("{text}  memory: 2\n"));
 }
 
 #[test]
 fn placeholders_are_left_alone() {
-    check_left_alone("a: ${COUNT}\nb: 1\n", &[remove("/a")], Reason::Template);
-    check_left_alone("a: '{{ .size }}'\n", &[replace("/a", json!(1))], Reason::Template);
+    check_left_alone("a: ${COUNT}\nb: 1\n", &[remove("/a")], SkipReason::Template);
+    check_left_alone("a: '{{ .size }}'\n", &[replace("/a", json!(1))], SkipReason::Template);
 }
 
 #[test]
 fn a_patch_applies_whole_or_not_at_all() {
     let patch = [replace("/a", json!(2)), replace("/b", json!(2))];
-    check_left_alone("a: 1\nb: &x 1\nc: *x\n", &patch, Reason::Shared);
-    check_left_alone("a: 1\n", &patch, Reason::DoesNotFit);
+    check_left_alone("a: 1\nb: &x 1\nc: *x\n", &patch, SkipReason::Shared);
+    check_left_alone("a: 1\n", &patch, SkipReason::DoesNotFit);
     // Removing the second key would bring the first back to life.
-    check_left_alone("a: 1\na: 2\nb: 3\n", &[remove("/a")], Reason::Layout);
+    check_left_alone("a: 1\na: 2\nb: 3\n", &[remove("/a")], SkipReason::Layout);
 }
 
 #[test]

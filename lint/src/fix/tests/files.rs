@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{add, remove, replace, run};
-use crate::fix::{Outcome, Reason, diff, write};
+use crate::fix::{Outcome, SkipReason, diff, write};
 
 #[test]
 fn other_documents_and_mixed_line_ends_stay_as_they_are() {
@@ -46,7 +46,10 @@ fn the_encoding_stays() {
 #[test]
 fn a_file_that_cannot_be_written_back_is_left_alone() {
     let fixed = run(b"# caf\xE9\na: 1\n", &[(0, vec![replace("/a", json!(2))])]);
-    assert_eq!((fixed.bytes, fixed.outcomes), (None, vec![Outcome::LeftAlone(Reason::Encoding)]));
+    assert_eq!(
+        (fixed.bytes, fixed.outcomes),
+        (None, vec![Outcome::LeftAlone(SkipReason::Encoding)])
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use json_patch::Patch;
 use seaworthy_document::yaml::Source;
 use serde_json::{Value, json};
 
-use super::{Fixed, Request, apply};
+use super::{Fixed, ObjectPatch, apply};
 
 fn add(path: &str, value: Value) -> Value {
     json!({"op": "add", "path": path, "value": value})
@@ -32,6 +32,6 @@ fn run(file: &[u8], patches: &[(usize, Vec<Value>)]) -> Fixed {
     let patches: Vec<_> =
         patches.iter().map(|(object, patch)| (places[*object], parse(patch))).collect();
     let requests: Vec<_> =
-        patches.iter().map(|(place, patch)| Request { place: *place, patch }).collect();
+        patches.iter().map(|(place, patch)| ObjectPatch { place: *place, patch }).collect();
     apply(&source, &requests)
 }

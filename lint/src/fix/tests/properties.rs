@@ -7,7 +7,7 @@ use seaworthy_document::yaml::read_documents;
 use serde_json::{Value, json};
 
 use super::{add, remove, rename, replace, run};
-use crate::fix::{Outcome, Reason};
+use crate::fix::{Outcome, SkipReason};
 
 const KEYS: [&str; 6] = ["a", "b", "name", "on", "x/y", "é"];
 const STRINGS: [&str; 10] =
@@ -187,6 +187,6 @@ proptest! {
         }
 
         let again = run(after.as_bytes(), &[(1, vec![replace("", expected)])]);
-        prop_assert_eq!((again.bytes, again.outcomes), (None, vec![Outcome::LeftAlone(Reason::DoesNotFit)]));
+        prop_assert_eq!((again.bytes, again.outcomes), (None, vec![Outcome::LeftAlone(SkipReason::DoesNotFit)]));
     }
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::metrics::{CREATED, LIMITS, READY, REQUESTS, STARTED};
 use super::owners::Owners;
+use super::queries::{NamespaceQueries, PodContainer, sampling_step};
 use super::restarts::RestartLog;
-use super::source::{Slot, Source, sampling_step};
 use crate::profile::prometheus::Matcher;
 use crate::profile::window::Window;
 
@@ -22,7 +22,7 @@ pub(crate) struct Resources {
 }
 
 #[derive(Default)]
-pub(super) struct SlotHistory {
+pub(super) struct PodContainerHistory {
     /// The cgroup id of each run, by the second in which it started. Empty when that is unknown.
     pub(super) runs: BTreeMap<i64, String>,
     pub(super) last_seen: f64,
@@ -34,40 +34,45 @@ pub(super) struct SlotHistory {
 
 #[derive(Default)]
 pub(super) struct Inventory {
-    pub(super) slots: BTreeMap<Slot, SlotHistory>,
+    pub(super) pod_containers: BTreeMap<PodContainer, PodContainerHistory>,
     pub(super) owners: Owners,
     /// Each time that a pod turned Ready.
     ready: HashMap<String, Vec<f64>>,
 }
 
 impl Inventory {
-    /// `history_end` is as far past the page as a slow start may be followed.
-    pub(super) fn read(source: &Source<'_>, page: Window, history_end: i64) -> Result<Self> {
+    /// A pod that starts in this page may turn Ready after it, so that time is looked for up to
+    /// `history_end`.
+    pub(super) fn read(
+        queries: &NamespaceQueries<'_>,
+        page: Window,
+        history_end: i64,
+    ) -> Result<Self> {
         let mut inventory = Self::default();
-        inventory.read_presence(source, page)?;
-        inventory.read_runs(source, page)?;
-        if !inventory.slots.is_empty() {
-            inventory.owners = Owners::read(source, page)?;
-            inventory.read_resources(source, page)?;
-            inventory.read_ready_times(source, page, history_end)?;
-            for (slot, log) in RestartLog::read(source, page)? {
-                inventory.slots.entry(slot).or_default().restarts = log;
+        inventory.read_presence(queries, page)?;
+        inventory.read_runs(queries, page)?;
+        if !inventory.pod_containers.is_empty() {
+            inventory.owners = Owners::read(queries, page)?;
+            inventory.read_resources(queries, page)?;
+            inventory.read_ready_times(queries, page, history_end)?;
+            for (pod_container, log) in RestartLog::read(queries, page)? {
+                inventory.pod_containers.entry(pod_container).or_default().restarts = log;
             }
         }
         Ok(inventory)
     }
 
-    pub(super) fn absorb(mut self, later: Self) -> Self {
-        for (slot, later) in later.slots {
-            let known = self.slots.entry(slot).or_default();
+    pub(super) fn merge(mut self, later: Self) -> Self {
+        for (pod_container, later) in later.pod_containers {
+            let known = self.pod_containers.entry(pod_container).or_default();
             known.runs.extend(later.runs);
-            known.restarts.absorb(later.restarts);
+            known.restarts.merge(later.restarts);
             if later.last_seen >= known.last_seen {
                 (known.last_seen, known.image) = (later.last_seen, later.image);
                 (known.requests, known.limits) = (later.requests, later.limits);
             }
         }
-        self.owners.absorb(later.owners);
+        self.owners.merge(later.owners);
         for (pod, times) in later.ready {
             self.ready.entry(pod).or_default().extend(times);
         }
@@ -85,8 +90,8 @@ impl Inventory {
             .reduce(f64::min)
     }
 
-    fn read_presence(&mut self, source: &Source<'_>, page: Window) -> Result<()> {
-        let usage = source.containers(source.usage_metric());
+    fn read_presence(&mut self, queries: &NamespaceQueries<'_>, page: Window) -> Result<()> {
+        let usage = queries.containers(queries.usage_metric());
         let query = |seconds| {
             let step = sampling_step(seconds);
             format!(
@@ -94,8 +99,8 @@ impl Inventory {
                  time())[{seconds}s:{step}s])"
             )
         };
-        for row in source.ask(&[], page, query)? {
-            let known = self.slots.entry(Slot::from(&row)).or_default();
+        for row in queries.run(&[], page, query)? {
+            let known = self.pod_containers.entry(PodContainer::from(&row)).or_default();
             let seen = (row.value().unwrap_or_default(), row.label("image"));
             if seen > (known.last_seen, &known.image) {
                 (known.last_seen, known.image) = (seen.0, seen.1.to_owned());
@@ -104,23 +109,24 @@ impl Inventory {
         Ok(())
     }
 
-    fn read_runs(&mut self, source: &Source<'_>, page: Window) -> Result<()> {
-        let (created, started) = (source.containers(CREATED), source.containers(STARTED));
-        let rows = if source.has(CREATED) {
-            source.ask(&[], page, |seconds| {
+    fn read_runs(&mut self, queries: &NamespaceQueries<'_>, page: Window) -> Result<()> {
+        let (created, started) = (queries.containers(CREATED), queries.containers(STARTED));
+        let rows = if queries.has(CREATED) {
+            queries.run(&[], page, |seconds| {
                 format!("max by (pod, container, id) (max_over_time({created}[{seconds}s]))")
             })
         } else {
-            // One series serves every run here, so each of its values is a start.
+            // kube-state-metrics has one series for all the runs of a container, so each distinct
+            // value is the time of one start.
             let values = format!(r#"count_values by (pod, container) ("at", {started})"#);
-            source
-                .ask(&[STARTED], page, |seconds| format!("max_over_time({values}[{seconds}s:30s])"))
+            queries
+                .run(&[STARTED], page, |seconds| format!("max_over_time({values}[{seconds}s:30s])"))
         };
         for row in rows? {
-            let time = if source.has(CREATED) { row.value() } else { row.number_in("at") };
+            let time = if queries.has(CREATED) { row.value() } else { row.number_in("at") };
             if let Some(time) = time.filter(|time| *time > 0.0) {
-                self.slots
-                    .entry(Slot::from(&row))
+                self.pod_containers
+                    .entry(PodContainer::from(&row))
                     .or_default()
                     .runs
                     .insert(time as i64, row.label("id").to_owned());
@@ -129,9 +135,9 @@ impl Inventory {
         Ok(())
     }
 
-    fn read_resources(&mut self, source: &Source<'_>, page: Window) -> Result<()> {
+    fn read_resources(&mut self, queries: &NamespaceQueries<'_>, page: Window) -> Result<()> {
         for metric in [REQUESTS, LIMITS] {
-            let amounts = source.select(metric, r#"resource=~"cpu|memory""#);
+            let amounts = queries.select(metric, r#"resource=~"cpu|memory""#);
             // A StatefulSet reuses its pods' names, so the latest value is wanted and not the greatest.
             let query = |seconds| {
                 let step = sampling_step(seconds);
@@ -140,15 +146,17 @@ impl Inventory {
                      0)[{seconds}s:{step}s])"
                 )
             };
-            for row in source.ask(&[metric], page, query)? {
-                let Some(known) = self.slots.get_mut(&Slot::from(&row)) else { continue };
+            for row in queries.run(&[metric], page, query)? {
+                let Some(known) = self.pod_containers.get_mut(&PodContainer::from(&row)) else {
+                    continue;
+                };
                 let resources =
                     if metric == LIMITS { &mut known.limits } else { &mut known.requests };
-                *(if row.label("resource") == "cpu" {
-                    &mut resources.cpu
+                if row.label("resource") == "cpu" {
+                    resources.cpu = row.value();
                 } else {
-                    &mut resources.memory
-                }) = row.value();
+                    resources.memory = row.value();
+                }
             }
         }
         Ok(())
@@ -156,25 +164,24 @@ impl Inventory {
 
     fn read_ready_times(
         &mut self,
-        source: &Source<'_>,
+        queries: &NamespaceQueries<'_>,
         page: Window,
         history_end: i64,
     ) -> Result<()> {
-        let runs = self
-            .slots
-            .iter()
-            .flat_map(|(slot, known)| known.runs.keys().map(|time| (slot.pod.as_str(), *time)));
+        let runs = self.pod_containers.iter().flat_map(|(pod_container, known)| {
+            known.runs.keys().map(|time| (pod_container.pod.as_str(), *time))
+        });
         let (pods, times): (Vec<&str>, Vec<i64>) =
             runs.filter(|(_, time)| page.holds(*time as f64)).unzip();
         let (Some(&start), Some(&last)) = (times.iter().min(), times.iter().max()) else {
             return Ok(());
         };
         let window = Window { start, end: history_end.min(last + LONGEST_WAIT_FOR_READY) };
-        let ready = source.select(READY, &Matcher::covering("pod", pods).to_string());
+        let ready = queries.select(READY, &Matcher::covering("pod", pods).to_string());
         let query = |seconds| {
             format!(r#"max_over_time(count_values by (pod) ("at", {ready})[{seconds}s:1m])"#)
         };
-        for row in source.ask(&[READY], window, query)? {
+        for row in queries.run(&[READY], window, query)? {
             self.ready.entry(row.label("pod").to_owned()).or_default().extend(row.number_in("at"));
         }
         Ok(())

@@ -3,8 +3,8 @@
 mod inventory;
 mod metrics;
 mod owners;
+mod queries;
 mod restarts;
-mod source;
 mod starts;
 mod steady;
 
@@ -14,24 +14,25 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 pub(super) use self::inventory::Resources;
-use self::inventory::{Inventory, SlotHistory};
+use self::inventory::{Inventory, PodContainerHistory};
 use self::metrics::{CPU, MEMORY, RESTARTS};
-pub(super) use self::owners::Workload;
-use self::source::{REAL_CONTAINERS, Slot, Source};
-pub(super) use self::starts::Recording;
+pub(super) use self::owners::WorkloadId;
+use self::queries::{NamespaceQueries, PodContainer, REAL_CONTAINERS};
+pub(super) use self::starts::StartSamples;
 use self::steady::Pooling;
 pub(super) use self::steady::{Steady, Throttling};
-use super::args::Phases;
+use super::phases::Phases;
 use super::prometheus::{Client, Matcher};
 use super::window::Window;
 
-/// An OOM kill shows in kube-state-metrics by the end of the kubelet's longest back-off, and a scrape.
+/// An OOM kill shows in kube-state-metrics within this many seconds: the kubelet's longest
+/// back-off, plus time for a scrape.
 const OOM_SHOWS_WITHIN: f64 = 420.0;
 
 /// All that was seen of one container of one workload, over its pods and rollouts.
 #[derive(Debug, Default)]
 pub(super) struct ContainerHistory {
-    pub(super) starts: Vec<Recording>,
+    pub(super) starts: Vec<StartSamples>,
     pub(super) steady: Steady,
     /// `None` when no metric counts them.
     pub(super) restarts: Option<u32>,
@@ -48,9 +49,9 @@ pub(super) struct ContainerHistory {
 }
 
 /// Histories by workload and container name.
-pub(super) type Containers = BTreeMap<(Workload, String), ContainerHistory>;
+pub(super) type Containers = BTreeMap<(WorkloadId, String), ContainerHistory>;
 
-pub(super) struct Reader<'a> {
+pub(super) struct HistoryReader<'a> {
     client: &'a Client,
     /// The user's matchers as PromQL, each followed by a comma.
     matchers: String,
@@ -59,7 +60,7 @@ pub(super) struct Reader<'a> {
     phases: Phases,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> HistoryReader<'a> {
     pub(super) fn new(
         client: &'a Client,
         matchers: &[Matcher],
@@ -99,42 +100,47 @@ impl<'a> Reader<'a> {
 
     pub(super) fn read(&self, namespace: &str, progress: &(dyn Fn() + Sync)) -> Result<Containers> {
         let matchers = format!("{}{}", self.matchers, Matcher::equal("namespace", namespace));
-        let source = Source { client: self.client, present: &self.present, matchers };
+        let queries = NamespaceQueries { client: self.client, present: &self.present, matchers };
         let pages = self.window.pages();
         let inventories =
-            pages.par_iter().map(|&page| Inventory::read(&source, page, self.window.end));
+            pages.par_iter().map(|&page| Inventory::read(&queries, page, self.window.end));
         let inventories: Vec<Inventory> =
             inventories.inspect(|_| progress()).collect::<Result<_>>()?;
         let has_data: Vec<bool> =
-            inventories.iter().map(|inventory| !inventory.slots.is_empty()).collect();
-        let inventory = inventories.into_iter().fold(Inventory::default(), Inventory::absorb);
+            inventories.iter().map(|inventory| !inventory.pod_containers.is_empty()).collect();
+        let inventory = inventories.into_iter().fold(Inventory::default(), Inventory::merge);
 
-        let key_of =
-            |slot: &Slot| (inventory.owners.workload_of(&slot.pod), slot.container.clone());
+        let key_of = |pod_container: &PodContainer| {
+            (inventory.owners.workload_of(&pod_container.pod), pod_container.container.clone())
+        };
         let (pooling, pool_keys) = choose_pooling(&inventory, key_of);
         let usage = pages.par_iter().zip(has_data).map(|(&page, has_data)| {
-            let starts = starts::read(&source, &inventory, page, self.window.end, self.phases)?;
+            let starts = starts::read(&queries, &inventory, page, self.window.end, self.phases)?;
             let pools =
-                has_data.then(|| steady::read(&source, page, self.phases, pooling)).transpose()?;
+                has_data.then(|| steady::read(&queries, page, self.phases, pooling)).transpose()?;
             progress();
             Ok((starts, pools.unwrap_or_default()))
         });
 
         let mut containers = Containers::new();
-        let mut recordings: HashMap<Slot, Vec<Recording>> = HashMap::new();
+        let mut recordings: HashMap<PodContainer, Vec<StartSamples>> = HashMap::new();
         for (starts, pools) in usage.collect::<Result<Vec<_>>>()? {
-            starts
-                .into_iter()
-                .for_each(|(slot, recording)| recordings.entry(slot).or_default().push(recording));
-            for (key, steady) in
-                pools.into_iter().filter_map(|(pool, steady)| Some((pool_keys.get(&pool)?, steady)))
-            {
-                containers.entry(key.clone()).or_default().steady.absorb(steady);
+            for (pod_container, recording) in starts {
+                recordings.entry(pod_container).or_default().push(recording);
+            }
+            for (pool, steady) in pools {
+                if let Some(key) = pool_keys.get(&pool) {
+                    containers.entry(key.clone()).or_default().steady.merge(steady);
+                }
             }
         }
-        for (slot, known) in &inventory.slots {
-            let history = containers.entry(key_of(slot)).or_default();
-            self.add_slot(history, known, recordings.remove(slot).unwrap_or_default());
+        for (pod_container, known) in &inventory.pod_containers {
+            let history = containers.entry(key_of(pod_container)).or_default();
+            self.add_pod_container(
+                history,
+                known,
+                recordings.remove(pod_container).unwrap_or_default(),
+            );
         }
         // kube-state-metrics also lists pods that are pending, or that finished long ago.
         containers
@@ -142,11 +148,11 @@ impl<'a> Reader<'a> {
         Ok(containers)
     }
 
-    fn add_slot(
+    fn add_pod_container(
         &self,
         history: &mut ContainerHistory,
-        known: &SlotHistory,
-        starts: Vec<Recording>,
+        known: &PodContainerHistory,
+        starts: Vec<StartSamples>,
     ) {
         let first_start = known
             .runs
@@ -159,16 +165,16 @@ impl<'a> Reader<'a> {
         }
         for kill in known.restarts.oom_kills(first_start) {
             history.oom_kills += 1;
-            let died_young = |start: &&Recording| {
+            let ended_during_startup = |start: &&StartSamples| {
                 let age = start.memory.last().map_or(f64::INFINITY, |sample| sample.time);
                 age < self.phases.startup
                     && (0.0..OOM_SHOWS_WITHIN).contains(&(kill.seen - start.began - age))
             };
-            let victim = starts.iter().find(died_young);
-            if victim.is_some()
+            let killed_start = starts.iter().find(ended_during_startup);
+            if killed_start.is_some()
                 || kill.lifetime.is_some_and(|lifetime| lifetime <= self.phases.startup)
             {
-                let limit = victim
+                let limit = killed_start
                     .and_then(|start| start.limits.memory)
                     .or(known.limits.memory)
                     .unwrap_or_default();
@@ -193,20 +199,27 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The coarsest pooling that keeps workloads apart, and the key that each pool then stands for.
+/// Chooses how Prometheus groups pods for steady use, and maps each group to its workload and
+/// container. Pods are grouped by the stem of their names, unless that would mix two workloads.
 fn choose_pooling<K: PartialEq>(
     inventory: &Inventory,
-    key_of: impl Fn(&Slot) -> K,
+    key_of: impl Fn(&PodContainer) -> K,
 ) -> (Pooling, HashMap<(String, String), K>) {
-    let pool = |pooling: Pooling, slot: &Slot| {
-        (pooling.pool(&slot.pod).to_owned(), slot.container.clone())
+    let pool = |pooling: Pooling, pod_container: &PodContainer| {
+        (pooling.pool(&pod_container.pod).to_owned(), pod_container.container.clone())
     };
     let keys = |pooling| -> HashMap<_, _> {
-        inventory.slots.keys().map(|slot| (pool(pooling, slot), key_of(slot))).collect()
+        inventory
+            .pod_containers
+            .keys()
+            .map(|pod_container| (pool(pooling, pod_container), key_of(pod_container)))
+            .collect()
     };
-    let siblings = keys(Pooling::Siblings);
-    if inventory.slots.keys().all(|slot| siblings[&pool(Pooling::Siblings, slot)] == key_of(slot)) {
-        (Pooling::Siblings, siblings)
+    let by_stem = keys(Pooling::ByNameStem);
+    if inventory.pod_containers.keys().all(|pod_container| {
+        by_stem[&pool(Pooling::ByNameStem, pod_container)] == key_of(pod_container)
+    }) {
+        (Pooling::ByNameStem, by_stem)
     } else {
         (Pooling::Pods, keys(Pooling::Pods))
     }

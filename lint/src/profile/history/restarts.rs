@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::metrics::{LAST_EXIT, RESTARTS};
-use super::source::{Slot, Source};
+use super::queries::{NamespaceQueries, PodContainer};
 use crate::profile::window::Window;
 
-/// A restart count that first appears within this many seconds of a pod's first run began at zero.
+/// A new pod can restart before its first scrape. A low count that first appears within this many
+/// seconds of the pod's first run is therefore taken to have begun at zero.
 const NEW_POD_SECONDS: f64 = 300.0;
 
 /// When each restart count was first seen.
@@ -32,10 +33,13 @@ pub(super) struct OomKill {
 }
 
 impl RestartLog {
-    pub(super) fn read(source: &Source<'_>, page: Window) -> Result<HashMap<Slot, Self>> {
-        let restarts = source.containers(RESTARTS);
+    pub(super) fn read(
+        queries: &NamespaceQueries<'_>,
+        page: Window,
+    ) -> Result<HashMap<PodContainer, Self>> {
+        let restarts = queries.containers(RESTARTS);
         let count = format!("max by (pod, container) ({restarts})");
-        let oom = source.select(LAST_EXIT, r#"reason="OOMKilled""#);
+        let oom = queries.select(LAST_EXIT, r#"reason="OOMKilled""#);
         let first_seen = |counts: String| {
             move |seconds| {
                 let times =
@@ -43,19 +47,19 @@ impl RestartLog {
                 format!("min_over_time(({times})[{seconds}s:30s])")
             }
         };
-        let mut logs: HashMap<Slot, Self> = HashMap::new();
+        let mut logs: HashMap<PodContainer, Self> = HashMap::new();
         let lowest =
             |seconds| format!("min by (pod, container) (min_over_time({restarts}[{seconds}s]))");
-        for row in source.ask(&[RESTARTS], page, lowest)? {
+        for row in queries.run(&[RESTARTS], page, lowest)? {
             let log = Self { lowest: row.value().map(|count| count as u32), ..Self::default() };
-            logs.entry(Slot::from(&row)).or_default().absorb(log);
+            logs.entry(PodContainer::from(&row)).or_default().merge(log);
         }
         let with_oom = format!("({oom} == 1) * on (pod, container) group_left {count}");
         for (is_oom, needed, counts) in
             [(false, RESTARTS, format!("{restarts} > 0")), (true, LAST_EXIT, with_oom)]
         {
-            for row in source.ask(&[RESTARTS, needed], page, first_seen(counts))? {
-                let log = logs.entry(Slot::from(&row)).or_default();
+            for row in queries.run(&[RESTARTS, needed], page, first_seen(counts))? {
+                let log = logs.entry(PodContainer::from(&row)).or_default();
                 let seen = row.number_in("count").map(|count| count as u32).zip(row.value());
                 keep_earliest(
                     if is_oom { &mut log.counts_after_oom } else { &mut log.counts },
@@ -66,13 +70,14 @@ impl RestartLog {
         Ok(logs)
     }
 
-    pub(super) fn absorb(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         self.lowest = self.lowest.into_iter().chain(other.lowest).min();
         keep_earliest(&mut self.counts, other.counts);
         keep_earliest(&mut self.counts_after_oom, other.counts_after_oom);
     }
 
-    /// `first_start` is when the slot's earliest known run began, if that was within the history.
+    /// The restarts within the history. `first_start` is when the container's earliest known run
+    /// began, if that was within the history.
     pub(super) fn restarts(&self, first_start: Option<f64>) -> u32 {
         self.counts
             .last_key_value()
@@ -83,8 +88,9 @@ impl RestartLog {
         let began = |run: u32| if run == 0 { first_start } else { self.counts.get(&run).copied() };
         let mut kills = BTreeMap::new();
         for (&count, &seen) in &self.counts_after_oom {
-            // A reason that appears along with a count is about the run before. One that appears
-            // later is about the run itself, which is now waiting to be restarted.
+            // If the reason OOMKilled appeared together with a new restart count, the previous run
+            // was killed. If it appeared later, the current run was killed and is waiting to be
+            // restarted.
             let with_count =
                 count > 0 && self.counts.get(&count).is_none_or(|counted| seen <= *counted);
             let run = count - u32::from(with_count);

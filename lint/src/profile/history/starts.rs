@@ -9,8 +9,8 @@ use anyhow::Result;
 
 use super::inventory::{Inventory, Resources};
 use super::metrics::{CPU, LIMITS, MEMORY, PERIODS, THROTTLED};
-use super::source::{REAL_CONTAINERS, Slot, Source};
-use crate::profile::args::Phases;
+use super::queries::{NamespaceQueries, PodContainer, REAL_CONTAINERS};
+use crate::profile::phases::Phases;
 use crate::profile::prometheus::{Matcher, Sample, Series};
 use crate::profile::window::{Window, cut_at_gaps};
 
@@ -19,7 +19,7 @@ const QUERIES_PER_PAGE: usize = 8;
 
 /// The samples of one start. Their `time` is the container's age.
 #[derive(Debug, Default)]
-pub(crate) struct Recording {
+pub(crate) struct StartSamples {
     pub(crate) began: f64,
     pub(crate) cpu_seconds: Vec<Sample>,
     pub(crate) memory: Vec<Sample>,
@@ -31,39 +31,41 @@ pub(crate) struct Recording {
 }
 
 struct Run<'a> {
-    slot: &'a Slot,
+    pod_container: &'a PodContainer,
     id: &'a str,
     began: f64,
-    /// When the next run of the same slot began.
+    /// When the next run of the same container began.
     replaced: f64,
 }
 
 pub(super) fn read(
-    source: &Source<'_>,
+    queries: &NamespaceQueries<'_>,
     inventory: &Inventory,
     page: Window,
     history_end: i64,
     phases: Phases,
-) -> Result<Vec<(Slot, Recording)>> {
+) -> Result<Vec<(PodContainer, StartSamples)>> {
     let runs = runs_begun_in(inventory, page);
     let metrics = Matcher::covering("__name__", [CPU, MEMORY, PERIODS, THROTTLED, LIMITS]);
     let mut recordings = Vec::new();
-    for group in cut_at_gaps(&runs, |run| run.began, phases.horizon(), QUERIES_PER_PAGE) {
-        let end = history_end.min((group[group.len() - 1].began + phases.horizon()) as i64);
-        let pods = Matcher::covering("pod", group.iter().map(|run| run.slot.pod.as_str()));
-        let selector = source.select("", &format!("{metrics},{pods},{REAL_CONTAINERS}"));
+    for group in cut_at_gaps(&runs, |run| run.began, phases.sampled_until(), QUERIES_PER_PAGE) {
+        let end = history_end.min((group[group.len() - 1].began + phases.sampled_until()) as i64);
+        let pods = Matcher::covering("pod", group.iter().map(|run| run.pod_container.pod.as_str()));
+        let selector = queries.select("", &format!("{metrics},{pods},{REAL_CONTAINERS}"));
         let window = Window { start: group[0].began as i64, end };
-        let rows = source.ask(&[], window, |seconds| format!("{selector}[{seconds}s]"))?;
-        let mut by_slot: HashMap<Slot, Vec<&Series>> = HashMap::new();
-        rows.iter().for_each(|row| by_slot.entry(Slot::from(row)).or_default().push(row));
+        let rows = queries.run(&[], window, |seconds| format!("{selector}[{seconds}s]"))?;
+        let mut by_container: HashMap<PodContainer, Vec<&Series>> = HashMap::new();
+        for row in &rows {
+            by_container.entry(PodContainer::from(row)).or_default().push(row);
+        }
         for run in group {
             let mut recording =
-                run.record(by_slot.get(run.slot).map_or(&[], Vec::as_slice), phases);
-            let ready = inventory.ready_between(&run.slot.pod, run.began, run.replaced);
+                run.record(by_container.get(run.pod_container).map_or(&[], Vec::as_slice), phases);
+            let ready = inventory.ready_between(&run.pod_container.pod, run.began, run.replaced);
             recording.ready_after = ready.map(|time| time - run.began);
             let first_samples = [recording.cpu_seconds.first(), recording.memory.first()];
             if first_samples.iter().flatten().any(|sample| sample.time <= phases.startup) {
-                recordings.push((run.slot.clone(), recording));
+                recordings.push((run.pod_container.clone(), recording));
             }
         }
     }
@@ -72,14 +74,14 @@ pub(super) fn read(
 
 fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<Run<'_>> {
     let mut runs = Vec::new();
-    for (slot, known) in &inventory.slots {
+    for (pod_container, known) in &inventory.pod_containers {
         for (&began, id) in known.runs.range(page.start..page.end) {
             let replaced = known
                 .runs
                 .range(began + 1..)
                 .next()
                 .map_or(f64::INFINITY, |(next, _)| *next as f64);
-            runs.push(Run { slot, id, began: began as f64, replaced });
+            runs.push(Run { pod_container, id, began: began as f64, replaced });
         }
     }
     runs.sort_by(|left, right| left.began.total_cmp(&right.began));
@@ -87,7 +89,7 @@ fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<Run<'_>> {
 }
 
 impl Run<'_> {
-    fn record(&self, rows: &[&Series], phases: Phases) -> Recording {
+    fn record(&self, rows: &[&Series], phases: Phases) -> StartSamples {
         let samples = |metric: &str, resource: &str| {
             let wanted = |row: &&&Series| {
                 row.label("__name__") == metric && row.label("resource") == resource
@@ -103,7 +105,7 @@ impl Run<'_> {
                 .map(|sample| sample.value)
                 .filter(|limit| *limit > 0.0)
         };
-        Recording {
+        StartSamples {
             began: self.began,
             cpu_seconds: samples(CPU, ""),
             memory: samples(MEMORY, ""),
@@ -114,10 +116,10 @@ impl Run<'_> {
         }
     }
 
-    /// The fullest of the copies that several scrape jobs make. Mixing them would give intervals
-    /// too short for a rate.
+    /// Several scrape jobs may each record the same container. This picks the series with the most
+    /// samples, because mixing them would give intervals too short for a rate.
     fn best_copy<'a>(&self, rows: impl Iterator<Item = &'a Series>, phases: Phases) -> Vec<Sample> {
-        let end = self.replaced.min(self.began + phases.horizon());
+        let end = self.replaced.min(self.began + phases.sampled_until());
         let mut copies: BTreeMap<_, Vec<Sample>> = BTreeMap::new();
         for row in rows {
             let own = row.samples().filter(|sample| sample.time > self.began && sample.time <= end);

@@ -1,4 +1,4 @@
-//! Use once a container has settled.
+//! Reads steady use: what a container uses once its start is over.
 //!
 //! Percentiles of pods or of days cannot be combined, so Prometheus counts samples into narrow
 //! buckets, which can.
@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::metrics::{CPU, MEMORY, PERIODS, THROTTLED};
-use super::source::{Source, sampling_step};
-use crate::profile::args::Phases;
+use super::queries::{NamespaceQueries, sampling_step};
+use crate::profile::phases::Phases;
 use crate::profile::prometheus::Series;
 use crate::profile::window::Window;
 
@@ -34,7 +34,9 @@ impl Histogram {
     }
 
     fn add(&mut self, counts: impl IntoIterator<Item = (i32, f64)>) {
-        counts.into_iter().for_each(|(bucket, count)| *self.0.entry(bucket).or_default() += count);
+        for (bucket, count) in counts {
+            *self.0.entry(bucket).or_default() += count;
+        }
     }
 }
 
@@ -63,33 +65,36 @@ pub(crate) struct Steady {
 }
 
 impl Steady {
-    pub(super) fn absorb(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         self.cpu.add(other.cpu.0);
         self.memory.add(other.memory.0);
         self.throttling = self.throttling.plus(other.throttling);
     }
 }
 
-/// How Prometheus pools pods, which it does without knowing their owners.
+/// How pods are grouped in a query. Prometheus does not know their owners, so it goes by their
+/// names. One group is called a pool.
 #[derive(Clone, Copy)]
 pub(super) enum Pooling {
-    /// By name without its last part, so that an answer does not grow with replicas.
-    Siblings,
-    /// Not at all, for a namespace in which pods of two workloads would be taken for siblings.
+    /// Pods whose names differ only after the last dash share a pool, so that an answer does not
+    /// grow with the number of replicas.
+    ByNameStem,
+    /// Each pod is a pool of its own. This is for a namespace where pods of two workloads have
+    /// names that differ only in their last part.
     Pods,
 }
 
 impl Pooling {
     pub(super) fn pool(self, pod: &str) -> &str {
         match self {
-            Self::Siblings => pod.rsplit_once('-').map_or(pod, |(stem, _)| stem),
+            Self::ByNameStem => pod.rsplit_once('-').map_or(pod, |(stem, _)| stem),
             Self::Pods => pod,
         }
     }
 
     fn relabel(self, vector: &str) -> String {
         let pattern = match self {
-            Self::Siblings => "(.*)-[^-]*|([^-]*)",
+            Self::ByNameStem => "(.*)-[^-]*|([^-]*)",
             Self::Pods => "(.*)()",
         };
         format!(r#"label_replace({vector}, "pool", "$1$2", "pod", "{pattern}")"#)
@@ -100,20 +105,20 @@ impl Pooling {
 pub(super) type Pools = HashMap<(String, String), Steady>;
 
 pub(super) fn read(
-    source: &Source<'_>,
+    queries: &NamespaceQueries<'_>,
     page: Window,
     phases: Phases,
     pooling: Pooling,
 ) -> Result<Pools> {
     let least_age = phases.steady_after.max(phases.startup + RATE_SECONDS);
-    let old_enough = source.start_times().map_or_else(String::new, |(metric, labels)| {
-        format!(" and on ({labels}) (time() - {} > {least_age})", source.containers(metric))
+    let old_enough = queries.start_times().map_or_else(String::new, |(metric, labels)| {
+        format!(" and on ({labels}) (time() - {} > {least_age})", queries.containers(metric))
     });
     // `max` leaves one of the copies that several scrape jobs make, and `>= 0` drops NaN.
     let settled = |vector: String| {
         pooling.relabel(&format!("(max by (pod, container, id) ({vector}) >= 0){old_enough}"))
     };
-    let rate = |metric| settled(format!("rate({}[{RATE_SECONDS}s])", source.containers(metric)));
+    let rate = |metric| settled(format!("rate({}[{RATE_SECONDS}s])", queries.containers(metric)));
     let buckets = |vector: String, least: f64| {
         let bucket = format!("round(ln(clamp_min({vector}, {least})) * {BUCKETS_PER_E_FOLD})");
         format!(r#"count_values by (pool, container) ("bucket", {bucket})"#)
@@ -127,7 +132,7 @@ pub(super) fn read(
      -> Result<()> {
         // The step is that of the whole page, so that the parts of a split one weigh the same.
         let step = sampling_step(page.seconds());
-        for row in source.ask(&[metric], page, |seconds| {
+        for row in queries.run(&[metric], page, |seconds| {
             format!("sum_over_time(({vector})[{seconds}s:{step}s])")
         })? {
             let key = (row.label("pool").to_owned(), row.label("container").to_owned());
@@ -140,9 +145,9 @@ pub(super) fn read(
     gather(CPU, buckets(rate(CPU), LEAST_CORES), &|steady, row, seconds| {
         steady.cpu.add(count(row, seconds))
     })?;
-    let memory = buckets(settled(source.containers(MEMORY)), 1.0);
+    let memory = buckets(settled(queries.containers(MEMORY)), 1.0);
     gather(MEMORY, memory, &|steady, row, seconds| steady.memory.add(count(row, seconds)))?;
-    if source.has(PERIODS) && source.has(THROTTLED) {
+    if queries.has(PERIODS) && queries.has(THROTTLED) {
         gather(PERIODS, total(PERIODS), &|steady, _, periods| {
             steady.throttling.periods += periods
         })?;

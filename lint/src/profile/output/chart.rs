@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::words;
-use crate::profile::args::Phases;
+use super::wording;
+use crate::profile::phases::Phases;
 
 const WIDTH: f64 = 540.0;
 const HEIGHT: f64 = 200.0;
@@ -19,7 +19,7 @@ pub(super) struct Chart {
     pub(super) title: &'static str,
     /// Ages and amounts, for each start.
     pub(super) curves: Vec<Vec<(f64, f64)>>,
-    /// Level lines, by their name, which is also their class.
+    /// Horizontal lines, such as the limit. The name of each is also its CSS class.
     pub(super) levels: [(&'static str, Option<f64>); 3],
     pub(super) write: fn(f64) -> String,
     /// A round distance between grid lines that is at least the one given.
@@ -40,7 +40,7 @@ impl Chart {
         let highest = amounts.fold(f64::MIN_POSITIVE, f64::max);
         let grid = (self.round_up)(highest / 4.0);
         let top = highest.max(grid) * 1.08;
-        let x = |age: f64| (LEFT + (RIGHT - LEFT) * age / phases.horizon()).round();
+        let x = |age: f64| (LEFT + (RIGHT - LEFT) * age / phases.sampled_until()).round();
         let y = |amount: f64| (BOTTOM - (BOTTOM - TOP) * amount / top).round();
         let points = |curve: &Vec<(f64, f64)>| {
             Vec::from_iter(curve.iter().map(|&(age, amount)| format!("{},{}", x(age), y(amount))))
@@ -50,7 +50,7 @@ impl Chart {
         let curves: BTreeSet<String> =
             self.curves.iter().filter(|curve| !curve.is_empty()).map(points).collect();
         let labels = spread(levels.iter().map(|level| y(level.1)).collect());
-        let age_step = (phases.horizon() / 360.0).ceil() as usize * 60;
+        let age_step = (phases.sampled_until() / 360.0).ceil() as usize * 60;
         html! {
             figure {
                 figcaption { (self.title) }
@@ -62,8 +62,8 @@ impl Chart {
                             @if amount > 0.0 { ((self.write)(amount)) } @else { "0" }
                         }
                     }
-                    @for age in (0..=phases.horizon() as u32).step_by(age_step).map(f64::from) {
-                        text x=(x(age)) y=(BOTTOM + 15.0) text-anchor="middle" { (words::seconds(age)) }
+                    @for age in (0..=phases.sampled_until() as u32).step_by(age_step).map(f64::from) {
+                        text x=(x(age)) y=(BOTTOM + 15.0) text-anchor="middle" { (wording::seconds(age)) }
                     }
                     text x=((LEFT + RIGHT) / 2.0) y=(HEIGHT - 3.0) text-anchor="middle" { "container age" }
                     @for (&(name, amount), label) in levels.iter().zip(labels) {

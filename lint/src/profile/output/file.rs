@@ -1,97 +1,115 @@
-//! Writes the profiles file, with one line for each group of figures so that it diffs well.
+//! Rounds the measurements into profiles. `seaworthy_policies` owns the format of their file.
 
-use super::words::{cpu, memory};
+use seaworthy_policies::Quantity;
+use seaworthy_policies::profiles::{Amounts, Profile, Resource};
+use seaworthy_policies::unstable::write_profiles;
+
+use super::wording::{mebibytes, millicores};
 use crate::profile::history::Resources;
-use crate::profile::summary::{Peak, Summary};
+use crate::profile::measure::Measurements;
+use crate::profile::summary::ContainerSummary;
 
-pub(crate) fn profiles_file(containers: &[Summary]) -> String {
-    let mut sorted: Vec<&Summary> = containers.iter().collect();
-    sorted.sort_by_key(|entry| {
-        (&entry.namespace, &entry.workload.kind, &entry.workload.name, &entry.container)
-    });
-    let entries: String = sorted.into_iter().map(entry).collect();
-    format!("# Written by `seaworthy profile`.\nversion: 1\nworkloads:\n{entries}")
+pub(crate) fn profiles_file(measurements: &Measurements) -> String {
+    write_profiles(measurements.containers.iter().map(profile).collect())
 }
 
-type Field = (&'static str, Option<String>);
+fn profile(container: &ContainerSummary) -> Profile {
+    let mut profile = Profile::default();
+    profile.namespace.clone_from(&container.namespace);
+    profile.kind.clone_from(&container.workload.kind);
+    profile.name.clone_from(&container.workload.name);
+    profile.container.clone_from(&container.container);
 
-fn entry(container: &Summary) -> String {
-    let whole = |seconds: Option<f64>| seconds.map(|seconds| format!("{seconds:.0}"));
-    let peaks = [("cpu", container.cpu_peak), ("memory", container.memory_peak)];
-    let bounded = peaks.iter().filter(|(_, peak)| peak.is_some_and(|peak| peak.bound.is_some()));
-    let bounded: Vec<&str> = bounded.map(|(resource, _)| *resource).collect();
-    let amount = |peak: Option<Peak>| peak.map(|peak| peak.amount);
-    let startup = amounts(Resources {
-        cpu: amount(container.cpu_peak),
-        memory: amount(container.memory_peak),
-    });
-    let timings = [
-        ("burstSeconds", whole(container.burst_seconds)),
-        ("readySeconds", whole(container.ready_seconds)),
-        ("atLeast", (!bounded.is_empty()).then(|| format!("[{}]", bounded.join(", ")))),
-    ];
-    let measured = [
-        ("image", (!container.image.is_empty()).then(|| scalar(&container.image))),
-        ("limits", mapping(amounts(container.limits))),
-        ("scrapeSeconds", whole(container.scrape_seconds)),
-        ("starts", Some(container.starts.len().to_string())),
-        ("restarts", container.restarts.map(|count| count.to_string())),
-        ("oomKills", container.oom_kills.map(|count| count.to_string())),
-    ];
-    let fields = [
-        ("namespace", Some(scalar(&container.namespace))),
-        ("kind", Some(scalar(&container.workload.kind))),
-        ("name", Some(scalar(&container.workload.name))),
-        ("container", Some(scalar(&container.container))),
-        ("startup", mapping(startup.into_iter().chain(timings))),
-        ("steady", mapping(amounts(container.steady))),
-        ("measured", mapping(measured)),
-    ];
-    format!("  - {}\n", pairs(fields).join("\n    "))
-}
-
-fn amounts(resources: Resources) -> [Field; 2] {
-    let quantity =
-        |text: String| if text.ends_with(char::is_numeric) { format!("\"{text}\"") } else { text };
-    [("cpu", resources.cpu.map(cpu).map(quantity)), ("memory", resources.memory.map(memory))]
-}
-
-fn pairs(fields: impl IntoIterator<Item = Field>) -> Vec<String> {
-    fields.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
-}
-
-fn mapping(fields: impl IntoIterator<Item = Field>) -> Option<String> {
-    let pairs = pairs(fields);
-    (!pairs.is_empty()).then(|| format!("{{{}}}", pairs.join(", ")))
-}
-
-/// `text` as YAML, quoted unless every reader would take it for a string.
-fn scalar(text: &str) -> String {
-    const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
-    if text.starts_with(|letter: char| letter.is_ascii_alphabetic())
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-.".contains(letter))
-        && !KEYWORDS.contains(&text.to_ascii_lowercase().as_str())
+    let startup = &mut profile.startup;
+    startup.cpu = container.cpu_peak.map(|peak| cpu(peak.amount));
+    startup.memory = container.memory_peak.map(|peak| memory(peak.amount));
+    startup.burst_seconds = container.burst_seconds.map(whole_seconds);
+    startup.ready_seconds = container.ready_seconds.map(whole_seconds);
+    for (resource, peak) in
+        [(Resource::Cpu, container.cpu_peak), (Resource::Memory, container.memory_peak)]
     {
-        return text.to_owned();
+        if peak.is_some_and(|peak| peak.bound.is_some()) {
+            startup.at_least.push(resource);
+        }
     }
-    let escaped = text.chars().map(|letter| match letter {
-        '"' | '\\' => format!("\\{letter}"),
-        ' '..='~' => letter.to_string(),
-        _ => format!("\\U{:08x}", u32::from(letter)),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+
+    profile.steady = amounts(container.steady);
+
+    let measured = &mut profile.measured;
+    if !container.image.is_empty() {
+        measured.image = Some(container.image.clone());
+    }
+    measured.limits = amounts(container.limits);
+    measured.scrape_seconds = container.scrape_seconds.map(whole_seconds);
+    measured.starts = u32::try_from(container.starts.len()).ok();
+    measured.restarts = container.restarts;
+    measured.oom_kills = container.oom_kills;
+    profile
+}
+
+fn amounts(resources: Resources) -> Amounts {
+    let mut amounts = Amounts::default();
+    amounts.cpu = resources.cpu.map(cpu);
+    amounts.memory = resources.memory.map(memory);
+    amounts
+}
+
+fn cpu(cores: f64) -> Quantity {
+    Quantity::from_millis(i64::try_from(millicores(cores)).unwrap_or(i64::MAX))
+}
+
+fn memory(bytes: f64) -> Quantity {
+    Quantity::from_units(
+        i64::try_from(mebibytes(bytes).saturating_mul(1 << 20)).unwrap_or(i64::MAX),
+    )
+}
+
+/// Halves go to the even number, as they do in the table.
+fn whole_seconds(seconds: f64) -> u32 {
+    seconds.round_ties_even() as u32
 }
 
 #[cfg(test)]
 mod tests {
-    use super::scalar;
+    use super::*;
+    use crate::profile::burst::LowerBoundCause;
+    use crate::profile::history::WorkloadId;
+    use crate::profile::summary::{MEBIBYTE, Peak};
 
     #[test]
-    fn quotes_what_yaml_would_not_read_as_text() {
-        let written = ["cart-2", "no", "0123", "1e3", "a: b", "a\"\n"].map(scalar);
-        assert_eq!(
-            written,
-            ["cart-2", "\"no\"", "\"0123\"", "\"1e3\"", "\"a: b\"", r#""a\"\U0000000a""#]
-        );
+    fn figures_are_rounded_and_what_was_not_measured_is_left_out() {
+        let container = ContainerSummary {
+            namespace: "shop".to_owned(),
+            workload: WorkloadId { kind: "Deployment".to_owned(), name: "cart".to_owned() },
+            container: "app".to_owned(),
+            image: String::new(),
+            requests: Resources::default(),
+            limits: Resources { cpu: Some(2.0), memory: Some(2048.0 * MEBIBYTE) },
+            replicas: 1,
+            last_seen: 0.0,
+            starts: Vec::new(),
+            scrape_seconds: Some(15.0),
+            cpu_peak: Some(Peak { amount: 1.9996, bound: Some(LowerBoundCause::Throttled) }),
+            memory_peak: Some(Peak { amount: 999.01 * MEBIBYTE, bound: None }),
+            burst_seconds: Some(20.5),
+            ready_seconds: Some(21.5),
+            steady: Resources { cpu: Some(0.0001), memory: None },
+            throttled_starting: None,
+            throttled_steady: None,
+            restarts: Some(3),
+            oom_kills: None,
+        };
+        let expected = r#"# Written by `seaworthy profile`.
+version: 1
+workloads:
+  - namespace: shop
+    kind: Deployment
+    name: cart
+    container: app
+    startup: {cpu: "2", memory: 1000Mi, burstSeconds: 20, readySeconds: 22, atLeast: [cpu]}
+    steady: {cpu: 1m}
+    measured: {limits: {cpu: "2", memory: 2Gi}, scrapeSeconds: 15, starts: 0, restarts: 3}
+"#;
+        assert_eq!(write_profiles(vec![profile(&container)]), expected);
     }
 }

@@ -1,11 +1,11 @@
-//! The three forms of a survey: a table, the profiles file and a page.
+//! The three forms of the measurements: a table, the profiles file and an HTML page.
 
 mod chart;
 mod file;
 mod page;
 mod table;
-mod words;
+mod wording;
 
-pub(super) use self::file::profiles_file;
-pub(super) use self::page::page;
-pub(super) use self::table::table;
+pub(crate) use self::file::profiles_file;
+pub(crate) use self::page::page;
+pub(crate) use self::table::table;

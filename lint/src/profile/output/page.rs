@@ -4,16 +4,16 @@ use maud::{Markup, html};
 use seaworthy_policies::profiles::HEADROOM_PERCENT;
 
 use super::chart::Chart;
-use super::words::{self, Caveat, known};
+use super::wording::{self, Caveat, known};
 use crate::html;
-use crate::profile::Survey;
-use crate::profile::args::Phases;
-use crate::profile::summary::{Curve, MEBIBYTE, Peak, Summary};
+use crate::profile::measure::Measurements;
+use crate::profile::phases::Phases;
+use crate::profile::summary::{ContainerSummary, Curve, MEBIBYTE, Peak};
 use crate::report::counted;
 
-pub(crate) fn page(survey: &Survey) -> String {
-    let mut containers: Vec<&Summary> = survey.containers.iter().collect();
-    let idle = |container: &Summary| container.idle_cores().unwrap_or_default();
+pub(crate) fn page(measurements: &Measurements) -> String {
+    let mut containers: Vec<&ContainerSummary> = measurements.containers.iter().collect();
+    let idle = |container: &ContainerSummary| container.idle_cores().unwrap_or_default();
     containers.sort_by(|left, right| idle(right).total_cmp(&idle(left)));
     let total_idle = containers
         .iter()
@@ -21,18 +21,18 @@ pub(crate) fn page(survey: &Survey) -> String {
         .reduce(|sum, cores| sum + cores);
     let starts: usize = containers.iter().map(|container| container.starts.len()).sum();
     let body = html! {
-        p.muted { (words::scope(survey)) " ≥ marks a lower bound, red a limit under the peak, and shading the startup window." }
+        p.muted { (wording::period(measurements)) " ≥ marks a lower bound, red a limit under the peak, and shading the startup window." }
         section.card {
             dl.figures {
                 (figure("Containers", &containers.len().to_string()))
                 (figure("Starts seen", &starts.to_string()))
-                (figure("Limits under the startup peak", &containers.iter().filter(|it| is_tight(it)).count().to_string()))
+                (figure("Limits under the startup peak", &containers.iter().filter(|it| has_limit_under_peak(it)).count().to_string()))
                 (figure("Idle cores", &known(total_idle, cores)))
             }
-            @for notice in &survey.notices { p.warn { (notice) } }
+            @for notice in &measurements.notices { p.warn { (notice) } }
             (overview(&containers))
         }
-        @for (index, container) in containers.iter().enumerate() { (card(index, container, survey.phases)) }
+        @for (index, container) in containers.iter().enumerate() { (card(index, container, measurements.phases)) }
     };
     html::page("Startup profile", include_str!("page.css"), &body)
 }
@@ -47,7 +47,7 @@ fn is_under(limit: Option<f64>, peak: Option<Peak>) -> bool {
     })
 }
 
-fn is_tight(container: &Summary) -> bool {
+fn has_limit_under_peak(container: &ContainerSummary) -> bool {
     is_under(container.limits.cpu, container.cpu_peak)
         || is_under(container.limits.memory, container.memory_peak)
 }
@@ -56,7 +56,7 @@ fn figure(name: &str, value: &str) -> Markup {
     html! { div { dt { (name) } dd { (value) } } }
 }
 
-fn overview(containers: &[&Summary]) -> Markup {
+fn overview(containers: &[&ContainerSummary]) -> Markup {
     const FIGURES: [&str; 7] = [
         "Starts",
         "CPU peak",
@@ -75,10 +75,10 @@ fn overview(containers: &[&Summary]) -> Markup {
                         td { a href={ "#container-" (index) } { (it.namespace) "/" (it.workload.name) } }
                         td { (it.container) }
                         td.number { (it.starts.len()) }
-                        td.number.bad[is_under(it.limits.cpu, it.cpu_peak)] { (words::peak(it.cpu_peak, words::cpu)) }
-                        td.number { (known(it.steady.cpu, words::cpu)) }
-                        td.number.bad[is_under(it.limits.memory, it.memory_peak)] { (words::peak(it.memory_peak, words::memory)) }
-                        td.number { (known(it.steady.memory, words::memory)) }
+                        td.number.bad[is_under(it.limits.cpu, it.cpu_peak)] { (wording::peak(it.cpu_peak, wording::cpu)) }
+                        td.number { (known(it.steady.cpu, wording::cpu)) }
+                        td.number.bad[is_under(it.limits.memory, it.memory_peak)] { (wording::peak(it.memory_peak, wording::memory)) }
+                        td.number { (known(it.steady.memory, wording::memory)) }
                         td.number { (it.replicas) }
                         td.number { (known(it.idle_cores(), cores)) }
                     }
@@ -88,17 +88,17 @@ fn overview(containers: &[&Summary]) -> Markup {
     }
 }
 
-fn card(index: usize, it: &Summary, phases: Phases) -> Markup {
+fn card(index: usize, it: &ContainerSummary, phases: Phases) -> Markup {
     let throttled =
-        [it.throttled_starting, it.throttled_steady].map(|share| known(share, words::percent));
+        [it.throttled_starting, it.throttled_steady].map(|share| known(share, wording::percent));
     html! {
         section.card.container id={ "container-" (index) } {
             h2 { (it.namespace) "/" (it.workload.name) " " span.muted { (it.workload.kind) ", container " (it.container) } }
             dl.figures.small {
                 (figure("Starts", &it.starts.len().to_string()))
-                (figure("Scraped every", &known(it.scrape_seconds, words::seconds)))
-                (figure("Burst", &known(it.burst_seconds, words::seconds)))
-                (figure("Ready after", &known(it.ready_seconds, words::seconds)))
+                (figure("Scraped every", &known(it.scrape_seconds, wording::seconds)))
+                (figure("Burst", &known(it.burst_seconds, wording::seconds)))
+                (figure("Ready after", &known(it.ready_seconds, wording::seconds)))
                 (figure("Throttled, starting / steady", &throttled.join(" / ")))
                 (figure("Restarts", &known(it.restarts, |count| count.to_string())))
                 (figure("OOM kills", &known(it.oom_kills, |count| count.to_string())))
@@ -110,7 +110,7 @@ fn card(index: usize, it: &Summary, phases: Phases) -> Markup {
                 @if idle > 0.0 {
                     p {
                         strong { "Idle cores: " (cores(idle)) } " = " (counted(it.replicas as usize, "replica"))
-                        " × (" (words::cpu(request)) " requested − " (words::cpu(steady)) " used)."
+                        " × (" (wording::cpu(request)) " requested − " (wording::cpu(steady)) " used)."
                     }
                 }
             }
@@ -119,7 +119,7 @@ fn card(index: usize, it: &Summary, phases: Phases) -> Markup {
     }
 }
 
-fn cpu_chart(container: &Summary) -> Chart {
+fn cpu_chart(container: &ContainerSummary) -> Chart {
     let steps = |start: &Curve| {
         start.cpu.iter().flat_map(|step| [(step.from, step.cores), (step.to, step.cores)]).collect()
     };
@@ -131,7 +131,7 @@ fn cpu_chart(container: &Summary) -> Chart {
             ("request", container.requests.cpu),
             ("steady", container.steady.cpu),
         ],
-        write: words::cpu,
+        write: wording::cpu,
         round_up: |cores| {
             let unit = 10f64.powf(cores.max(0.001).log10().floor());
             unit * [1.0, 2.0, 5.0].into_iter().find(|times| times * unit >= cores).unwrap_or(10.0)
@@ -139,7 +139,7 @@ fn cpu_chart(container: &Summary) -> Chart {
     }
 }
 
-fn memory_chart(container: &Summary) -> Chart {
+fn memory_chart(container: &ContainerSummary) -> Chart {
     let points =
         |start: &Curve| start.memory.iter().map(|sample| (sample.time, sample.value)).collect();
     Chart {
@@ -150,13 +150,14 @@ fn memory_chart(container: &Summary) -> Chart {
             ("request", container.requests.memory),
             ("steady", container.steady.memory),
         ],
-        write: words::memory,
+        write: wording::memory,
         round_up: |bytes| bytes.max(MEBIBYTE).log2().ceil().exp2(),
     }
 }
 
-/// A limit is recommended only where a start was seen: steady use alone gives the kind that kills one.
-fn recommendations(it: &Summary) -> Markup {
+/// A limit is recommended only where a start was seen. One that is sized from steady use alone
+/// could throttle or kill the container while it starts.
+fn recommendations(it: &ContainerSummary) -> Markup {
     let over = |peak: Option<Peak>, steady: Option<f64>, percent: u32| {
         let times = 1.0 + f64::from(percent) / 100.0;
         peak.map(|peak| Peak {
@@ -166,7 +167,7 @@ fn recommendations(it: &Summary) -> Markup {
     };
     let cpu_limit = over(it.cpu_peak, it.steady.cpu, HEADROOM_PERCENT);
     let cpu_limit =
-        known(cpu_limit, |limit| format!("none, or {}", words::peak(Some(limit), words::cpu)));
+        known(cpu_limit, |limit| format!("none, or {}", wording::peak(Some(limit), wording::cpu)));
     let now = |amount: Option<f64>, write: fn(f64) -> String| {
         amount.map_or_else(|| "not seen".to_owned(), write)
     };
@@ -176,17 +177,17 @@ fn recommendations(it: &Summary) -> Markup {
             tbody {
                 tr {
                     th { "Now" }
-                    td.number { (now(it.requests.cpu, words::cpu)) }
-                    td.number.bad[is_under(it.limits.cpu, it.cpu_peak)] { (now(it.limits.cpu, words::cpu)) }
-                    td.number { (now(it.requests.memory, words::memory)) }
-                    td.number.bad[is_under(it.limits.memory, it.memory_peak)] { (now(it.limits.memory, words::memory)) }
+                    td.number { (now(it.requests.cpu, wording::cpu)) }
+                    td.number.bad[is_under(it.limits.cpu, it.cpu_peak)] { (now(it.limits.cpu, wording::cpu)) }
+                    td.number { (now(it.requests.memory, wording::memory)) }
+                    td.number.bad[is_under(it.limits.memory, it.memory_peak)] { (now(it.limits.memory, wording::memory)) }
                 }
                 tr {
                     th { "Recommended" }
-                    td.number { (known(it.steady.cpu, words::cpu)) }
+                    td.number { (known(it.steady.cpu, wording::cpu)) }
                     td.number { (cpu_limit) }
-                    td.number { (words::peak(over(it.memory_peak, it.steady.memory, 0), words::memory)) }
-                    td.number { (words::peak(over(it.memory_peak, it.steady.memory, HEADROOM_PERCENT), words::memory)) }
+                    td.number { (wording::peak(over(it.memory_peak, it.steady.memory, 0), wording::memory)) }
+                    td.number { (wording::peak(over(it.memory_peak, it.steady.memory, HEADROOM_PERCENT), wording::memory)) }
                 }
             }
         }

@@ -9,48 +9,25 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
-use crate::profile::args::duration_in;
-
 const TOKEN_VARIABLE: &str = "SEAWORTHY_PROMETHEUS_TOKEN";
 const PASSWORD_VARIABLE: &str = "SEAWORTHY_PROMETHEUS_PASSWORD";
 
-// The address and the headers are plain strings here because clap quotes a value that it refuses.
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Server")]
-pub(crate) struct AccessArgs {
-    /// Address of Prometheus, Thanos, Mimir or VictoriaMetrics, with its path prefix if it has one
-    #[arg(long, value_name = "URL")]
-    prometheus: String,
-
-    /// File that holds a bearer token [env: SEAWORTHY_PROMETHEUS_TOKEN holds the token itself]
-    #[arg(long, value_name = "FILE", conflicts_with = "username")]
-    token_file: Option<PathBuf>,
-
-    /// User for basic authentication
-    #[arg(long, value_name = "NAME")]
-    username: Option<String>,
-
-    /// File that holds that user's password [env: SEAWORTHY_PROMETHEUS_PASSWORD holds the password itself]
-    #[arg(long, value_name = "FILE", requires = "username")]
-    password_file: Option<PathBuf>,
-
-    /// Send a header, such as 'X-Scope-OrgID: shop'; may be repeated
-    #[arg(long = "header", value_name = "NAME: VALUE")]
-    headers: Vec<String>,
-
-    /// Trust the certificates in this PEM file instead of the public authorities
-    #[arg(long, value_name = "FILE")]
-    ca_file: Option<PathBuf>,
-
-    /// Most queries to run at once
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=64))]
+/// Where the server is and how to log in. It has no `Debug`, since it may hold credentials.
+pub(crate) struct ServerOptions {
+    /// The address, with any path prefix. It may include a user and a password.
+    pub(crate) url: String,
+    pub(crate) token_file: Option<PathBuf>,
+    pub(crate) username: Option<String>,
+    pub(crate) password_file: Option<PathBuf>,
+    /// Each is written `Name: value`.
+    pub(crate) headers: Vec<String>,
+    pub(crate) ca_file: Option<PathBuf>,
+    /// The most queries to run at once.
     pub(crate) concurrency: u8,
-
-    /// How long to wait for one query
-    #[arg(long, value_name = "DURATION", default_value = "150s", value_parser = duration_in(1, 3600))]
-    request_timeout: Duration,
+    pub(crate) request_timeout: Duration,
 }
 
+/// The options, checked and turned into headers and an HTTP agent.
 pub(super) struct Access {
     /// Without credentials, so that it can be shown.
     pub(super) address: String,
@@ -60,27 +37,33 @@ pub(super) struct Access {
 }
 
 impl Access {
-    pub(super) fn new(args: &AccessArgs) -> Result<Self> {
-        let (address, login) = split_address(&args.prometheus)?;
-        let mut access =
-            Self { address, headers: HeaderMap::new(), agent: agent(args)?, secrets: Vec::new() };
-        for header in &args.headers {
+    pub(super) fn new(options: &ServerOptions) -> Result<Self> {
+        let (address, login) = split_address(&options.url)?;
+        let mut access = Self {
+            address,
+            headers: HeaderMap::new(),
+            agent: agent(options)?,
+            secrets: Vec::new(),
+        };
+        for header in &options.headers {
             let (name, value) =
                 header.split_once(':').context("a --header must be written 'Name: value'")?;
             let name =
                 name.trim().parse().map_err(|_| anyhow!("a --header has an invalid name"))?;
             access.add_header(name, value.trim())?;
         }
-        if let Some(user) = &args.username {
-            let password = secret(args.password_file.as_deref(), PASSWORD_VARIABLE)?;
+        if let Some(user) = &options.username {
+            let password = secret(options.password_file.as_deref(), PASSWORD_VARIABLE)?;
             let password = password.with_context(|| {
                 format!("--username needs --password-file or {PASSWORD_VARIABLE}")
             });
             access.log_in(user, password?)?;
-        } else if let Some((user, password)) = login.filter(|_| args.token_file.is_none()) {
+        } else if options.token_file.is_none()
+            && let Some((user, password)) = login
+        {
             access.log_in(&user, password)?;
         } else if !access.headers.contains_key(AUTHORIZATION)
-            && let Some(token) = secret(args.token_file.as_deref(), TOKEN_VARIABLE)?
+            && let Some(token) = secret(options.token_file.as_deref(), TOKEN_VARIABLE)?
         {
             access.add_header(AUTHORIZATION, &format!("Bearer {}", token.trim()))?;
         }
@@ -89,8 +72,9 @@ impl Access {
         Ok(access)
     }
 
-    /// `text` from the server, which may quote the request, with every credential hidden.
-    /// It is shortened only afterwards, so that no part of one is left.
+    /// Makes text from the server safe to print. The server may echo the request, so every
+    /// credential is hidden. The text is shortened only afterwards, because a credential that was
+    /// cut in two would not be found.
     pub(super) fn quote(&self, text: &str) -> String {
         let secrets = self.secrets.iter().filter(|secret| !secret.is_empty());
         let hidden = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
@@ -123,7 +107,8 @@ fn split_address(url: &str) -> Result<(String, Option<(String, String)>)> {
     let (scheme, rest) = url.trim().split_once("://").context(EXAMPLE)?;
     let (login, rest) =
         rest.rsplit_once('@').map_or((None, rest), |(login, rest)| (Some(login), rest));
-    // With a slash before it, an @ could belong to the path or to a password, so the host is in doubt.
+    // If a slash comes before the @, the @ could be part of the path or the end of a password, so
+    // it is not clear which host is meant.
     ensure!(
         !login.is_some_and(|login| login.contains('/')),
         "{EXAMPLE}; write / in a password as %2F"
@@ -164,9 +149,9 @@ fn read_text(file: &Path) -> Result<String> {
     text.with_context(|| format!("{} is not text", file.display()))
 }
 
-fn agent(args: &AccessArgs) -> Result<ureq::Agent> {
+fn agent(options: &ServerOptions) -> Result<ureq::Agent> {
     let mut tls = TlsConfig::builder();
-    if let Some(file) = &args.ca_file {
+    if let Some(file) = &options.ca_file {
         let mut roots = Vec::new();
         for item in ureq::tls::parse_pem(read_text(file)?.as_bytes()) {
             if let PemItem::Certificate(root) =
@@ -184,10 +169,10 @@ fn agent(args: &AccessArgs) -> Result<ureq::Agent> {
         .http_status_as_error(false)
         // A redirect would carry the extra headers to another host.
         .max_redirects(0)
-        .max_idle_connections(args.concurrency.into())
-        .max_idle_connections_per_host(args.concurrency.into())
+        .max_idle_connections(options.concurrency.into())
+        .max_idle_connections_per_host(options.concurrency.into())
         .timeout_connect(Some(Duration::from_secs(15)))
-        .timeout_global(Some(args.request_timeout));
+        .timeout_global(Some(options.request_timeout));
     Ok(config.build().into())
 }
 

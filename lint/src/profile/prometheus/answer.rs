@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-pub(super) struct Success<T> {
+pub(super) struct SuccessBody<T> {
     pub(super) data: T,
     #[serde(default)]
     pub(super) warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Refusal {
+pub(super) struct ErrorBody {
     #[serde(default, rename = "errorType")]
     pub(super) kind: String,
     pub(super) error: String,

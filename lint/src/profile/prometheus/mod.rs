@@ -16,10 +16,10 @@ use http::header::RETRY_AFTER;
 use serde::de::DeserializeOwned;
 
 use self::access::Access;
-pub(super) use self::access::AccessArgs;
-use self::answer::{Refusal, Results, Success};
+pub(crate) use self::access::ServerOptions;
+use self::answer::{ErrorBody, Results, SuccessBody};
 pub(super) use self::answer::{Sample, Series};
-pub(super) use self::matcher::Matcher;
+pub(crate) use self::matcher::Matcher;
 use super::window::Window;
 
 const ATTEMPTS: u32 = 7;
@@ -37,20 +37,22 @@ pub(super) struct Client {
     warnings: Mutex<BTreeSet<String>>,
 }
 
-enum Failure {
-    /// Worth asking again, after the pause that the server named if it did.
+enum QueryError {
+    /// The same query may succeed later. The duration is the pause that the server asked for, if
+    /// any.
     Busy(String, Option<Duration>),
-    /// Worth asking again about less time.
+    /// The query may succeed over a shorter time span.
     TooLarge(String),
-    Final(String),
+    /// Asking again would not help.
+    Permanent(String),
 }
 
 type Reply = Result<http::Response<ureq::Body>, ureq::Error>;
 
 impl Client {
-    pub(super) fn new(args: &AccessArgs) -> Result<Self> {
+    pub(super) fn new(options: &ServerOptions) -> Result<Self> {
         Ok(Self {
-            access: Access::new(args)?,
+            access: Access::new(options)?,
             queries: AtomicUsize::new(0),
             warnings: Mutex::default(),
         })
@@ -82,7 +84,7 @@ impl Client {
         let values: Result<Option<_>, _> = self.with_retries(|| {
             self.with_headers(self.access.agent.get(&url)).query_pairs(pairs).call()
         });
-        values.map(Option::unwrap_or_default).map_err(|failure| self.error(failure))
+        values.map(Option::unwrap_or_default).map_err(|error| self.error(error))
     }
 
     /// Evaluates `query`, which is given the seconds to look back, at the end of `window`.
@@ -101,13 +103,13 @@ impl Client {
             self.with_headers(self.access.agent.post(&url)).send_form(form)
         }) {
             Ok(results) => Ok(results.result.unwrap_or_default()),
-            Err(Failure::TooLarge(_)) if window.seconds() >= SHORTEST_SPLIT => {
+            Err(QueryError::TooLarge(_)) if window.seconds() >= SHORTEST_SPLIT => {
                 let [earlier, later] = window.halves();
                 let mut rows = self.over(earlier, query)?;
                 rows.extend(self.over(later, query)?);
                 Ok(rows)
             }
-            Err(failure) => Err(self.error(failure)),
+            Err(error) => Err(self.error(error)),
         }
     }
 
@@ -118,7 +120,7 @@ impl Client {
             .fold(request, |request, (name, value)| request.header(name, value))
     }
 
-    fn with_retries<T: DeserializeOwned>(&self, send: impl Fn() -> Reply) -> Result<T, Failure> {
+    fn with_retries<T: DeserializeOwned>(&self, send: impl Fn() -> Reply) -> Result<T, QueryError> {
         let mut attempt = 1;
         loop {
             self.queries.fetch_add(1, Ordering::Relaxed);
@@ -131,56 +133,59 @@ impl Client {
                     }
                     return Ok(success.data);
                 }
-                Err(Failure::Busy(_, pause)) if attempt < ATTEMPTS => {
+                Err(QueryError::Busy(_, pause)) if attempt < ATTEMPTS => {
                     thread::sleep(
                         pause.unwrap_or(FIRST_PAUSE * (1 << (attempt - 1))).min(LONGEST_PAUSE),
                     );
                     attempt += 1;
                 }
-                Err(failure) => return Err(failure),
+                Err(error) => return Err(error),
             }
         }
     }
 
-    fn error(&self, failure: Failure) -> anyhow::Error {
-        let (cause, advice) = match failure {
-            Failure::Busy(cause, _) => {
+    fn error(&self, error: QueryError) -> anyhow::Error {
+        let (cause, advice) = match error {
+            QueryError::Busy(cause, _) => {
                 (cause, format!(" (tried {ATTEMPTS} times; a lower --concurrency may help)"))
             }
-            Failure::TooLarge(cause) => {
+            QueryError::TooLarge(cause) => {
                 (cause, " (even for a few minutes of one namespace)".to_owned())
             }
-            Failure::Final(cause) => (cause, String::new()),
+            QueryError::Permanent(cause) => (cause, String::new()),
         };
         anyhow!("{} {cause}{advice}", self.address())
     }
 }
 
-fn read<T: DeserializeOwned>(reply: Reply, access: &Access) -> Result<Success<T>, Failure> {
-    let (head, body) = reply.map_err(transport_failure)?.into_parts();
+fn read<T: DeserializeOwned>(reply: Reply, access: &Access) -> Result<SuccessBody<T>, QueryError> {
+    let (head, body) = reply.map_err(transport_error)?.into_parts();
     let mut bytes = Vec::new();
     // Counted here, after decompression.
     let mut reader = body.into_reader().take(LARGEST_ANSWER + 1);
-    reader.read_to_end(&mut bytes).map_err(|error| transport_failure(error.into()))?;
+    reader.read_to_end(&mut bytes).map_err(|error| transport_error(error.into()))?;
     if bytes.len() as u64 > LARGEST_ANSWER {
-        return Err(Failure::TooLarge(format!("answered with over {} MiB", LARGEST_ANSWER >> 20)));
+        return Err(QueryError::TooLarge(format!(
+            "answered with over {} MiB",
+            LARGEST_ANSWER >> 20
+        )));
     }
     if !head.status.is_success() {
-        return Err(refusal(&head, &bytes, access));
+        return Err(status_error(&head, &bytes, access));
     }
     serde_json::from_slice(&bytes).map_err(|error| {
         let error = access.quote(&error.to_string());
-        Failure::Final(format!(
+        QueryError::Permanent(format!(
             "did not answer as Prometheus does ({error}); is the path prefix right?"
         ))
     })
 }
 
-fn transport_failure(error: ureq::Error) -> Failure {
+fn transport_error(error: ureq::Error) -> QueryError {
     use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
     match error {
         ureq::Error::Timeout(_) => {
-            Failure::Final("did not answer in time; see --request-timeout".to_owned())
+            QueryError::Permanent("did not answer in time; see --request-timeout".to_owned())
         }
         ureq::Error::Io(error)
             if matches!(
@@ -188,19 +193,19 @@ fn transport_failure(error: ureq::Error) -> Failure {
                 BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof
             ) =>
         {
-            Failure::Busy(format!("dropped the connection: {error}"), None)
+            QueryError::Busy(format!("dropped the connection: {error}"), None)
         }
         error if error.to_string().contains("certificate") => {
-            Failure::Final(format!("is not trusted: {error}; see --ca-file"))
+            QueryError::Permanent(format!("is not trusted: {error}; see --ca-file"))
         }
-        error => Failure::Final(format!("cannot be reached: {error}")),
+        error => QueryError::Permanent(format!("cannot be reached: {error}")),
     }
 }
 
-fn refusal(head: &http::response::Parts, body: &[u8], access: &Access) -> Failure {
-    let Refusal { kind, error } = serde_json::from_slice(body).unwrap_or_else(|_| {
+fn status_error(head: &http::response::Parts, body: &[u8], access: &Access) -> QueryError {
+    let ErrorBody { kind, error } = serde_json::from_slice(body).unwrap_or_else(|_| {
         let text = String::from_utf8_lossy(body);
-        Refusal {
+        ErrorBody {
             kind: String::new(),
             error: if text.contains("</") { String::new() } else { text.into_owned() },
         }
@@ -212,22 +217,22 @@ fn refusal(head: &http::response::Parts, body: &[u8], access: &Access) -> Failur
         format!("{answered}: {}", access.quote(&error))
     };
     match head.status.as_u16() {
-        300..400 => Failure::Final(format!(
+        300..400 => QueryError::Permanent(format!(
             "{answered}; redirects are not followed, so give the final address"
         )),
         401 | 403 => {
-            Failure::Final(format!("{explained}; see --token-file, --username and --header"))
+            QueryError::Permanent(format!("{explained}; see --token-file, --username and --header"))
         }
-        404 | 405 => Failure::Final(format!("{answered}; is the path prefix right?")),
-        _ if kind == "timeout" => Failure::TooLarge(explained),
+        404 | 405 => QueryError::Permanent(format!("{answered}; is the path prefix right?")),
+        _ if kind == "timeout" => QueryError::TooLarge(explained),
         429 | 502..=504 => {
             let seconds =
                 head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            Failure::Busy(explained, seconds.map(Duration::from_secs))
+            QueryError::Busy(explained, seconds.map(Duration::from_secs))
         }
         400 | 422 if LIMIT_WORDS.iter().any(|words| error.contains(words)) => {
-            Failure::TooLarge(explained)
+            QueryError::TooLarge(explained)
         }
-        _ => Failure::Final(explained),
+        _ => QueryError::Permanent(explained),
     }
 }

@@ -1,4 +1,5 @@
-//! Why a node is not removed: GKE's ids, with the open-source autoscaler's and Karpenter's words for the same.
+//! Why a node is not removed. The ids are GKE's, and the patterns match what the open-source
+//! autoscaler and Karpenter log for the same causes.
 
 use super::{Cause, Detail};
 
@@ -46,7 +47,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["remove the annotation and protect the pods with a budget, or gather such pods in \
                 their own pool"],
         rules: BLOCKED,
-        signs: &[r"pod annotated as not safe to evict present"],
+        patterns: &[r"pod annotated as not safe to evict present"],
         ..AUTOSCALER
     },
     Cause {
@@ -57,7 +58,7 @@ pub(super) const CAUSES: &[Cause] = &[
                 cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes, or set \
                 safe-to-evict: \"true\""],
         rules: BLOCKED,
-        signs: &[r"pod with local storage present"],
+        patterns: &[r"pod with local storage present"],
         ..AUTOSCALER
     },
     Cause {
@@ -67,7 +68,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["run it under a controller, or annotate it \
                 cluster-autoscaler.kubernetes.io/safe-to-evict: \"true\""],
         rules: BLOCKED,
-        signs: &[r"cannot be removed: \S+ is not replicated"],
+        patterns: &[r"cannot be removed: \S+ is not replicated"],
         ..AUTOSCALER
     },
     Cause {
@@ -77,7 +78,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   first hour.",
         fix: &["give those pods a PodDisruptionBudget, or keep system pods in their own pool"],
         rules: BLOCKED,
-        signs: &[r"non-pdb-assigned kube-system pod present"],
+        patterns: &[r"non-pdb-assigned kube-system pod present"],
         ..AUTOSCALER
     },
     Cause {
@@ -87,7 +88,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   autoscaler does not look at unhealthyPodEvictionPolicy.",
         fix: &["repair unready pods, set maxUnavailable: 1 on the budget, or run more replicas"],
         rules: &["pdb-blocks-eviction"],
-        signs: &[
+        patterns: &[
             r"not enough pod disruption budget to move",
             r"(?i)\bpdb (?:\S+ )?prevents pod evictions",
         ],
@@ -98,7 +99,7 @@ pub(super) const CAUSES: &[Cause] = &[
         title: "a pod whose controller is gone keeps its node",
         meaning: "The pod names an owner that no longer exists, so nothing would replace it.",
         fix: &["delete the pod, once you know why it was left behind"],
-        signs: &[
+        patterns: &[
             r"(?:replication controller|job|statefulset|daemonset) for \S+/\S+ is not (?:available|present)",
         ],
         ..AUTOSCALER
@@ -109,7 +110,7 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "Its ReplicaSet has fewer replicas than the autoscaler's --min-replica-count.",
         check: &["the autoscaler's --min-replica-count"],
         fix: &["run more replicas, or lower that flag"],
-        signs: &[r"has too few replicas spec: \d+ min: \d+"],
+        patterns: &[r"has too few replicas spec: \d+ min: \d+"],
         ..AUTOSCALER
     },
     Cause {
@@ -119,7 +120,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   other node.",
         fix: &["lower requests that are above real use, or loosen the pods' placement"],
         rules: &["requests-sized-for-startup", "spread-too-strict"],
-        signs: &[
+        patterns: &[
             r"(?i)node \S+ is not suitable for removal\s*(?::|$)",
             r"can reschedule only \d+ out of \d+ pods",
         ],
@@ -132,13 +133,16 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["who set the annotation, and whether the reason still holds"],
         fix: &["kubectl annotate node NODE cluster-autoscaler.kubernetes.io/scale-down-disabled-"],
         rules: BLOCKED,
-        signs: &[r"the node is marked as no scale down", r"scale down disabled annotation found"],
+        patterns: &[
+            r"the node is marked as no scale down",
+            r"scale down disabled annotation found",
+        ],
         ..AUTOSCALER
     },
     Cause {
         id: "no.scale.down.node.node.group.min.size.reached",
         title: "the node pool is at its minimum size",
-        signs: &[r"node group min size reached"],
+        patterns: &[r"node group min size reached"],
         ..POOL_MINIMUM
     },
     Cause {
@@ -223,7 +227,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "lower requests that are above real use, or raise --scale-down-utilization-threshold",
         ],
         rules: &["requests-pin-node", "requests-sized-for-startup"],
-        signs: &[
+        patterns: &[
             r"is above the scale-down utilization threshold",
             r"not suitable for removal - .*utilization too big",
         ],
@@ -236,7 +240,7 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "karpenter.sh/do-not-disrupt on the node or one of its pods stops consolidation.",
         fix: &["remove the annotation from long-running pods, and protect them with a budget"],
         rules: BLOCKED,
-        signs: &[
+        patterns: &[
             r#"(?:has|through the) \\*"?karpenter\.sh/do-not-(?:disrupt|evict)\\*"? annotation"#,
         ],
         ..AUTOSCALER
@@ -250,7 +254,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   compute.instanceGroups.update. The node is drained but cannot be deleted.",
         check: &["gcloud projects get-iam-policy PROJECT, for that account's roles"],
         fix: &["give that account the Editor role (roles/editor) on the project again"],
-        signs: &[
+        patterns: &[
             r"(?i)(?:required|permission|denied).*compute\.instanceGroups\.update\b|compute\.instanceGroups\.update\b.*permission",
         ],
         details: &[Detail::quote("group", r"permission for '([^']+)'")],

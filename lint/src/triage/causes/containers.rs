@@ -27,8 +27,9 @@ pub(super) const CAUSES: &[Cause] = &[
              limit",
         ],
         rules: &["limit-below-startup-peak", "heap-exceeds-limit"],
-        signs: &[
-            // `docker inspect` and CRI dumps print the field for every container.
+        patterns: &[
+            // `docker inspect` and CRI dumps print `OOMKilled: false` for every healthy container,
+            // which must not match.
             r#"(?i)\bOOM-?Killed\b\\?"?(?:$|[^:="\\]|[:=]\s*(?:$|[^f\s]))"#,
             r"Memory cgroup out of memory: Kill",
         ],
@@ -48,10 +49,10 @@ pub(super) const CAUSES: &[Cause] = &[
             "otherwise add a startupProbe, or handle SIGTERM within terminationGracePeriodSeconds",
         ],
         rules: &["limit-below-startup-peak", "liveness-kills-startup"],
-        signs: &[r#"(?i)\bexit(?:ed)?(?: with)?[ _-]?(?:code|status)?\\?"?[ :=(]{1,8}137\b"#],
+        patterns: &[r#"(?i)\bexit(?:ed)?(?: with)?[ _-]?(?:code|status)?\\?"?[ :=(]{1,8}137\b"#],
         fragments: &[r#"^\s*"?(?:Exit Code|exitCode)"?:\s+137,?\s*$"#],
-        reach: 3,
-        yields_to: &["oom-killed"],
+        context_lines: 3,
+        superseded_by: &["oom-killed"],
         ..Cause::BLANK
     },
     Cause {
@@ -64,7 +65,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["raise failureThreshold until failureThreshold × periodSeconds covers the start, \
                 or raise the CPU limit"],
         rules: &["liveness-kills-startup", "startup-cpu-starved"],
-        signs: &[
+        patterns: &[
             r"(?i)startup probe (?:failed|errored)|failed startup probe",
             r#"Probe failed.*probeType\W+Startup"#,
         ],
@@ -87,7 +88,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "later: raise timeoutSeconds, and keep other services out of the check",
         ],
         rules: &["liveness-kills-startup", "startup-cpu-starved"],
-        signs: &[
+        patterns: &[
             r"(?i)liveness probe (?:failed|errored)|failed liveness probe",
             r"Probe failed.*probeType\W+Liveness",
         ],
@@ -103,7 +104,10 @@ pub(super) const CAUSES: &[Cause] = &[
                   container's log"],
         fix: &["correct the probe or the application; for a slow start, raise the CPU limit"],
         rules: &["probe-port-unknown", "startup-stalls-rollout"],
-        signs: &[r"(?i)readiness probe (?:failed|errored)", r"Probe failed.*probeType\W+Readiness"],
+        patterns: &[
+            r"(?i)readiness probe (?:failed|errored)",
+            r"Probe failed.*probeType\W+Readiness",
+        ],
         details: &[PROBE_SAW],
         ..KUBELET
     },
@@ -115,7 +119,7 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["the pod's requests beside its use, and kubectl describe node NODE"],
         fix: &["request what the pod really uses, and set limits on its neighbours"],
         rules: &["requests-missing", "memory-limit-missing"],
-        signs: &[r"The node was low on resource"],
+        patterns: &[r"The node was low on resource"],
         details: &[Detail::quote("resource", r"low on resource: \[?([\w-]+)")],
         ..KUBELET
     },
@@ -131,8 +135,8 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["repair what the last run reports; unhealthyPodEvictionPolicy: AlwaysAllow keeps \
                 drains moving"],
         rules: &["pdb-unhealthy-pods-stuck"],
-        signs: &[r"\bCrashLoopBackOff\b", r"(?i)back-off (?:\S+ )?restarting failed container"],
-        yields_to: &["oom-killed", "probe-startup", "probe-liveness"],
+        patterns: &[r"\bCrashLoopBackOff\b", r"(?i)back-off (?:\S+ )?restarting failed container"],
+        superseded_by: &["oom-killed", "probe-startup", "probe-liveness"],
         ..KUBELET
     },
     Cause {
@@ -145,8 +149,8 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["seaworthy triage --cluster -n NAMESPACE, for what holds the new pods"],
         fix: &["repair the new pods, or kubectl rollout undo"],
         rules: &["rollout-deadlock", "startup-stalls-rollout"],
-        signs: &[r"exceeded its progress deadline", r"\bProgressDeadlineExceeded\b"],
-        yields_to: &["scheduling-"],
+        patterns: &[r"exceeded its progress deadline", r"\bProgressDeadlineExceeded\b"],
+        superseded_by: &["scheduling-"],
         ..Cause::BLANK
     },
 ];

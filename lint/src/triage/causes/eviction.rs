@@ -9,7 +9,7 @@ const ASK_THE_CLUSTER: &str =
 const POD: Detail = Detail {
     label: "pod",
     pattern: r#"evicting pods/\\?"([\w.-]+)\\?" -n \\?"([\w-]+)|failed to evict pod ([\w-]+/[\w.-]+)"#,
-    word: |groups| match groups {
+    describe: |groups| match groups {
         [name, namespace, ""] => format!("{namespace}/{name}"),
         _ => groups.concat(),
     },
@@ -20,15 +20,15 @@ const BUDGET: Detail = Detail::quote(
     r#"[Tt]he disruption budget ([\w.-]+) (?:is still|does not)|poddisruptionbudget\.policy \\?"([\w.-]+)"#,
 );
 
-const ARITHMETIC: Detail = Detail {
+const HEALTHY_COUNTS: Detail = Detail {
     label: "budget",
     pattern: r"disruption budget ([\w.-]+) needs (\d{1,9}) healthy pods and has (\d{1,9})",
-    word: read_arithmetic,
+    describe: explain_healthy_counts,
 };
 
-fn read_arithmetic(groups: &[&str]) -> String {
+fn explain_healthy_counts(groups: &[&str]) -> String {
     let [budget, needs, has] = groups else { return groups.concat() };
-    let reading = match (needs.parse::<u32>().unwrap_or(0), has.parse::<u32>().unwrap_or(0)) {
+    let meaning = match (needs.parse::<u32>().unwrap_or(0), has.parse::<u32>().unwrap_or(0)) {
         (0, 0) => {
             "its only pods are unready, and a budget that needs none still holds them".to_owned()
         }
@@ -39,7 +39,7 @@ fn read_arithmetic(groups: &[&str]) -> String {
         _ => "it could not count the replicas, as happens with pods that have no scalable owner"
             .to_owned(),
     };
-    format!("{budget} needs {needs} healthy and has {has}: {reading}")
+    format!("{budget} needs {needs} healthy and has {has}: {meaning}")
 }
 
 pub(super) const CAUSES: &[Cause] = &[
@@ -59,13 +59,13 @@ pub(super) const CAUSES: &[Cause] = &[
             "if all are healthy, set maxUnavailable: 1 on the budget, or run more replicas",
         ],
         rules: &["pdb-blocks-eviction", "pdb-unhealthy-pods-stuck"],
-        signs: &[
+        patterns: &[
             r"(?i)would violate the pod'?s disruption budget",
             r"disruption budget [\w.-]+ (?:needs \d+ healthy pods|is still being processed|does not allow evicting)",
             r#"\b(?:[Rr]eason|[Tt]ype|[Cc]ause)\\?["']?[:= ] *\\?["']?DisruptionBudget\b"#,
         ],
-        yields_to: &["eviction-sync-failed", "eviction-budget-status"],
-        details: &[POD, ARITHMETIC, BUDGET],
+        superseded_by: &["eviction-sync-failed", "eviction-budget-status"],
+        details: &[POD, HEALTHY_COUNTS, BUDGET],
         ..Cause::BLANK
     },
     Cause {
@@ -81,7 +81,7 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &["narrow the selector to leave those pods out, or use an integer minAvailable"],
         rules: &["pdb-unscalable-owner"],
-        signs: &[
+        patterns: &[
             r"does not implement the scale subresource",
             r"does not allow evicting pods currently because it failed sync",
             r"\bCalculateExpectedPodCountFailed\b",
@@ -101,7 +101,7 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &["delete one budget, or narrow the selectors until each pod has one"],
         rules: &["pdb-overlap"],
-        signs: &[r"(?i)pod has more than one PodDisruptionBudget"],
+        patterns: &[r"(?i)pod has more than one PodDisruptionBudget"],
         details: &[POD],
         ..Cause::BLANK
     },
@@ -116,7 +116,7 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &["restore kube-controller-manager, which keeps the status, and pause evictions \
                 until it catches up"],
-        signs: &[r"pdb disruptions allowed is negative", r"DisruptedPods map too big"],
+        patterns: &[r"pdb disruptions allowed is negative", r"DisruptedPods map too big"],
         details: &[POD, BUDGET],
         ..Cause::BLANK
     },
@@ -127,7 +127,7 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "Evicting is its own permission; the right to delete pods does not include it.",
         check: &["kubectl auth can-i create pods --subresource=eviction -n NAMESPACE --as USER"],
         fix: &["grant the verb create on pods/eviction in the core API group"],
-        signs: &[r#"cannot create resource \\*"pods/eviction"#],
+        patterns: &[r#"cannot create resource \\*"pods/eviction"#],
         details: &[Detail::quote("user", r#"User \\*"([^"\\]+)"#), POD],
         ..Cause::BLANK
     },
@@ -142,7 +142,7 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &["wait, or delete the pod directly; if it stays, repair the controller that owns \
                 its finalizer"],
-        signs: &[
+        patterns: &[
             r"(?i)evict.*unable to create new content in namespace \S+ because it is being terminated",
         ],
         details: &[Detail::quote("namespace", r"new content in namespace ([\w-]+)")],
@@ -160,7 +160,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "--delete-emptydir-data discards emptyDir volumes",
             "--force deletes pods that have no controller, for good",
         ],
-        signs: &[
+        patterns: &[
             r"\(use --(?:ignore-daemonsets to ignore|(?:delete-(?:emptydir|local)-data|force) to override)\)",
         ],
         details: &[Detail::quote("wants", r"\(use (--[a-z-]+) to")],

@@ -19,7 +19,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "pull less: pin a tag or digest and set imagePullPolicy: IfNotPresent",
         ],
         rules: &["image-pull-rate-limited"],
-        signs: &[
+        patterns: &[
             // The API server spells its own reason TooManyRequests, so case matters here.
             r#"\btoomanyrequests\b|\bTOOMANYREQUESTS(?::|\\?")"#,
             r"(?i)reached your (?:unauthenticated )?pull rate limit",
@@ -38,7 +38,7 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["whether many pods start on one node at once, as after a drain"],
         fix: &["let it retry, or raise registryPullQPS and registryBurst in the kubelet's \
                 configuration"],
-        signs: &[r"pull QPS exceeded"],
+        patterns: &[r"pull QPS exceeded"],
         details: &[IMAGE],
         ..Cause::BLANK
     },
@@ -52,11 +52,11 @@ pub(super) const CAUSES: &[Cause] = &[
             "the image's spelling and tag, then that the pull secret is in the pod's own namespace",
         ],
         fix: &["correct the image, push the tag, or add imagePullSecrets"],
-        signs: &[
+        patterns: &[
             r"(?i)(?:failed to pull|pulling image|ErrImagePull).*(?:: not found|code = NotFound|manifest unknown|unauthorized|403 Forbidden)",
             r"pull access denied",
         ],
-        yields_to: &["registry-"],
+        superseded_by: &["registry-"],
         details: &[IMAGE],
         ..Cause::BLANK
     },
@@ -73,12 +73,12 @@ pub(super) const CAUSES: &[Cause] = &[
              pulls",
             "for \"not found\" or \"unauthorized\": the image's name or the credentials",
         ],
-        signs: &[
+        patterns: &[
             r"\b(?:ImagePullBackOff|ErrImagePull)\b",
             r"Back-off pulling image",
             r"Failed to pull image",
         ],
-        yields_to: &["registry-", "image-"],
+        superseded_by: &["registry-", "image-"],
         details: &[IMAGE],
         ..Cause::BLANK
     },

@@ -12,7 +12,8 @@ pub(super) use throttling::{FAIRNESS_HEADERS, FAIRNESS_REJECTED, SENDER_UNKNOWN}
 /// One thing that goes wrong. Patterns are regular expressions over ASCII.
 #[derive(Debug)]
 pub(super) struct Cause {
-    /// An id with dots is the autoscaler's own, and is also a sign.
+    /// An id with dots is the autoscaler's own id for this cause, and is itself searched for in the
+    /// text.
     pub(super) id: &'static str,
     pub(super) title: &'static str,
     pub(super) sender: &'static str,
@@ -21,18 +22,19 @@ pub(super) struct Cause {
     pub(super) fix: &'static [&'static str],
     /// The lint rules that find it before it happens.
     pub(super) rules: &'static [&'static str],
-    /// It only points at a cause, so it is listed after the causes.
+    /// Whether it is only the effect of some other cause. Symptoms are listed last.
     pub(super) is_symptom: bool,
-    /// Any one of these in a line shows the cause.
-    pub(super) signs: &'static [&'static str],
-    /// Signs that are one line of a longer dump, so that the lines around them may say more.
+    /// A line that matches any of these shows the cause.
+    pub(super) patterns: &'static [&'static str],
+    /// Patterns for one line of a longer dump, such as the status line of an HTTP response. The
+    /// lines around such a fragment may show a more exact cause.
     pub(super) fragments: &'static [&'static str],
-    /// How many lines away from a fragment its dump may extend.
-    pub(super) reach: u64,
-    /// A word that makes the signs mean nothing.
+    /// How many lines before and after a fragment are searched for a more exact cause.
+    pub(super) context_lines: u64,
+    /// A line that contains this text never shows the cause.
     pub(super) unless: Option<&'static str>,
     /// Prefixes of the ids that explain the same text better.
-    pub(super) yields_to: &'static [&'static str],
+    pub(super) superseded_by: &'static [&'static str],
     pub(super) details: &'static [Detail],
 }
 
@@ -41,8 +43,9 @@ pub(super) struct Cause {
 pub(super) struct Detail {
     pub(super) label: &'static str,
     pub(super) pattern: &'static str,
-    /// Words the pattern's groups; a group that took no part is empty.
-    pub(super) word: fn(&[&str]) -> String,
+    /// Turns the pattern's capture groups into the text to show. A group that did not match is
+    /// empty.
+    pub(super) describe: fn(&[&str]) -> String,
 }
 
 impl Cause {
@@ -55,22 +58,22 @@ impl Cause {
         fix: &[],
         rules: &[],
         is_symptom: false,
-        signs: &[],
+        patterns: &[],
         fragments: &[],
-        reach: 0,
+        context_lines: 0,
         unless: None,
-        yields_to: &[],
+        superseded_by: &[],
         details: &[],
     };
 
-    pub(super) fn gives_way_to(&self, other: &Self) -> bool {
-        self.id != other.id && self.yields_to.iter().any(|prefix| other.id.starts_with(prefix))
+    pub(super) fn is_superseded_by(&self, other: &Self) -> bool {
+        self.id != other.id && self.superseded_by.iter().any(|prefix| other.id.starts_with(prefix))
     }
 }
 
 impl Detail {
     const fn quote(label: &'static str, pattern: &'static str) -> Self {
-        Self { label, pattern, word: |groups| groups.concat() }
+        Self { label, pattern, describe: |groups| groups.concat() }
     }
 }
 

@@ -1,4 +1,5 @@
-//! The reasons in a `FailedScheduling` message. One message can give several, each for some of the nodes.
+//! The reasons in a `FailedScheduling` message. One message can give several, each for some of the
+//! nodes.
 
 use super::{Cause, Detail};
 
@@ -25,7 +26,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "or raise maxSkew, or set whenUnsatisfiable: ScheduleAnyway",
         ],
         rules: &["spread-too-strict", "spread-selector-too-broad"],
-        signs: &[r"didn't match pod topology spread constraints\s*(?:$|[^ (]|\((?:[^m]|$))"],
+        patterns: &[r"didn't match pod topology spread constraints\s*(?:$|[^ (]|\((?:[^m]|$))"],
         details: &[nodes(
             r"(\d+) node\(s\) didn't match pod topology spread constraints\s*(?:$|[^ (])",
         )],
@@ -38,7 +39,7 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &[LABELS, "the pod's topologyKey, for a misspelling or a label that was removed"],
         fix: &["correct the key (zones are topology.kubernetes.io/zone), or label the nodes"],
         rules: &["spread-key-unknown"],
-        signs: &[r"topology spread constraints \(missing required label\)"],
+        patterns: &[r"topology spread constraints \(missing required label\)"],
         details: &[nodes(
             r"(\d+) node\(s\) didn't match pod topology spread constraints \(missing",
         )],
@@ -53,7 +54,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["lower requests that are above real use (seaworthy profile measures it), or add \
                 or enlarge nodes"],
         rules: &["pods-unschedulable", "requests-sized-for-startup", "quantity-suspicious"],
-        signs: &[
+        patterns: &[
             r"(?:^\s*|[:,] )\d+ (?:Insufficient (?:cpu|memory|pods|ephemeral-storage|hugepages-|[\w.-]+/)|Too many pods)",
             r"(?:FailedScheduling|nodes are available).*\bInsufficient \w",
             r"^\s*Insufficient (?:cpu|memory)\.?\s*$",
@@ -61,7 +62,7 @@ pub(super) const CAUSES: &[Cause] = &[
         details: &[Detail {
             label: "nodes",
             pattern: r"(\d+) (?:Insufficient ([\w./-]*\w)|Too many (pods))",
-            word: |groups| match groups {
+            describe: |groups| match groups {
                 [count, resource, ""] => format!("{count} short of {resource}"),
                 _ => format!("{} at the limit of pods", groups.first().unwrap_or(&"")),
             },
@@ -77,7 +78,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["repair or replace unwell nodes; add a toleration only if the pod belongs on \
                 those nodes"],
         rules: &["pods-unschedulable"],
-        signs: &[
+        patterns: &[
             r"had untolerated taint",
             r"had taints? (?:\{[^}]*\}, )?that the pod didn't tolerate",
         ],
@@ -94,7 +95,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   count as domains for spread constraints.",
         check: &["kubectl get nodes, for SchedulingDisabled"],
         fix: &["finish the drain and remove the node, or kubectl uncordon NODE"],
-        signs: &[r"node\(s\) were unschedulable"],
+        patterns: &[r"node\(s\) were unschedulable"],
         details: &[nodes(r"(\d+) node\(s\) were unschedulable")],
         ..SCHEDULER
     },
@@ -108,7 +109,7 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["let the rollout remove a pod first (maxUnavailable: 1), add a node, or make the \
                 term preferred"],
         rules: &["rollout-deadlock"],
-        signs: &[
+        patterns: &[
             r"didn't (?:match pod|satisfy existing pods) (?:anti-affinity rules|affinity rules|affinity/anti)",
         ],
         details: &[nodes(
@@ -123,7 +124,7 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &[LABELS],
         fix: &["correct the selector, or add nodes that carry the label"],
         rules: &["pods-unschedulable"],
-        signs: &[r"didn't match (?:Pod's node affinity|node selector)"],
+        patterns: &[r"didn't match (?:Pod's node affinity|node selector)"],
         details: &[nodes(r"(\d+) node\(s\) didn't match (?:Pod's node affinity|node selector)")],
         ..SCHEDULER
     },
@@ -137,7 +138,7 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &["use a Service instead, or let the rollout remove a pod first (maxUnavailable: 1)"],
         rules: &["rollout-deadlock"],
-        signs: &[r"didn't have free ports for the requested pod ports"],
+        patterns: &[r"didn't have free ports for the requested pod ports"],
         details: &[nodes(r"(\d+) node\(s\) didn't have free ports")],
         ..SCHEDULER
     },
@@ -150,7 +151,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   PersistentVolume"],
         fix: &["add a node in the volume's zone; for new claims, use volumeBindingMode: \
                 WaitForFirstConsumer"],
-        signs: &[
+        patterns: &[
             r"pod has unbound (?:immediate )?PersistentVolumeClaims",
             r"had volume node affinity conflict|didn't match PersistentVolume's node affinity",
             r"node\(s\) (?:exceed max volume count|had no available volume zone|did not have enough free storage)",
@@ -164,7 +165,7 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "No Node object is registered.",
         check: &["kubectl get nodes, then the node pool or the autoscaler"],
         fix: &["add nodes, or find why they cannot join"],
-        signs: &[r"no nodes available to schedule pods"],
+        patterns: &[r"no nodes available to schedule pods"],
         ..SCHEDULER
     },
     Cause {
@@ -174,13 +175,13 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "The reason is missing from this text, or is not recognised.",
         check: &["kubectl describe pod POD -n NAMESPACE, and give the whole FailedScheduling \
                   event to triage"],
-        signs: &[r"\bFailedScheduling\b", r"\b0/\d+ nodes are available"],
+        patterns: &[r"\bFailedScheduling\b", r"\b0/\d+ nodes are available"],
         fragments: &[
             r#"^\s*"?[Rr]eason"?:\s+"?FailedScheduling"?,?\s*$"#,
             r"\b0/\d+ nodes are available:\s*$",
         ],
-        reach: 20,
-        yields_to: &["scheduling-"],
+        context_lines: 20,
+        superseded_by: &["scheduling-"],
         ..SCHEDULER
     },
 ];

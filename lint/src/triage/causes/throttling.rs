@@ -33,15 +33,16 @@ pub(super) const CAUSES: &[Cause] = &[
             "if several levels reject at once, the control plane needs more capacity",
         ],
         rules: &["flowschema-risky", "client-qps-excessive"],
-        signs: &[
+        patterns: &[
             r"(?i)the server has received too many requests",
             r"(?i)Too many requests, please try again later",
             r#"due to server-side throttling, FlowSchema UID: \\*"[0-9a-f]"#,
             r"\bapf_pl=.*\bresp=429\b",
         ],
-        // The server's log and client-go's retry note read the same when a budget refuses an eviction.
+        // When a budget refuses an eviction, the server's log and client-go's retry message have
+        // these same words.
         unless: Some("/eviction"),
-        yields_to: &["eviction-", "registry-", "api-server-"],
+        superseded_by: &["eviction-", "registry-", "api-server-"],
         details: &[
             SCHEMA_UID,
             LEVEL_UID,
@@ -62,7 +63,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "more workers will not help: they share the one limiter",
         ],
         rules: &["client-qps-low", "client-qps-workers-mismatch", "client-burst-below-qps"],
-        signs: &[
+        patterns: &[
             r"(?i)client-side throttling, not priority and fairness",
             r"(?i)due to client-side throttling",
             r"\bThrottling request took \d",
@@ -84,7 +85,7 @@ pub(super) const CAUSES: &[Cause] = &[
                   not the cause"],
         fix: &["with those lines, raise QPS and burst; without them, find what the program was \
                 waiting for"],
-        signs: &[r"client rate limiter Wait returned an error: context deadline exceeded"],
+        patterns: &[r"client rate limiter Wait returned an error: context deadline exceeded"],
         ..Cause::BLANK
     },
     Cause {
@@ -96,7 +97,7 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["whether it passes within a minute; if one resource keeps failing, its CRD's \
                   conversion webhook"],
         fix: &["retry; priority levels and client QPS play no part"],
-        signs: &[
+        patterns: &[
             r"storage is \(re\)initializing",
             r"The apiserver is shutting down, please try again later",
         ],
@@ -113,8 +114,8 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["if the status was 429 and no disruption budget is named: call less, or give the \
                 flow its own level"],
         fragments: &[r"(?i)\bX-Kubernetes-PF-(?:FlowSchema|PriorityLevel)-UID\b"],
-        reach: RESPONSE_LINES,
-        yields_to: &[FAIRNESS_REJECTED, "eviction-", "api-server-"],
+        context_lines: RESPONSE_LINES,
+        superseded_by: &[FAIRNESS_REJECTED, "eviction-", "api-server-"],
         details: &[SCHEMA_UID, LEVEL_UID],
         ..Cause::BLANK
     },
@@ -131,7 +132,7 @@ pub(super) const CAUSES: &[Cause] = &[
             "the API server's flow control sends Retry-After with X-Kubernetes-PF-* headers",
             "an image registry says \"toomanyrequests\"",
         ],
-        signs: &[
+        patterns: &[
             r"(?i)\btoo many requests\b",
             r"\bTooManyRequests\b",
             r#"(?i)\b(?:http|status|status_?code|code|error)\\?"?[ :=]{1,3}429\b(?:[^.:\d]|[.:]\D|[.:]?$)"#,
@@ -143,8 +144,8 @@ pub(super) const CAUSES: &[Cause] = &[
             r"(?:^|Exception: )\(429\)\s*$|^\s*Reason: Too Many Requests\s*$",
             r#"^\s*"?(?:code"?: 429|reason"?: "?TooManyRequests"?),?\s*$"#,
         ],
-        reach: RESPONSE_LINES,
-        yields_to: &[FAIRNESS_REJECTED, "eviction-", "registry-", "api-server-"],
+        context_lines: RESPONSE_LINES,
+        superseded_by: &[FAIRNESS_REJECTED, "eviction-", "registry-", "api-server-"],
         ..Cause::BLANK
     },
 ];

@@ -8,24 +8,26 @@ use seaworthy_policies::diagnose::{Culprit, container_field};
 use seaworthy_policies::{Object, ObjectId, Severity};
 use serde_json::Value;
 
-use super::{Inquiry, items_at, name_to_report, some_of, text_at, with_usual_fixes};
+use super::fields::{items_at, text_at};
+use super::reporting::{LiveCluster, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
+use crate::triage::log::Recogniser;
 
 /// A kill within this time of a start is taken to be the startup peak.
 const STARTUP: SignedDuration = SignedDuration::from_mins(5);
 /// A container that has run for this long since a kill has recovered.
 const RECOVERY: SignedDuration = SignedDuration::from_hours(1);
-/// Each costs a request.
+/// Looking up a pod's events takes a request, so it is done for only this many culprits.
 const MAX_EVENT_LOOKUPS: usize = 20;
 
-pub(super) struct Ailment {
+pub(super) struct ContainerProblem {
     container: String,
     symptom: Symptom,
     is_down: bool,
 }
 
 /// An owner, and each of its pods in which one container has one symptom.
-type Cases<'a> = (&'a Object, Vec<(&'a ObjectId, &'a Ailment)>);
+type AffectedPods<'a> = (&'a Object, Vec<(&'a ObjectId, &'a ContainerProblem)>);
 
 enum Symptom {
     Pull { image: String, message: String },
@@ -33,15 +35,16 @@ enum Symptom {
     Exits { code: Option<i64> },
 }
 
-/// `None` for a pod with none.
-pub(super) fn ailments(pod: Node<'_>) -> Option<Vec<Ailment>> {
+/// The problems of a pod's containers, or `None` if it has none.
+pub(super) fn problems(pod: Node<'_>) -> Option<Vec<ContainerProblem>> {
     let statuses = items_at(pod, "/status/initContainerStatuses")
         .chain(items_at(pod, "/status/containerStatuses"));
-    let ailments: Vec<Ailment> = statuses.filter_map(|status| ailment(pod, status)).collect();
-    (!ailments.is_empty()).then_some(ailments)
+    let problems: Vec<ContainerProblem> =
+        statuses.filter_map(|status| problem(pod, status)).collect();
+    (!problems.is_empty()).then_some(problems)
 }
 
-fn ailment(pod: Node<'_>, status: Node<'_>) -> Option<Ailment> {
+fn problem(pod: Node<'_>, status: Node<'_>) -> Option<ContainerProblem> {
     let waiting = text_at(status, "/state/waiting/reason");
     let last_run = status.at("/state/terminated").or_else(|| status.at("/lastState/terminated"));
     let time = |field| text_at(last_run?, field).parse::<Timestamp>().ok();
@@ -75,11 +78,11 @@ fn ailment(pod: Node<'_>, status: Node<'_>) -> Option<Ailment> {
     } else {
         return None;
     };
-    Some(Ailment { container: name.to_owned(), symptom, is_down: !waiting.is_empty() })
+    Some(ContainerProblem { container: name.to_owned(), symptom, is_down: !waiting.is_empty() })
 }
 
 impl Symptom {
-    /// The most urgent is the least.
+    /// Culprits are listed by this number, lowest first.
     fn rank(&self) -> u8 {
         match self {
             Self::Pull { .. } => 0,
@@ -90,23 +93,28 @@ impl Symptom {
     }
 }
 
-pub(super) fn culprits(inquiry: &Inquiry, ailing: &[(ObjectId, Vec<Ailment>)]) -> Vec<Culprit> {
-    let mut groups: BTreeMap<_, Cases> = BTreeMap::new();
-    for (pod, ailments) in ailing {
-        let Some(owner) = inquiry.owner_of(pod) else { continue };
-        for ailment in ailments {
-            let key = (ailment.symptom.rank(), name_to_report(owner), &ailment.container);
-            groups.entry(key).or_insert((owner, Vec::new())).1.push((pod, ailment));
+pub(super) fn culprits(
+    cluster: &LiveCluster,
+    pods_with_problems: &[(ObjectId, Vec<ContainerProblem>)],
+) -> Vec<Culprit> {
+    let mut groups: BTreeMap<_, AffectedPods> = BTreeMap::new();
+    for (pod, problems) in pods_with_problems {
+        let Some(owner) = cluster.owner_of(pod) else { continue };
+        for problem in problems {
+            let key = (problem.symptom.rank(), name_to_report(owner), &problem.container);
+            groups.entry(key).or_insert((owner, Vec::new())).1.push((pod, problem));
         }
     }
-    let explain = |(position, (owner, cases)): (usize, Cases)| {
-        let (pod, Ailment { container, symptom, .. }) = cases[0];
+    let explain = |(position, (owner, affected)): (usize, AffectedPods)| {
+        let (pod, ContainerProblem { container, symptom, .. }) = affected[0];
         let mut culprit = match symptom {
             Symptom::Pull { image, message } => {
-                let answer = (position < MAX_EVENT_LOOKUPS)
-                    .then(|| registry_answer(inquiry, pod, image))
-                    .flatten();
-                pull(inquiry, owner, container, image, answer.as_ref().unwrap_or(message))
+                let answer = if position < MAX_EVENT_LOOKUPS {
+                    registry_answer(cluster, pod, image)
+                } else {
+                    None
+                };
+                pull(owner, container, image, answer.as_ref().unwrap_or(message))
             }
             Symptom::Memory { limit, ran } => memory(owner, container, limit, *ran),
             Symptom::Exits { code } => exits(owner, container, pod, *code),
@@ -114,21 +122,21 @@ pub(super) fn culprits(inquiry: &Inquiry, ailing: &[(ObjectId, Vec<Ailment>)]) -
         if name_to_report(owner) != owner.id() {
             (culprit.object, culprit.pointer) = (name_to_report(owner).clone(), String::new());
         }
-        if cases.iter().any(|(_, ailment)| ailment.is_down) {
+        if affected.iter().any(|(_, problem)| problem.is_down) {
             culprit.severity = Severity::Error;
         }
-        let names = some_of(cases.iter().map(|(pod, _)| pod.name()));
-        culprit.evidence.insert(0, format!("in {}: {names}", counted(cases.len(), "pod")));
+        let names = some_of(affected.iter().map(|(pod, _)| pod.name()));
+        culprit.evidence.insert(0, format!("in {}: {names}", counted(affected.len(), "pod")));
         culprit
     };
     groups.into_values().enumerate().map(explain).collect()
 }
 
-/// During a back-off an older kubelet keeps the registry's answer only in an event. Events are a bonus: without
-/// them the culprit is still named, with the kubelet's own message.
-fn registry_answer(inquiry: &Inquiry, pod: &ObjectId, image: &str) -> Option<String> {
+/// The registry's answer to the last failed pull. During a back-off, an older kubelet keeps it only
+/// in an event. If events cannot be read, the caller uses the kubelet's own message.
+fn registry_answer(cluster: &LiveCluster, pod: &ObjectId, image: &str) -> Option<String> {
     let selector = format!("involvedObject.name={},reason=Failed", pod.name());
-    let events: Value = inquiry
+    let events: Value = cluster
         .session
         .json(&format!(
             "/api/v1/namespaces/{}/events?limit=100&fieldSelector={selector}",
@@ -146,14 +154,15 @@ fn registry_answer(inquiry: &Inquiry, pod: &ObjectId, image: &str) -> Option<Str
         .map(|(_, message)| message.to_owned())
 }
 
-fn pull(inquiry: &Inquiry, owner: &Object, container: &str, image: &str, message: &str) -> Culprit {
-    let cause = inquiry
-        .recogniser
+fn pull(owner: &Object, container: &str, image: &str, message: &str) -> Culprit {
+    let cause = Recogniser::shared()
         .cause(&format!("ErrImagePull: {message}"))
         .map_or("image-pull-failing", |cause| cause.id);
     let mut culprit = Culprit::new(cause, owner.id(), container_field(owner, container, "/image"));
     culprit.message = format!("container {container} cannot pull {image}");
-    culprit.evidence.extend((!message.is_empty()).then(|| format!("the kubelet says: {message}")));
+    if !message.is_empty() {
+        culprit.evidence.push(format!("the kubelet says: {message}"));
+    }
     with_usual_fixes(culprit)
 }
 
@@ -177,10 +186,14 @@ fn memory(owner: &Object, container: &str, limit: &str, ran: Option<SignedDurati
         );
         return culprit;
     }
-    culprit.evidence.extend(ran.map(|ran| match ran <= STARTUP {
-        true => "so soon after the start, the limit is probably under the startup peak".to_owned(),
-        false => "so long after the start, look for a leak or a rise in load".to_owned(),
-    }));
+    if let Some(ran) = ran {
+        let hint = if ran <= STARTUP {
+            "so soon after the start, the limit is probably under the startup peak"
+        } else {
+            "so long after the start, look for a leak or a rise in load"
+        };
+        culprit.evidence.push(hint.to_owned());
+    }
     with_usual_fixes(culprit)
 }
 

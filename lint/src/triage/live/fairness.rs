@@ -1,4 +1,5 @@
-//! The priority levels that reject requests, and whether their clients or the control plane are to blame.
+//! The priority levels that reject requests, and whether the cause lies with their clients or with
+//! the control plane.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,8 +10,9 @@ use seaworthy_document::Node;
 use seaworthy_policies::diagnose::Culprit;
 use seaworthy_policies::{ObjectId, Severity};
 
-use super::server_state::{Metrics, columns};
-use super::{Diagnosis, items_at, some_of, text_at};
+use super::fields::{items_at, text_at};
+use super::reporting::some_of;
+use super::server_state::{FlowControlMetrics, columns};
 use crate::cluster::Session;
 use crate::report::counted;
 use crate::triage::causes::FAIRNESS_REJECTED;
@@ -18,8 +20,9 @@ use crate::triage::causes::FAIRNESS_REJECTED;
 const LEVELS: &str = "/debug/api_priority_and_fairness/dump_priority_levels";
 const REQUESTS: &str = "/debug/api_priority_and_fairness/dump_requests?includeRequestDetails=1";
 const LEVEL_KIND: &str = "PriorityLevelConfiguration";
-/// The counters run from the server's start, so only a second look tells what is happening now.
-const SECOND_LOOK: Duration = Duration::from_secs(2);
+/// The counters run from the server's start, so they are read twice, this far apart, to tell what
+/// is being rejected now.
+const SAMPLE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// A flow schema or a priority level.
 pub(super) struct FlowObject {
@@ -48,16 +51,16 @@ impl FlowObject {
     }
 }
 
-struct Level<'a> {
+struct PriorityLevel<'a> {
     name: &'a str,
     /// By schema and reason.
     rejected: &'a BTreeMap<(String, String), u64>,
     seats: Option<u64>,
-    /// Rejections between the two looks.
+    /// How many were rejected between the two reads of the counters.
     rise: Option<u64>,
 }
 
-impl Level<'_> {
+impl PriorityLevel<'_> {
     fn total(&self) -> u64 {
         self.rejected.values().sum()
     }
@@ -67,21 +70,22 @@ impl Level<'_> {
     }
 }
 
-/// Past rejections are notes, unless the user's own text shows one.
+/// One culprit for each level that has rejected anything. A level that rejects now is an error. One
+/// that did so earlier is a note, or a warning if `was_rejected` says that the user's text shows a
+/// rejection.
 pub(super) fn culprits(
     session: &Session,
     objects: &[(ObjectId, FlowObject)],
     was_rejected: bool,
-    diagnosis: &mut Diagnosis,
+    notices: &mut Vec<String>,
 ) -> Vec<Culprit> {
     let mut fetch = |path: &str, consequence: &str| {
-        let notice = |failure| {
-            diagnosis.notices.push(format!("cannot read {path}: {failure}, so {consequence}"))
-        };
+        let notice =
+            |failure| notices.push(format!("cannot read {path}: {failure}, so {consequence}"));
         session.text(path).map_err(notice).ok()
     };
-    let Some(earlier) =
-        fetch("/metrics", "flow control was not checked").map(|text| Metrics::read(&text))
+    let Some(earlier) = fetch("/metrics", "flow control was not checked")
+        .map(|text| FlowControlMetrics::read(&text))
     else {
         return Vec::new();
     };
@@ -89,13 +93,13 @@ pub(super) fn culprits(
         if was_rejected {
             let notice = "this API server has rejected nothing since it started: the 429 is \
                           older, or came from another replica";
-            diagnosis.notices.push(notice.to_owned());
+            notices.push(notice.to_owned());
         }
         return Vec::new();
     }
-    thread::sleep(SECOND_LOOK);
-    let later =
-        fetch("/metrics", "rejections were counted only once").map(|text| Metrics::read(&text));
+    thread::sleep(SAMPLE_INTERVAL);
+    let later = fetch("/metrics", "rejections were counted only once")
+        .map(|text| FlowControlMetrics::read(&text));
     let loads = fetch(LEVELS, "the levels' present load is unknown").unwrap_or_default();
     let requests = fetch(REQUESTS, "the levels' present callers are unknown").unwrap_or_default();
 
@@ -103,21 +107,21 @@ pub(super) fn culprits(
     let metrics = latest.unwrap_or(&earlier);
     let level = |(name, rejected): (_, _)| {
         let name: &str = String::as_str(name);
-        Level {
+        PriorityLevel {
             name,
             rejected,
             seats: metrics.seats.get(name).copied(),
             rise: latest.and_then(|later| later.rise_since(&earlier, name)),
         }
     };
-    let mut levels: Vec<Level> = metrics.rejected.iter().map(level).collect();
+    let mut levels: Vec<PriorityLevel> = metrics.rejected.iter().map(level).collect();
     levels.sort_by_key(|level| Reverse((level.rise, level.total())));
-    let explain = |level: &Level| {
+    let explain = |level: &PriorityLevel| {
         let mut culprit = describe(level, objects);
         culprit
             .evidence
             .extend(present_load(level, &loads).into_iter().chain(callers(level, &requests)));
-        culprit.help = blame(level, &levels);
+        culprit.help = advice(level, &levels);
         culprit.severity = match (level.is_rejecting(), was_rejected) {
             (true, _) => Severity::Error,
             (false, true) => Severity::Warning,
@@ -142,7 +146,7 @@ fn read_reason(reason: &str) -> (&'static str, &'static str) {
     }
 }
 
-fn describe(level: &Level, objects: &[(ObjectId, FlowObject)]) -> Culprit {
+fn describe(level: &PriorityLevel, objects: &[(ObjectId, FlowObject)]) -> Culprit {
     let find = |kind, name| objects.iter().find(|(id, _)| id.kind() == kind && id.name() == name);
     let unseen = ObjectId::new("flowcontrol.apiserver.k8s.io/v1", LEVEL_KIND, "", level.name);
     let mut rejected: Vec<_> = level.rejected.iter().collect();
@@ -155,7 +159,7 @@ fn describe(level: &Level, objects: &[(ObjectId, FlowObject)]) -> Culprit {
     );
     let lately = level
         .rise
-        .map(|rise| format!(", {rise} of them in the last {} seconds", SECOND_LOOK.as_secs()));
+        .map(|rise| format!(", {rise} of them in the last {} seconds", SAMPLE_INTERVAL.as_secs()));
     culprit.message = format!(
         "priority level {} has rejected {} since this API server started{}",
         level.name,
@@ -174,7 +178,7 @@ fn describe(level: &Level, objects: &[(ObjectId, FlowObject)]) -> Culprit {
     culprit
 }
 
-fn present_load(level: &Level, table: &str) -> Option<String> {
+fn present_load(level: &PriorityLevel, table: &str) -> Option<String> {
     let mut rows = columns(table, ["PriorityLevelName", "ExecutingRequests", "WaitingRequests"]);
     let [_, executing, waiting] = rows.find(|[name, ..]| *name == level.name)?;
     let seats = level
@@ -184,7 +188,7 @@ fn present_load(level: &Level, table: &str) -> Option<String> {
     Some(format!("now {executing} executing and {waiting} waiting{seats}"))
 }
 
-fn callers(level: &Level, table: &str) -> Option<String> {
+fn callers(level: &PriorityLevel, table: &str) -> Option<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for [name, user, verb, path] in
         columns(table, ["PriorityLevelName", "UserName", "Verb", "APIPath"])
@@ -201,7 +205,7 @@ fn callers(level: &Level, table: &str) -> Option<String> {
         .then(|| format!("calling now: {}", some_of(callers.iter().map(String::as_str))))
 }
 
-fn blame(level: &Level, levels: &[Level]) -> Vec<String> {
+fn advice(level: &PriorityLevel, levels: &[PriorityLevel]) -> Vec<String> {
     const CLIENTS: &str = "call less, or give the flow its own level or more shares";
     const CAPACITY: &str =
         "check the API server's and etcd's latency, then enlarge the control plane";

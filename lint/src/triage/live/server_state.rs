@@ -7,15 +7,15 @@ const SEATS: &str = "apiserver_flowcontrol_nominal_limit_seats";
 const STARTED: &str = "process_start_time_seconds ";
 
 #[derive(Default)]
-pub(super) struct Metrics {
+pub(super) struct FlowControlMetrics {
     /// Since the server started, by level and then by schema and reason.
     pub(super) rejected: BTreeMap<String, BTreeMap<(String, String), u64>>,
     pub(super) seats: BTreeMap<String, u64>,
-    /// Tells one replica of the server from another.
+    /// The start time of the process, which tells one replica of the API server from another.
     started: String,
 }
 
-impl Metrics {
+impl FlowControlMetrics {
     pub(super) fn read(text: &str) -> Self {
         let mut metrics = Self::default();
         for line in text.lines() {
@@ -58,7 +58,8 @@ fn label(labels: &str, name: &str) -> String {
         .to_owned()
 }
 
-/// The named columns of each row in a debug table. Columns differ between releases; a missing one is empty.
+/// The named columns of each row in a debug table. Columns differ between releases, and a missing
+/// one is given as empty.
 pub(super) fn columns<'a, const N: usize>(
     table: &'a str,
     names: [&str; N],
@@ -73,10 +74,10 @@ pub(super) fn columns<'a, const N: usize>(
 
 #[cfg(test)]
 mod tests {
-    use super::{Metrics, columns};
+    use super::{FlowControlMetrics, columns};
 
-    fn metrics(started: &str, count: &str) -> Metrics {
-        Metrics::read(&format!(
+    fn metrics(started: &str, count: &str) -> FlowControlMetrics {
+        FlowControlMetrics::read(&format!(
             "# HELP apiserver_flowcontrol_rejected_requests_total [BETA] Number of \
              requests\napiserver_flowcontrol_rejected_requests_total{{flow_schema=\"bots\",\
              priority_level=\"tiny\",reason=\"queue-full\"}} \

@@ -75,7 +75,8 @@ fn split(mut input: impl BufRead, mut visit: impl FnMut(u64, &[u8])) -> io::Resu
     }
 }
 
-/// Very long lines are JSON, so cutting before a field keeps each message whole.
+/// Where to cut a very long line. Such lines are usually JSON, so a cut before a field keeps each
+/// message whole.
 fn piece_end(piece: &[u8]) -> usize {
     let half = piece.len() / 2;
     memchr::memmem::rfind(&piece[half..], b",\"").map_or(piece.len(), |at| half + at + 1)
@@ -83,7 +84,7 @@ fn piece_end(piece: &[u8]) -> usize {
 
 /// Removes colour codes, and undoes the ways that JSON, YAML, HTML and word processors write quotes.
 fn clean(line: &str) -> Cow<'_, str> {
-    static DISGUISES: LazyLock<Regex> = LazyLock::new(|| {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = concat!(
             r"(?<apostrophe>''|\\+'|\\u0027|&#0?39;|&#x27;|&apos;|[\u{2018}\u{2019}])",
             r"|(?<quote>\\u0022|&#34;|&quot;|[\u{201c}\u{201d}])",
@@ -92,7 +93,7 @@ fn clean(line: &str) -> Cow<'_, str> {
         );
         Regex::new(pattern).expect("the pattern is valid")
     });
-    DISGUISES.replace_all(line, |found: &Captures| {
+    ESCAPES.replace_all(line, |found: &Captures| {
         let plain = [("apostrophe", "'"), ("quote", "\""), ("space", " ")];
         plain.iter().find(|(group, _)| found.name(group).is_some()).map_or("", |(_, text)| text)
     })

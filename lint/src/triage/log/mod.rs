@@ -10,64 +10,75 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, Read};
 
-pub(super) use group::Group;
+pub(super) use group::CauseGroup;
 pub(super) use recognise::Recogniser;
 use regex::bytes::Regex;
 
 use super::causes::{self, Cause, FAIRNESS_HEADERS, FAIRNESS_REJECTED, SENDER_UNKNOWN};
-use recognise::Hit;
+use recognise::PatternMatch;
 
 /// Text up to this size may be one message that a terminal or a chat window has wrapped.
 const WRAPPED_BYTES: usize = 4096;
 const MAX_MENTIONS: usize = 50;
 
-/// What a text says.
+/// The causes that a message or a log shows.
 #[derive(Default)]
-pub(super) struct Reading {
+pub struct LogSummary {
     /// Causes before mere symptoms, then the most frequent first.
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<CauseGroup>,
     /// Lines that are not blank.
-    pub(super) lines: u64,
-    pub(super) unrecognised: u64,
+    pub lines: u64,
+    /// How many of those lines showed no cause.
+    pub unrecognised: u64,
     /// The UIDs of flow schemas and priority levels, which a cluster can turn into names.
     pub(super) uids: BTreeSet<String>,
     /// ServiceAccounts, as `NAMESPACE:NAME`.
     pub(super) accounts: BTreeSet<String>,
 }
 
-pub(super) fn read(input: impl Read, recogniser: &Recogniser) -> io::Result<Reading> {
-    let mut tally = Tally::new(recogniser);
+impl LogSummary {
+    pub(crate) fn has_causes(&self) -> bool {
+        !self.groups.is_empty()
+    }
+}
+
+/// Reads a text line by line. If a short text shows no cause that way, it is tried again as one
+/// message that was wrapped.
+pub fn read(input: impl Read) -> io::Result<LogSummary> {
+    let recogniser = Recogniser::shared();
+    let mut scanner = LogScanner::new(recogniser);
     let mut joined = String::new();
     lines::read(input, |number, line| {
-        tally.add(number, line);
+        scanner.add(number, line);
         if joined.len() <= WRAPPED_BYTES {
             joined.extend([line, "\n"]);
         }
     })?;
-    let by_line = tally.finish();
+    let by_line = scanner.finish();
     if by_line.lines < 2
         || joined.len() > WRAPPED_BYTES
         || by_line.groups.iter().any(|group| !group.cause.is_symptom)
     {
         return Ok(by_line);
     }
-    let mut tally = Tally::new(recogniser);
-    tally.add(1, joined.trim_end());
-    let whole = tally.finish();
+    let mut scanner = LogScanner::new(recogniser);
+    scanner.add(1, joined.trim_end());
+    let whole = scanner.finish();
     let is_better = whole.groups.iter().any(|group| !group.cause.is_symptom);
     Ok(if is_better { whole } else { by_line })
 }
 
-struct Tally<'a> {
+struct LogScanner<'a> {
     recogniser: &'a Recogniser,
     mentions: Regex,
-    reading: Reading,
+    summary: LogSummary,
     /// Fragments that wait for the lines after them.
     waiting: VecDeque<Fragment>,
     /// What the last few lines showed, by position.
-    recent: VecDeque<(u64, Hit)>,
-    longest_reach: u64,
-    /// Counts what was added, where a very long line is added in pieces.
+    recent: VecDeque<(u64, PatternMatch)>,
+    most_context_lines: u64,
+    /// How many pieces of text were added. It differs from the line number, because blank lines are
+    /// left out and a very long line comes in several pieces.
     position: u64,
     /// The number of the last line, and whether any piece of it was recognised.
     last_line: (u64, bool),
@@ -80,7 +91,7 @@ struct Fragment {
     line: String,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> LogScanner<'a> {
     fn new(recogniser: &'a Recogniser) -> Self {
         Self {
             recogniser,
@@ -88,37 +99,37 @@ impl<'a> Tally<'a> {
                 r"(?i:(?:FlowSchema|PriorityLevel)[- ]UID)\W{1,12}([0-9a-fA-F-]{36})",
                 r"|system:serviceaccount:([a-z0-9-]{1,63}:[a-z0-9.-]{0,252}[a-z0-9])",
             )),
-            reading: Reading::default(),
+            summary: LogSummary::default(),
             waiting: VecDeque::new(),
             recent: VecDeque::new(),
             position: 0,
             last_line: (0, false),
-            longest_reach: causes::all().map(|cause| cause.reach).max().unwrap_or(0),
+            most_context_lines: causes::all().map(|cause| cause.context_lines).max().unwrap_or(0),
         }
     }
 
     fn add(&mut self, number: u64, line: &str) {
         self.position += 1;
         let position = self.position;
-        self.settle_before(position.saturating_sub(self.longest_reach));
+        self.settle_before(position.saturating_sub(self.most_context_lines));
         self.note_mentions(line);
-        let hits = self.recogniser.hits(&self.recogniser.essence(line));
-        self.note_line(number, !hits.is_empty());
-        let shows = |id| hits.iter().any(|hit| hit.cause.id == id);
+        let matches = self.recogniser.matches(&self.recogniser.without_preemption(line));
+        self.note_line(number, !matches.is_empty());
+        let shows = |id| matches.iter().any(|matched| matched.cause.id == id);
         if shows(SENDER_UNKNOWN) && shows(FAIRNESS_HEADERS) {
             return self.count(fairness_rejected(), number, line);
         }
-        for hit in hits {
-            self.recent.push_back((position, hit));
-            if hit.is_fragment {
+        for matched in matches {
+            self.recent.push_back((position, matched));
+            if matched.is_fragment {
                 self.waiting.push_back(Fragment {
                     position,
                     number,
-                    cause: hit.cause,
+                    cause: matched.cause,
                     line: line.to_owned(),
                 });
             } else {
-                self.count(hit.cause, number, line);
+                self.count(matched.cause, number, line);
             }
         }
     }
@@ -126,12 +137,12 @@ impl<'a> Tally<'a> {
     fn note_line(&mut self, number: u64, is_recognised: bool) {
         if number != self.last_line.0 {
             self.last_line = (number, false);
-            self.reading.lines += 1;
-            self.reading.unrecognised += 1;
+            self.summary.lines += 1;
+            self.summary.unrecognised += 1;
         }
         if is_recognised && !self.last_line.1 {
             self.last_line.1 = true;
-            self.reading.unrecognised -= 1;
+            self.summary.unrecognised -= 1;
         }
     }
 
@@ -140,43 +151,53 @@ impl<'a> Tally<'a> {
             return;
         }
         for found in self.mentions.captures_iter(line.as_bytes()) {
-            for (group, seen) in [(1, &mut self.reading.uids), (2, &mut self.reading.accounts)] {
-                if let Some(text) = found.get(group).filter(|_| seen.len() < MAX_MENTIONS) {
+            for (group, seen) in [(1, &mut self.summary.uids), (2, &mut self.summary.accounts)] {
+                if seen.len() < MAX_MENTIONS
+                    && let Some(text) = found.get(group)
+                {
                     seen.insert(String::from_utf8_lossy(text.as_bytes()).to_lowercase());
                 }
             }
         }
     }
 
+    /// Counts the fragments before `position`, now that the lines after them have been seen.
     fn settle_before(&mut self, position: u64) {
         while let Some(fragment) =
             self.waiting.pop_front_if(|fragment| fragment.position < position)
         {
             self.count(self.cause_of(&fragment), fragment.number, &fragment.line);
         }
-        while self.recent.pop_front_if(|(seen, _)| *seen + self.longest_reach < position).is_some()
-        {
-        }
+        while self
+            .recent
+            .pop_front_if(|(seen, _)| *seen + self.most_context_lines < position)
+            .is_some()
+        {}
     }
 
-    /// The nearest line that explains a fragment decides; a 429 that nothing explains is flow control's if
-    /// flow control's headers follow it.
+    /// The cause to count a fragment under. The nearest line that shows a more exact cause decides.
+    /// Failing that, a 429 that is followed by the headers of API Priority and Fairness was sent by
+    /// it.
     fn cause_of(&self, fragment: &Fragment) -> &'static Cause {
         let distance = |position: u64| position.abs_diff(fragment.position);
         let nearby = || {
-            self.recent.iter().filter(|(position, _)| distance(*position) <= fragment.cause.reach)
+            self.recent
+                .iter()
+                .filter(|(position, _)| distance(*position) <= fragment.cause.context_lines)
         };
         let explanation = nearby()
-            .filter(|(_, hit)| !hit.is_fragment && fragment.cause.gives_way_to(hit.cause))
+            .filter(|(_, matched)| {
+                !matched.is_fragment && fragment.cause.is_superseded_by(matched.cause)
+            })
             .min_by_key(|(position, _)| distance(*position));
-        if let Some((_, hit)) = explanation {
-            return hit.cause;
+        if let Some((_, matched)) = explanation {
+            return matched.cause;
         }
         let is_rejection =
-            nearby().any(|(position, hit)| match (fragment.cause.id, hit.cause.id) {
+            nearby().any(|(position, matched)| match (fragment.cause.id, matched.cause.id) {
                 (SENDER_UNKNOWN, FAIRNESS_HEADERS) => *position > fragment.position,
                 (FAIRNESS_HEADERS, SENDER_UNKNOWN) => {
-                    *position < fragment.position && hit.is_fragment
+                    *position < fragment.position && matched.is_fragment
                 }
                 _ => false,
             });
@@ -184,19 +205,19 @@ impl<'a> Tally<'a> {
     }
 
     fn count(&mut self, cause: &'static Cause, number: u64, line: &str) {
-        let groups = &mut self.reading.groups;
+        let groups = &mut self.summary.groups;
         let index =
             groups.iter().position(|group| group.cause.id == cause.id).unwrap_or_else(|| {
-                groups.push(Group::new(cause, number, line));
+                groups.push(CauseGroup::new(cause, number, line));
                 groups.len() - 1
             });
-        groups[index].add(&self.recogniser.essence(line));
+        groups[index].add(&self.recogniser.without_preemption(line));
     }
 
-    fn finish(mut self) -> Reading {
+    fn finish(mut self) -> LogSummary {
         self.settle_before(u64::MAX);
-        self.reading.groups.sort_by_key(|group| (group.cause.is_symptom, Reverse(group.count)));
-        self.reading
+        self.summary.groups.sort_by_key(|group| (group.cause.is_symptom, Reverse(group.count)));
+        self.summary
     }
 }
 

@@ -1,15 +1,12 @@
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Recogniser, read};
+use super::read;
 use crate::triage::causes;
 
 const MESSAGES: &str = include_str!("../../../tests/triage/messages.txt");
-
-static RECOGNISER: LazyLock<Recogniser> = LazyLock::new(Recogniser::new);
 
 fn examples() -> Vec<(&'static str, BTreeSet<&'static str>)> {
     let mut expected = BTreeSet::new();
@@ -26,8 +23,8 @@ fn examples() -> Vec<(&'static str, BTreeSet<&'static str>)> {
 #[test]
 fn each_message_gives_exactly_its_causes() {
     let wrong = examples().into_iter().filter_map(|(message, expected)| {
-        let reading = read(message.as_bytes(), &RECOGNISER).unwrap();
-        let found: BTreeSet<_> = reading.groups.iter().map(|group| group.cause.id).collect();
+        let log = read(message.as_bytes()).unwrap();
+        let found: BTreeSet<_> = log.groups.iter().map(|group| group.cause.id).collect();
         (found != expected).then(|| format!("{message}\n  gave {found:?}, not {expected:?}\n"))
     });
     let wrong: String = wrong.collect();
@@ -87,8 +84,8 @@ proptest! {
         for (at, byte) in damage {
             log[at] = byte;
         }
-        let reading = read(log.as_slice(), &RECOGNISER).unwrap();
-        let explained: u64 = reading.groups.iter().map(|group| group.count).sum();
-        prop_assert!(explained + reading.unrecognised >= reading.lines);
+        let summary = read(log.as_slice()).unwrap();
+        let explained: u64 = summary.groups.iter().map(|group| group.count).sum();
+        prop_assert!(explained + summary.unrecognised >= summary.lines);
     }
 }

@@ -11,14 +11,14 @@ use crate::profile::window::Window;
 /// Leaves out cAdvisor's rows for a whole pod and for its sandbox.
 pub(super) const REAL_CONTAINERS: &str = r#"container!="",container!="POD""#;
 
-pub(super) struct Source<'a> {
+pub(super) struct NamespaceQueries<'a> {
     pub(super) client: &'a Client,
     pub(super) present: &'a BTreeSet<String>,
     /// The namespace and the user's matchers, as PromQL.
     pub(super) matchers: String,
 }
 
-impl Source<'_> {
+impl NamespaceQueries<'_> {
     pub(super) fn has(&self, metric: &str) -> bool {
         self.present.contains(metric)
     }
@@ -42,8 +42,9 @@ impl Source<'_> {
         choices.into_iter().find(|(metric, _)| self.has(metric))
     }
 
-    /// No rows, and no query, when one of the `needed` metrics is missing.
-    pub(super) fn ask(
+    /// Runs a query over one page. If one of the `needed` metrics is missing, nothing is sent and
+    /// there are no rows.
+    pub(super) fn run(
         &self,
         needed: &[&str],
         page: Window,
@@ -64,12 +65,12 @@ pub(super) fn sampling_step(seconds: i64) -> i64 {
 
 /// One container of one pod, through all its restarts.
 #[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub(super) struct Slot {
+pub(super) struct PodContainer {
     pub(super) pod: String,
     pub(super) container: String,
 }
 
-impl From<&Series> for Slot {
+impl From<&Series> for PodContainer {
     fn from(row: &Series) -> Self {
         Self { pod: row.label("pod").to_owned(), container: row.label("container").to_owned() }
     }

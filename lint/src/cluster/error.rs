@@ -7,7 +7,7 @@ use std::time::Duration;
 use kube::client::AuthError;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
+pub(crate) enum ApiError {
     #[error(
         "the server refused the credentials (401): the token or certificate has expired or is not \
          valid here"
@@ -18,28 +18,28 @@ pub(crate) enum Failure {
     #[error("the server answered {code}: {message}")]
     Status { code: u16, message: String },
     #[error("no answer within {}; --request-timeout allows longer", humantime::format_duration(*.0))]
-    Silence(Duration),
+    Timeout(Duration),
     #[error("{0}")]
     Connection(String),
     #[error("the answer is not a Kubernetes API server's: {0}")]
-    Garbled(#[from] serde_json::Error),
+    NotKubernetes(#[from] serde_json::Error),
 }
 
 const MAX_MESSAGE_CHARS: usize = 200;
 
-impl Failure {
+impl ApiError {
     /// The server is busy, and the same request may succeed in a moment.
-    pub(super) fn is_passing(&self) -> bool {
+    pub(super) fn is_retryable(&self) -> bool {
         matches!(self, Self::Status { code: 429 | 502..=504, .. })
     }
 
     /// Further requests would fail in the same way.
     pub(super) fn is_fatal(&self) -> bool {
-        matches!(self, Self::Unauthorized | Self::Silence(_) | Self::Connection(_))
+        matches!(self, Self::Unauthorized | Self::Timeout(_) | Self::Connection(_))
     }
 }
 
-impl From<kube::Error> for Failure {
+impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => match status.code {

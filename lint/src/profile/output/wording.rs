@@ -2,16 +2,26 @@
 
 use jiff::Timestamp;
 
-use crate::profile::Survey;
-use crate::profile::burst::Bound;
-use crate::profile::summary::{ENOUGH_STARTS, MEBIBYTE, Peak, Summary};
+use crate::profile::burst::LowerBoundCause;
+use crate::profile::measure::Measurements;
+use crate::profile::summary::{ContainerSummary, ENOUGH_STARTS, MEBIBYTE, Peak};
 
 /// Stands for a figure that was not measured.
 pub(super) const UNKNOWN: &str = "-";
 
+/// Rounds to the nearest millicore, but never to zero.
+pub(super) fn millicores(cores: f64) -> u64 {
+    (cores * 1000.0).round().max(1.0) as u64
+}
+
+/// Rounds up to a mebibyte, allowing for floating-point error in an amount that is whole already.
+pub(super) fn mebibytes(bytes: f64) -> u64 {
+    (bytes / MEBIBYTE - 1e-6).ceil().max(1.0) as u64
+}
+
 /// A Kubernetes quantity, to the nearest millicore.
 pub(super) fn cpu(cores: f64) -> String {
-    match (cores * 1000.0).round().max(1.0) as u64 {
+    match millicores(cores) {
         milli if milli.is_multiple_of(1000) => (milli / 1000).to_string(),
         milli => format!("{milli}m"),
     }
@@ -19,7 +29,7 @@ pub(super) fn cpu(cores: f64) -> String {
 
 /// A Kubernetes quantity, rounded up to a mebibyte.
 pub(super) fn memory(bytes: f64) -> String {
-    match (bytes / MEBIBYTE - 1e-6).ceil().max(1.0) as u64 {
+    match mebibytes(bytes) {
         mebibytes if mebibytes.is_multiple_of(1024) => format!("{}Gi", mebibytes / 1024),
         mebibytes => format!("{mebibytes}Mi"),
     }
@@ -43,17 +53,17 @@ pub(super) fn peak(peak: Option<Peak>, write: fn(f64) -> String) -> String {
     })
 }
 
-pub(super) fn scope(survey: &Survey) -> String {
+pub(super) fn period(measurements: &Measurements) -> String {
     let time = |second| {
         known(Timestamp::from_second(second).ok(), |time| time.strftime("%F %R").to_string())
     };
     format!(
         "From {} to {} UTC. Peaks are from a container's first {}, and steady use is the p95 \
          after {}.",
-        time(survey.window.start),
-        time(survey.window.end),
-        seconds(survey.phases.startup),
-        seconds(survey.phases.steady_after)
+        time(measurements.window.start),
+        time(measurements.window.end),
+        seconds(measurements.phases.startup),
+        seconds(measurements.phases.steady_after)
     )
 }
 
@@ -68,11 +78,11 @@ pub(super) enum Caveat {
 }
 
 impl Caveat {
-    pub(super) fn all(container: &Summary) -> impl Iterator<Item = Self> {
+    pub(super) fn all(container: &ContainerSummary) -> impl Iterator<Item = Self> {
         let bounds = [container.memory_peak, container.cpu_peak].map(|peak| match peak?.bound? {
-            Bound::OomKilled => Some(Self::OomKilled),
-            Bound::Throttled => Some(Self::Throttled),
-            Bound::ShortBurst => Some(Self::ShortBurst),
+            LowerBoundCause::OomKilled => Some(Self::OomKilled),
+            LowerBoundCause::Throttled => Some(Self::Throttled),
+            LowerBoundCause::ShortBurst => Some(Self::ShortBurst),
         });
         let starts = match container.starts.len() {
             0 => Some(Self::NoStart),

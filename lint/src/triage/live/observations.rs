@@ -1,0 +1,54 @@
+//! Keeps the status that triage needs of each object, while the cluster is being read.
+
+use seaworthy_document::Node;
+use seaworthy_policies::diagnose::BudgetStatus;
+use seaworthy_policies::{Kind, Object, ObjectId};
+
+use super::containers::{self, ContainerProblem};
+use super::fairness::FlowObject;
+use super::pending;
+
+/// What the model leaves out of an object, and triage needs.
+pub(super) enum Observation {
+    Budget(BudgetStatus),
+    Unschedulable(String),
+    Containers(Vec<ContainerProblem>),
+    Flow(FlowObject),
+}
+
+#[derive(Default)]
+pub(super) struct Observations {
+    pub(super) budgets: Vec<(ObjectId, BudgetStatus)>,
+    pub(super) unschedulable: Vec<(ObjectId, String)>,
+    pub(super) containers: Vec<(ObjectId, Vec<ContainerProblem>)>,
+    pub(super) flows: Vec<(ObjectId, FlowObject)>,
+}
+
+pub(super) fn observe(object: &Object, root: Node<'_>) -> Option<Observation> {
+    match object.kind() {
+        Kind::PodDisruptionBudget => Some(Observation::Budget(BudgetStatus::read(root))),
+        Kind::FlowSchema | Kind::PriorityLevelConfiguration => {
+            Some(Observation::Flow(FlowObject::read(root)))
+        }
+        Kind::Pod if !object.is_terminating() => pending::unschedulable_message(root)
+            .map(Observation::Unschedulable)
+            .or_else(|| containers::problems(root).map(Observation::Containers)),
+        _ => None,
+    }
+}
+
+impl Observations {
+    pub(super) fn sorted(mut observed: Vec<(ObjectId, Observation)>) -> Self {
+        observed.sort_by(|left, right| left.0.cmp(&right.0));
+        let mut all = Self::default();
+        for (id, observation) in observed {
+            match observation {
+                Observation::Budget(status) => all.budgets.push((id, status)),
+                Observation::Unschedulable(message) => all.unschedulable.push((id, message)),
+                Observation::Containers(problems) => all.containers.push((id, problems)),
+                Observation::Flow(object) => all.flows.push((id, object)),
+            }
+        }
+        all
+    }
+}
