@@ -9,27 +9,27 @@ use anyhow::Result;
 use axum::Router;
 use clap::Parser;
 use tokio::runtime::{Builder, Handle};
-use tokio::signal::unix::{SignalKind, signal};
+
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::admission::Gate;
+use crate::admission::Reviewer;
 use crate::args::Args;
 use crate::audit::Audit;
 use crate::cache::Cache;
-use crate::certs::{Managed, Tls};
+use crate::certs::{ManagedCertificates, Tls};
 use crate::cluster::{self, Installation};
 use crate::metrics::Metrics;
-use crate::probes::Probes;
 use crate::reload::Reloader;
-use crate::serve::{Drain, Limits, Server};
+use crate::serve::{GracefulShutdown, Limits, Probes, Server};
 use crate::settings::Settings;
+use crate::signals::{self, Stop};
 use crate::{logging, self_check};
 
 /// Reviews are judged on these threads, so their number bounds the memory that judging takes.
 const MOST_WORKERS: usize = 4;
 
-type Routes = fn(Arc<Gate>) -> Router;
+type Routes = fn(Arc<Reviewer>) -> Router;
 
 pub(crate) fn main(routes: Routes) -> ExitCode {
     let args = Args::parse();
@@ -45,7 +45,7 @@ pub(crate) fn main(routes: Routes) -> ExitCode {
 
 /// Lists, audits and reloads get a thread of their own, so that no review waits behind one.
 fn run(args: &Args, routes: Routes) -> Result<()> {
-    // It fails only if there is one already.
+    // This fails only if a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let workers = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
     let serving = Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
@@ -57,8 +57,7 @@ fn run(args: &Args, routes: Routes) -> Result<()> {
 }
 
 async fn serve(args: &Args, routes: Routes, serving: &Handle) -> Result<()> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
+    let stop_signal = signals::listen()?;
     let metrics = Arc::new(Metrics::new());
     let tls = Tls::new(Arc::clone(&metrics));
     let (settings, reloaders) =
@@ -66,7 +65,7 @@ async fn serve(args: &Args, routes: Routes, serving: &Handle) -> Result<()> {
     for reloader in reloaders.into_iter().chain(load_tls_files(args, &tls)?) {
         tokio::spawn(reloader.follow());
     }
-    let gate = Arc::new(Gate {
+    let reviewer = Arc::new(Reviewer {
         mode: args.mode,
         own_namespace: args.own_namespace.clone(),
         settings,
@@ -74,20 +73,17 @@ async fn serve(args: &Args, routes: Routes, serving: &Handle) -> Result<()> {
         metrics,
     });
     let stopping = CancellationToken::new();
-    let audit = match &gate.cache {
-        Some(cache) => join_cluster(args, &gate, cache, &tls, &stopping).await?,
+    let audit = match &reviewer.cache {
+        Some(cache) => join_cluster(args, &reviewer, cache, &tls, &stopping).await?,
         None => None,
     };
-    let drain = listen(args, routes(Arc::clone(&gate)), &gate, tls, serving).await?;
+    let shutdown = listen(args, routes(Arc::clone(&reviewer)), &reviewer, tls, serving).await?;
 
-    let drains = tokio::select! {
-        _ = terminate.recv() => true,
-        _ = interrupt.recv() => false,
-    };
+    let stop = stop_signal.await;
     tracing::info!("stopping");
     stopping.cancel();
-    if drains {
-        drain.run().await;
+    if stop == Stop::Gracefully {
+        shutdown.run().await;
     }
     if let Some(audit) = audit {
         audit.await?;
@@ -104,63 +100,65 @@ fn load_tls_files(args: &Args, tls: &Arc<Tls>) -> Result<Vec<Reloader>> {
 /// Starts all that talks to the API server. Returns the audit, which ends once `stopping` is set.
 async fn join_cluster(
     args: &Args,
-    gate: &Gate,
+    reviewer: &Reviewer,
     cache: &Arc<Cache>,
     tls: &Arc<Tls>,
     stopping: &CancellationToken,
 ) -> Result<Option<JoinHandle<()>>> {
     let client = cluster::connect(args.kubeconfig.as_deref()).await?;
-    cache.start(&client, &gate.settings);
+    cache.start(&client, &reviewer.settings);
     let Some(namespace) = args.own_namespace.clone() else {
         tracing::info!("without --own-namespace there is no audit and no self-check");
         return Ok(None);
     };
     let installation = Installation { client, namespace, name: args.name.clone() };
     if args.tls_cert.is_none() {
-        tokio::spawn(Managed::new(installation.clone(), Arc::clone(tls)).run());
+        tokio::spawn(ManagedCertificates::new(installation.clone(), Arc::clone(tls)).run());
     }
-    tokio::spawn(self_check::run(installation.clone(), Arc::clone(&gate.metrics)));
+    tokio::spawn(self_check::run(installation.clone(), Arc::clone(&reviewer.metrics)));
     let audit = Audit {
         installation,
         cache: Arc::clone(cache),
-        settings: gate.settings.clone(),
-        metrics: Arc::clone(&gate.metrics),
+        settings: reviewer.settings.clone(),
+        metrics: Arc::clone(&reviewer.metrics),
     };
     Ok(Some(tokio::spawn(audit.run(stopping.clone()))))
 }
 
-/// Opens both ports on the serving threads. The probes' stays open until the process ends.
+/// Opens both ports on the serving threads. The port of the probes stays open until the process
+/// ends, so that it can report the shutdown.
 async fn listen(
     args: &Args,
     router: Router,
-    gate: &Gate,
+    reviewer: &Reviewer,
     tls: Arc<Tls>,
     serving: &Handle,
-) -> Result<Arc<Drain>> {
-    let drain = Arc::<Drain>::default();
+) -> Result<Arc<GracefulShutdown>> {
+    let shutdown = Arc::<GracefulShutdown>::default();
     let reviews = Server {
         router,
         tls: Some(Arc::clone(&tls)),
         limits: Limits::REVIEWS,
-        drain: Arc::clone(&drain),
-        metrics: Arc::clone(&gate.metrics),
+        shutdown: Arc::clone(&shutdown),
+        metrics: Arc::clone(&reviewer.metrics),
     };
     let probes = Probes {
         tls,
-        cache: gate.cache.clone(),
-        drain: Arc::clone(&drain),
-        metrics: Arc::clone(&gate.metrics),
+        cache: reviewer.cache.clone(),
+        shutdown: Arc::clone(&shutdown),
+        metrics: Arc::clone(&reviewer.metrics),
     };
     let probes = Server {
         router: probes.into_router(),
         tls: None,
         limits: Limits::PROBES,
-        drain: Arc::default(),
-        // Idle probe connections are not refused reviews, so their counts go nowhere.
+        shutdown: Arc::default(),
+        // A probe connection that times out is not a refused review, so this server counts into
+        // metrics that nobody reads.
         metrics: Arc::new(Metrics::new()),
     };
     let reviews = serving.spawn(reviews.start(args.listen)).await??;
     let probes = serving.spawn(probes.start(args.metrics_listen)).await??;
     tracing::info!(%reviews, %probes, version = env!("CARGO_PKG_VERSION"), "listening");
-    Ok(drain)
+    Ok(shutdown)
 }

@@ -69,11 +69,12 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
         .map(|name| if name == "warn" { Mode::Warn } else { Mode::Enforce })
 }
 
-/// `[::]` takes IPv4 too, but cannot be bound where the kernel has no IPv6.
+/// A bare `:PORT` becomes `[::]`, which accepts IPv4 too. It becomes `0.0.0.0` where the kernel has
+/// no IPv6, and on Windows, where `[::]` would accept only IPv6.
 fn address(text: &str) -> Result<SocketAddr, AddrParseError> {
     match text.strip_prefix(':').and_then(|port| port.parse().ok()) {
         None => text.parse(),
-        Some(port) if UdpSocket::bind((Ipv6Addr::LOCALHOST, 0)).is_ok() => {
+        Some(port) if !cfg!(windows) && UdpSocket::bind((Ipv6Addr::LOCALHOST, 0)).is_ok() => {
             Ok((Ipv6Addr::UNSPECIFIED, port).into())
         }
         Some(port) => Ok((Ipv4Addr::UNSPECIFIED, port).into()),

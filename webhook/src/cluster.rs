@@ -17,7 +17,7 @@ pub(crate) const FIELD_MANAGER: &str = "seaworthy-webhook";
 /// A watch is renewed this often, which is how a connection that died silently is noticed.
 pub(crate) const WATCH_SECONDS: u32 = 60;
 const CONNECT_TIME: Duration = Duration::from_secs(5);
-const PATIENCE: Duration = Duration::from_secs(20);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Uses the kubeconfig if there is one, else the pod's ServiceAccount. It never falls back to
 /// `~/.kube/config`: a server started by hand must not write to whatever cluster that names.
@@ -30,7 +30,7 @@ pub(crate) async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
             .context("not running in a cluster; pass --kubeconfig FILE or --no-cluster")?,
     };
     config.connect_timeout = Some(CONNECT_TIME);
-    config.read_timeout = Some(Duration::from_secs(WATCH_SECONDS.into()) + PATIENCE);
+    config.read_timeout = Some(Duration::from_secs(WATCH_SECONDS.into()) + REQUEST_TIMEOUT);
     Ok(Client::try_from(config)?)
 }
 
@@ -59,8 +59,9 @@ impl Installation {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
-    /// Creates by applying an empty object. Any number of replicas can do that at once, and RBAC
-    /// can limit it to one name, which it cannot do for a plain create.
+    /// A missing object is created by a server-side apply of an empty one. Any number of replicas
+    /// can do that at once, and RBAC can limit it to one name, which it cannot do for a plain
+    /// create.
     pub(crate) async fn get_or_create<K>(&self, name: &str) -> kube::Result<K>
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
@@ -80,7 +81,7 @@ pub(crate) fn empty<K: Resource<DynamicType = ()>>(name: &str) -> Value {
     json!({"apiVersion": K::api_version(&()), "kind": K::kind(&()), "metadata": metadata(name)})
 }
 
-/// The label finds what an uninstall leaves behind.
+/// The label lets an operator find the objects that an uninstall leaves behind.
 pub(crate) fn metadata(name: &str) -> Value {
     json!({"name": name, "labels": {"app.kubernetes.io/managed-by": "seaworthy"}})
 }
@@ -89,8 +90,8 @@ pub(crate) fn post_params() -> PostParams {
     PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() }
 }
 
-pub(crate) async fn within_patience<T>(calls: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(PATIENCE, calls).await.context("the API server did not answer")?
+pub(crate) async fn with_timeout<T>(calls: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(REQUEST_TIMEOUT, calls).await.context("the API server did not answer")?
 }
 
 /// The HTTP status that the API server refused with.

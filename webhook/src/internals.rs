@@ -1,11 +1,11 @@
-//! Ways in for the benchmark and the fuzzer. They may change in any release.
+//! Entry points for the benchmark and the fuzzer. They may change in any release.
 
 use std::process::ExitCode;
 use std::sync::{Arc, LazyLock};
 
 use seaworthy_policies::config::webhook::Mode;
 
-use crate::admission::{self, Gate};
+use crate::admission::{self, Reviewer};
 use crate::metrics::Metrics;
 use crate::settings::Settings;
 
@@ -16,12 +16,12 @@ pub fn allow_unread() -> ExitCode {
 
 /// Judges a review in enforce mode with no cluster. A panic in a rule is not caught.
 pub fn review(body: &[u8]) {
-    static GATE: LazyLock<Gate> = LazyLock::new(|| Gate {
+    static REVIEWER: LazyLock<Reviewer> = LazyLock::new(|| Reviewer {
         mode: Mode::Enforce,
         own_namespace: None,
         settings: tokio::sync::watch::channel(Settings::default()).1,
         cache: None,
         metrics: Arc::new(Metrics::new()),
     });
-    admission::rehearse(&GATE, body);
+    admission::judge_and_discard(&REVIEWER, body);
 }

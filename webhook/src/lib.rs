@@ -1,5 +1,9 @@
 //! The `seaworthy-webhook` program. Its interface is its command line and its routes; nothing in
 //! this library is meant for other crates.
+//!
+//! `serve/` accepts connections, `admission/` answers reviews, `cache/` watches the cluster,
+//! `audit/` reports on what the cluster already holds, and `certs/` provides the serving
+//! certificate. `app` starts them, and the other modules are shared among them.
 
 mod admission;
 mod app;
@@ -10,17 +14,20 @@ mod certs;
 mod cluster;
 #[doc(hidden)]
 pub mod internals;
-mod live;
+
 mod logging;
 mod metrics;
-mod probes;
+
 mod reload;
 mod self_check;
 mod serve;
+mod server_object;
 mod settings;
+mod signals;
 mod text;
 
-// A review makes hundreds of small allocations. It is set here so that the benchmark's baseline has it too.
+// A review makes hundreds of small allocations, for which the system's allocator is slow. The
+// allocator is set here and not in `main.rs`, so that the benchmark's baseline uses it too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

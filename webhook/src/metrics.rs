@@ -18,7 +18,7 @@ type ByKind<M> = Family<[(&'static str, String); 1], M>;
 
 /// Why a request or connection got no verdict.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Refusal {
+pub(crate) enum RefusalReason {
     Handshake,
     Malformed,
     Overloaded,
@@ -26,7 +26,7 @@ pub(crate) enum Refusal {
     TooLarge,
 }
 
-impl Refusal {
+impl RefusalReason {
     const ALL: [Self; 5] =
         [Self::Handshake, Self::Malformed, Self::Overloaded, Self::Stalled, Self::TooLarge];
 
@@ -93,13 +93,13 @@ impl Metrics {
             registry: Mutex::new(registry),
         };
         // `increase()` misses the first event of a series that does not start at zero.
-        for refusal in Refusal::ALL {
+        for refusal in RefusalReason::ALL {
             metrics.refusals.get_or_create(&refusal.label()).inc_by(0);
         }
         metrics
     }
 
-    pub(crate) fn to_text(&self, watches: Vec<Watch>) -> Result<String, fmt::Error> {
+    pub(crate) fn to_text(&self, watches: Vec<WatchMetrics>) -> Result<String, fmt::Error> {
         // Held from here on, so that one scrape never sees the gauges that another has cleared.
         let registry = self.registry.lock();
         self.watching(watches);
@@ -121,7 +121,7 @@ impl Metrics {
         self.findings.get_or_create(&[("rule", rule), ("action", action)]).inc();
     }
 
-    pub(crate) fn refused(&self, refusal: Refusal) {
+    pub(crate) fn refused(&self, refusal: RefusalReason) {
         self.refusals.get_or_create(&refusal.label()).inc();
     }
 
@@ -141,11 +141,11 @@ impl Metrics {
         self.self_check.get_or_create(&[]).set(success.into());
     }
 
-    fn watching(&self, watches: Vec<Watch>) {
+    fn watching(&self, watches: Vec<WatchMetrics>) {
         self.cache_age.clear();
         self.cache_state.clear();
         self.cache_objects.clear();
-        for Watch { kind, state, age, objects } in watches {
+        for WatchMetrics { kind, state, age, objects } in watches {
             let labels = [("kind", kind.clone())];
             self.cache_age.get_or_create(&labels).set(age.as_secs_f64());
             self.cache_objects.get_or_create(&labels).set(count(objects));
@@ -170,7 +170,7 @@ impl Metrics {
 }
 
 /// One watched kind, for the metrics.
-pub(crate) struct Watch {
+pub(crate) struct WatchMetrics {
     pub(crate) kind: String,
     pub(crate) state: &'static str,
     pub(crate) age: Duration,

@@ -1,7 +1,8 @@
 //! Finds out whether the API server can reach the webhook, which `failurePolicy: Ignore` hides.
 //!
-//! It applies our own Lease as a dry run, with a label that a webhook entry of its own selects. Only
-//! a replica that got the review can add the warning that comes back.
+//! The check applies this installation's Lease as a dry run, with a label that a dedicated entry of
+//! the webhook configuration selects. A replica that gets that review answers with a known warning,
+//! so the warning proves that the API server reached one.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::{Patch, PatchParams};
 use kube::core::Request;
 
-use crate::cluster::{self, FIELD_MANAGER, Installation, within_patience};
+use crate::cluster::{self, FIELD_MANAGER, Installation, with_timeout};
 use crate::metrics::Metrics;
 
 pub(crate) const LABEL: &str = "seaworthy/self-check";
@@ -24,7 +25,7 @@ const RETRY: Duration = Duration::from_secs(5);
 pub(crate) async fn run(installation: Installation, metrics: Arc<Metrics>) {
     let mut passed_before = None;
     loop {
-        let outcome = within_patience(probe(&installation)).await;
+        let outcome = with_timeout(probe(&installation)).await;
         let passed = outcome.is_ok();
         metrics.self_checked(passed);
         if passed_before.replace(passed) != Some(passed) {

@@ -3,10 +3,11 @@
 use seaworthy_document::Document;
 use serde::{Deserialize, Deserializer};
 
-/// Half of a typical object is bookkeeping that no rule reads. It is skipped unparsed.
-pub(crate) struct Live(pub(crate) Document);
+/// An object without its `managedFields` and its last applied configuration. They are half of a
+/// typical object and no rule reads them, so they are skipped while parsing.
+pub(crate) struct ServerObject(pub(crate) Document);
 
-impl<'de> Deserialize<'de> for Live {
+impl<'de> Deserialize<'de> for ServerObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let is_bookkeeping = |key: &str| {
             matches!(key, "managedFields" | "kubectl.kubernetes.io/last-applied-configuration")

@@ -39,7 +39,8 @@ impl Settings {
         Ok((current, config.into_iter().chain(profiles).collect::<Result<_>>()?))
     }
 
-    /// A context over `index` in which no kind is in view yet.
+    /// A context over `index` in which every kind counts as unknown. A caller with a filled cache
+    /// then says which kinds it has.
     pub(crate) fn context<'a>(&'a self, index: &'a Index) -> Context<'a> {
         let mut context = Context::new(index, &self.config);
         context.profiles = self.profiles.as_deref();

@@ -1,12 +1,12 @@
-//! Answers AdmissionReviews, from memory alone.
+//! Answers AdmissionReviews without making any API call.
 
-mod case;
 mod earlier;
 mod mutate;
 mod review;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod wire;
 mod wording;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,15 +20,16 @@ use axum::routing::post;
 use http::StatusCode;
 use seaworthy_policies::config::webhook::Mode;
 
-use self::case::Case;
-use self::review::{Request, Verdict};
+use self::review::Review;
+use self::wire::{AdmissionRequest, Verdict};
 use crate::cache::Cache;
-use crate::metrics::{Metrics, Refusal};
-use crate::serve::{Intake, Limits};
+use crate::metrics::{Metrics, RefusalReason};
+use crate::serve::{BodyReader, Limits};
 use crate::settings;
 
-/// All that a verdict can depend on. It has no client, so no review can wait for an API call.
-pub(crate) struct Gate {
+/// Everything that a verdict can depend on. It holds no API client, so that no review can wait for
+/// an API call.
+pub(crate) struct Reviewer {
     pub(crate) mode: Mode,
     pub(crate) own_namespace: Option<String>,
     pub(crate) settings: settings::Current,
@@ -36,70 +37,71 @@ pub(crate) struct Gate {
     pub(crate) metrics: Arc<Metrics>,
 }
 
-type Decide = fn(&Case<'_>) -> Verdict;
-type Answer = fn(&Gate, &[u8]) -> Response;
+type Decide = fn(&Review<'_>) -> Verdict;
+type Handler = fn(&Reviewer, &[u8]) -> Response;
 
-pub(crate) fn router(gate: Arc<Gate>) -> Router {
+pub(crate) fn router(reviewer: Arc<Reviewer>) -> Router {
     routes(
-        gate,
+        reviewer,
         &[
-            ("/validate", |gate, body| answer(gate, body, "validate", validate::decide)),
-            ("/mutate", |gate, body| answer(gate, body, "mutate", mutate::decide)),
+            ("/validate", |reviewer, body| answer(reviewer, body, "validate", validate::decide)),
+            ("/mutate", |reviewer, body| answer(reviewer, body, "mutate", mutate::decide)),
         ],
     )
 }
 
 /// Receives each body as `router` does, and looks in it for nothing but the uid.
-pub(crate) fn unread_router(gate: Arc<Gate>) -> Router {
-    routes(gate, &[("/validate", |_, body| Verdict::default().into_response(review::uid(body)))])
+pub(crate) fn unread_router(reviewer: Arc<Reviewer>) -> Router {
+    routes(reviewer, &[("/validate", |_, body| Verdict::default().into_response(wire::uid(body)))])
 }
 
-/// Judges with no safety net, and drops the verdicts.
-pub(crate) fn rehearse(gate: &Gate, body: &[u8]) {
-    if let Ok(request) = Request::parse(body) {
+/// Judges a review and drops the verdicts. Unlike `answer`, it lets a panic through, so that the
+/// fuzzer sees it.
+pub(crate) fn judge_and_discard(reviewer: &Reviewer, body: &[u8]) {
+    if let Ok(request) = AdmissionRequest::parse(body) {
         for decide in [validate::decide, mutate::decide] {
-            Case::judge(gate, &request, decide).into_response(&request.uid);
+            Review::judge(reviewer, &request, decide).into_response(&request.uid);
         }
     }
 }
 
-fn routes(gate: Arc<Gate>, answers: &[(&str, Answer)]) -> Router {
-    let intake = Intake::new(Limits::REVIEWS, Arc::clone(&gate.metrics));
+fn routes(reviewer: Arc<Reviewer>, handlers: &[(&str, Handler)]) -> Router {
+    let body_reader = BodyReader::new(Limits::REVIEWS, Arc::clone(&reviewer.metrics));
     let mut router = Router::new();
-    for &(path, answer) in answers {
-        let (gate, intake) = (Arc::clone(&gate), Arc::clone(&intake));
+    for &(path, answer) in handlers {
+        let (reviewer, body_reader) = (Arc::clone(&reviewer), Arc::clone(&body_reader));
         let handler = move |body: Body| async move {
-            intake.receive(body).await.map(|received| answer(&gate, &received.bytes))
+            body_reader.receive(body).await.map(|received| answer(&reviewer, &received.bytes))
         };
         router = router.route(path, post(handler));
     }
-    intake.guard(router)
+    body_reader.limit_requests(router)
 }
 
-fn answer(gate: &Gate, body: &[u8], route: &'static str, decide: Decide) -> Response {
+fn answer(reviewer: &Reviewer, body: &[u8], route: &'static str, decide: Decide) -> Response {
     let began = Instant::now();
-    let parsed = match review::too_intricate(body) {
-        Ok(None) => Request::parse(body),
+    let parsed = match wire::too_many_values(body) {
+        Ok(None) => AdmissionRequest::parse(body),
         Ok(Some(uid)) => {
-            gate.metrics.refused(Refusal::TooLarge);
-            return Verdict::warning(wording::too_intricate()).into_response(&uid);
+            reviewer.metrics.refused(RefusalReason::TooLarge);
+            return Verdict::warning(wording::too_many_values()).into_response(&uid);
         }
         Err(cause) => Err(cause),
     };
     let request = match parsed {
         Ok(request) => request,
         Err(cause) => {
-            gate.metrics.refused(Refusal::Malformed);
+            reviewer.metrics.refused(RefusalReason::Malformed);
             return (StatusCode::BAD_REQUEST, wording::malformed(&cause)).into_response();
         }
     };
-    let verdict = catch_unwind(AssertUnwindSafe(|| Case::judge(gate, &request, decide)));
+    let verdict = catch_unwind(AssertUnwindSafe(|| Review::judge(reviewer, &request, decide)));
     let verdict = verdict.unwrap_or_else(|_| {
-        gate.metrics.panicked();
+        reviewer.metrics.panicked();
         tracing::error!(route, %request, "admitted unchecked after an internal error");
         Verdict::warning(wording::PANICKED.to_owned())
     });
-    gate.metrics.reviewed(route, verdict.decision(), began.elapsed());
+    reviewer.metrics.reviewed(route, verdict.decision(), began.elapsed());
     match &verdict.denial {
         Some(reason) => tracing::info!(%request, dry_run = request.dry_run, reason, "denied"),
         None => tracing::debug!(route, %request, warnings = ?verdict.warnings, "admitted"),

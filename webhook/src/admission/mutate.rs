@@ -4,66 +4,68 @@ use seaworthy_document::Document;
 use seaworthy_policies::config::webhook::Mode;
 use seaworthy_policies::{Finding, Kind, Object, Severity};
 
-use super::case::Case;
 use super::earlier::earlier_versions;
-use super::review::{Operation, Verdict};
+use super::review::Review;
+use super::wire::{Operation, Verdict};
 use super::wording;
 
 const MOST_FIXES: usize = 64;
 
-/// Applies one fix at a time and checks again, because a fix can move or settle another's field.
-pub(super) fn decide(case: &Case<'_>) -> Verdict {
-    let listed = &case.settings.config.webhook.mutate;
-    if listed.is_empty() || !case.request.sub_resource.is_empty() {
+/// Applies one fix at a time and checks again, because a fix can move the field of another finding,
+/// or resolve that finding too.
+pub(super) fn decide(review: &Review<'_>) -> Verdict {
+    let listed = &review.settings.config.webhook.mutate;
+    if listed.is_empty() || !review.request.sub_resource.is_empty() {
         return Verdict::default();
     }
-    let Ok(mut object) = case.read(case.document) else { return Verdict::default() };
-    let Some(mut settled) = left_alone(case, &object) else { return Verdict::default() };
-    let mut json = case.document.to_json();
+    let Ok(mut object) = review.read(review.document) else { return Verdict::default() };
+    let Some(mut handled) = findings_to_keep(review, &object) else { return Verdict::default() };
+    let mut json = review.document.to_json();
     let (mut operations, mut warnings) = (Vec::new(), Vec::new());
     for _ in 0..MOST_FIXES {
-        let next = findings(case, &object).into_iter().find(|finding| {
+        let next = findings(review, &object).into_iter().find(|finding| {
             finding.fix.is_some()
                 && listed.iter().any(|selector| selector.covers(finding.rule))
-                && case.mode_for(finding) != Mode::Off
-                && !settled.contains(&finding.fingerprint())
+                && review.mode_for(finding) != Mode::Off
+                && !handled.contains(&finding.fingerprint())
         });
         let Some(finding) = next else { break };
-        settled.push(finding.fingerprint());
+        handled.push(finding.fingerprint());
         let Some(fix) = finding.fix.as_ref() else { continue };
         if json_patch::patch(&mut json, &fix.patch).is_err() {
             continue;
         }
-        let Ok(fixed) = case.read(Document::from_json(&json).root()) else { break };
-        case.gate.metrics.found(finding.rule.id(), "patched");
+        let Ok(fixed) = review.read(Document::from_json(&json).root()) else { break };
+        review.reviewer.metrics.found(finding.rule.id(), "patched");
         warnings.push(wording::change(&finding, &fix.patch));
         operations.extend_from_slice(&fix.patch);
         object = fixed;
     }
-    let patch = serde_json::to_vec(&operations).ok().filter(|_| !operations.is_empty());
+    let patch = if operations.is_empty() { None } else { serde_json::to_vec(&operations).ok() };
     Verdict { denial: None, warnings: wording::fit(warnings.into_iter(), None), patch }
 }
 
-fn findings<'a>(case: &Case<'a>, object: &'a Object) -> Vec<Finding<'a>> {
-    let mut context = case.context();
+fn findings<'a>(review: &Review<'a>, object: &'a Object) -> Vec<Finding<'a>> {
+    let mut context = review.context();
     context.min_severity = Severity::Note;
     context.check(object)
 }
 
-/// The fingerprints of findings not to fix; `None` to fix nothing.
+/// The fingerprints of the findings that must not be fixed, or `None` if nothing may be fixed.
 ///
-/// A change to a template restarts its pods, so an update to a workload is fixed only for what it
-/// introduces. The API server refuses most changes to a Job or a Pod, and a controller undoes them.
-fn left_alone(case: &Case<'_>, object: &Object) -> Option<Vec<String>> {
+/// Changing a template restarts its pods, so an update is fixed only for the findings that it
+/// introduces. Nothing is fixed in an update to a Job or a Pod, where the API server refuses most
+/// changes, nor in an object with a controller, which would undo the fix.
+fn findings_to_keep(review: &Review<'_>, object: &Object) -> Option<Vec<String>> {
     if object.controller().is_some() {
         return None;
     }
-    match (case.request.operation, object.kind()) {
+    match (review.request.operation, object.kind()) {
         (Operation::Create, _) | (_, Kind::PodDisruptionBudget) => Some(Vec::new()),
         (_, Kind::Job | Kind::Pod) => None,
         _ => {
-            let earlier = earlier_versions(case)?;
-            let old = earlier.iter().flat_map(|version| findings(case, version));
+            let earlier = earlier_versions(review)?;
+            let old = earlier.iter().flat_map(|version| findings(review, version));
             Some(old.map(|finding| finding.fingerprint()).collect())
         }
     }

@@ -5,44 +5,47 @@ use std::cmp::Reverse;
 
 use seaworthy_document::{Node, Value as Scalar};
 use seaworthy_policies::config::webhook::Mode;
+use seaworthy_policies::unstable::template_owner;
 use seaworthy_policies::{Finding, Severity};
 
-use super::case::{Case, is_stamped_out};
 use super::earlier::earlier_versions;
-use super::review::Verdict;
+use super::review::Review;
+use super::wire::Verdict;
 use super::wording;
 
-pub(super) fn decide(case: &Case<'_>) -> Verdict {
-    if case.request.sub_resource == "scale" {
-        return scale(case);
+pub(super) fn decide(review: &Review<'_>) -> Verdict {
+    if review.request.sub_resource == "scale" {
+        return scale(review);
     }
-    let object = match case.read(case.document) {
-        Ok(object) if is_stamped_out(&object) => return Verdict::default(),
+    let object = match review.read(review.document) {
+        // The template that it was made from was judged when its owner was admitted.
+        Ok(object) if template_owner(&object).is_some() => return Verdict::default(),
         Ok(object) => object,
         Err(problem) => return Verdict::warning(wording::unreadable(problem.as_ref())),
     };
-    let context = case.context();
-    let earlier = LazyCell::new(|| earlier_versions(case));
+    let context = review.context();
+    let earlier = LazyCell::new(|| earlier_versions(review));
     let before = LazyCell::new(|| {
         let reviews = earlier.iter().flatten().flat_map(|version| context.review(version));
         reviews.collect::<Vec<_>>()
     });
-    let alone = LazyCell::new(|| case.alone().check(&object));
-    let across_objects = case.settings.config.webhook.deny_across_objects;
+    let alone = LazyCell::new(|| review.alone().check(&object));
+    let across_objects = review.settings.config.webhook.deny_across_objects;
 
     let (mut denied, mut warned) = (Vec::new(), Vec::new());
     for finding in context.review(&object) {
-        let is_ours = finding.object.id() == object.id();
+        let is_on_this_object = finding.object.id() == object.id();
         let is_new = || {
             earlier.is_some()
                 && !has(&before, &finding)
-                && (is_ours || !has(&context.check(finding.object), &finding))
+                && (is_on_this_object || !has(&context.check(finding.object), &finding))
         };
-        let mode = case.mode_for(&finding);
-        if mode == Mode::Off || !(is_ours || is_new()) {
+        let mode = review.mode_for(&finding);
+        if mode == Mode::Off || !(is_on_this_object || is_new()) {
             continue;
         }
-        // An operator cannot read a denial and change its mind, so what it makes always passes.
+        // A controller cannot act on a denial and would only retry, so an object that has one is
+        // never denied.
         let deniable = finding.severity == Severity::Error
             && object.controller().is_none()
             && (across_objects || has(&alone, &finding))
@@ -52,32 +55,32 @@ pub(super) fn decide(case: &Case<'_>) -> Verdict {
             (true, _) => ("would_deny", &mut warned),
             (false, _) => ("warned", &mut warned),
         };
-        case.gate.metrics.found(finding.rule.id(), action);
+        review.reviewer.metrics.found(finding.rule.id(), action);
         list.push(finding);
     }
-    Verdict { denial: wording::denial(&denied), ..warn(case, warned) }
+    Verdict { denial: wording::denial(&denied), ..warn(review, warned) }
 }
 
-/// A Scale has no template, so it is laid over the cached workload.
-fn scale(case: &Case<'_>) -> Verdict {
-    let request = case.request;
+/// A Scale holds only a replica count, so the cached workload is judged as if it had that count.
+fn scale(review: &Review<'_>) -> Verdict {
+    let request = review.request;
     let (group, plural) = (&request.resource.group, &request.resource.resource);
     let cached =
-        case.cluster.and_then(|it| it.find(group, plural, &request.namespace, &request.name));
-    let Some(workload) = cached else { return warn(case, Vec::new()) };
-    let scaled = workload.scaled_to(replicas(case.document));
+        review.cluster.and_then(|it| it.find(group, plural, &request.namespace, &request.name));
+    let Some(workload) = cached else { return warn(review, Vec::new()) };
+    let scaled = workload.scaled_to(replicas(review.document));
     let old = request.old_object().map(|old| workload.scaled_to(replicas(old.root())));
-    let context = case.context();
+    let context = review.context();
     let before = context.review(old.as_ref().unwrap_or(workload));
     let mut warned = context.review(&scaled);
-    warned.retain(|finding| case.mode_for(finding) != Mode::Off && !has(&before, finding));
+    warned.retain(|finding| review.mode_for(finding) != Mode::Off && !has(&before, finding));
     for finding in &warned {
-        case.gate.metrics.found(finding.rule.id(), "warned");
+        review.reviewer.metrics.found(finding.rule.id(), "warned");
     }
-    warn(case, warned)
+    warn(review, warned)
 }
 
-/// A Scale leaves out zero.
+/// The API server leaves `replicas` out of a Scale when it is zero.
 fn replicas(scale: Node<'_>) -> u32 {
     match scale.at("/spec/replicas").map(|count| count.value()) {
         Some(Scalar::Int(count)) => u32::try_from(count).unwrap_or_default(),
@@ -85,10 +88,10 @@ fn replicas(scale: Node<'_>) -> u32 {
     }
 }
 
-fn warn(case: &Case<'_>, mut findings: Vec<Finding<'_>>) -> Verdict {
-    let cache_is_behind = case.gate.cache.is_some() && case.cluster.is_none();
+fn warn(review: &Review<'_>, mut findings: Vec<Finding<'_>>) -> Verdict {
+    let cache_is_behind = review.reviewer.cache.is_some() && review.cluster.is_none();
     if cache_is_behind {
-        case.gate.metrics.judged_alone();
+        review.reviewer.metrics.judged_alone();
     }
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let notice = cache_is_behind.then_some(wording::JUDGED_ALONE);

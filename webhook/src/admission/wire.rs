@@ -1,4 +1,4 @@
-//! The AdmissionReview on the wire.
+//! The JSON of an AdmissionReview, as it is received and answered.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,34 +10,35 @@ use seaworthy_document::{Document, Node};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::live::Live;
+use crate::server_object::ServerObject;
 
 const API_VERSION: &str = "admission.k8s.io/v1";
 const KIND: &str = "AdmissionReview";
 /// Not 409 or 422: on those, `kubectl apply --force` deletes the object to create it again.
 const FORBIDDEN: u16 = 403;
-/// An ordinary update has a few hundred. Two bytes of JSON can cost a thousand once judged.
+/// A review with more JSON values than this is admitted unchecked. An ordinary update has a few
+/// hundred, and a value that takes two bytes of JSON can take a thousand bytes to judge.
 pub(super) const MOST_VALUES: usize = 50_000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Review<'a> {
+struct AdmissionReview<'a> {
     #[serde(borrow)]
     api_version: Cow<'a, str>,
     #[serde(borrow)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
-    request: Request<'a>,
+    request: AdmissionRequest<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Request<'a> {
+pub(super) struct AdmissionRequest<'a> {
     #[serde(borrow)]
     pub(super) uid: Cow<'a, str>,
     pub(super) operation: Operation,
     #[serde(borrow, default)]
-    pub(super) resource: Resource<'a>,
+    pub(super) resource: GroupResource<'a>,
     #[serde(borrow, default)]
     pub(super) sub_resource: Cow<'a, str>,
     #[serde(borrow, default)]
@@ -45,7 +46,7 @@ pub(super) struct Request<'a> {
     #[serde(borrow, default)]
     pub(super) name: Cow<'a, str>,
     pub(super) dry_run: Option<bool>,
-    object: Option<Live>,
+    object: Option<ServerObject>,
     /// Left as text: most verdicts never need it.
     #[serde(borrow)]
     old_object: Option<&'a RawValue>,
@@ -62,18 +63,19 @@ pub(super) enum Operation {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Resource<'a> {
+pub(super) struct GroupResource<'a> {
     #[serde(borrow)]
     pub(super) group: Cow<'a, str>,
     #[serde(borrow)]
     pub(super) resource: Cow<'a, str>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> AdmissionRequest<'a> {
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, String> {
-        // Checking all of it at once is faster than checking each string.
+        // Validating the whole body as UTF-8 is faster than letting the parser validate each
+        // string.
         let text = str::from_utf8(body).map_err(|error| error.to_string())?;
-        let Review { api_version, kind, request } =
+        let AdmissionReview { api_version, kind, request } =
             serde_json::from_str(text).map_err(|error| error.to_string())?;
         if api_version != API_VERSION || kind != KIND {
             return Err(format!("this is {kind} in {api_version}, and not in {API_VERSION}"));
@@ -89,15 +91,15 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn object(&self) -> Option<Node<'_>> {
-        self.object.as_ref().map(|Live(document)| document.root())
+        self.object.as_ref().map(|ServerObject(document)| document.root())
     }
 
     pub(super) fn old_object(&self) -> Option<Document> {
-        serde_json::from_str(self.old_object?.get()).ok().map(|Live(document)| document)
+        serde_json::from_str(self.old_object?.get()).ok().map(|ServerObject(document)| document)
     }
 }
 
-impl fmt::Display for Request<'_> {
+impl fmt::Display for AdmissionRequest<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { operation, resource, namespace, name, uid, .. } = self;
         write!(formatter, "{operation:?} {} {namespace}/{name} ({uid})", resource.resource)
@@ -105,7 +107,7 @@ impl fmt::Display for Request<'_> {
 }
 
 /// The uid of a review that has too many values to be judged in bounded memory.
-pub(super) fn too_intricate(body: &[u8]) -> Result<Option<String>, String> {
+pub(super) fn too_many_values(body: &[u8]) -> Result<Option<String>, String> {
     #[derive(Deserialize)]
     struct Outline {
         request: Header,
@@ -121,7 +123,8 @@ pub(super) fn too_intricate(body: &[u8]) -> Result<Option<String>, String> {
     Ok(Some(outline.request.uid))
 }
 
-/// Each value in a list or map follows a bracket or a comma.
+/// Counts values without parsing: each value in a list or map follows an opening bracket or a
+/// comma.
 fn count_values(json: &[u8]) -> usize {
     let (mut bytes, mut quoted, mut count) = (json.iter(), false, 0);
     while let Some(byte) = bytes.next() {
@@ -141,7 +144,7 @@ pub(super) fn uid(body: &[u8]) -> &str {
     start.split('"').skip_while(|piece| *piece != "uid").nth(2).unwrap_or_default()
 }
 
-/// The default admits without a word.
+/// The answer to one review. The default admits the object with no warning.
 #[derive(Default)]
 pub(super) struct Verdict {
     pub(super) denial: Option<String>,
@@ -152,15 +155,15 @@ pub(super) struct Verdict {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Reply<'a> {
+struct AdmissionReviewReply<'a> {
     api_version: &'static str,
     kind: &'static str,
-    response: Answer<'a>,
+    response: AdmissionResponse<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Answer<'a> {
+struct AdmissionResponse<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -196,7 +199,7 @@ impl Verdict {
 
     pub(super) fn into_response(self, uid: &str) -> Response {
         let status = |message| Status { code: FORBIDDEN, reason: "Forbidden", message };
-        let response = Answer {
+        let response = AdmissionResponse {
             uid,
             allowed: self.denial.is_none(),
             status: self.denial.map(status),
@@ -204,6 +207,7 @@ impl Verdict {
             patch_type: self.patch.as_ref().map(|_| "JSONPatch"),
             patch: self.patch.map(ByteString),
         };
-        Json(Reply { api_version: API_VERSION, kind: KIND, response }).into_response()
+        Json(AdmissionReviewReply { api_version: API_VERSION, kind: KIND, response })
+            .into_response()
     }
 }

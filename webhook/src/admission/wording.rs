@@ -1,9 +1,9 @@
-//! What the person at kubectl reads.
+//! The text of warnings and denials, which kubectl shows to its user.
 
 use json_patch::{Patch, PatchOperation};
 use seaworthy_policies::{Finding, Problem, dotted};
 
-use super::review::MOST_VALUES;
+use super::wire::MOST_VALUES;
 use crate::text::one_line;
 
 pub(super) const JUDGED_ALONE: &str =
@@ -56,7 +56,7 @@ pub(super) fn unreadable(problem: Option<&Problem>) -> String {
     one_line(format!("seaworthy: admitted unchecked: {cause}"), LINE)
 }
 
-pub(super) fn too_intricate() -> String {
+pub(super) fn too_many_values() -> String {
     format!("seaworthy: admitted unchecked: the review holds over {MOST_VALUES} values")
 }
 

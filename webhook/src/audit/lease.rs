@@ -12,7 +12,7 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use tokio::time::{sleep, timeout};
 
-use crate::cluster::{Installation, is_conflict, post_params, within_patience};
+use crate::cluster::{Installation, is_conflict, post_params, with_timeout};
 
 const DURATION_SECONDS: u8 = 30;
 /// A leader that cannot renew for this long steps down, before another may take over.
@@ -35,14 +35,14 @@ impl Election {
     }
 
     /// Returns when this replica leads.
-    pub(super) async fn win(&mut self) {
+    pub(super) async fn acquire(&mut self) {
         while self.claim().await != Some(true) {
             sleep(INTERVAL).await;
         }
     }
 
     /// Returns when this replica no longer leads.
-    pub(super) async fn hold(&mut self) {
+    pub(super) async fn keep_renewing(&mut self) {
         loop {
             let renewal = async {
                 loop {
@@ -59,7 +59,7 @@ impl Election {
     }
 
     /// Lets another replica take over at once. If this fails, the Lease runs out instead.
-    pub(super) async fn resign(&self) {
+    pub(super) async fn release(&self) {
         let release = async {
             let (api, name) = (self.installation.api::<Lease>(), &self.installation.name);
             let mut lease = api.get(name).await?;
@@ -76,7 +76,7 @@ impl Election {
 
     /// Whether we hold the Lease now; `None` when that is not known.
     async fn claim(&mut self) -> Option<bool> {
-        let outcome = within_patience(self.try_claim()).await;
+        let outcome = with_timeout(self.try_claim()).await;
         if let Err(error) = &outcome
             && !is_conflict(error)
         {

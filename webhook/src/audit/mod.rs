@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::lease::Election;
 use self::publish::Publisher;
-use self::report::{Counts, Tally};
+use self::report::{Counts, ReportBuilder};
 use crate::cache::{Cache, Changes};
 use crate::cluster::Installation;
 use crate::metrics::Metrics;
@@ -25,7 +25,7 @@ use crate::settings::{self, Settings};
 const PAUSE: Duration = Duration::from_secs(2);
 /// After checking, the audit rests this many times as long, so that it never takes over a core.
 const REST_FACTOR: u32 = 9;
-/// Objects checked between turns of the watches, which share the thread.
+/// The watches share this thread, so the audit yields to them after checking this many objects.
 const BATCH: usize = 64;
 
 pub(crate) struct Audit {
@@ -38,24 +38,24 @@ pub(crate) struct Audit {
 impl Audit {
     pub(crate) async fn run(mut self, stopping: CancellationToken) {
         let mut election = Election::new(self.installation.clone());
-        let terms = async {
+        let lead_whenever_elected = async {
             loop {
-                election.win().await;
+                election.acquire().await;
                 tracing::info!("auditing");
                 self.metrics.auditing(true);
                 tokio::select! {
-                    () = election.hold() => tracing::warn!("lost the audit's Lease"),
-                    () = self.lead() => {}
+                    () = election.keep_renewing() => tracing::warn!("lost the audit's Lease"),
+                    () = self.audit_changes() => {}
                 }
                 self.metrics.auditing(false);
             }
         };
-        stopping.run_until_cancelled::<_>(terms).await;
+        stopping.run_until_cancelled::<_>(lead_whenever_elected).await;
         self.metrics.auditing(false);
-        election.resign().await;
+        election.release().await;
     }
 
-    async fn lead(&mut self) {
+    async fn audit_changes(&mut self) {
         let mut publisher = Publisher::new(self.installation.clone(), Arc::clone(&self.metrics));
         let mut counts = HashMap::<String, Counts>::new();
         let mut rest = Duration::ZERO;
@@ -72,18 +72,20 @@ impl Audit {
             }
             for (namespace, objects) in self.changed(&counts) {
                 let began = Instant::now();
-                let Some(tally) = self.check(&objects, &settings).await else { break };
+                let Some(report) = self.check(&objects, &settings).await else { break };
                 rest += began.elapsed() * REST_FACTOR;
                 self.count(counts.remove(&namespace).as_ref(), -1);
-                self.count(Some(&tally.counts), 1);
-                if !tally.counts.is_empty() {
-                    counts.insert(namespace.clone(), tally.counts.clone());
+                self.count(Some(&report.counts), 1);
+                if !report.counts.is_empty() {
+                    counts.insert(namespace.clone(), report.counts.clone());
                 }
-                let is_going =
+                if namespace.is_empty() {
+                    continue;
+                }
+                let is_terminating =
                     self.cache.read().namespace(&namespace).is_some_and(Object::is_terminating);
-                if !namespace.is_empty() {
-                    publisher.publish(&namespace, tally.into_report().filter(|_| !is_going)).await;
-                }
+                let report = if is_terminating { None } else { report.into_report() };
+                publisher.publish(&namespace, report).await;
             }
         }
     }
@@ -116,26 +118,30 @@ impl Audit {
         changed
     }
 
-    /// `None` if the cache went stale meanwhile. Its recovery starts a whole new audit.
-    async fn check(&self, objects: &[Arc<Object>], settings: &Settings) -> Option<Tally> {
-        let mut tally = Tally::default();
+    /// Returns `None` if the cache went stale meanwhile. When it recovers, every namespace is
+    /// audited again.
+    async fn check(&self, objects: &[Arc<Object>], settings: &Settings) -> Option<ReportBuilder> {
+        let mut report = ReportBuilder::default();
         for batch in objects.chunks(BATCH) {
             tokio::task::yield_now().await;
-            let snapshot = Some(self.cache.read()).filter(|snapshot| snapshot.is_fresh())?;
-            let context = snapshot.context(settings);
+            let contents = self.cache.read();
+            if !contents.is_fresh() {
+                return None;
+            }
+            let context = contents.context(settings);
             for object in batch {
                 let Ok(findings) = catch_unwind(AssertUnwindSafe(|| context.check(object))) else {
                     self.metrics.panicked();
                     tracing::error!(object = ?object.id(), "not audited after an internal error");
-                    tally.add_unchecked();
+                    report.add_unchecked();
                     continue;
                 };
                 for finding in &findings {
-                    tally.add(finding, settings.ignores(finding));
+                    report.add(finding, settings.ignores(finding));
                 }
             }
         }
-        Some(tally)
+        Some(report)
     }
 
     fn count(&self, counts: Option<&Counts>, sign: i64) {

@@ -13,10 +13,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::report::Report;
-use crate::cluster::{self, FIELD_MANAGER, Installation, within_patience};
+use crate::cluster::{self, FIELD_MANAGER, Installation, with_timeout};
 use crate::metrics::Metrics;
 
-/// In order of preference: the second is the first's predecessor.
+/// The kinds that a report can be written as, the preferred one first. PolicyReport is the older
+/// name of Report.
 const KINDS: [(&str, &str, &str); 2] =
     [("openreports.io", "v1alpha1", "Report"), ("wgpolicyk8s.io", "v1alpha2", "PolicyReport")];
 /// How often to look for the CRDs and to retry failed writes.
@@ -66,7 +67,7 @@ impl Publisher {
         if now < self.next_recheck {
             return false;
         }
-        let Ok(resource) = within_patience(discover(&self.installation.client)).await else {
+        let Ok(resource) = with_timeout(discover(&self.installation.client)).await else {
             return false;
         };
         self.next_recheck = now + RECHECK;
@@ -86,7 +87,7 @@ impl Publisher {
         if self.stored.get(namespace) == Some(&digest) {
             return;
         }
-        match within_patience(self.write(resource, namespace, report)).await {
+        match with_timeout(self.write(resource, namespace, report)).await {
             Ok(()) => drop(self.stored.insert(namespace.to_owned(), digest)),
             Err(error) => {
                 self.stored.remove(namespace);

@@ -14,7 +14,7 @@ const LONGEST_TEXT: usize = 400;
 pub(super) type Counts = BTreeMap<(&'static str, Severity), i64>;
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct ReportBuilder {
     pub(super) counts: Counts,
     summary: Summary,
     results: BTreeMap<Severity, Vec<Entry>>,
@@ -46,13 +46,13 @@ struct Entry {
     result: String,
     severity: String,
     message: String,
-    resources: Vec<Subject>,
+    resources: Vec<ObjectReference>,
     properties: Properties,
 }
 
 #[derive(Default, Deserialize, Hash, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Subject {
+struct ObjectReference {
     api_version: String,
     kind: String,
     namespace: String,
@@ -67,7 +67,7 @@ struct Properties {
     fingerprint: String,
 }
 
-impl Tally {
+impl ReportBuilder {
     pub(super) fn add(&mut self, finding: &Finding<'_>, ignored: bool) {
         if ignored {
             self.summary.skip += 1;
@@ -110,7 +110,7 @@ impl Entry {
             result: result.to_owned(),
             severity: severity.to_owned(),
             message: one_line(finding.message.clone(), LONGEST_TEXT),
-            resources: vec![Subject {
+            resources: vec![ObjectReference {
                 api_version: id.api_version().to_owned(),
                 kind: id.kind().to_owned(),
                 namespace: id.namespace().to_owned(),
@@ -148,15 +148,17 @@ mod tests {
         (note.severity, note.message, note.help) =
             (Severity::Note, "\"".repeat(9999), "\"".repeat(9999));
 
-        let mut tally = Tally::default();
-        (0..3000).for_each(|_| tally.add(&note, false));
-        tally.add(&findings[0], false);
-        tally.add(&findings[0], true);
-        let report = json!(tally.into_report().unwrap());
+        let mut report = ReportBuilder::default();
+        for _ in 0..3000 {
+            report.add(&note, false);
+        }
+        report.add(&findings[0], false);
+        report.add(&findings[0], true);
+        let report = json!(report.into_report().unwrap());
         assert_eq!(report["summary"], json!({"fail": 1, "warn": 3000, "skip": 1, "error": 0}));
         assert_eq!(report["results"].as_array().unwrap().len(), 500);
         assert_eq!(report["results"][0]["result"], "fail");
         assert!(report.to_string().len() < 1536 * 1024);
-        assert!(Tally::default().into_report().is_none());
+        assert!(ReportBuilder::default().into_report().is_none());
     }
 }

@@ -7,14 +7,14 @@ use kube::api::ApiResource;
 use seaworthy_policies::config::webhook::Mode;
 use seaworthy_policies::{Context, Index, Kind, KubeVersion, Object, ObjectId, View, Views};
 
-use super::source::Source;
+use super::kinds::WatchedKind;
 use crate::metrics;
 use crate::settings::Settings;
 
 const MODE_LABEL: &str = "seaworthy/mode";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum State {
+pub(super) enum WatchState {
     /// The first list has not ended.
     Cold,
     Live,
@@ -25,27 +25,28 @@ pub(super) enum State {
     Forbidden,
 }
 
-struct Watch {
-    source: Source,
+struct WatchStatus {
+    watched_kind: WatchedKind,
     resource: Option<ApiResource>,
-    state: State,
+    state: WatchState,
     /// When it stopped being up to date.
     behind_since: Option<Instant>,
 }
 
-pub(crate) struct Snapshot {
+pub(crate) struct CacheContents {
     pub(crate) index: Index,
     pub(super) version: Option<KubeVersion>,
-    watches: BTreeMap<String, Watch>,
-    /// These follow from the watches, and spare each review a pass over them.
+    watches: BTreeMap<String, WatchStatus>,
+    /// This and the next two fields are derived from `watches`, so that a review need not go
+    /// through them.
     views: Views,
     fresh: bool,
     knows_namespaces: bool,
 }
 
-impl Default for Snapshot {
+impl Default for CacheContents {
     fn default() -> Self {
-        let mut snapshot = Self {
+        let mut contents = Self {
             index: Index::default(),
             version: None,
             watches: BTreeMap::new(),
@@ -53,14 +54,14 @@ impl Default for Snapshot {
             fresh: false,
             knows_namespaces: false,
         };
-        for source in Source::standard() {
-            snapshot.set_state(&source, State::Cold);
+        for watched_kind in WatchedKind::standard() {
+            contents.set_state(&watched_kind, WatchState::Cold);
         }
-        snapshot
+        contents
     }
 }
 
-impl Snapshot {
+impl CacheContents {
     /// Whether other objects may be relied on.
     pub(crate) fn is_fresh(&self) -> bool {
         self.fresh
@@ -68,7 +69,7 @@ impl Snapshot {
 
     /// Whether every first list has ended, one way or another.
     pub(crate) fn is_settled(&self) -> bool {
-        self.fresh && self.watches.values().all(|watch| watch.state != State::Cold)
+        self.fresh && self.watches.values().all(|watch| watch.state != WatchState::Cold)
     }
 
     pub(crate) fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
@@ -82,8 +83,9 @@ impl Snapshot {
         self.index.get(&ObjectId::new("v1", "Namespace", "", name)).map(AsRef::as_ref)
     }
 
-    /// What the namespace's label says, as last seen. A misspelt label, or a namespace too new to
-    /// have been seen, must not lead to a denial that its owner meant to prevent.
+    /// The mode in the namespace's label, as last seen. A misspelt label, or a namespace too new to
+    /// have been seen, gives `Warn`, so that neither leads to a denial that its owner meant to
+    /// prevent.
     pub(crate) fn mode_of(&self, namespace: &str) -> Option<Mode> {
         let Some(found) = self.namespace(namespace) else {
             return (self.knows_namespaces && !namespace.is_empty()).then_some(Mode::Warn);
@@ -109,45 +111,53 @@ impl Snapshot {
         self.index.get(&id).map(AsRef::as_ref)
     }
 
-    pub(super) fn set_resource(&mut self, source: &Source, resource: &ApiResource) {
-        self.watch_of(source).resource = Some(resource.clone());
+    pub(super) fn set_resource(&mut self, watched_kind: &WatchedKind, resource: &ApiResource) {
+        self.watch_of(watched_kind).resource = Some(resource.clone());
     }
 
     /// Returns the state before.
-    pub(super) fn set_state(&mut self, source: &Source, state: State) -> State {
-        let watch = self.watch_of(source);
-        let is_behind = !matches!(state, State::Live | State::Missing);
+    pub(super) fn set_state(
+        &mut self,
+        watched_kind: &WatchedKind,
+        state: WatchState,
+    ) -> WatchState {
+        let watch = self.watch_of(watched_kind);
+        let is_behind = !matches!(state, WatchState::Live | WatchState::Missing);
         watch.behind_since = is_behind.then(|| watch.behind_since.unwrap_or_else(Instant::now));
         let before = std::mem::replace(&mut watch.state, state);
-        if source.kind == Kind::Namespace && matches!(state, State::Live | State::Forbidden) {
-            self.knows_namespaces = state == State::Live;
+        if watched_kind.kind == Kind::Namespace
+            && matches!(state, WatchState::Live | WatchState::Forbidden)
+        {
+            self.knows_namespaces = state == WatchState::Live;
         }
-        self.derive();
+        self.update_derived_fields();
         before
     }
 
-    pub(super) fn forget(&mut self, source: &Source) {
-        self.watches.remove(&source.label());
-        self.derive();
+    pub(super) fn forget(&mut self, watched_kind: &WatchedKind) {
+        self.watches.remove(&watched_kind.label());
+        self.update_derived_fields();
     }
 
-    fn watch_of(&mut self, source: &Source) -> &mut Watch {
-        self.watches.entry(source.label()).or_insert_with(|| Watch {
-            source: source.clone(),
+    fn watch_of(&mut self, watched_kind: &WatchedKind) -> &mut WatchStatus {
+        self.watches.entry(watched_kind.label()).or_insert_with(|| WatchStatus {
+            watched_kind: watched_kind.clone(),
             resource: None,
-            state: State::Cold,
+            state: WatchState::Cold,
             behind_since: None,
         })
     }
 
-    fn derive(&mut self) {
+    fn update_derived_fields(&mut self) {
         self.views = Views::all(View::Absent);
         self.views.set(Kind::CustomWorkload, View::Complete);
         self.fresh = true;
-        for Watch { source, state, behind_since, .. } in self.watches.values() {
-            self.fresh &= !(source.is_essential() && matches!(state, State::Cold | State::Stale));
-            match (source.kind, behind_since) {
-                // Of pods only counts are kept, and one configured kind does not vouch for the rest.
+        for WatchStatus { watched_kind, state, behind_since, .. } in self.watches.values() {
+            self.fresh &= !(watched_kind.is_essential()
+                && matches!(state, WatchState::Cold | WatchState::Stale));
+            match (watched_kind.kind, behind_since) {
+                // Pods are watched only for their health, so they are never in view. Custom
+                // workloads start as complete, and any one kind that is behind makes them absent.
                 (Kind::Pod, _) | (Kind::CustomWorkload, None) => {}
                 (kind, None) => self.views.set(kind, View::Complete),
                 (kind, Some(_)) => self.views.set(kind, View::Absent),
@@ -155,22 +165,25 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn describe_watches(&self) -> Vec<metrics::Watch> {
+    pub(super) fn describe_watches(&self) -> Vec<metrics::WatchMetrics> {
         let mut counts = HashMap::<_, usize>::new();
         for object in self.index.objects() {
             *counts.entry((object.kind(), object.id().kind())).or_default() += 1;
         }
-        let describe = |(label, watch): (&String, &Watch)| metrics::Watch {
+        let describe = |(label, watch): (&String, &WatchStatus)| metrics::WatchMetrics {
             kind: label.clone(),
             state: match watch.state {
-                State::Cold => "cold",
-                State::Live => "live",
-                State::Stale => "stale",
-                State::Missing => "missing",
-                State::Forbidden => "forbidden",
+                WatchState::Cold => "cold",
+                WatchState::Live => "live",
+                WatchState::Stale => "stale",
+                WatchState::Missing => "missing",
+                WatchState::Forbidden => "forbidden",
             },
             age: watch.behind_since.map_or(Duration::ZERO, |since| since.elapsed()),
-            objects: counts.get(&(watch.source.kind, &watch.source.name)).copied().unwrap_or(0),
+            objects: counts
+                .get(&(watch.watched_kind.kind, &watch.watched_kind.name))
+                .copied()
+                .unwrap_or(0),
         };
         self.watches.iter().map(describe).collect()
     }

@@ -1,59 +1,48 @@
 //! The kinds that are watched. Secrets and ConfigMaps never are.
 
 use anyhow::Result;
-use k8s_openapi::api::{apps, autoscaling, batch, core, policy};
+
+use kube::Client;
 use kube::api::ApiResource;
 use kube::error::DiscoveryError;
-use kube::{Client, Resource};
 use seaworthy_policies::Kind;
 use seaworthy_policies::config::WorkloadKind;
+use seaworthy_policies::unstable::{KINDS, KindInfo};
 
 #[derive(Clone)]
-pub(super) struct Source {
+pub(super) struct WatchedKind {
     pub(super) group: String,
     pub(super) name: String,
     pub(super) kind: Kind,
-    /// `None` for a kind that a cluster may lack.
+    /// Where every cluster serves it. It is `None` for the kind of an extension, which must be
+    /// discovered.
     built_in: Option<ApiResource>,
 }
 
-impl Source {
+impl WatchedKind {
+    /// The kinds that are watched whatever the config says.
     pub(super) fn standard() -> Vec<Self> {
-        vec![
-            Self::built_in::<core::v1::Namespace>(),
-            Self::built_in::<core::v1::Node>(),
-            Self::built_in::<core::v1::LimitRange>(),
-            Self::built_in::<core::v1::PersistentVolumeClaim>(),
-            Self::built_in::<core::v1::Pod>(),
-            Self::built_in::<core::v1::ReplicationController>(),
-            Self::built_in::<apps::v1::DaemonSet>(),
-            Self::built_in::<apps::v1::Deployment>(),
-            Self::built_in::<apps::v1::ReplicaSet>(),
-            Self::built_in::<apps::v1::StatefulSet>(),
-            Self::built_in::<batch::v1::CronJob>(),
-            Self::built_in::<batch::v1::Job>(),
-            Self::built_in::<policy::v1::PodDisruptionBudget>(),
-            Self::built_in::<autoscaling::v2::HorizontalPodAutoscaler>(),
-            Self::optional("argoproj.io", "Rollout"),
-            Self::optional("keda.sh", "ScaledObject"),
-            Self::optional("apps.openshift.io", "DeploymentConfig"),
-        ]
+        KINDS.iter().filter(|info| info.watched).map(Self::known).collect()
     }
 
-    /// `None` for a kind that the model knows anyway.
+    /// A custom workload kind of the config, or `None` if the model knows that kind anyway.
     pub(super) fn configured(mapping: &WorkloadKind) -> Option<Self> {
-        let source = Self::optional(&mapping.group, &mapping.kind);
-        (source.kind == Kind::Other).then_some(Self { kind: Kind::CustomWorkload, ..source })
+        if Kind::of(&mapping.group, &mapping.kind) != Kind::Other {
+            return None;
+        }
+        let (group, name) = (mapping.group.clone(), mapping.kind.clone());
+        Some(Self { group, name, kind: Kind::CustomWorkload, built_in: None })
     }
 
-    fn built_in<K: Resource<DynamicType = ()>>() -> Self {
-        let built_in = Some(ApiResource::erase::<K>(&()));
-        Self { built_in, ..Self::optional(&K::group(&()), &K::kind(&())) }
-    }
-
-    fn optional(group: &str, name: &str) -> Self {
-        let kind = Kind::of(group, name);
-        Self { group: group.to_owned(), name: name.to_owned(), kind, built_in: None }
+    fn known(info: &KindInfo) -> Self {
+        let built_in = info.built_in.then(|| ApiResource {
+            group: info.group.to_owned(),
+            version: info.version.to_owned(),
+            api_version: info.api_version(),
+            kind: info.name.to_owned(),
+            plural: info.plural.to_owned(),
+        });
+        Self { group: info.group.to_owned(), name: info.name.to_owned(), kind: info.kind, built_in }
     }
 
     /// Names the watch in logs and metrics. A configured kind may share its name with another.
@@ -81,5 +70,45 @@ impl Source {
         };
         let mut resources = group.resources_by_stability().into_iter().map(|(it, _)| it);
         Ok(resources.find(|resource| resource.kind == self.name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use seaworthy_document::Node;
+    use seaworthy_document::yaml::read_documents;
+
+    use super::*;
+
+    fn strings<'a>(rule: Node<'a>, key: &str) -> Vec<&'a str> {
+        rule.get(key).into_iter().flat_map(Node::items).filter_map(Node::as_str).collect()
+    }
+
+    /// Another test holds these manifests to what the chart renders, so this one needs no Helm.
+    #[test]
+    fn the_charts_role_allows_exactly_the_watched_kinds() {
+        let manifests =
+            std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/seaworthy.yaml"))
+                .unwrap();
+        let documents = read_documents(&manifests).unwrap();
+        let is_role = |root: &Node| root.get("kind").and_then(Node::as_str) == Some("ClusterRole");
+        let role = documents.iter().map(|document| document.root()).find(is_role).unwrap();
+        let mut allowed = BTreeSet::new();
+        for rule in role.get("rules").unwrap().items() {
+            // The other rules are about the installation's own objects, each by its name.
+            if rule.get("resourceNames").is_some() {
+                continue;
+            }
+            assert_eq!(strings(rule, "verbs"), ["list", "watch"]);
+            for group in strings(rule, "apiGroups") {
+                allowed
+                    .extend(strings(rule, "resources").into_iter().map(|plural| (group, plural)));
+            }
+        }
+        let watched = KINDS.iter().filter(|info| info.watched);
+        assert_eq!(allowed, watched.map(|info| (info.group, info.plural)).collect());
+        assert!(!allowed.contains(&("", "secrets")) && !allowed.contains(&("", "configmaps")));
     }
 }

@@ -1,9 +1,9 @@
-//! The slim model of the cluster, kept up to date by watches.
+//! The model of the cluster, kept up to date by watches.
 
+mod contents;
+mod kinds;
 mod objects;
 mod pods;
-mod snapshot;
-mod source;
 #[cfg(test)]
 mod testing;
 mod watch;
@@ -18,19 +18,20 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-pub(crate) use self::snapshot::Snapshot;
-use self::source::Source;
+pub(crate) use self::contents::CacheContents;
+use self::kinds::WatchedKind;
 use self::watch::Watcher;
 use crate::{metrics, settings};
 
 /// A new replica takes no reviews until its cache is filled, or for this long.
 const WARM_UP: Duration = Duration::from_secs(15);
 const VERSION_INTERVAL: Duration = Duration::from_secs(60);
-/// Only the auditing replica collects its changes, so the others' must not pile up.
+/// Past this many changed namespaces, everything counts as changed. That bounds the list on the
+/// replicas that do not audit, where nothing ever empties it.
 const MOST_CHANGED_NAMESPACES: usize = 1024;
 
 pub(crate) struct Cache {
-    snapshot: RwLock<Snapshot>,
+    contents: RwLock<CacheContents>,
     changes: Mutex<Changes>,
     /// Until when readiness waits for the first lists.
     warming_until: Mutex<Option<Instant>>,
@@ -45,7 +46,7 @@ pub(crate) enum Changes {
 impl Default for Cache {
     fn default() -> Self {
         Self {
-            snapshot: RwLock::default(),
+            contents: RwLock::default(),
             changes: Mutex::new(Changes::Everywhere),
             warming_until: Mutex::new(Some(Instant::now() + WARM_UP)),
         }
@@ -56,16 +57,16 @@ impl Cache {
     pub(crate) fn start(self: &Arc<Self>, client: &Client, settings: &settings::Current) {
         let watcher =
             Watcher { cache: Arc::clone(self), client: client.clone(), settings: settings.clone() };
-        for source in Source::standard() {
-            tokio::spawn(watcher.clone().follow(source));
+        for watched_kind in WatchedKind::standard() {
+            tokio::spawn(watcher.clone().follow(watched_kind));
         }
         tokio::spawn(follow_version(watcher.clone()));
         tokio::spawn(follow_configured_kinds(watcher));
     }
 
-    /// Hold it briefly: a waiting writer keeps out every later reader.
-    pub(crate) fn read(&self) -> RwLockReadGuard<'_, Snapshot> {
-        self.snapshot.read()
+    /// Hold the lock only briefly, because a writer that waits for it blocks every later reader.
+    pub(crate) fn read(&self) -> RwLockReadGuard<'_, CacheContents> {
+        self.contents.read()
     }
 
     pub(crate) fn is_warming_up(&self) -> bool {
@@ -74,7 +75,7 @@ impl Cache {
         until.is_some()
     }
 
-    pub(crate) fn watches(&self) -> Vec<metrics::Watch> {
+    pub(crate) fn watches(&self) -> Vec<metrics::WatchMetrics> {
         self.read().describe_watches()
     }
 
@@ -82,7 +83,8 @@ impl Cache {
         std::mem::replace(&mut self.changes.lock(), Changes::In(BTreeSet::new()))
     }
 
-    /// No namespace means a change that may bear on all.
+    /// Tells the audit where to look again. An empty namespace stands for a change that may affect
+    /// all.
     pub(crate) fn note_change(&self, namespace: &str) {
         let mut changes = self.changes.lock();
         match &mut *changes {
@@ -101,28 +103,30 @@ async fn follow_version(Watcher { cache, client, .. }: Watcher) {
         let version = client.apiserver_version().await.ok();
         let version = version.and_then(|info| info.git_version.parse().ok());
         if version.is_some() && version != cache.read().version {
-            cache.snapshot.write().version = version;
+            cache.contents.write().version = version;
             cache.note_change("");
         }
         sleep(if version.is_some() { VERSION_INTERVAL } else { watch::LONGEST_PAUSE }).await;
     }
 }
 
-/// Watches the config's further workload kinds, and starts again when that list changes.
+/// Watches the custom workload kinds of the config, and starts again when that list changes.
 async fn follow_configured_kinds(watcher: Watcher) {
     let mut settings = watcher.settings.clone();
     loop {
         let kinds = settings.borrow().config.workloads.clone();
-        let sources: Vec<_> = kinds.iter().filter_map(Source::configured).collect();
-        let mut watches: JoinSet<_> =
-            sources.iter().map(|source| watcher.clone().follow(source.clone())).collect();
+        let watched_kinds: Vec<_> = kinds.iter().filter_map(WatchedKind::configured).collect();
+        let mut watches: JoinSet<_> = watched_kinds
+            .iter()
+            .map(|watched_kind| watcher.clone().follow(watched_kind.clone()))
+            .collect();
         if settings.wait_for(|now| now.config.workloads != kinds).await.is_err() {
             return watches.detach_all();
         }
         watches.shutdown().await;
-        for source in &sources {
-            objects::retain(&watcher.cache, source, |_| false);
-            watcher.cache.snapshot.write().forget(source);
+        for watched_kind in &watched_kinds {
+            objects::retain(&watcher.cache, watched_kind, |_| false);
+            watcher.cache.contents.write().forget(watched_kind);
         }
     }
 }

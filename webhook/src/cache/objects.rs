@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use kube::api::ApiResource;
 use seaworthy_document::Node;
-use seaworthy_policies::{Config, Kind, Object, ObjectId};
+use seaworthy_policies::unstable::{TemplateOwner, api_group, template_owner};
+use seaworthy_policies::{Config, Object, ObjectId};
 
 use super::Cache;
-use super::source::Source;
+use super::kinds::WatchedKind;
 use super::watched::text_at;
 
 pub(super) fn put(cache: &Cache, resource: &ApiResource, document: Node<'_>, config: &Config) {
@@ -20,22 +21,23 @@ pub(super) fn put(cache: &Cache, resource: &ApiResource, document: Node<'_>, con
         return;
     }
     let object = Arc::new(object);
-    cache.snapshot.write().index.replace(Arc::clone(&object));
+    cache.contents.write().index.replace(Arc::clone(&object));
     note_change(cache, object.id());
 }
 
 pub(super) fn remove(cache: &Cache, id: &ObjectId) {
     if cache.read().index.get(id).is_some() {
-        cache.snapshot.write().index.remove(id);
+        cache.contents.write().index.remove(id);
         note_change(cache, id);
     }
 }
 
-pub(super) fn retain(cache: &Cache, source: &Source, keep: impl Fn(&ObjectId) -> bool) {
+pub(super) fn retain(cache: &Cache, watched_kind: &WatchedKind, keep: impl Fn(&ObjectId) -> bool) {
     let is_gone = |object: &&Arc<Object>| {
         let id = object.id();
-        let group = id.api_version().split_once('/').map_or("", |(group, _)| group);
-        id.kind() == source.name && group == source.group && !keep(id)
+        id.kind() == watched_kind.name
+            && api_group(id.api_version()) == watched_kind.group
+            && !keep(id)
     };
     let gone: Vec<_> = cache.read().index.objects().filter(is_gone).cloned().collect();
     for object in gone {
@@ -49,16 +51,43 @@ pub(super) fn id_of(resource: &ApiResource, document: Node<'_>) -> ObjectId {
     ObjectId::new(&resource.api_version, &resource.kind, namespace, name)
 }
 
-/// Whether its owner is watched and stands for it. A Deployment keeps ten old ReplicaSets.
+/// Whether a watched workload made this object and stands for it. Such objects are not kept, which
+/// saves memory: a Deployment has up to ten old ReplicaSets.
 fn is_represented(object: &Object) -> bool {
-    matches!(
-        (object.kind(), object.controller().map(ObjectId::kind)),
-        (Kind::ReplicaSet, Some("Deployment" | "Rollout"))
-            | (Kind::ReplicationController, Some("DeploymentConfig"))
-            | (Kind::Job, Some("CronJob"))
-    )
+    template_owner(object) == Some(TemplateOwner::Workload)
 }
 
 fn note_change(cache: &Cache, id: &ObjectId) {
     cache.note_change(if id.kind() == "Namespace" { id.name() } else { id.namespace() });
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Cache;
+
+    fn is_kept(api_version: &str, kind: &str, controller: &str) -> bool {
+        let owner =
+            json!({"apiVersion": "v1", "kind": controller, "name": "web", "controller": true});
+        let cache = Cache::holding(&[json!({
+            "apiVersion": api_version, "kind": kind,
+            "metadata": {"namespace": "shop", "name": "web-1", "ownerReferences": [owner]},
+            "spec": {"template": {"spec": {"containers": [{"name": "app"}]}}},
+        })]);
+        cache.read().index.objects().count() == 1
+    }
+
+    #[test]
+    fn what_an_operator_made_is_kept_because_no_cached_workload_stands_for_it() {
+        for (api_version, kind, workload) in [
+            ("apps/v1", "ReplicaSet", "Deployment"),
+            ("apps/v1", "ReplicaSet", "Rollout"),
+            ("v1", "ReplicationController", "DeploymentConfig"),
+            ("batch/v1", "Job", "CronJob"),
+        ] {
+            assert!(!is_kept(api_version, kind, workload), "{kind} of {workload}");
+            assert!(is_kept(api_version, kind, "Operator"), "{kind}");
+        }
+    }
 }

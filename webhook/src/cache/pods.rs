@@ -10,29 +10,31 @@ use seaworthy_policies::{Health, ObjectId};
 use super::Cache;
 use super::watched::text_at;
 
-/// The label that marks the pods of a workload which owns them through one object per revision.
-const REVISED: [(&str, &str); 3] = [
+/// These workloads own their pods through one ReplicaSet or ReplicationController for each
+/// revision. A label on the pod tells which kind of workload it is.
+const REVISION_LABELS: [(&str, &str); 3] = [
     ("rollouts-pod-template-hash", "Rollout"),
     ("pod-template-hash", "Deployment"),
     ("deploymentconfig", "DeploymentConfig"),
 ];
 
-/// Pods are known by the hash of their name.
+/// The pods that have restarted or are in a crash loop. Each is identified by a hash of its
+/// namespace and name.
 #[derive(Default)]
 pub(super) struct Pods {
     owners: HashMap<u64, Arc<ObjectId>>,
-    troubled: HashMap<Arc<ObjectId>, Vec<(u64, Health)>>,
+    unhealthy: HashMap<Arc<ObjectId>, Vec<(u64, Health)>>,
 }
 
 impl Pods {
     pub(super) fn put(&mut self, cache: &Cache, pod: u64, document: Node<'_>) {
         let health = Health::of_pod(document);
-        let owner = (health != Health::default()).then(|| workload_of(document)).flatten();
+        let owner = if health == Health::default() { None } else { workload_of(document) };
         let Some(owner) = owner else { return self.remove(cache, pod) };
         if self.owners.get(&pod).is_some_and(|known| **known != owner) {
             self.remove(cache, pod);
         }
-        let entry = self.troubled.entry(Arc::new(owner));
+        let entry = self.unhealthy.entry(Arc::new(owner));
         let owner = Arc::clone(entry.key());
         let pods = entry.or_default();
         if !pods.contains(&(pod, health)) {
@@ -45,11 +47,11 @@ impl Pods {
 
     pub(super) fn remove(&mut self, cache: &Cache, pod: u64) {
         let Some(owner) = self.owners.remove(&pod) else { return };
-        let Some(pods) = self.troubled.get_mut(&owner) else { return };
+        let Some(pods) = self.unhealthy.get_mut(&owner) else { return };
         pods.retain(|(other, _)| *other != pod);
         publish(cache, &owner, pods);
         if pods.is_empty() {
-            self.troubled.remove(&owner);
+            self.unhealthy.remove(&owner);
         }
     }
 
@@ -64,7 +66,7 @@ impl Pods {
 
 fn publish(cache: &Cache, workload: &ObjectId, pods: &[(u64, Health)]) {
     let sum = pods.iter().map(|(_, health)| *health).fold(Health::default(), Add::add);
-    cache.snapshot.write().index.set_health(workload, sum);
+    cache.contents.write().index.set_health(workload, sum);
     cache.note_change(workload.namespace());
 }
 
@@ -73,13 +75,16 @@ fn workload_of(pod: Node<'_>) -> Option<ObjectId> {
         owner.get("controller").is_some_and(|flag| flag.value() == Value::Bool(true))
     };
     let owner = pod.at("/metadata/ownerReferences")?.items().find(controls)?;
-    let (kind, name) = (text_at(owner, "/kind"), text_at(owner, "/name"));
+    let (mut kind, mut name) = (text_at(owner, "/kind"), text_at(owner, "/name"));
     let has_label = |label| pod.at("/metadata/labels").and_then(|it| it.get(label)).is_some();
-    let revised = REVISED
-        .into_iter()
-        .filter(|_| matches!(kind, "ReplicaSet" | "ReplicationController"))
-        .find(|(label, _)| has_label(*label))
-        .and_then(|(_, kind)| Some((kind, name.rsplit_once('-')?.0)));
-    let (kind, name) = revised.unwrap_or((kind, name));
+
+    // The name of a revision is that of its workload, a dash and a suffix.
+    if matches!(kind, "ReplicaSet" | "ReplicationController")
+        && let Some((_, workload_kind)) =
+            REVISION_LABELS.into_iter().find(|(label, _)| has_label(*label))
+        && let Some((workload_name, _)) = name.rsplit_once('-')
+    {
+        (kind, name) = (workload_kind, workload_name);
+    }
     Some(ObjectId::new("", kind, text_at(pod, "/metadata/namespace"), name))
 }

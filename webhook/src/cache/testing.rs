@@ -5,18 +5,18 @@ use seaworthy_document::Document;
 use seaworthy_policies::{Config, Kind};
 use serde_json::Value;
 
-use super::snapshot::State;
-use super::{Cache, Source, objects};
+use super::contents::WatchState;
+use super::{Cache, WatchedKind, objects};
 
 impl Cache {
     pub(crate) fn holding(objects: &[Value]) -> Self {
         let cache = Self::default();
-        for source in Source::standard() {
-            cache.snapshot.write().set_state(&source, State::Live);
-            for object in objects.iter().filter(|object| object["kind"] == *source.name) {
+        for watched_kind in WatchedKind::standard() {
+            cache.contents.write().set_state(&watched_kind, WatchState::Live);
+            for object in objects.iter().filter(|object| object["kind"] == *watched_kind.name) {
                 let types: TypeMeta = serde_json::from_value(object.clone()).unwrap();
                 let resource = ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap());
-                cache.snapshot.write().set_resource(&source, &resource);
+                cache.contents.write().set_resource(&watched_kind, &resource);
                 let document = Document::from_json(object);
                 objects::put(&cache, &resource, document.root(), &Config::default());
             }
@@ -25,7 +25,10 @@ impl Cache {
     }
 
     pub(crate) fn break_watch(&self, kind: Kind) {
-        let source = Source::standard().into_iter().find(|source| source.kind == kind).unwrap();
-        self.snapshot.write().set_state(&source, State::Stale);
+        let watched_kind = WatchedKind::standard()
+            .into_iter()
+            .find(|watched_kind| watched_kind.kind == kind)
+            .unwrap();
+        self.contents.write().set_state(&watched_kind, WatchState::Stale);
     }
 }

@@ -15,10 +15,10 @@ use kube::{Api, Client};
 use seaworthy_document::Node;
 use seaworthy_policies::Kind;
 
+use super::contents::WatchState;
+use super::kinds::WatchedKind;
 use super::pods::Pods;
-use super::snapshot::State;
-use super::source::Source;
-use super::watched::{Watched, text_at};
+use super::watched::{WatchedObject, text_at};
 use super::{Cache, objects};
 use crate::cluster::{WATCH_SECONDS, status_of};
 use crate::settings;
@@ -39,58 +39,64 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) async fn follow(self, source: Source) {
-        let mut feed = Feed { watcher: self, source, pods: Pods::default(), live_since: None };
+    pub(super) async fn follow(self, watched_kind: WatchedKind) {
+        let mut watch =
+            KindWatch { watcher: self, watched_kind, pods: Pods::default(), live_since: None };
         let (mut pause, mut broke) = (FIRST_PAUSE, None);
         loop {
-            let ended = AssertUnwindSafe(feed.run()).catch_unwind().await;
+            let ended = AssertUnwindSafe(watch.run()).catch_unwind().await;
             let error = ended.unwrap_or_else(|_| Err(anyhow!("internal error"))).err();
-            if let Some(since) = feed.live_since.take() {
+            if let Some(since) = watch.live_since.take() {
                 broke = Some(Instant::now());
-                pause = if since.elapsed() > RECHECK { FIRST_PAUSE } else { pause };
+                if since.elapsed() > RECHECK {
+                    pause = FIRST_PAUSE;
+                }
             }
             let state = state_after(error.as_ref(), broke.map(|broke| broke.elapsed()));
-            feed.enter(state, error.as_ref());
-            // The labels last seen on namespaces are safer than none.
-            if state != State::Stale && feed.source.kind != Kind::Namespace {
-                feed.retain(&HashSet::new());
+            watch.enter(state, error.as_ref());
+            // The objects of a kind that is missing or forbidden are dropped. Namespaces are kept,
+            // because losing a mode label could turn warnings into denials.
+            if state != WatchState::Stale && watch.watched_kind.kind != Kind::Namespace {
+                watch.retain(&HashSet::new());
             }
-            pause = pause.min(if state == State::Stale { LONGEST_PAUSE } else { RECHECK });
+            pause = pause.min(if state == WatchState::Stale { LONGEST_PAUSE } else { RECHECK });
             tokio::time::sleep(pause).await;
             pause *= 2;
         }
     }
 }
 
-/// An API server that is starting forbids everything and has no CRDs, until it has loaded them. So
-/// of a kind that was watched a moment ago, neither answer is believed yet.
-fn state_after(error: Option<&anyhow::Error>, since_live: Option<Duration>) -> State {
+/// The state of a watch that has ended. An API server that is starting answers 403 to everything
+/// and has no CRDs, until it has loaded them. A kind that was watched a moment ago is therefore
+/// only stale, whatever the answer.
+fn state_after(error: Option<&anyhow::Error>, since_live: Option<Duration>) -> WatchState {
     match error.map(status_of) {
-        _ if since_live.is_some_and(|time| time < STARTING_TIME) => State::Stale,
-        None => State::Missing,
-        Some(Some(403)) => State::Forbidden,
-        Some(_) => State::Stale,
+        _ if since_live.is_some_and(|time| time < STARTING_TIME) => WatchState::Stale,
+        None => WatchState::Missing,
+        Some(Some(403)) => WatchState::Forbidden,
+        Some(_) => WatchState::Stale,
     }
 }
 
-struct Feed {
+struct KindWatch {
     watcher: Watcher,
-    source: Source,
+    watched_kind: WatchedKind,
     pods: Pods,
     live_since: Option<Instant>,
 }
 
-impl Feed {
-    /// Ends well only if the cluster has no such kind.
+impl KindWatch {
+    /// Lists and watches until an error. It returns `Ok` only if the cluster has no such kind.
     ///
-    /// kube's watcher could resume after an error, but would not tell us when it had. A new list
-    /// does. That list updates objects in place and then drops the unlisted, so there is one copy.
+    /// kube's watcher could resume after an error, but would not report when it had caught up, so
+    /// the caller starts a new list instead. That list updates objects in place and then drops
+    /// those that it did not see, so the cluster is never in memory twice.
     async fn run(&mut self) -> Result<()> {
         let Watcher { cache, client, .. } = self.watcher.clone();
-        let Some(resource) = self.source.locate(&client).await? else { return Ok(()) };
-        cache.snapshot.write().set_resource(&self.source, &resource);
+        let Some(resource) = self.watched_kind.locate(&client).await? else { return Ok(()) };
+        cache.contents.write().set_resource(&self.watched_kind, &resource);
         let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS);
-        let mut events = pin!(watcher(Api::<Watched>::all_with(client, &resource), config));
+        let mut events = pin!(watcher(Api::<WatchedObject>::all_with(client, &resource), config));
         let mut listed = HashSet::new();
         while let Some(event) = events.try_next().await? {
             match event {
@@ -102,7 +108,7 @@ impl Feed {
                 Event::InitDone => {
                     self.retain(&std::mem::take(&mut listed));
                     self.live_since = Some(Instant::now());
-                    self.enter(State::Live, None);
+                    self.enter(WatchState::Live, None);
                 }
                 Event::Apply(watched) => self.store(&resource, watched.document.root(), true),
                 Event::Delete(watched) => self.store(&resource, watched.document.root(), false),
@@ -113,7 +119,7 @@ impl Feed {
 
     fn store(&mut self, resource: &ApiResource, document: Node<'_>, exists: bool) {
         let Watcher { cache, settings, .. } = &self.watcher;
-        match (self.source.kind, exists) {
+        match (self.watched_kind.kind, exists) {
             (Kind::Pod, true) => self.pods.put(cache, key_of(document), document),
             (Kind::Pod, false) => self.pods.remove(cache, key_of(document)),
             (_, true) => objects::put(cache, resource, document, &settings.borrow().config),
@@ -124,21 +130,27 @@ impl Feed {
     fn retain(&mut self, listed: &HashSet<u64>) {
         let cache = &self.watcher.cache;
         self.pods.retain(cache, listed);
-        objects::retain(cache, &self.source, |id| listed.contains(&key(id.namespace(), id.name())));
+        objects::retain(cache, &self.watched_kind, |id| {
+            listed.contains(&key(id.namespace(), id.name()))
+        });
     }
 
-    fn enter(&self, state: State, error: Option<&anyhow::Error>) {
+    fn enter(&self, state: WatchState, error: Option<&anyhow::Error>) {
         let cache = &self.watcher.cache;
-        if cache.snapshot.write().set_state(&self.source, state) == state {
+        if cache.contents.write().set_state(&self.watched_kind, state) == state {
             return;
         }
         cache.note_change("");
-        let (kind, error) = (self.source.label(), error.map(ToString::to_string));
+        let (kind, error) = (self.watched_kind.label(), error.map(ToString::to_string));
         match state {
-            State::Cold | State::Live => tracing::info!(kind, "watching"),
-            State::Missing => tracing::info!(kind, "not watching: the cluster has no such kind"),
-            State::Forbidden => tracing::warn!(kind, error, "not watching: the list is forbidden"),
-            State::Stale => tracing::warn!(kind, error, "the watch broke; listing again"),
+            WatchState::Cold | WatchState::Live => tracing::info!(kind, "watching"),
+            WatchState::Missing => {
+                tracing::info!(kind, "not watching: the cluster has no such kind")
+            }
+            WatchState::Forbidden => {
+                tracing::warn!(kind, error, "not watching: the list is forbidden")
+            }
+            WatchState::Stale => tracing::warn!(kind, error, "the watch broke; listing again"),
         }
     }
 }
@@ -160,11 +172,11 @@ mod tests {
         let status = |code| kube::core::Status::failure("no", "").with_code(code).boxed();
         let [forbidden, failed] = [403, 500].map(|code| kube::Error::Api(status(code)).into());
         let (lately, long_ago) = (Some(RECHECK), Some(STARTING_TIME));
-        assert_eq!(state_after(Some(&forbidden), None), State::Forbidden);
-        assert_eq!(state_after(Some(&forbidden), lately), State::Stale);
-        assert_eq!(state_after(Some(&forbidden), long_ago), State::Forbidden);
-        assert_eq!(state_after(None, lately), State::Stale);
-        assert_eq!(state_after(None, long_ago), State::Missing);
-        assert_eq!(state_after(Some(&failed), long_ago), State::Stale);
+        assert_eq!(state_after(Some(&forbidden), None), WatchState::Forbidden);
+        assert_eq!(state_after(Some(&forbidden), lately), WatchState::Stale);
+        assert_eq!(state_after(Some(&forbidden), long_ago), WatchState::Forbidden);
+        assert_eq!(state_after(None, lately), WatchState::Stale);
+        assert_eq!(state_after(None, long_ago), WatchState::Missing);
+        assert_eq!(state_after(Some(&failed), long_ago), WatchState::Stale);
     }
 }

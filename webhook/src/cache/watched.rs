@@ -8,25 +8,25 @@ use kube::core::DynamicResourceScope;
 use seaworthy_document::{Document, Node};
 use serde::{Deserialize, Deserializer};
 
-use crate::live::Live;
+use crate::server_object::ServerObject;
 
 /// An object of any kind in compact form, with the one piece of metadata that kube's watcher reads.
 #[derive(Clone, Debug)]
-pub(super) struct Watched {
+pub(super) struct WatchedObject {
     metadata: ObjectMeta,
     pub(super) document: Document,
 }
 
-impl<'de> Deserialize<'de> for Watched {
+impl<'de> Deserialize<'de> for WatchedObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Live(document) = Live::deserialize(deserializer)?;
+        let ServerObject(document) = ServerObject::deserialize(deserializer)?;
         let version = text_at(document.root(), "/metadata/resourceVersion").to_owned();
         let metadata = ObjectMeta { resource_version: Some(version), ..ObjectMeta::default() };
         Ok(Self { metadata, document })
     }
 }
 
-impl Resource for Watched {
+impl Resource for WatchedObject {
     type DynamicType = ApiResource;
     type Scope = DynamicResourceScope;
 

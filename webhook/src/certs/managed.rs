@@ -11,31 +11,31 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 
 use super::Tls;
-use super::rotation::Keyring;
+use super::rotation::CertificateSet;
 use super::trust::Registration;
-use crate::cluster::{Installation, is_conflict, post_params, within_patience};
+use crate::cluster::{Installation, is_conflict, post_params, with_timeout};
 
 const INTERVAL: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(1);
 /// How long the API servers get to notice a new bundle before anything relies on it.
 const PROPAGATION: Duration = Duration::from_secs(10);
 
-pub(crate) struct Managed {
+pub(crate) struct ManagedCertificates {
     installation: Installation,
     tls: Arc<Tls>,
-    serving: Option<Keyring>,
-    /// Since when the registrations have held the bundle of `serving`.
+    serving: Option<CertificateSet>,
+    /// Since when the webhook configurations have held the bundle of `serving`.
     published: Option<Instant>,
 }
 
-impl Managed {
+impl ManagedCertificates {
     pub(crate) fn new(installation: Installation, tls: Arc<Tls>) -> Self {
         Self { installation, tls, serving: None, published: None }
     }
 
     pub(crate) async fn run(mut self) {
         loop {
-            let outcome = within_patience(self.reconcile()).await;
+            let outcome = with_timeout(self.reconcile()).await;
             let pause = if outcome.is_ok() || self.serving.is_some() { INTERVAL } else { RETRY };
             match outcome {
                 Ok(()) => self.tls.metrics.loaded("certificate", true),
@@ -51,37 +51,42 @@ impl Managed {
     }
 
     async fn reconcile(&mut self) -> Result<()> {
-        // Read before the Secret: whatever they hold is then no newer than our bundle.
+        // The webhook configurations are read before the Secret. The bundle in them is then no
+        // newer than the Secret's, so patching them can never put an older bundle back.
         let registrations = Registration::read_all(&self.installation).await?;
-        let keyring = self.agree().await?;
-        if self.serving.as_ref() != Some(&keyring) {
-            self.tls.serve(&keyring.current.pair()?)?;
+        let certificate_set = self.update_secret().await?;
+        if self.serving.as_ref() != Some(&certificate_set) {
+            self.tls.serve(&certificate_set.current.pair()?)?;
             self.published = None;
         }
-        let bundle = self.serving.insert(keyring).bundle();
+        let bundle = self.serving.insert(certificate_set).bundle();
         let since = self.published.take();
         let mut unchanged = true;
         for registration in &registrations {
             let published = registration.publish(&self.installation, &bundle).await;
             unchanged &= published.context("cannot patch caBundle")?;
         }
-        self.published = since.filter(|_| unchanged).or_else(|| Some(Instant::now()));
+        self.published = match since {
+            Some(since) if unchanged => Some(since),
+            _ => Some(Instant::now()),
+        };
         Ok(())
     }
 
-    /// What the Secret holds, after taking the step that is due.
-    async fn agree(&self) -> Result<Keyring> {
+    /// Takes the step of the rotation that is due, if any, and returns what the Secret then holds.
+    async fn update_secret(&self) -> Result<CertificateSet> {
         let name = format!("{}-certificate", self.installation.name);
         let (host, now) = (self.installation.service_host(), Timestamp::now());
         let secret = self.installation.get_or_create::<Secret>(&name).await;
         let mut secret = secret.with_context(|| format!("cannot read the Secret {name}"))?;
-        let wanted = match secret.data.as_ref().and_then(|data| Keyring::read(data, &host, now)) {
-            None => Keyring::replacing(self.serving.as_ref(), &host, now)?,
-            Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
-                None => return Ok(stored),
-                Some(advanced) => advanced,
-            },
-        };
+        let wanted =
+            match secret.data.as_ref().and_then(|data| CertificateSet::read(data, &host, now)) {
+                None => CertificateSet::replacing(self.serving.as_ref(), &host, now)?,
+                Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
+                    None => return Ok(stored),
+                    Some(advanced) => advanced,
+                },
+            };
         secret.data = Some(wanted.to_data());
         let written = self.installation.api().replace(&name, &post_params(), &secret).await;
         written.with_context(|| format!("cannot write the Secret {name}"))?;
@@ -89,8 +94,8 @@ impl Managed {
         Ok(wanted)
     }
 
-    fn is_trusted(&self, keyring: &Keyring) -> bool {
-        self.serving.as_ref() == Some(keyring)
+    fn is_trusted(&self, certificate_set: &CertificateSet) -> bool {
+        self.serving.as_ref() == Some(certificate_set)
             && self.published.is_some_and(|since| since.elapsed() >= PROPAGATION)
     }
 }

@@ -18,14 +18,14 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
-pub(crate) use self::managed::Managed;
-use self::pair::Pair;
+pub(crate) use self::managed::ManagedCertificates;
+use self::pair::ChainAndKey;
 #[cfg(test)]
-pub(crate) use self::rotation::Issued;
+pub(crate) use self::rotation::IssuedCertificate;
 use crate::metrics::Metrics;
 use crate::reload::Reloader;
 
-/// What new connections are greeted with. Open ones keep what they began with.
+/// The TLS settings for new connections. Open connections keep those that they began with.
 pub(crate) struct Tls {
     parts: Mutex<Parts>,
     config: ArcSwapOption<ServerConfig>,
@@ -52,7 +52,7 @@ impl Tls {
         let names = format!("cannot use {} with {}", chain.display(), key.display());
         let (tls, paths) = (Arc::clone(self), vec![chain.to_owned(), key.to_owned()]);
         Reloader::load("certificate", paths, Arc::clone(&self.metrics), move |contents| {
-            Pair::read(&contents[0], &contents[1])
+            ChainAndKey::read(&contents[0], &contents[1])
                 .and_then(|pair| tls.serve(&pair))
                 .with_context(|| names.clone())
         })
@@ -68,7 +68,7 @@ impl Tls {
         })
     }
 
-    fn serve(&self, pair: &Pair) -> Result<()> {
+    fn serve(&self, pair: &ChainAndKey) -> Result<()> {
         let (not_before, not_after) = (pair.not_before, pair.not_after);
         ensure!(
             pair.is_valid_at(Timestamp::now()),

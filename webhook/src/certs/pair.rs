@@ -15,13 +15,13 @@ use rustls::sign::CertifiedKey;
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 /// A chain and a key that are known to belong together.
-pub(super) struct Pair {
+pub(super) struct ChainAndKey {
     pub(super) key: Arc<CertifiedKey>,
     pub(super) not_before: Timestamp,
     pub(super) not_after: Timestamp,
 }
 
-impl Pair {
+impl ChainAndKey {
     pub(super) fn read(chain: &[u8], key: &[u8]) -> Result<Self> {
         let chain = certificates(chain)?;
         let (_, leaf) = x509_parser::parse_x509_certificate(&chain[0])

@@ -15,12 +15,12 @@ use rcgen::{
 };
 use time::OffsetDateTime;
 
-use super::pair::{Pair, certificates};
+use super::pair::{ChainAndKey, certificates};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 /// The API server's clock may be behind ours.
 const BACKDATED: SignedDuration = SignedDuration::from_hours(1);
-/// How long after a certificate is made the authority before it stays trusted.
+/// How long the previous authority stays trusted after a new certificate is made.
 const OVERLAP: SignedDuration = SignedDuration::from_hours(24);
 
 const CURRENT: &str = "";
@@ -31,13 +31,13 @@ type Data = BTreeMap<String, ByteString>;
 
 /// A serving certificate with its key and authority, in PEM.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Issued {
+pub(crate) struct IssuedCertificate {
     pub(crate) authority: String,
     pub(crate) certificate: String,
     pub(crate) key: String,
 }
 
-impl Issued {
+impl IssuedCertificate {
     pub(crate) fn new(host: &str, now: Timestamp) -> Result<Self> {
         let params = |names: Vec<String>, common_name: String| -> Result<CertificateParams> {
             let mut params = CertificateParams::new(names)?;
@@ -60,8 +60,8 @@ impl Issued {
         Ok(Self { authority: authority.pem(), certificate, key: key.serialize_pem() })
     }
 
-    pub(super) fn pair(&self) -> Result<Pair> {
-        Pair::read(self.certificate.as_bytes(), self.key.as_bytes())
+    pub(super) fn pair(&self) -> Result<ChainAndKey> {
+        ChainAndKey::read(self.certificate.as_bytes(), self.key.as_bytes())
     }
 
     fn is_usable(&self, host: &str, now: Timestamp) -> bool {
@@ -86,17 +86,18 @@ impl Issued {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Keyring {
-    pub(super) current: Issued,
-    next: Option<Issued>,
+pub(super) struct CertificateSet {
+    pub(super) current: IssuedCertificate,
+    next: Option<IssuedCertificate>,
     previous_authority: Option<String>,
 }
 
-impl Keyring {
+impl CertificateSet {
     /// `None` when the Secret is empty, damaged, expired or restored from another namespace.
     pub(super) fn read(data: &Data, host: &str, now: Timestamp) -> Option<Self> {
-        let usable =
-            |prefix| Issued::read(data, prefix).filter(|issued| issued.is_usable(host, now));
+        let usable = |prefix| {
+            IssuedCertificate::read(data, prefix).filter(|issued| issued.is_usable(host, now))
+        };
         Some(Self {
             current: usable(CURRENT)?,
             next: usable(NEXT),
@@ -107,9 +108,9 @@ impl Keyring {
     /// Starts again. What this replica is serving stays in use until its successor is trusted, so
     /// that deleting the Secret is a safe way to rotate.
     pub(super) fn replacing(serving: Option<&Self>, host: &str, now: Timestamp) -> Result<Self> {
-        let fresh = Issued::new(host, now)?;
-        Ok(match serving.filter(|keyring| keyring.current.is_usable(host, now)) {
-            Some(keyring) => Self { next: Some(fresh), ..keyring.clone() },
+        let fresh = IssuedCertificate::new(host, now)?;
+        Ok(match serving.filter(|certificate_set| certificate_set.current.is_usable(host, now)) {
+            Some(certificate_set) => Self { next: Some(fresh), ..certificate_set.clone() },
             None => Self { current: fresh, next: None, previous_authority: None },
         })
     }
@@ -131,13 +132,17 @@ impl Keyring {
         let pair = self.current.pair()?;
         let age = now.duration_since(pair.not_before);
         if age > pair.not_after.duration_since(pair.not_before) / 3 * 2 {
-            return Ok(Some(Self { next: Some(Issued::new(host, now)?), ..self.clone() }));
+            return Ok(Some(Self {
+                next: Some(IssuedCertificate::new(host, now)?),
+                ..self.clone()
+            }));
         }
         let retire = self.previous_authority.is_some() && age > BACKDATED + OVERLAP;
         Ok(retire.then(|| Self { previous_authority: None, ..self.clone() }))
     }
 
-    /// The authorities that the API server must trust, oldest first: a promotion changes nothing.
+    /// The authorities that the API server must trust. They are given oldest first, so that
+    /// promoting the next certificate leaves the bundle as it is.
     pub(super) fn bundle(&self) -> Vec<u8> {
         let next = self.next.as_ref().map(|next| &next.authority);
         [self.previous_authority.as_ref(), Some(&self.current.authority), next]
@@ -178,13 +183,13 @@ mod tests {
         Timestamp::constant(1_800_000_000, 0) + SignedDuration::from_hours(24 * number)
     }
 
-    fn authorities(keyring: &Keyring) -> usize {
-        certificates(&keyring.bundle()).unwrap().len()
+    fn authorities(certificate_set: &CertificateSet) -> usize {
+        certificates(&certificate_set.bundle()).unwrap().len()
     }
 
     #[test]
     fn rotates_in_the_last_third_and_only_once_the_next_authority_is_trusted() {
-        let first = Keyring::replacing(None, HOST, day(0)).unwrap();
+        let first = CertificateSet::replacing(None, HOST, day(0)).unwrap();
         assert!(first.advance(true, HOST, day(243)).unwrap().is_none());
 
         let staged = first.advance(true, HOST, day(244)).unwrap().unwrap();
@@ -199,30 +204,33 @@ mod tests {
 
         let retired = promoted.advance(true, HOST, day(246)).unwrap().unwrap();
         assert_eq!(retired.bundle(), promoted.current.authority.as_bytes());
-        for keyring in [first, staged, promoted, retired] {
-            assert!(Keyring::read(&keyring.to_data(), HOST, day(246)) == Some(keyring));
+        for certificate_set in [first, staged, promoted, retired] {
+            assert!(
+                CertificateSet::read(&certificate_set.to_data(), HOST, day(246))
+                    == Some(certificate_set)
+            );
         }
     }
 
     #[test]
     fn a_lost_secret_keeps_the_serving_certificate_unless_it_has_expired() {
-        let serving = Keyring::replacing(None, HOST, day(0)).unwrap();
-        let restored = Keyring::replacing(Some(&serving), HOST, day(1)).unwrap();
+        let serving = CertificateSet::replacing(None, HOST, day(0)).unwrap();
+        let restored = CertificateSet::replacing(Some(&serving), HOST, day(1)).unwrap();
         assert!(restored.current == serving.current && restored.next.is_some());
-        let replaced = Keyring::replacing(Some(&serving), HOST, day(366)).unwrap();
+        let replaced = CertificateSet::replacing(Some(&serving), HOST, day(366)).unwrap();
         assert!(replaced.current != serving.current && replaced.next.is_none());
     }
 
     #[test]
     fn a_damaged_expired_or_foreign_secret_is_not_used() {
-        let data = Keyring::replacing(None, HOST, day(0)).unwrap().to_data();
-        assert!(Keyring::read(&data, HOST, day(366)).is_none());
-        assert!(Keyring::read(&data, "seaworthy.elsewhere.svc", day(1)).is_none());
-        let other_key = Issued::new(HOST, day(0)).unwrap().key;
+        let data = CertificateSet::replacing(None, HOST, day(0)).unwrap().to_data();
+        assert!(CertificateSet::read(&data, HOST, day(366)).is_none());
+        assert!(CertificateSet::read(&data, "seaworthy.elsewhere.svc", day(1)).is_none());
+        let other_key = IssuedCertificate::new(HOST, day(0)).unwrap().key;
         for (key, value) in [("ca.crt", "x"), ("tls.crt", ""), ("tls.key", other_key.as_str())] {
             let mut damaged = data.clone();
             damaged.insert(key.to_owned(), ByteString(value.into()));
-            assert!(Keyring::read(&damaged, HOST, day(1)).is_none(), "{key}");
+            assert!(CertificateSet::read(&damaged, HOST, day(1)).is_none(), "{key}");
         }
     }
 }

@@ -15,12 +15,13 @@ use tower::timeout::error::Elapsed;
 use tower::{BoxError, ServiceBuilder};
 
 use super::Limits;
-use crate::metrics::{Metrics, Refusal};
+use crate::metrics::{Metrics, RefusalReason};
 
-/// Most reviews fit. More is set aside only as it arrives, whatever `Content-Length` claims.
+/// Most reviews fit in this. A larger buffer is allocated only as the bytes arrive, whatever
+/// `Content-Length` claims.
 const FIRST_BUFFER: usize = 32 * 1024;
 
-pub(crate) struct Intake {
+pub(crate) struct BodyReader {
     limits: Limits,
     bytes: Semaphore,
     metrics: Arc<Metrics>,
@@ -32,17 +33,21 @@ pub(crate) struct Received<'a> {
     memory: Option<SemaphorePermit<'a>>,
 }
 
-impl Intake {
+impl BodyReader {
     pub(crate) fn new(limits: Limits, metrics: Arc<Metrics>) -> Arc<Self> {
         Arc::new(Self { limits, bytes: Semaphore::new(limits.buffered_bytes), metrics })
     }
 
     /// Limits how many requests are in progress on all routes together, and for how long.
-    pub(crate) fn guard(self: Arc<Self>, router: Router) -> Router {
+    pub(crate) fn limit_requests(self: Arc<Self>, router: Router) -> Router {
         let Limits { requests, body_time, .. } = self.limits;
         let refuse = move |error: BoxError| {
             let is_late = error.is::<Elapsed>();
-            ready(self.refuse(if is_late { Refusal::Stalled } else { Refusal::Overloaded }))
+            ready(self.refuse(if is_late {
+                RefusalReason::Stalled
+            } else {
+                RefusalReason::Overloaded
+            }))
         };
         let stack = ServiceBuilder::new()
             .layer(HandleErrorLayer::new(refuse))
@@ -56,15 +61,15 @@ impl Intake {
         self.read(body).await.map_err(|refusal| self.refuse(refusal))
     }
 
-    async fn read(&self, mut body: Body) -> Result<Received<'_>, Refusal> {
+    async fn read(&self, mut body: Body) -> Result<Received<'_>, RefusalReason> {
         let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
         if declared > self.limits.body_bytes {
-            return Err(Refusal::TooLarge);
+            return Err(RefusalReason::TooLarge);
         }
         let mut received =
             Received { bytes: Vec::with_capacity(declared.min(FIRST_BUFFER)), memory: None };
         while let Some(frame) = body.frame().await {
-            if let Some(chunk) = frame.map_err(|_| Refusal::Malformed)?.data_ref() {
+            if let Some(chunk) = frame.map_err(|_| RefusalReason::Malformed)?.data_ref() {
                 self.make_room(&mut received, chunk.len())?;
                 received.bytes.extend_from_slice(chunk);
             }
@@ -72,20 +77,25 @@ impl Intake {
         Ok(received)
     }
 
-    /// The first buffer is free, so that large bodies cannot crowd out ordinary ones.
-    fn make_room<'a>(&'a self, received: &mut Received<'a>, more: usize) -> Result<(), Refusal> {
+    /// Grows the buffer within the limit on total memory. The first buffer does not count against
+    /// that limit, so that large bodies cannot cause ordinary ones to be refused.
+    fn make_room<'a>(
+        &'a self,
+        received: &mut Received<'a>,
+        more: usize,
+    ) -> Result<(), RefusalReason> {
         let (length, capacity) = (received.bytes.len(), received.bytes.capacity());
         let needed = length + more;
         if needed > self.limits.body_bytes {
-            return Err(Refusal::TooLarge);
+            return Err(RefusalReason::TooLarge);
         }
         if needed <= capacity {
             return Ok(());
         }
         let grown = needed.max(capacity * 2).min(self.limits.body_bytes);
         let charge = grown.saturating_sub(capacity.max(FIRST_BUFFER));
-        let charge = u32::try_from(charge).map_err(|_| Refusal::TooLarge)?;
-        let permit = self.bytes.try_acquire_many(charge).map_err(|_| Refusal::Overloaded)?;
+        let charge = u32::try_from(charge).map_err(|_| RefusalReason::TooLarge)?;
+        let permit = self.bytes.try_acquire_many(charge).map_err(|_| RefusalReason::Overloaded)?;
         match &mut received.memory {
             Some(held) => held.merge(permit),
             None => received.memory = Some(permit),
@@ -94,20 +104,20 @@ impl Intake {
         Ok(())
     }
 
-    fn refuse(&self, refusal: Refusal) -> Response {
+    fn refuse(&self, refusal: RefusalReason) -> Response {
         self.metrics.refused(refusal);
         let Limits { body_bytes, body_time, .. } = self.limits;
         let (status, cause) = match refusal {
-            Refusal::TooLarge => {
+            RefusalReason::TooLarge => {
                 (StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {body_bytes} bytes"))
             }
-            Refusal::Stalled => {
+            RefusalReason::Stalled => {
                 (StatusCode::REQUEST_TIMEOUT, format!("the body took over {body_time:?}"))
             }
-            Refusal::Overloaded => {
+            RefusalReason::Overloaded => {
                 (StatusCode::SERVICE_UNAVAILABLE, "too many reviews are in progress".to_owned())
             }
-            Refusal::Malformed | Refusal::Handshake => {
+            RefusalReason::Malformed | RefusalReason::Handshake => {
                 (StatusCode::BAD_REQUEST, "the body was cut short".to_owned())
             }
         };

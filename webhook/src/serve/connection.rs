@@ -18,7 +18,7 @@ use tower::ServiceExt;
 
 use super::deadline::{Deadline, Timed};
 use super::{Limits, Server};
-use crate::metrics::Refusal;
+use crate::metrics::RefusalReason;
 
 const DEADLINE_CHECK: Duration = Duration::from_secs(1);
 const STREAMS: u32 = 128;
@@ -39,7 +39,7 @@ pub(super) async fn serve(
     let mut leave = pin!(async {
         tokio::select! {
             () = go_away.notified() => {}
-            () = server.drain.closing.cancelled() => {}
+            () = server.shutdown.closing.cancelled() => {}
         }
     });
     let mut leaving = false;
@@ -57,7 +57,7 @@ pub(super) async fn serve(
                 connection.as_mut().graceful_shutdown();
             }
             _ = checks.tick() => if deadline.has_passed() {
-                server.metrics.refused(Refusal::Stalled);
+                server.metrics.refused(RefusalReason::Stalled);
                 return;
             }
         }
@@ -75,8 +75,9 @@ fn builder(limits: &Limits) -> Builder<TokioExecutor> {
     builder
 }
 
-/// While draining, each answer also tells the client to take its next request elsewhere. Closing
-/// an idle connection instead could cross with a request on its way, which would fail.
+/// During a shutdown, each answer also tells the client to close the connection and send its next
+/// request elsewhere. If the server closed an idle connection instead, a request that was just
+/// being sent on it would fail.
 fn answer(
     server: &Server,
     request: Request<Incoming>,
@@ -84,18 +85,18 @@ fn answer(
     go_away: Arc<Notify>,
 ) -> impl Future<Output = Result<Response, Infallible>> + use<> {
     let version = request.version();
-    let draining = server.drain.has_begun();
-    if draining {
-        server.drain.saw_request();
+    let is_shutting_down = server.shutdown.has_begun();
+    if is_shutting_down {
+        server.shutdown.saw_request();
     }
     deadline.request_began();
     let routed = server.router.clone().oneshot(request);
     async move {
         let mut response = routed.await?;
         deadline.request_ended(version);
-        if draining && version == Version::HTTP_2 {
+        if is_shutting_down && version == Version::HTTP_2 {
             go_away.notify_one();
-        } else if draining {
+        } else if is_shutting_down {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)

@@ -40,7 +40,8 @@ impl Deadline {
         self.extend(false);
     }
 
-    /// An idle HTTP/2 connection carries pings, so there a byte is no sign of a request.
+    /// On HTTP/1 the next byte begins a new request. An idle HTTP/2 connection carries pings, so
+    /// there a byte does not start the timer for headers.
     pub(super) fn request_ended(&self, version: http::Version) {
         self.extend(version < http::Version::HTTP_2);
     }

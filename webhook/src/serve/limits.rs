@@ -1,3 +1,5 @@
+//! The limits of the two ports.
+
 use std::time::Duration;
 
 const MIB: usize = 1024 * 1024;

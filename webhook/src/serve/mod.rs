@@ -1,10 +1,11 @@
 //! Accepts connections and serves a router on them, within limits.
 
+mod body;
 mod connection;
 mod deadline;
-mod drain;
-mod intake;
 mod limits;
+mod probes;
+mod shutdown;
 #[cfg(test)]
 mod tests;
 
@@ -18,11 +19,12 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-pub(crate) use self::drain::Drain;
-pub(crate) use self::intake::Intake;
+pub(crate) use self::body::BodyReader;
 pub(crate) use self::limits::Limits;
+pub(crate) use self::probes::Probes;
+pub(crate) use self::shutdown::GracefulShutdown;
 use crate::certs::Tls;
-use crate::metrics::{Metrics, Refusal};
+use crate::metrics::{Metrics, RefusalReason};
 
 /// `accept` fails at once while the process is out of file descriptors.
 const PAUSE_AFTER_ACCEPT_ERROR: Duration = Duration::from_millis(100);
@@ -31,18 +33,19 @@ pub(crate) struct Server {
     pub(crate) router: Router,
     pub(crate) tls: Option<Arc<Tls>>,
     pub(crate) limits: Limits,
-    pub(crate) drain: Arc<Drain>,
+    pub(crate) shutdown: Arc<GracefulShutdown>,
     pub(crate) metrics: Arc<Metrics>,
 }
 
 impl Server {
-    /// Serves in the background until the drain ends, and returns the address that it listens on.
+    /// Serves in the background until the shutdown closes the listener, and returns the address
+    /// that it listens on.
     pub(crate) async fn start(self, address: SocketAddr) -> Result<SocketAddr> {
         let listener = TcpListener::bind(address)
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
         let bound = listener.local_addr()?;
-        let closing = self.drain.closing.clone();
+        let closing = self.shutdown.closing.clone();
         tokio::spawn(closing.run_until_cancelled_owned(Arc::new(self).accept(listener)));
         Ok(bound)
     }
@@ -58,15 +61,16 @@ impl Server {
                     continue;
                 }
             };
-            // Closing at once spares the API server its timeout.
+            // Over the limit, the connection is closed at once, so that the API server does not
+            // wait for its timeout.
             let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
-                self.metrics.refused(Refusal::Overloaded);
+                self.metrics.refused(RefusalReason::Overloaded);
                 continue;
             };
             let server = Arc::clone(&self);
-            self.drain.connections.spawn(async move {
-                if let Err(error) = server.converse(stream).await {
-                    server.metrics.refused(Refusal::Handshake);
+            self.shutdown.connections.spawn(async move {
+                if let Err(error) = server.handle_connection(stream).await {
+                    server.metrics.refused(RefusalReason::Handshake);
                     tracing::debug!(error = format!("{error:#}"), "a TLS handshake failed");
                 }
                 drop(slot);
@@ -74,7 +78,7 @@ impl Server {
         }
     }
 
-    async fn converse(&self, stream: TcpStream) -> Result<()> {
+    async fn handle_connection(&self, stream: TcpStream) -> Result<()> {
         stream.set_nodelay(true)?;
         match &self.tls {
             None => connection::serve(self, stream).await,

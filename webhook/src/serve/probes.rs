@@ -1,4 +1,4 @@
-//! The plain port: health, readiness and metrics.
+//! The port without TLS: health, readiness and metrics.
 
 use std::sync::Arc;
 
@@ -9,17 +9,17 @@ use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
+use super::shutdown::GracefulShutdown;
 use crate::cache::Cache;
 use crate::certs::Tls;
 use crate::metrics::Metrics;
-use crate::serve::Drain;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(crate) struct Probes {
     pub(crate) tls: Arc<Tls>,
     pub(crate) cache: Option<Arc<Cache>>,
-    pub(crate) drain: Arc<Drain>,
+    pub(crate) shutdown: Arc<GracefulShutdown>,
     pub(crate) metrics: Arc<Metrics>,
 }
 
@@ -33,9 +33,10 @@ impl Probes {
     }
 }
 
-/// A stale cache leaves a replica ready: it can still answer, and its peers are no better off.
+/// A replica with a stale cache stays ready. It can still judge each object alone, and the other
+/// replicas probably have the same trouble with the API server.
 async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, &'static str) {
-    let obstacle = if probes.drain.has_begun() {
+    let reason = if probes.shutdown.has_begun() {
         "stopping\n"
     } else if probes.tls.acceptor().is_none() {
         "no certificate yet\n"
@@ -44,7 +45,7 @@ async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, &'static str) 
     } else {
         return (StatusCode::OK, "ok\n");
     };
-    (StatusCode::SERVICE_UNAVAILABLE, obstacle)
+    (StatusCode::SERVICE_UNAVAILABLE, reason)
 }
 
 async fn metrics(State(probes): State<Arc<Probes>>) -> Result<impl IntoResponse, StatusCode> {

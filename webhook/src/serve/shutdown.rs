@@ -14,18 +14,18 @@ use tokio_util::task::TaskTracker;
 /// With no request for this long, the endpoint is taken to be gone.
 const QUIET: Duration = Duration::from_secs(5);
 /// These two add up to less than the default grace period of 30 s.
-const LONGEST_DRAIN: Duration = Duration::from_secs(20);
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const LAST_REQUESTS: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub(crate) struct Drain {
+pub(crate) struct GracefulShutdown {
     begun: AtomicBool,
     request: Notify,
     pub(super) closing: CancellationToken,
     pub(super) connections: TaskTracker,
 }
 
-impl Drain {
+impl GracefulShutdown {
     pub(crate) fn has_begun(&self) -> bool {
         self.begun.load(Ordering::Relaxed)
     }
@@ -38,7 +38,7 @@ impl Drain {
     pub(crate) async fn run(&self) {
         self.begun.store(true, Ordering::Relaxed);
         let quiet = async { while timeout(QUIET, self.request.notified()).await.is_ok() {} };
-        if timeout(LONGEST_DRAIN, quiet).await.is_err() {
+        if timeout(LONGEST_WAIT, quiet).await.is_err() {
             tracing::warn!("stopping although requests still arrive");
         }
         self.closing.cancel();

@@ -21,7 +21,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use super::*;
-use crate::certs::Issued;
+use crate::certs::IssuedCertificate;
 use crate::reload::Reloader;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -40,40 +40,40 @@ type Stream = TlsStream<TcpStream>;
 /// Answers each request with the length of its body.
 struct Fixture {
     address: SocketAddr,
-    issued: Issued,
+    issued: IssuedCertificate,
     folder: TempDir,
     files: Reloader,
     tls: Arc<Tls>,
-    drain: Arc<Drain>,
+    shutdown: Arc<GracefulShutdown>,
     metrics: Arc<Metrics>,
 }
 
 impl Fixture {
     async fn start(limits: Limits) -> Self {
         async fn measure(
-            State(intake): State<Arc<Intake>>,
+            State(body_reader): State<Arc<BodyReader>>,
             body: Body,
         ) -> Result<String, Response> {
-            Ok(format!("read {}.", intake.receive(body).await?.bytes.len()))
+            Ok(format!("read {}.", body_reader.receive(body).await?.bytes.len()))
         }
         let (metrics, folder) = (Arc::new(Metrics::new()), TempDir::new().unwrap());
-        let issued = Issued::new("localhost", Timestamp::now()).unwrap();
+        let issued = IssuedCertificate::new("localhost", Timestamp::now()).unwrap();
         save(&folder, &issued.certificate, &issued.key);
         let tls = Tls::new(Arc::clone(&metrics));
         let files =
             tls.serve_files(&folder.path().join("crt"), &folder.path().join("key")).unwrap();
-        let intake = Intake::new(limits, Arc::clone(&metrics));
-        let router = Router::new().route("/", post(measure)).with_state(Arc::clone(&intake));
-        let drain = Arc::<Drain>::default();
+        let body_reader = BodyReader::new(limits, Arc::clone(&metrics));
+        let router = Router::new().route("/", post(measure)).with_state(Arc::clone(&body_reader));
+        let shutdown = Arc::<GracefulShutdown>::default();
         let server = Server {
-            router: intake.guard(router),
+            router: body_reader.limit_requests(router),
             tls: Some(Arc::clone(&tls)),
             limits,
-            drain: Arc::clone(&drain),
+            shutdown: Arc::clone(&shutdown),
             metrics: Arc::clone(&metrics),
         };
         let address = server.start(([127, 0, 0, 1], 0).into()).await.unwrap();
-        Self { address, issued, folder, files, tls, drain, metrics }
+        Self { address, issued, folder, files, tls, shutdown, metrics }
     }
 
     fn client(&self, identity: Option<&CertifiedKey<rcgen::KeyPair>>) -> ClientConfig {
@@ -258,21 +258,21 @@ async fn large_bodies_share_a_budget_and_cannot_crowd_out_small_ones() {
 async fn while_draining_it_answers_and_sends_clients_elsewhere() {
     let server = Fixture::start(PATIENT).await;
     let mut open = server.send("").await;
-    let mut draining = Box::pin(server.drain.run());
-    assert!(futures::poll!(&mut draining).is_pending());
+    let mut is_shutting_down = Box::pin(server.shutdown.run());
+    assert!(futures::poll!(&mut is_shutting_down).is_pending());
     write(&mut open, &request(1, 1)).await;
     let answer = read_to_hang_up(&mut open).await;
     assert!(answer.contains("connection: close") && answer.ends_with("read 1."), "{answer}");
     assert!(server.answers(server.client(None)).await);
-    draining.await;
+    is_shutting_down.await;
     assert!(!server.answers(server.client(None)).await);
 }
 
 #[tokio::test]
 async fn a_new_pair_is_served_and_a_bad_one_is_not() {
     let mut server = Fixture::start(PATIENT).await;
-    let next = Issued::new("localhost", Timestamp::now()).unwrap();
-    let expired = Issued::new("localhost", Timestamp::UNIX_EPOCH).unwrap();
+    let next = IssuedCertificate::new("localhost", Timestamp::now()).unwrap();
+    let expired = IssuedCertificate::new("localhost", Timestamp::UNIX_EPOCH).unwrap();
     let old_key = server.issued.key.clone();
     for (certificate, key) in [
         (next.certificate.as_str(), old_key.as_str()),

@@ -14,13 +14,13 @@ use tower::ServiceExt;
 use super::*;
 use crate::settings::Settings;
 
-struct Hook(Arc<Gate>);
+struct Hook(Arc<Reviewer>);
 
 impl Hook {
     fn new(mode: Mode, config: &str, cache: Option<Cache>) -> Self {
         let mut settings = Settings::default();
         settings.config = Arc::new(read_typed(config.as_bytes()).unwrap());
-        Self(Arc::new(Gate {
+        Self(Arc::new(Reviewer {
             mode,
             own_namespace: Some("guard".to_owned()),
             settings: tokio::sync::watch::channel(settings).1,

@@ -9,7 +9,7 @@ fn answers_a_real_review_in_the_form_that_the_api_server_demands() {
         "response": {"uid": review["request"]["uid"], "allowed": true},
     });
     assert_eq!((status, text), (StatusCode::OK, expected.to_string()));
-    assert_eq!(review::uid(review.to_string().as_bytes()), review["request"]["uid"]);
+    assert_eq!(wire::uid(review.to_string().as_bytes()), review["request"]["uid"]);
     for name in ["deployment-create", "deployment-update"] {
         assert_eq!(
             Hook::enforcing().ask("/validate", &recorded(name)).outcome(),
@@ -51,7 +51,7 @@ fn very_many_values_are_admitted_unchecked_but_long_text_is_judged() {
     let with = |value| merged(blocking_budget(), json!({"padding": value}));
     let reply = Hook::enforcing().create(&with(json!(vec![0; 50_000])));
     assert_eq!((&reply.0["uid"], &reply.0["allowed"]), (&json!("one"), &json!(true)));
-    assert_eq!(reply.warnings(), [wording::too_intricate()]);
+    assert_eq!(reply.warnings(), [wording::too_many_values()]);
     let reply = Hook::enforcing().create(&with(json!("\"[,".repeat(200_000))));
     assert_eq!(reply.outcome(), "denied pdb-blocks-eviction");
 }
