@@ -13,14 +13,16 @@ use crate::bare;
 use crate::timing::{json_of, medians, milliseconds};
 
 /// Copies the files that hold only manifests and need no renderer, so that every program reads the same.
-fn plain_files(quick: bool) -> Result<(TempDir, String)> {
+pub(crate) fn plain_files(quick: bool) -> Result<(TempDir, String)> {
     let corpus = shared_dir().join("corpus");
     let copy = tempfile::tempdir()?;
     let (mut files, mut size) = (0, 0);
     for path in bare::files_under(&corpus)?.iter().step_by(if quick { 40 } else { 1 }) {
         let mut bytes = fs::read(path)?;
         // The bare parser needs the final newline that kubectl and the linter supply.
-        bytes.extend((!bytes.ends_with(b"\n")).then_some(b'\n'));
+        if !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
         if is_plain_manifest(path, &bytes) {
             let target = copy.path().join("corpus").join(path.strip_prefix(&corpus)?);
             fs::create_dir_all(target.parent().context("a file has a folder")?)?;

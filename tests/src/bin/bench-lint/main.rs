@@ -1,9 +1,11 @@
-//! Measures the linter beside its peers, beside its parser, as a hook, and at scale.
+//! Measures the linter beside its release, beside its peers, beside its parser, as a hook, and at scale.
 #![allow(clippy::print_stdout)]
 
 mod bare;
 mod corpus;
 mod hook;
+mod release;
+mod renders;
 mod scale;
 mod timing;
 
@@ -15,12 +17,15 @@ use clap::{Parser, ValueEnum};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Prints Markdown tables. Needs ../shared, and conftest, checkov and GNU time on PATH.
+/// Prints Markdown tables. Needs ../shared, and helm, kustomize, conftest, checkov and GNU time on PATH.
 #[derive(Parser)]
 struct Args {
     /// Small inputs and few runs, to see that it works
     #[arg(long)]
     quick: bool,
+    /// The linter as it was released, for the table `release`
+    #[arg(long, env = "SEAWORTHY_RELEASED")]
+    released: Option<PathBuf>,
     /// The tables to print [default: all]
     tables: Vec<Table>,
     /// Only run the parser over this folder, as the baseline's own process
@@ -30,6 +35,7 @@ struct Args {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Table {
+    Release,
     Peers,
     Parser,
     Hook,
@@ -42,10 +48,14 @@ fn main() -> anyhow::Result<()> {
         return bare::parse_folder(folder).map(|events| println!("{events}"));
     }
     let tables = if args.tables.is_empty() { Table::value_variants() } else { &args.tables };
-    tables.iter().try_for_each(|table| match table {
-        Table::Peers => corpus::beside_peers(args.quick),
-        Table::Parser => corpus::beside_parser(args.quick),
-        Table::Hook => hook::one_file(args.quick),
-        Table::Scale => scale::growth(args.quick),
-    })
+    for table in tables {
+        match table {
+            Table::Release => release::compare(args.released.as_deref(), args.quick)?,
+            Table::Peers => corpus::beside_peers(args.quick)?,
+            Table::Parser => corpus::beside_parser(args.quick)?,
+            Table::Hook => hook::one_file(args.quick)?,
+            Table::Scale => scale::growth(args.quick)?,
+        }
+    }
+    Ok(())
 }

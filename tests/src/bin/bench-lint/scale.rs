@@ -47,18 +47,23 @@ spec:
     )
 }
 
-type Layout = fn(&Path, usize) -> std::io::Result<()>;
+/// Writes this many workloads into a folder.
+pub(crate) type Layout = fn(&Path, usize) -> std::io::Result<()>;
+
+pub(crate) const LAYOUTS: [(&str, Layout); 2] =
+    [("one file", one_file), ("a file each", many_files)];
 
 fn one_file(folder: &Path, count: usize) -> std::io::Result<()> {
     fs::write(folder.join("all.yaml"), (0..count).map(workload_with_budget).collect::<String>())
 }
 
 fn many_files(folder: &Path, count: usize) -> std::io::Result<()> {
-    (0..count).try_for_each(|number| {
+    for number in 0..count {
         let team = folder.join(format!("team-{}", number / 100));
         fs::create_dir_all(&team)?;
-        fs::write(team.join(format!("app-{number}.yaml")), workload_with_budget(number))
-    })
+        fs::write(team.join(format!("app-{number}.yaml")), workload_with_budget(number))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn growth(quick: bool) -> Result<()> {
@@ -70,7 +75,7 @@ pub(crate) fn growth(quick: bool) -> Result<()> {
     println!(
         "| Layout | Workloads | Time | Times the smaller | Peak memory |\n|---|--:|--:|--:|--:|"
     );
-    for (name, layout) in [("one file", one_file as Layout), ("a file each", many_files)] {
+    for (name, layout) in LAYOUTS {
         let mut base = None;
         for count in [small, small * 10] {
             let Measured { wall, peak_bytes, .. } = median_run(layout, count, runs)?;

@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-/// The median time of each command. They take turns, so that a busy moment slows them all alike.
+/// The median time of each command. They take turns, so that a busy moment slows them all alike,
+/// and each round starts with a different one, so that none always finds the caches warm.
 pub(crate) fn medians<const N: usize>(
     runs: usize,
-    mut commands: [&mut Command; N],
+    commands: [&mut Command; N],
 ) -> Result<[Duration; N]> {
     let mut times = [(); N].map(|()| Vec::new());
-    for _ in 0..runs {
-        for (command, times) in commands.iter_mut().zip(&mut times) {
-            times.push(once(command)?.0);
+    for round in 0..runs {
+        for turn in 0..N {
+            let index = (round + turn) % N;
+            times[index].push(once(commands[index])?.0);
         }
     }
     Ok(times.map(|mut times| {
