@@ -33,6 +33,7 @@ fn open(page: &Path, action: &[OsString]) -> Result<String> {
         "--disable-sync",
     ]);
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
+    #[cfg(unix)]
     if rustix::process::geteuid().is_root() {
         // Chromium refuses to start its sandbox as root.
         chromium.arg("--no-sandbox");

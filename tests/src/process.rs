@@ -8,7 +8,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process};
 
 use crate::programs::tool;
 
@@ -25,8 +24,15 @@ impl Running {
     }
 
     /// Sends SIGTERM, as the kubelet does to stop a container.
+    #[cfg(unix)]
     pub fn terminate(&self) -> Result<()> {
+        use rustix::process::{Pid, Signal, kill_process};
         Ok(kill_process(Pid::from_child(&self.0), Signal::TERM)?)
+    }
+
+    #[cfg(not(unix))]
+    pub fn terminate(&self) -> Result<()> {
+        bail!("only Unix has SIGTERM")
     }
 }
 

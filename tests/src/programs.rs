@@ -26,7 +26,7 @@ pub fn example(name: &str) -> Command {
 pub fn tool(name: &str) -> Command {
     let path = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&path)
-        .map(|folder| folder.join(name))
+        .map(|folder| folder.join(format!("{name}{}", env::consts::EXE_SUFFIX)))
         .find(|candidate| candidate.is_file());
     Command::new(
         found.unwrap_or_else(|| {

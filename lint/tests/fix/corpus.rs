@@ -24,12 +24,15 @@ fn kubectl_reads(file: &Path) -> Option<Vec<Value>> {
         .env("KUBECONFIG", "/dev/null")
         .output()
         .expect("kubectl is on PATH");
+    if !output.status.success() {
+        return None;
+    }
     let objects = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-    objects.collect::<Result<_, _>>().ok().filter(|_| output.status.success())
+    objects.collect::<Result<_, _>>().ok()
 }
 
 #[test]
-#[ignore = "needs kubectl, kustomize and the shared corpus"]
+#[ignore = "needs ../shared, kubectl and kustomize"]
 fn kubectl_reads_every_fixed_file_and_a_second_run_changes_nothing() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
     let (original, folder) = (files(&corpus), Folder::with(""));
@@ -47,13 +50,16 @@ fn kubectl_reads_every_fixed_file_and_a_second_run_changes_nothing() {
     assert!(fixed.keys().eq(original.keys()), "files came or went");
     let changed: Vec<_> =
         fixed.iter().filter(|(name, content)| original[*name] != **content).collect();
-    assert!(changed.len() >= 20, "only {} files were fixed", changed.len());
-    changed.par_iter().for_each(|(name, content)| {
-        if kubectl_reads(&corpus.join(name)).is_some() {
-            let documents = read_documents(content).unwrap();
-            let ours = documents.iter().map(|document| document.root().to_json()).collect();
-            assert!(kubectl_reads(&copy.join(name)) == Some(ours), "{}", name.display());
-        }
+    // A file that kubectl refused before the fix, such as a patch, says nothing about the fix.
+    let readable: Vec<_> = changed
+        .par_iter()
+        .filter(|(name, _)| kubectl_reads(&corpus.join(name)).is_some())
+        .collect();
+    assert_eq!((changed.len(), readable.len()), (53, 53), "files fixed, and of those compared");
+    readable.par_iter().for_each(|(name, content)| {
+        let documents = read_documents(content).unwrap();
+        let ours = documents.iter().map(|document| document.root().to_json()).collect();
+        assert!(kubectl_reads(&copy.join(name)) == Some(ours), "{}", name.display());
     });
     for (name, content) in fix() {
         assert!(content == fixed[&name], "{} changed again", name.display());

@@ -1,12 +1,11 @@
 //! The fixes of the rules, alone and together.
 
-use std::fs;
-use std::path::Path;
-
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
+use seaworthy_builders::yaml::blocks_under;
 use seaworthy_document::yaml::read_documents;
+use seaworthy_policies::Rule;
 use serde_json::Value;
 
 use crate::{Folder, stderr};
@@ -16,49 +15,79 @@ const EVERY_FIX: [&str; 4] = ["--fix", "--unsafe-fixes", "--min-severity", "note
 /// The bad example on a rule's page.
 #[derive(Debug, Clone)]
 struct Example {
-    rule: String,
-    manifests: String,
-    profiles: Option<String>,
+    rule: &'static str,
+    manifests: &'static str,
+    profiles: Option<&'static str>,
 }
 
 fn examples() -> Vec<Example> {
-    let rules = Path::new(env!("CARGO_MANIFEST_DIR")).join("../policies/src/rules");
-    let files = ignore::WalkBuilder::new(rules).sort_by_file_path(Path::cmp).build().flatten();
-    let example = |page: &Path| {
-        let text = fs::read_to_string(page).ok()?;
-        let bad = text.split_once("## Bad")?.1.split_once("## Good")?.0;
-        let mut blocks = bad.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
-        Some(Example {
-            rule: page.file_stem()?.to_str()?.replace('_', "-"),
-            manifests: blocks.next()?.to_owned(),
-            profiles: blocks.next().map(str::to_owned),
-        })
-    };
-    files.filter_map(|file| example(file.path())).collect()
+    let mut examples = Vec::new();
+    for rule in Rule::all() {
+        let blocks = blocks_under(rule.page(), "Bad");
+        examples.push(Example {
+            rule: rule.id(),
+            manifests: blocks[0],
+            profiles: blocks.get(1).copied(),
+        });
+    }
+    examples
 }
 
-fn fixable(folder: &Folder, flags: &[&str]) -> usize {
+fn findings(folder: &Folder, flags: &[&str]) -> Vec<Value> {
     let output = folder.lint(&[flags, &["--format", "json"]].concat());
     let report: Value = serde_json::from_slice(&output.stdout).expect("a report");
     assert_eq!(report["errors"], Value::Array(Vec::new()));
-    let findings = report["findings"].as_array().expect("findings");
-    findings.iter().filter(|finding| !finding["fix"].is_null()).count()
+    report["findings"].as_array().expect("findings").clone()
 }
+
+fn has_fix(finding: &Value) -> bool {
+    !finding["fix"].is_null()
+}
+
+/// The rules whose bad example has a fix.
+const FIXABLE: [&str; 18] = [
+    "api-version-removed",
+    "client-burst-below-qps",
+    "client-qps-low",
+    "client-qps-workers-mismatch",
+    "env-duplicate",
+    "hpa-replicas-conflict",
+    "limit-below-startup-peak",
+    "liveness-kills-startup",
+    "pdb-blocks-eviction",
+    "pdb-invalid",
+    "pdb-unhealthy-pods-stuck",
+    "quantity-suspicious",
+    "resources-misspelt",
+    "rollout-deadlock",
+    "scale-down-blocked",
+    "spread-key-unknown",
+    "spread-selector-mismatch",
+    "spread-too-strict",
+];
 
 #[test]
 fn each_fix_cures_its_rules_example() {
-    let mut cured = 0;
+    let mut cured = Vec::new();
     for Example { rule, manifests, profiles } in examples() {
-        let folder = Folder::with(&manifests);
-        folder.write("profiles.yaml", profiles.as_deref().unwrap_or("version: 1"));
-        let flags = ["--select", &rule, "--profiles", "profiles.yaml"];
-        if fixable(&folder, &flags) > 0 {
-            let output = folder.lint(&[&flags[..], &EVERY_FIX].concat());
-            assert_eq!(fixable(&folder, &flags), 0, "{rule}: {}", stderr(&output));
-            cured += 1;
+        let folder = Folder::with(manifests);
+        folder.write("profiles.yaml", profiles.unwrap_or("version: 1"));
+        let flags = ["--select", rule, "--profiles", "profiles.yaml"];
+        let (fixable, others): (Vec<_>, Vec<_>) =
+            findings(&folder, &flags).into_iter().partition(has_fix);
+        if fixable.is_empty() {
+            continue;
         }
+        let output = folder.lint(&[&flags[..], &EVERY_FIX].concat());
+        // A finding that stays is not cured, even if it no longer offers a fix.
+        for left in findings(&folder, &flags) {
+            let had_no_fix = others.iter().any(|other| other["fingerprint"] == left["fingerprint"]);
+            assert!(had_no_fix, "{rule} still finds {left:#}\n{}", stderr(&output));
+        }
+        cured.push(rule);
     }
-    assert!(cured >= 15, "only {cured} examples have a fix");
+    cured.sort_unstable();
+    assert_eq!(cured, FIXABLE);
 }
 
 const BUDGET: &str = "\
@@ -116,7 +145,7 @@ proptest! {
         cases: 16, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default()
     })]
 
-    /// The examples share names and labels, so their findings and fixes meet.
+    /// The examples share names and labels, so in one file the fix for one can affect another.
     #[test]
     fn fixes_converge_to_the_same_objects_in_any_syntax(
         chosen in subsequence(examples(), 2..12),
@@ -128,7 +157,7 @@ proptest! {
             let folder = Folder::with(text.replace('\n', line_break));
             folder.lint(&EVERY_FIX);
             let fixed = folder.manifests();
-            assert_eq!(fixable(&folder, &EVERY_FIX), 0, "{fixed}");
+            assert!(!findings(&folder, &EVERY_FIX).iter().any(has_fix), "{fixed}");
             assert_eq!(folder.manifests(), fixed);
             assert_eq!(fixed.matches('\n').count(), fixed.matches(line_break).count());
             assert_eq!(fixed.matches("# kept").count(), text.matches("# kept").count());

@@ -19,15 +19,22 @@ fn rows(file: &str) -> Vec<Vec<String>> {
 #[test]
 fn every_expected_verdict_holds() {
     let rows = rows("expected.csv");
-    assert!(rows.len() > 100);
+    assert_eq!(rows.len(), 119);
     let mut wrong = Vec::new();
     for of_file in rows.chunk_by(|a, b| a[0] == b[0]) {
-        let line = format!("lint --format json --min-severity note {}", of_file[0][0]);
+        let file = &of_file[0][0];
+        let line = format!("lint --format json --min-severity note {file}");
         let run = Run::of(&mut command_in(&cases(), &line));
-        wrong.extend(of_file.iter().filter(|row| {
+        // Every rule is silent on a file that could not be read, so that must not pass unseen.
+        assert!(cases().join(file).exists(), "there is no {file}");
+        let names_input_errors = of_file.iter().any(|row| row[1] == "input-error");
+        assert!(names_input_errors || run.code != 2, "{file}: {}", run.remarks("errors"));
+        for row in of_file {
             let fires = if row[1] == "input-error" { run.code == 2 } else { run.fires(&row[1]) };
-            fires != (row[2] == "fires")
-        }));
+            if row[2] != if fires { "fires" } else { "silent" } {
+                wrong.push(row);
+            }
+        }
     }
     assert!(wrong.is_empty(), "these do not hold: {wrong:#?}");
 }
@@ -53,11 +60,13 @@ fn a_budget_is_reported_exactly_when_the_api_server_answered_429() {
         };
         let objects = [budget(&name, &setting), deployment(&name, row[0].parse().unwrap())];
         project.write(&format!("{name}.yaml"), objects.join("---\n"));
-        refused.extend((row[7] == "429").then_some(name));
+        if row[7] == "429" {
+            refused.push(name);
+        }
     }
     let findings = project.budgets("").list("findings");
     let reported: Vec<_> =
         findings.iter().map(|found| found["object"]["name"].as_str().unwrap()).collect();
-    assert!(!refused.is_empty() && refused.len() < rows.len());
+    assert_eq!((rows.len(), refused.len()), (161, 60));
     assert_eq!(reported, refused);
 }

@@ -10,7 +10,7 @@ fn warned() -> Project {
 }
 
 #[test]
-fn the_exit_code_follows_fail_on_and_trouble_wins() {
+fn the_exit_code_follows_fail_on_unless_input_is_broken() {
     let project = warned();
     for (arguments, code) in [
         ("", 1),
@@ -118,7 +118,9 @@ fn output_goes_to_a_file_when_asked() {
 fn rules_lists_every_rule_and_completions_know_the_flags() {
     let project = Project::of(&[]);
     let listed = project.run("rules").stdout;
-    seaworthy_policies::Rule::all().iter().for_each(|rule| assert_has(&listed, rule.id()));
+    for rule in seaworthy_policies::Rule::all() {
+        assert_has(&listed, rule.id());
+    }
     for shell in ["bash", "zsh", "fish"] {
         assert_has(&project.run(&format!("completions {shell}")).stdout, "min-severity");
     }

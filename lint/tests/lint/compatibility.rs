@@ -1,4 +1,6 @@
 //! Stored samples of what version 1 promised. A later release may add to these and never change them.
+//!
+//! The stored command lines are run by tests/tests/command_lines.rs, since some need real servers.
 
 use serde_json::Value;
 
@@ -11,16 +13,17 @@ fn run(line: &str) -> Run {
 /// Wording may improve, and fields may be added.
 fn assert_keeps(stored: &Value, now: &Value, path: &str) {
     match stored {
-        Value::Object(fields) => fields.iter().for_each(|(key, value)| {
-            assert!(now.get(key).is_some(), "{path}/{key} is gone");
-            assert_keeps(value, &now[key], &format!("{path}/{key}"));
-        }),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                assert!(now.get(key).is_some(), "{path}/{key} is gone");
+                assert_keeps(value, &now[key], &format!("{path}/{key}"));
+            }
+        }
         Value::Array(items) => {
             assert_eq!(Some(items.len()), now.as_array().map(Vec::len), "{path}");
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(at, item)| assert_keeps(item, &now[at], &format!("{path}/{at}")));
+            for (index, item) in items.iter().enumerate() {
+                assert_keeps(item, &now[index], &format!("{path}/{index}"));
+            }
         }
         _ if path.ends_with("/message") || path.ends_with("/help") => {
             assert!(now.is_string(), "{path}")
@@ -38,16 +41,4 @@ fn the_stored_config_baseline_and_profiles_give_the_stored_json() {
         &run.json(),
         "",
     );
-}
-
-#[test]
-fn every_stored_command_line_is_still_understood() {
-    for line in include_str!("version-1/command-lines.txt").lines() {
-        // Flags and their values are checked in order, so help comes only if all before it are known.
-        let run = run(&format!("{line} --help"));
-        assert_eq!(run.code, 0, "{line}: {}", run.stderr);
-    }
-    for unknown in ["lint --colour", "lint --format xml --fix"] {
-        assert_eq!(run(&format!("{unknown} --help")).code, 2, "{unknown}");
-    }
 }

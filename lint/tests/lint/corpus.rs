@@ -26,7 +26,8 @@ fn the_known_faults_are_found_at_their_lines() {
     assert!(places_of("spread-too-strict").iter().any(|found| found == karpenter));
     assert_eq!(places_of("pdb-overlap"), [""; 0]);
 
-    // The only faults of input are trees that were taken in part, and templates that kubectl refuses too.
+    // Input errors are expected only where the corpus holds part of a project, or a template that
+    // kubectl refuses too.
     for error in run.remarks("errors").lines() {
         let is_expected =
             error.contains("no such file or directory") || error.contains("{{ template }}");

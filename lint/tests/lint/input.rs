@@ -83,8 +83,11 @@ fn each_fault_has_its_line_and_the_rest_is_still_checked() {
     ];
     let project =
         Project::of(&[("all.yaml", &documents.join("---\n")), ("site.yaml", "{% if x %}\n")]);
+    let run = project.run("lint --format concise --select pdb-blocks-eviction . gone.yaml");
+    // Each operating system has its own words for a missing file.
+    let missing = File::open(project.path("gone.yaml")).unwrap_err().to_string();
     insta::assert_snapshot!(
-        project.run("lint --format concise --select pdb-blocks-eviction . gone.yaml").screen()
+        run.screen().replace(&missing, "No such file or directory (os error 2)")
     );
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use seaworthy_policies::Rule;
 use serde_json::Value;
 
 pub(crate) struct Project(tempfile::TempDir);
@@ -11,7 +12,9 @@ pub(crate) struct Project(tempfile::TempDir);
 impl Project {
     pub(crate) fn of(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 
@@ -37,7 +40,7 @@ impl Project {
         Run::of(&mut self.command(line))
     }
 
-    /// Lints for one rule, whose findings all these tests can provoke, with JSON output.
+    /// Lints with JSON output and only `pdb-blocks-eviction`, which a few lines of YAML can provoke.
     pub(crate) fn budgets(&self, arguments: &str) -> Run {
         self.run(&format!("lint --format json --select pdb-blocks-eviction {arguments}"))
     }
@@ -93,7 +96,10 @@ impl Run {
         self.list(name).iter().map(line).collect()
     }
 
+    /// Panics on a misspelt id, which would otherwise pass for a silent rule.
+    #[track_caller]
     pub(crate) fn fires(&self, rule: &str) -> bool {
+        assert!(Rule::all().iter().any(|known| known.id() == rule), "there is no rule {rule}");
         self.list("findings").iter().any(|finding| finding["rule"] == rule)
     }
 
@@ -101,7 +107,7 @@ impl Run {
         self.json()["summary"][name].as_u64().unwrap()
     }
 
-    /// What a person sees.
+    /// The exit code and both streams, for a snapshot.
     pub(crate) fn screen(&self) -> String {
         format!("exit {}\n--- stdout\n{}--- stderr\n{}", self.code, self.stdout, self.stderr)
     }

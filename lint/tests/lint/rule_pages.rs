@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use seaworthy_builders::yaml::blocks_under;
 use seaworthy_policies::{Config, Rule};
 
 use crate::project::{Project, Run, in_workspace};
 
 /// Lints the example under a heading: a manifest, perhaps followed by a profiles file.
 fn lint_example(rule: &Rule, heading: &str) -> Run {
-    let section = rule.page().split("\n## ").find(|section| section.starts_with(heading)).unwrap();
-    let mut blocks =
-        section.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let project = Project::of(&[("example.yaml", blocks.next().unwrap())]);
-    let profiles = blocks.next().map_or("", |profiles| {
-        project.write("profiles.yaml", profiles);
-        "--profiles profiles.yaml"
-    });
+    let blocks = blocks_under(rule.page(), heading);
+    let project = Project::of(&[("example.yaml", blocks[0])]);
+    let mut profiles = "";
+    if let Some(text) = blocks.get(1) {
+        project.write("profiles.yaml", text);
+        profiles = "--profiles profiles.yaml";
+    }
     project.run(&format!("lint --format json --min-severity note example.yaml {profiles}"))
 }
 
@@ -81,7 +81,9 @@ fn the_generated_docs_are_current() {
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         let _ = fs::remove_dir_all(docs.join("rules"));
         fs::create_dir_all(docs.join("rules")).unwrap();
-        pages.iter().for_each(|(name, text)| fs::write(docs.join(name), text).unwrap());
+        for (name, text) in &pages {
+            fs::write(docs.join(name), text).unwrap();
+        }
     }
     let stored = |name: &String| {
         fs::read_to_string(docs.join(name)).unwrap_or_default().replace("\r\n", "\n")

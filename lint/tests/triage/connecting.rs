@@ -43,14 +43,18 @@ impl Home {
         self.write(name, &content)
     }
 
-    /// With nothing of the real user's environment, so that no real cluster can be found.
+    /// The command gets none of the real user's environment, so that it cannot find a real cluster.
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = seaworthy();
         command
             .env_clear()
-            .env("HOME", self.folder.path())
+            .env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, self.folder.path())
             .current_dir(self.folder.path())
             .args(arguments);
+        // Windows cannot open a socket without this variable.
+        if let Some(root) = std::env::var_os("SystemRoot") {
+            command.env("SystemRoot", root);
+        }
         command
     }
 
@@ -161,7 +165,12 @@ fn errors_do_not_quote_credentials() {
     let said =
         trouble(&mut home.command(&["triage", "--cluster", "--kubeconfig", "broken"]), "broken: ");
     assert!(said.contains("line") && !said.contains("hunter2"), "{said}");
+}
 
+#[cfg(unix)]
+#[test]
+fn a_failed_credential_plugin_is_quoted_without_its_output() {
+    let home = Home::new();
     let plugin = "{exec: {apiVersion: client.authentication.k8s.io/v1, command: /bin/sh, interactiveMode: Never, \
                   args: [-c, 'echo hunter2; echo please sign in >&2; exit 3']}}";
     home.kubeconfig(".kube/config", plugin);

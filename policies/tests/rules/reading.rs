@@ -1,5 +1,6 @@
 //! Turning documents into the model.
 
+use seaworthy_builders::yaml::blocks_under;
 use seaworthy_document::Document;
 use seaworthy_policies::{Config, Context, Index, Object, Reading};
 use serde_json::Value;
@@ -58,20 +59,18 @@ fn any_value_in_any_field_gives_findings_or_problems_and_never_a_panic() {
             .flatten()
             .enumerate()
             .map(|(index, child)| (index.to_string(), child));
-        fields.chain(items).for_each(|(key, child)| pointers(child, format!("{at}/{key}"), all));
+        for (key, child) in fields.chain(items) {
+            pointers(child, format!("{at}/{key}"), all);
+        }
         all.push(at);
     }
     let odd = parse(
         "[null, '', é, '$(', -1, 0, 2147483647, 1e300, 2147483647%, -5%, 9Ei, 1n, [], [null], {}, {'': ''}, true]",
     );
-    let (config, mut random, mut checked) = (Config::default(), fastrand::Rng::with_seed(1), 0);
+    let (config, mut random) = (Config::default(), fastrand::Rng::with_seed(1));
     for rule in seaworthy_policies::Rule::all() {
-        let example = rule
-            .page()
-            .split("```yaml\n")
-            .nth(1)
-            .and_then(|rest| rest.split("```").next())
-            .unwrap();
+        let example = blocks_under(rule.page(), "Bad")[0];
+        let mut findings = 0;
         let originals: Vec<_> = seaworthy_document::yaml::read_documents(example.as_bytes())
             .unwrap()
             .iter()
@@ -79,20 +78,21 @@ fn any_value_in_any_field_gives_findings_or_problems_and_never_a_panic() {
             .collect();
         for _ in 0..150 {
             let mut values = originals.clone();
-            let (victim, mut all) = (&mut values[random.usize(..originals.len())], Vec::new());
-            pointers(victim, String::new(), &mut all);
-            *victim.pointer_mut(&random.choice(all).unwrap()).unwrap() =
+            let (changed, mut all) = (&mut values[random.usize(..originals.len())], Vec::new());
+            pointers(changed, String::new(), &mut all);
+            *changed.pointer_mut(&random.choice(all).unwrap()).unwrap() =
                 random.choice(odd.as_array().unwrap()).unwrap().clone();
             let index: Index = values
                 .iter()
                 .filter_map(|value| reading(value).object)
                 .map(std::sync::Arc::new)
                 .collect();
-            checked += index
+            findings += index
                 .objects()
                 .map(|object| Context::new(&index, &config).review(object).len())
                 .sum::<usize>();
         }
+        // Otherwise the changes broke every object before a rule could see it.
+        assert_ne!(findings, 0, "{}", rule.id());
     }
-    assert!(checked > 1000, "the examples still give findings: {checked}");
 }

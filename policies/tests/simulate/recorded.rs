@@ -13,6 +13,7 @@ fn every_recorded_scenario_ends_as_it_did_and_in_the_same_words() {
     let table = fs::read_to_string(folder.join("expected.csv")).unwrap();
     let rows: Vec<Vec<_>> = table.lines().skip(1).map(|row| row.splitn(6, ',').collect()).collect();
     assert_eq!(rows.len(), 40);
+    let mut remedies = String::new();
     for row in rows {
         let [file, operation, outcome, pending, on_target, messages] = row[..] else {
             panic!("{row:?}")
@@ -23,21 +24,30 @@ fn every_recorded_scenario_ends_as_it_did_and_in_the_same_words() {
             "drain" => Event::Drain(target.into()),
             "rollout" => Event::Rollout(target.into()),
             "zone-loss" => Event::ZoneLoss(target.into()),
-            _ => Event::Apply,
+            "apply" => Event::Apply,
+            _ => panic!("there is no event {event}"),
         };
         let report =
             Cluster::default().with(fs::read_to_string(folder.join(file)).unwrap()).play(event);
         assert_eq!(result(&report), format!("{outcome} {pending}"));
-        if let Ok(pods) = on_target.parse::<usize>() {
-            assert_eq!(pods_on(&report, target), pods);
+        if !on_target.is_empty() {
+            assert_eq!(pods_on(&report, target).to_string(), on_target);
         }
-        if !report.outcome.passes() {
-            assert!(report.remedy.as_ref().is_some_and(|remedy| remedy.outcome.passes()));
+        if report.outcome.passes() {
+            assert_eq!(trouble(&report), "");
+        } else {
+            assert_ne!(messages, "", "the control plane's words are missing");
             for message in messages.trim_matches('"').replace("\"\"", "\"").split(" | ") {
                 assert_says(&trouble(&report), modelled_part(message));
             }
         }
+        for change in report.remedy.into_iter().flat_map(|remedy| remedy.changes) {
+            remedies += &format!("{file}: {change}\n");
+        }
     }
+    // A remedy is offered only if it passes in the simulator, so asserting that would prove nothing.
+    // This file is the simulator's own output, kept so that a lost or changed remedy shows.
+    assert_eq!(remedies, include_str!("scenarios/remedies.txt"), "\n{remedies}");
 }
 
 fn pods_on(report: &Report, target: &str) -> usize {
@@ -46,7 +56,8 @@ fn pods_on(report: &Report, target: &str) -> usize {
     hit.map(|node| node.pods.len()).sum()
 }
 
-/// The scheduler goes on to speak of resource claims and preemption.
+/// Cuts off what the simulator does not model: the cause of a failed sync, and what the scheduler
+/// says about resource claims and preemption.
 fn modelled_part(message: &str) -> &str {
     if message.starts_with("SyncFailed") {
         "SyncFailed"

@@ -163,7 +163,9 @@ impl ControlPlane {
                 names.push(name);
             }
         }
-        names.iter().for_each(|name| self.wait_for_node(name));
+        for name in &names {
+            self.wait_for_node(name);
+        }
         names
     }
 

@@ -15,7 +15,7 @@ use crate::process::{Running, free_port, wait_for};
 use crate::programs::{linter, tool};
 
 /// When every history begins: 2026-03-02 00:00 UTC.
-const EPOCH: i64 = 1_772_409_600;
+pub const EPOCH: i64 = 1_772_409_600;
 
 pub struct Prometheus {
     _server: Running,

@@ -46,8 +46,12 @@ impl Stage<'_> {
     fn apply(&self) -> Vec<Value> {
         let namespace = &self.scenario.namespace;
         self.api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
-        self.nodes().for_each(|node| drop(self.api.create("/api/v1/nodes", node)));
-        self.nodes().for_each(|node| self.cluster.wait_for_node(name(node)));
+        for node in self.nodes() {
+            self.api.create("/api/v1/nodes", node);
+        }
+        for node in self.nodes() {
+            self.cluster.wait_for_node(name(node));
+        }
         let account = self.path("v1", "serviceaccounts/default");
         wait_until("the ServiceAccount", || self.status("GET", &account, None) == 200);
         for object in self.scenario.objects.iter().filter(|object| object["kind"] != "Node") {
@@ -160,7 +164,9 @@ impl Stage<'_> {
             .to_vec();
         paths.extend([self.path("v1", "pods"), "/api/v1/nodes".to_owned()]);
         wait_until("the cluster to be empty", || {
-            paths.iter().for_each(|path| self.api.delete(&format!("{path}?gracePeriodSeconds=0")));
+            for path in &paths {
+                self.api.delete(&format!("{path}?gracePeriodSeconds=0"));
+            }
             paths.iter().all(|path| self.api.items(path).is_empty())
         });
     }

@@ -51,13 +51,15 @@ fn bare_pods(
     nodes: &[Value],
 ) -> Vec<Value> {
     let untainted = nodes.iter().filter(|node| node["spec"].is_null());
-    let mut homes = untainted.map(|node| node["metadata"]["name"].clone());
+    let mut node_names = untainted.map(|node| node["metadata"]["name"].clone());
     let pods = (1..=rng.u8(1..=3)).map(|number| {
         let mut pod =
             json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
         pod["metadata"]["name"] = json!(format!("{name}-{number}"));
-        if let Some(home) = homes.next().filter(|_| rng.bool()) {
-            pod["spec"]["nodeName"] = home;
+        if let Some(node_name) = node_names.next()
+            && rng.bool()
+        {
+            pod["spec"]["nodeName"] = node_name;
         }
         pod
     });

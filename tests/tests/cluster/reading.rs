@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::*;
 
-/// One more than a page of them.
+/// One more than fits on a page of a list.
 const CONFIG_MAPS: usize = 101;
 
 #[test]
@@ -90,7 +90,7 @@ fn owners_are_reported_and_not_their_pods(cluster: &ControlPlane, kubeconfig: &P
     assert_mentions(&report["notices"], &["cannot list secrets"]);
     assert_eq!(lint(kubeconfig, &["-n", "kube-public"]).0, [""; 0]);
 
-    // One who may see Secrets learns that cart's is missing.
+    // The administrator may list Secrets, and so learns that cart's is missing.
     let (found, _) = lint(&cluster.kubeconfig(), &["--select=reference-missing"]);
     assert!(
         found.len() == 1 && found[0].contains("Deployment/cart") && found[0].contains("envFrom/1"),
@@ -123,8 +123,11 @@ fn files_are_laid_over_the_cluster(cluster: &ControlPlane, kubeconfig: &Path) {
 fn it_is_a_kubectl_plugin(cluster: &ControlPlane, kubeconfig: &Path) {
     let plugins = cluster.dir().join("plugins");
     fs::create_dir(&plugins).expect("a folder");
-    std::os::unix::fs::symlink(linter().get_program(), plugins.join("kubectl-seaworthy"))
-        .expect("a link");
+    let plugin = plugins.join(format!("kubectl-seaworthy{}", env::consts::EXE_SUFFIX));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(linter().get_program(), plugin).expect("a link");
+    #[cfg(not(unix))]
+    fs::copy(linter().get_program(), plugin).expect("a copy");
     let kubectl = |arguments: &[&str]| {
         let mut command = tool("kubectl");
         command
@@ -239,7 +242,8 @@ fn hidden_kinds_are_named(cluster: &ControlPlane) {
     );
     assert_eq!(seaworthy(&tenant, &["simulate", "upgrade"]).code, Some(2));
 
-    // Every namespace, but no budgets: a rehearsal would be sure to pass.
+    // This role sees every namespace but no budgets. A simulation would then pass whatever the budgets
+    // say, so it must be refused.
     kubectl(
         cluster,
         &[

@@ -41,7 +41,9 @@ impl Repositories {
 
     #[track_caller]
     fn commit(&self, files: &[(&str, &str)], code: i32) -> String {
-        files.iter().for_each(|(name, text)| write(&self.0.path().join("app"), name, text));
+        for (name, text) in files {
+            write(&self.0.path().join("app"), name, text);
+        }
         expect_exit(0, &mut self.command("app", "git", "add ."));
         expect_exit(code, &mut self.command("app", "git", "commit --message=Change"))
     }

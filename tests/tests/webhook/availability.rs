@@ -18,7 +18,7 @@ const BUDGETS: &str = "/apis/policy/v1/namespaces/default/poddisruptionbudgets";
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 const CONFIG_LOADED: &str = r#"load_success{source="config"}"#;
 
-/// Repeats a request until it is finished with. The first failure fails the test.
+/// Repeats a request until `finish` is called. The first failure fails the test.
 struct Load {
     stop: Arc<AtomicBool>,
     sent: Arc<AtomicUsize>,
@@ -40,7 +40,7 @@ impl Load {
         Self { stop, sent, thread }
     }
 
-    /// Lets some more requests through first.
+    /// Waits for twenty more requests, so that some are sure to follow the last change, and then stops.
     fn finish(self) {
         let enough = self.sent.load(Ordering::Relaxed) + 20;
         wait_until("more requests", || {
@@ -71,16 +71,20 @@ fn no_request_fails_through_rotation_reload_restart_or_sigterm() {
     let programs = [webhook(), webhook()];
     let mut cluster =
         ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
-    // The long timeout keeps a busy machine from passing for a failure.
+    // The timeout is long so that a slow answer on a busy machine does not count as a failure.
     let installed = Installed::new(&cluster, &["--set=mode=enforce,admission.timeoutSeconds=30"]);
     let installed = Arc::new(installed);
     let replicas = programs.map(|program| installed.spawn(program));
-    replicas.iter().for_each(|replica| installed.route_to(replica));
+    for replica in &replicas {
+        installed.route_to(replica);
+    }
 
     let load = load_through(cluster.api());
     reload_config(&installed, &replicas);
     rotate_certificate(&cluster, &installed, &replicas);
-    load.into_iter().for_each(Load::finish);
+    for client in load {
+        client.finish();
+    }
 
     restart_api_server(&mut cluster, &installed, &replicas);
 
@@ -102,7 +106,9 @@ fn reload_config(installed: &Installed, replicas: &[Replica]) {
         assert!(denies(replica));
     }
     installed.write_file("seaworthy.yaml", "version: 1");
-    replicas.iter().for_each(|replica| replica.wait_for_metric(CONFIG_LOADED, 1.0));
+    for replica in replicas {
+        replica.wait_for_metric(CONFIG_LOADED, 1.0);
+    }
 }
 
 /// The API server keeps its connections, so each poll also shakes hands anew with both replicas,
@@ -120,7 +126,8 @@ fn rotate_certificate(cluster: &ControlPlane, installed: &Installed, replicas: &
     assert_eq!(bundle.matches("BEGIN CERTIFICATE").count(), 2);
 }
 
-/// The cluster changes before the replicas are likely to be back, which takes a new list to learn.
+/// The Deployments change as soon as the API server is back, most likely before the replicas have
+/// reconnected. They can then learn of the change only by listing again.
 fn restart_api_server(cluster: &mut ControlPlane, installed: &Installed, replicas: &[Replica; 2]) {
     let peers = replicas.each_ref().map(|replica| installed.peer(replica));
     let all_say = |name: &str, holds: &dyn Fn(&str) -> bool| {
@@ -152,12 +159,16 @@ fn restart_api_server(cluster: &mut ControlPlane, installed: &Installed, replica
         &deployment("after", 3).in_namespace("default").requests("10m", "64Mi"),
     );
 
-    replicas.iter().for_each(Replica::wait_until_current);
+    for replica in replicas {
+        replica.wait_until_current();
+    }
     wait_until("the cache to be right", || {
         all_say("after", &is_blocked)
             && all_say("before", &|text| !is_blocked(text) && !text.contains("alone"))
     });
-    load.into_iter().for_each(Load::finish);
+    for client in load {
+        client.finish();
+    }
 }
 
 fn terminate_the_leader(installed: &Installed, mut replicas: [Replica; 2], load: [Load; 3]) {
@@ -178,5 +189,7 @@ fn terminate_the_leader(installed: &Installed, mut replicas: [Replica; 2], load:
     wait_until("it to exit", || leader.process.try_wait().unwrap().is_some());
     assert!(leader.process.wait().unwrap().success());
     follower.wait_for_metric("audit_leader", 1.0);
-    load.into_iter().for_each(Load::finish);
+    for client in load {
+        client.finish();
+    }
 }

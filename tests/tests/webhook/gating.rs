@@ -20,7 +20,9 @@ fn the_chart_gates_applies_and_keeps_its_promises() {
     let cluster = ControlPlane::start();
     cluster.add_nodes(2, 1, "8", "32Gi");
     let old = [deployment("old", 2).requests("10m", "400m"), blocking_budget("default")];
-    old.iter().for_each(|object| cluster.apply(&object.to_string()));
+    for object in old {
+        cluster.apply(&object.to_string());
+    }
     let installed = Installed::new(&cluster, &["--wait"]);
     let replica = installed.spawn(program);
 
@@ -185,7 +187,9 @@ fn mutation_is_opt_in(cluster: &ControlPlane, installed: &Installed) {
 
 fn the_alerts_and_the_dashboard_query_real_metrics(replica: &Replica) {
     let text = replica.get("/metrics").unwrap();
-    for name in crate::chart::queried_metrics() {
+    let names = crate::chart::queried_metrics();
+    assert!(names.iter().any(|name| name == "reviews_total"), "{names:?}");
+    for name in names {
         assert!(text.contains(&format!("\nseaworthy_{name}")), "{name} is not in:\n{text}");
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use seaworthy_builders::yaml::blocks_under;
 use seaworthy_tests::control_plane::{ControlPlane, Options, wait_until};
 use seaworthy_tests::programs::{linter, webhook};
 use seaworthy_tests::webhook::Installed;
@@ -15,19 +16,50 @@ use crate::manifests::{Outcome, custom_kind, namespace};
 /// The kinds that the webhook both reviews and audits.
 const GATED: &str =
     "Deployment StatefulSet DaemonSet Job CronJob PodDisruptionBudget HorizontalPodAutoscaler";
-/// What else it has in view.
+/// The kinds that it only looks up.
 const SEEN: &str = "LimitRange PersistentVolumeClaim";
+
+/// The rules whose bad example can be compared. The other examples name a namespace, need a kind
+/// that is not listed above, or are refused by the API server before any webhook is called.
+const COMPARED: [&str; 23] = [
+    "cronjob-can-pile-up",
+    "heap-exceeds-limit",
+    "heap-unset",
+    "hpa-replicas-conflict",
+    "hpa-startup-flapping",
+    "hpa-without-requests",
+    "limit-below-startup-peak",
+    "liveness-kills-startup",
+    "pdb-blocks-eviction",
+    "pdb-missing",
+    "pdb-overlap",
+    "pdb-selects-nothing",
+    "pdb-unhealthy-pods-stuck",
+    "pdb-unscalable-owner",
+    "rollout-deadlock",
+    "scale-down-blocked",
+    "spread-key-unknown",
+    "spread-missing",
+    "spread-selector-mismatch",
+    "spread-selector-too-broad",
+    "spread-too-strict",
+    "startup-cpu-starved",
+    "startup-stalls-rollout",
+];
 
 /// The manifest under "Bad" on each rule's page, by rule id.
 fn bad_examples() -> Vec<(String, String)> {
-    let pages = fs::read_dir(workspace_dir().join("docs/rules")).unwrap();
-    let example = |path: &Path| {
-        let page = fs::read_to_string(path).unwrap();
-        let (bad, _) = page.split_once("## Bad")?.1.split_once("## Good")?;
-        let (manifest, _) = bad.split_once("```yaml\n")?.1.split_once("```")?;
-        Some((path.file_stem()?.to_str()?.to_owned(), manifest.to_owned()))
-    };
-    pages.filter_map(|entry| example(&entry.unwrap().path())).collect()
+    let mut examples = Vec::new();
+    for entry in fs::read_dir(workspace_dir().join("docs/rules")).unwrap() {
+        let path = entry.unwrap().path();
+        let rule = path.file_stem().unwrap().to_str().unwrap();
+        if rule != "README" {
+            let page = fs::read_to_string(&path).unwrap();
+            examples.push((rule.to_owned(), blocks_under(&page, "Bad")[0].to_owned()));
+        }
+    }
+    examples.sort();
+    examples
 }
 
 fn is_in_view(manifest: &str) -> bool {
@@ -57,11 +89,13 @@ fn a_manifest_and_its_stored_object_give_the_same_findings() {
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
     cluster.apply(&custom_kind("openreports.io", "v1alpha1", "Report").to_string());
-    let examples = bad_examples().into_iter().filter(|(_, manifest)| is_in_view(manifest));
-    // The API server refuses some faults itself, before any webhook hears of them.
-    let stored: Vec<_> =
-        examples.filter(|(rule, manifest)| store(&cluster, rule, manifest)).collect();
-    assert!(stored.len() >= 20, "only {} examples were stored", stored.len());
+    let mut stored = Vec::new();
+    for (rule, manifest) in bad_examples() {
+        if is_in_view(&manifest) && store(&cluster, &rule, &manifest) {
+            stored.push(rule);
+        }
+    }
+    assert_eq!(stored, COMPARED);
 
     let installed = Installed::new(&cluster, &["--set=admission.timeoutSeconds=30"]);
     let replica = installed.spawn(program);
@@ -69,7 +103,7 @@ fn a_manifest_and_its_stored_object_give_the_same_findings() {
     replica.wait_for_metric("self_check_success", 1.0);
     replica.wait_until_current();
     let mut differences = Vec::new();
-    for (rule, _) in &stored {
+    for rule in &stored {
         let file = cluster.dir().join(format!("{rule}.yaml"));
         let findings = lint(&file, rule);
         differences.extend(compare_audit(&cluster, rule, &findings));
@@ -91,7 +125,7 @@ fn differences(what: &str, linted: &BTreeSet<String>, served: &BTreeSet<String>)
     only_linted.chain(served.difference(linted).map(|it| format!("only in {what}: {it}"))).collect()
 }
 
-/// Every severity, by fingerprint and field.
+/// Compares findings of every severity with the audit's report, by fingerprint and field.
 fn compare_audit(cluster: &ControlPlane, rule: &str, findings: &[Value]) -> Vec<String> {
     let path = format!("/apis/openreports.io/v1alpha1/namespaces/{rule}/reports/seaworthy");
     wait_until(&path, || cluster.api().call("GET", &path, None).unwrap().status == 200);
@@ -111,7 +145,7 @@ fn compare_audit(cluster: &ControlPlane, rule: &str, findings: &[Value]) -> Vec<
     differences("the audit", &linted, &audited.collect())
 }
 
-/// Errors and warnings, word for word.
+/// Compares errors and warnings with what kubectl prints, word for word.
 fn compare_admission(
     cluster: &ControlPlane,
     rule: &str,

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use seaworthy_tests::control_plane::wait_until;
 use seaworthy_tests::programs::webhook;
-use seaworthy_tests::webhook::{Connection, Replica, SelfSigned, review_of};
+use seaworthy_tests::webhook::{Replica, SelfSigned, review_of};
 use serde_json::json;
 
 use crate::manifests::{With, blocking_budget, deployment};
@@ -55,14 +55,15 @@ fn a_bad_file_at_the_start_is_named_with_its_line_and_cause() {
     }
 }
 
-/// Together these clients send 360 MiB and never finish.
+/// Together these clients send 360 MiB and never finish. Memory is read from Linux's /proc.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_flood_of_large_slow_bodies_leaves_it_bounded_and_answering() {
     let certificate = SelfSigned::default();
     let replica = Replica::start(&mut alone(&certificate));
     let peer = certificate.peer(&replica);
     let before = replica.memory_mib("VmRSS");
-    let request = Connection::request(&vec![b' '; 6 << 20]);
+    let request = seaworthy_tests::webhook::Connection::request(&vec![b' '; 6 << 20]);
     let stall = |_| {
         let mut connection = peer.connect().unwrap();
         connection.send(&request[..request.len() - 1]).ok().map(|()| connection)

@@ -40,7 +40,9 @@ impl Population {
         let next = AtomicUsize::new(self.workloads);
         let write = || {
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            numbers.take_while(|number| *number < workloads).for_each(|number| self.add(number));
+            for number in numbers.take_while(|number| *number < workloads) {
+                self.add(number);
+            }
         };
         thread::scope(|scope| {
             for _ in 0..WRITERS {
