@@ -5,7 +5,7 @@ pub mod control_plane;
 pub mod process;
 pub mod programs;
 pub mod prometheus;
-pub mod rehearsal;
+pub mod scenario;
 pub mod webhook;
 
 pub use programs::{shared_dir, workspace_dir};

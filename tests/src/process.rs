@@ -62,19 +62,19 @@ pub fn free_port() -> Result<u16> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
 }
 
-/// Polls until `attempt` gives a value. Fails with `what` after `patience`.
+/// Polls until `attempt` gives a value. After `timeout` it fails, saying that it waited for `what`.
 pub fn wait_for<T>(
     what: &str,
-    patience: Duration,
+    timeout: Duration,
     mut attempt: impl FnMut() -> Option<T>,
 ) -> Result<T> {
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + timeout;
     loop {
         if let Some(value) = attempt() {
             return Ok(value);
         }
         if Instant::now() > deadline {
-            bail!("waited {patience:?} for {what}");
+            bail!("waited {timeout:?} for {what}");
         }
         thread::sleep(Duration::from_millis(100));
     }

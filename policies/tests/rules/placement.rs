@@ -79,7 +79,7 @@ fn a_broad_selector_is_fine_per_revision_or_for_one_pool() {
 }
 
 #[test]
-fn only_keys_that_look_well_known_are_doubted_without_nodes() {
+fn only_keys_that_look_well_known_are_reported_without_nodes() {
     for wrong in [
         "failure-domain.beta.kubernetes.io/zone",
         "kubernetes.io/zone",

@@ -6,7 +6,8 @@ fn apply(cluster: Cluster) -> Report {
     cluster.play(Event::Apply)
 }
 
-/// Where one more pod goes. Each node is tried first in turn, so that no lucky tie-break passes.
+/// The node that one more pod goes to. The nodes are offered in each order of rotation, so that a
+/// test cannot pass through a lucky tie-break.
 fn winner(nodes: &[String], others: &[String], pod: &str) -> String {
     let mut winners = (0..nodes.len()).map(|first| {
         let documents = nodes[first..].iter().chain(&nodes[..first]).chain(others);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use seaworthy_tests::control_plane::ControlPlane;
-use seaworthy_tests::rehearsal::{Observed, Predicted, Scenario, play};
+use seaworthy_tests::scenario::{Observed, Predicted, Scenario, play};
 
 #[derive(Parser)]
 struct Args {
@@ -40,7 +40,8 @@ struct Tally {
     covered: usize,
 }
 
-struct Referee {
+/// Gives what a control plane does with a scenario, from the recording if that has it.
+struct Observer {
     is_live: bool,
     cluster: Option<ControlPlane>,
     recorded: BTreeMap<u64, Observed>,
@@ -54,11 +55,11 @@ fn main() -> Result<()> {
         println!("# {}\n{}", scenario.operation.arguments().join(" "), scenario.manifest());
         return Ok(());
     }
-    let mut referee = Referee::new(&args)?;
+    let mut observer = Observer::new(&args)?;
     let (mut tallies, mut all) = (BTreeMap::<String, Tally>::new(), Tally::default());
     for seed in args.from..args.from + if args.quick { 5 } else { args.scenarios } {
         let scenario = Scenario::generate(seed);
-        let (predicted, observed) = referee.compare(seed, &scenario)?;
+        let (predicted, observed) = observer.compare(seed, &scenario)?;
         if !predicted.covers(&observed) {
             println!("seed {seed}, {:?}: {predicted:?}, but {observed:?}\n", scenario.operation);
         }
@@ -85,7 +86,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-impl Referee {
+impl Observer {
     fn new(args: &Args) -> Result<Self> {
         let (mut recorded, mut recording) = (BTreeMap::new(), None);
         if let Some(path) = &args.recording {
@@ -102,8 +103,11 @@ impl Referee {
         }
         let cluster = &*self.cluster.get_or_insert_with(ControlPlane::start);
         let mut live = None;
-        let observed =
-            play(cluster, scenario, || live = self.is_live.then(|| scenario.predict_live(cluster)));
+        let observed = play(cluster, scenario, || {
+            if self.is_live {
+                live = Some(scenario.predict_live(cluster));
+            }
+        });
         if let Some(file) = &mut self.recording {
             writeln!(file, "{}", serde_json::to_string(&(seed, &observed))?)?;
         }

@@ -9,7 +9,7 @@ use ureq::http::{HeaderMap, Request, Response};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use super::PATIENCE;
+use super::TIMEOUT;
 
 /// Clones share their connections.
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Api {
             .tls_config(tls)
             .proxy(None)
             .http_status_as_error(false)
-            .timeout_global(Some(PATIENCE))
+            .timeout_global(Some(TIMEOUT))
             .build();
         Self { agent: Arc::new(Mutex::new(config.new_agent())), url, token: token.to_owned() }
     }

@@ -11,6 +11,7 @@ mod servers;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -24,13 +25,13 @@ use crate::process::wait_for;
 use crate::programs::tool;
 
 /// How long anything may take, on a machine that is busy with other work.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const TIMEOUT: Duration = Duration::from_secs(180);
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Start no controller manager, scheduler or stand-in kubelet.
     pub api_server_only: bool,
-    /// Given after the harness's own flags, so they win.
+    /// These come after the harness's own flags, and so override them.
     pub api_server_flags: Vec<String>,
 }
 
@@ -201,10 +202,16 @@ impl ControlPlane {
     }
 }
 
-/// Polls until `done`, and panics after [`PATIENCE`].
+/// A lock for a test to hold while it runs a control plane. Several at once would starve a small machine.
+pub fn one_at_a_time() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Polls until `done`, and panics after [`TIMEOUT`].
 #[track_caller]
 pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
-    if let Err(error) = wait_for(what, PATIENCE, || done().then_some(())) {
+    if let Err(error) = wait_for(what, TIMEOUT, || done().then_some(())) {
         panic!("{error}");
     }
 }

@@ -8,12 +8,12 @@ use std::process::Stdio;
 use anyhow::{Result, anyhow};
 
 use super::credentials::Credentials;
-use super::{Api, Options, PATIENCE};
+use super::{Api, Options, TIMEOUT};
 use crate::process::{Running, wait_for};
 use crate::programs::tool;
 
-/// Unix sockets in the cluster's folder, which no other process can race for. etcd wants the
-/// shape of a host and a port, and takes that as the file's name.
+/// etcd listens on Unix sockets in the cluster's folder, so no other process can take its ports. It
+/// requires an address of the form `host:port`, and uses that text as the socket's file name.
 const ETCD_CLIENTS: &str = "unix://localhost:1";
 const ETCD_PEERS: &str = "unix://localhost:2";
 
@@ -35,7 +35,7 @@ impl Server {
 
     /// Fails with the end of the log if the server exits or is never ready.
     fn wait(mut self, mut ready: impl FnMut() -> bool) -> Result<Self> {
-        let waited = wait_for("it to serve", PATIENCE, || match self.process.try_wait() {
+        let waited = wait_for("it to serve", TIMEOUT, || match self.process.try_wait() {
             Ok(Some(status)) => Some(Err(anyhow!("it ended with {status}"))),
             _ => ready().then_some(Ok(())),
         });

@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::Value;
 
-use crate::control_plane::PATIENCE;
+use crate::control_plane::TIMEOUT;
 
 /// A server, the name that its certificate must have, and whom to trust.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ impl Peer {
     pub fn connect(&self) -> Result<Connection> {
         let mut socket = TcpStream::connect(self.address)?;
         socket.set_nodelay(true)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(TIMEOUT))?;
         let mut tls = ClientConnection::new(Arc::clone(&self.tls), self.host.clone().try_into()?)?;
         tls.complete_io(&mut socket)?;
         Ok(Connection(BufReader::new(StreamOwned::new(tls, socket))))

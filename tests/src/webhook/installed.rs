@@ -13,7 +13,7 @@ use super::{Peer, Replica};
 use crate::control_plane::{Api, ControlPlane, succeed};
 use crate::workspace_dir;
 
-/// The name of the release too.
+/// The namespace of the Helm release, which is also its name.
 pub const NAMESPACE: &str = "seaworthy";
 const MOUNT: &str = "/etc/seaworthy/config";
 const REGISTRATION: &str =
@@ -81,14 +81,14 @@ impl Installed {
         self.api.delete(&format!("{}/local-{}", slices(NAMESPACE), replica.address.port()));
     }
 
-    /// What the API server trusts now.
+    /// The certificates that the API server trusts for the webhook now.
     pub fn ca_bundle(&self) -> Vec<u8> {
         let registration = self.api.get(REGISTRATION);
         let bundle = registration["webhooks"][0]["clientConfig"]["caBundle"].as_str();
         STANDARD.decode(bundle.unwrap_or_default()).expect("base64")
     }
 
-    /// The replica as the API server would call it now.
+    /// A client that calls the replica by the name, and with the trust, that the API server has now.
     pub fn peer(&self, replica: &Replica) -> Peer {
         Peer::new(replica.address, "seaworthy.seaworthy.svc", &self.ca_bundle())
     }

@@ -73,12 +73,12 @@ impl Replica {
         wait_until(&format!("{series} to be {value}"), || self.metric(series) == value);
     }
 
-    /// Waits until no watch is behind.
+    /// Waits until every watch of the cluster is connected and up to date.
     pub fn wait_until_current(&self) {
         self.wait_for_metric("cache_age_seconds", 0.0);
     }
 
-    /// `VmRSS` or `VmHWM`, its peak.
+    /// Resident memory from Linux's /proc: `VmRSS` for now, or `VmHWM` for the peak.
     pub fn memory_mib(&self, field: &str) -> f64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
         let status = status.expect("a running process");

@@ -7,14 +7,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use seaworthy_tests::control_plane::{
-    Api, ControlPlane, Options, PATIENCE, Reply, has_condition, wait_until,
+    Api, ControlPlane, Options, Reply, TIMEOUT, has_condition, wait_until,
 };
 use serde_json::{Value, json};
 
 use crate::*;
 
 const FLOW_CONTROL: &str = "/apis/flowcontrol.apiserver.k8s.io/v1";
-/// The server waits three seconds for a version that never comes, and holds the seat meanwhile at no cost.
+/// A list that occupies a seat of its priority level without using CPU: the server waits three
+/// seconds for a resource version that never comes.
 const SLOW_LIST: &str =
     "/api/v1/pods?resourceVersion=999999999999&resourceVersionMatch=NotOlderThan";
 const CALLERS: usize = 3;
@@ -22,17 +23,18 @@ const CALLERS: usize = 3;
 #[test]
 #[ignore = "needs a control plane"]
 fn a_rejecting_level_is_named() {
-    let _turn = alone();
-    // So few seats in all that a level with one share gets one.
+    let _lock = one_at_a_time();
+    // The server has so few seats in all that a priority level with one share gets exactly one.
     let flags = ["--max-requests-inflight=100", "--max-mutating-requests-inflight=50"]
         .map(String::from)
         .into();
     let cluster =
         ControlPlane::start_with(Options { api_server_only: true, api_server_flags: flags });
     let kubeconfig = reader(&cluster);
-    let noisy = confined_client(&cluster, "noisy", json!({"type": "Reject"}));
+    let noisy = client_with_one_seat(&cluster, "noisy", json!({"type": "Reject"}));
     let queuing = json!({"queues": 1, "handSize": 1, "queueLengthLimit": 1});
-    let queued = confined_client(&cluster, "queued", json!({"type": "Queue", "queuing": queuing}));
+    let queued =
+        client_with_one_seat(&cluster, "queued", json!({"type": "Queue", "queuing": queuing}));
 
     let rejection = during_burst(&[&noisy], |rejection| {
         let mut level = Value::Null;
@@ -141,7 +143,7 @@ fn account(cluster: &ControlPlane, namespace: &str, name: &str) -> Api {
 }
 
 /// A ServiceAccount whose requests go to a level of their own, with one seat.
-fn confined_client(cluster: &ControlPlane, name: &str, when_full: Value) -> Api {
+fn client_with_one_seat(cluster: &ControlPlane, name: &str, when_full: Value) -> Api {
     let limited = json!({"nominalConcurrencyShares": 1, "borrowingLimitPercent": 0, "limitResponse": when_full});
     let level = json!({"metadata": {"name": format!("{name}-level")}, "spec": {"type": "Limited", "limited": limited}});
     cluster.api().create(&format!("{FLOW_CONTROL}/prioritylevelconfigurations"), &level);
@@ -165,7 +167,7 @@ fn during_burst<T>(clients: &[&Api], watch: impl FnOnce(Reply) -> T) -> T {
     let (stop, started) = (AtomicBool::new(false), Instant::now());
     let (sender, first) = mpsc::sync_channel(1);
     let call = |client: &Api| {
-        while !stop.load(Ordering::Relaxed) && started.elapsed() < PATIENCE {
+        while !stop.load(Ordering::Relaxed) && started.elapsed() < TIMEOUT {
             // A watch cache that is still starting answers 429 too, in JSON.
             if let Ok(reply) = client.call("GET", SLOW_LIST, None)
                 && reply.status == 429
@@ -181,11 +183,12 @@ fn during_burst<T>(clients: &[&Api], watch: impl FnOnce(Reply) -> T) -> T {
         for client in clients.iter().flat_map(|client| [*client; CALLERS]) {
             scope.spawn(|| call(client));
         }
-        watch(first.recv_timeout(PATIENCE).expect("the burst is rejected"))
+        watch(first.recv_timeout(TIMEOUT).expect("the burst is rejected"))
     })
 }
 
-/// The culprits, once this many levels are seen rejecting between triage's two looks.
+/// Runs triage until it reports this many priority levels as rejecting now, and gives its culprits.
+/// Triage reads the server's counters twice, so a rejection must fall between the two reads.
 fn wait_for_rejecting(kubeconfig: &Path, levels: usize) -> Value {
     let mut culprits = Value::Null;
     wait_until("triage to see rejections as they happen", || {

@@ -8,18 +8,13 @@ mod upgrade;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use seaworthy_builders::{With, budget, deployment};
-use seaworthy_tests::control_plane::{ControlPlane, has_condition, succeed, wait_until};
+use seaworthy_tests::control_plane::{
+    ControlPlane, has_condition, one_at_a_time, succeed, wait_until,
+};
 use seaworthy_tests::programs::{linter, workspace_dir};
 use serde_json::{Value, json};
-
-/// A control plane needs both cores of a small machine.
-fn alone() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Applies the manual's role as it is written there, and gives a kubeconfig that has nothing more.
 fn reader(cluster: &ControlPlane) -> PathBuf {
@@ -91,7 +86,7 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// `id Kind/name pointer` for each finding or culprit.
+/// A line `ID Kind/name pointer` for each finding or culprit. `id` is the field that holds the ID.
 fn traces(list: &Value, id: &str) -> Vec<String> {
     let trace = |item: &Value| {
         let object = &item["object"];

@@ -17,7 +17,7 @@ const CONFIG_MAPS: usize = 101;
 #[test]
 #[ignore = "needs a control plane"]
 fn a_cluster_is_linted_through_reads_alone() {
-    let _turn = alone();
+    let _lock = one_at_a_time();
     let audit = TempDir::new().unwrap();
     let (policy, log) = (audit.path().join("policy.yaml"), audit.path().join("audit.log"));
     let rules = "[{level: Metadata, userGroups: ['system:serviceaccounts:default'], omitStages: [RequestReceived]}]";

@@ -12,7 +12,7 @@ use crate::*;
 #[test]
 #[ignore = "needs a control plane"]
 fn each_kind_of_trouble_is_traced_to_its_object_and_field() {
-    let _turn = alone();
+    let _lock = one_at_a_time();
     let cluster = ControlPlane::start();
     cluster.add_nodes(3, 1, "4", "16Gi");
     let kubeconfig = reader(&cluster);
@@ -57,7 +57,7 @@ fn each_kind_of_trouble_is_traced_to_its_object_and_field() {
     );
 }
 
-/// The culprit with this trace, if there is one.
+/// The culprit whose line from [`traces`] is `trace`, or else all the culprits.
 fn find(kubeconfig: &Path, trace: &str) -> Result<Value, Value> {
     let culprits = seaworthy(kubeconfig, &["triage", "--format=json"]).json()["culprits"].take();
     let position = traces(&culprits, "cause").iter().position(|found| found == trace);
@@ -203,7 +203,7 @@ fn a_drain_failing_on_two_budgets(cluster: &ControlPlane, kubeconfig: &Path) {
     assert_mentions(&found, &["twice-a and twice-b"]);
 }
 
-/// node-a1, the whole of zone-a, is still cordoned.
+/// An earlier step left node-a1 cordoned, and it is the only node of zone-a.
 fn a_pod_pending_on_spread(cluster: &ControlPlane, kubeconfig: &Path) {
     apply(cluster, &[spread_over(sized_deployment("spread", 4), "topology.kubernetes.io/zone")]);
     wait_for_pods(cluster, "spread", 2, 2);

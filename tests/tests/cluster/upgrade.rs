@@ -1,4 +1,4 @@
-//! `simulate upgrade --cluster` foretells what draining the same cluster then does.
+//! `simulate upgrade --cluster` predicts what draining the same cluster then does.
 
 use std::fs;
 use std::path::Path;
@@ -12,8 +12,8 @@ const REPLICAS: usize = 3;
 
 #[test]
 #[ignore = "needs a control plane"]
-fn an_upgrade_goes_as_it_was_rehearsed() {
-    let _turn = alone();
+fn an_upgrade_goes_as_it_was_simulated() {
+    let _lock = one_at_a_time();
     let cluster = ControlPlane::start();
     let nodes = cluster.add_nodes(3, 1, "4", "16Gi");
     let kubeconfig = reader(&cluster);
@@ -22,16 +22,17 @@ fn an_upgrade_goes_as_it_was_rehearsed() {
     apply(&cluster, &[web.clone(), closed]);
     wait_for_budget(&cluster, "web", 3, 3);
 
-    assert_eq!(rehearse(&kubeconfig, &[]), ("blocked-429".into(), Some(1)));
+    assert_eq!(simulate(&kubeconfig, &[]), ("blocked-429".into(), Some(1)));
     assert!(refused_drain(&cluster, &nodes[0], "web").contains("would violate"));
     kubectl(&cluster, &["uncordon", &nodes[0]]);
 
-    // What if the budget were opened? Each emptied node still counts as a domain, so its pod waits.
+    // With a budget that allows an eviction, each drain ends. The drained node still counts as a
+    // topology domain, so the pod that replaces its own stays Pending.
     fs::write(cluster.dir().join("open.json"), open.to_string()).unwrap();
-    assert_eq!(rehearse(&kubeconfig, &["-f", "open.json"]), ("completes-pending".into(), Some(1)));
+    assert_eq!(simulate(&kubeconfig, &["-f", "open.json"]), ("completes-pending".into(), Some(1)));
     apply(&cluster, &[open]);
     wait_for_budget(&cluster, "web", 3, 3);
-    assert_eq!(rehearse(&kubeconfig, &[]), ("completes-pending".into(), Some(1)));
+    assert_eq!(simulate(&kubeconfig, &[]), ("completes-pending".into(), Some(1)));
     upgrade(&cluster, &nodes, 1);
 
     let mut tolerant = web;
@@ -41,12 +42,12 @@ fn an_upgrade_goes_as_it_was_rehearsed() {
     kubectl(&cluster, &["rollout", "status", "deployment/web", "--timeout=180s"]);
     wait_for_pods(&cluster, "web", REPLICAS, 0);
     wait_for_budget(&cluster, "web", 3, 3);
-    assert_eq!(rehearse(&kubeconfig, &[]), ("completes".into(), Some(0)));
+    assert_eq!(simulate(&kubeconfig, &[]), ("completes".into(), Some(0)));
     upgrade(&cluster, &nodes, 0);
 }
 
-/// The outcome and the exit code.
-fn rehearse(kubeconfig: &Path, files: &[&str]) -> (Value, Option<i32>) {
+/// Simulates an upgrade, and gives the outcome and the exit code.
+fn simulate(kubeconfig: &Path, files: &[&str]) -> (Value, Option<i32>) {
     let run = seaworthy(kubeconfig, &[&["simulate", "upgrade", "--format=json"], files].concat());
     (run.json()["outcome"].take(), run.code)
 }

@@ -1,9 +1,10 @@
 use std::collections::BTreeSet;
 
 use seaworthy_tests::control_plane::ControlPlane;
-use seaworthy_tests::rehearsal::{Scenario, play};
+use seaworthy_tests::scenario::{Scenario, play};
 
-/// Every event, passing and failing. No tie-break bears on these, so neither side can vary.
+/// These cover every event, passing and failing. Their outcomes do not depend on how the scheduler
+/// breaks ties, so the simulator and the control plane each give the same answer every time.
 const SEEDS: [u64; 8] = [0, 1, 4, 9, 13, 20, 24, 28];
 
 #[test]

@@ -1,6 +1,6 @@
 //! The audit's reports and metrics, and kinds that come, go or are forbidden.
 
-use seaworthy_tests::control_plane::{Api, ControlPlane, Options, wait_until};
+use seaworthy_tests::control_plane::{Api, ControlPlane, Options, one_at_a_time, wait_until};
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Installed, Replica};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ fn report(api: &Api, path: &str) -> Value {
 #[test]
 #[ignore = "needs a control plane and helm"]
 fn the_audit_follows_the_cluster_and_missing_kinds_only_degrade_it() {
-    let _turn = crate::turn();
+    let _lock = one_at_a_time();
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
     let api = cluster.api();
@@ -75,7 +75,7 @@ fn reports_are_written_only_when_they_change(cluster: &ControlPlane, replica: &R
     assert_eq!(worst["resources"][0]["name"], "blocking");
     assert_eq!(replica.metric(ERRORS), 1.0);
 
-    // Namespaces are audited in order, so once "zoo" has its report, "shop" has been seen again.
+    // Namespaces are audited in order of name, so once "zoo" has a report, "shop" has been audited again.
     assert_that!(kubectl(cluster, "label pdb/blocking team=a --namespace=shop"), succeeded);
     cluster.apply(&format!("{}\n{}", namespace("zoo", None), blocking_budget("zoo")));
     replica.wait_for_metric(ERRORS, 2.0);

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use seaworthy_tests::control_plane::{Api, ControlPlane, Options, wait_until};
+use seaworthy_tests::control_plane::{Api, ControlPlane, Options, one_at_a_time, wait_until};
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Installed, Replica, review_of};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ fn load_through(api: &Api) -> [Load; 3] {
 #[test]
 #[ignore = "needs a control plane and helm"]
 fn no_request_fails_through_rotation_reload_restart_or_sigterm() {
-    let _turn = crate::turn();
+    let _lock = one_at_a_time();
     let programs = [webhook(), webhook()];
     let mut cluster =
         ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });

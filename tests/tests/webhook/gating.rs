@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use seaworthy_tests::control_plane::{ControlPlane, succeed, wait_until};
+use seaworthy_tests::control_plane::{ControlPlane, one_at_a_time, succeed, wait_until};
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Installed, NAMESPACE, Replica};
 use seaworthy_tests::workspace_dir;
@@ -15,7 +15,7 @@ const BLOCKS: &str = "pdb-blocks-eviction";
 #[test]
 #[ignore = "needs a control plane and helm"]
 fn the_chart_gates_applies_and_keeps_its_promises() {
-    let _turn = crate::turn();
+    let _lock = one_at_a_time();
     let program = webhook();
     let cluster = ControlPlane::start();
     cluster.add_nodes(2, 1, "8", "32Gi");

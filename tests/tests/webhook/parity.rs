@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use seaworthy_builders::yaml::blocks_under;
-use seaworthy_tests::control_plane::{ControlPlane, Options, wait_until};
+use seaworthy_tests::control_plane::{ControlPlane, Options, one_at_a_time, wait_until};
 use seaworthy_tests::programs::{linter, webhook};
 use seaworthy_tests::webhook::Installed;
 use seaworthy_tests::workspace_dir;
@@ -85,7 +85,7 @@ const FILES_ONLY: &str = "hpa-replicas-conflict,object-duplicate,resources-missp
 #[test]
 #[ignore = "needs a control plane and helm"]
 fn a_manifest_and_its_stored_object_give_the_same_findings() {
-    let _turn = crate::turn();
+    let _lock = one_at_a_time();
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
     cluster.apply(&custom_kind("openreports.io", "v1alpha1", "Report").to_string());

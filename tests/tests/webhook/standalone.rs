@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::manifests::{With, blocking_budget, deployment};
 
-fn alone(certificate: &SelfSigned) -> Command {
+fn without_cluster(certificate: &SelfSigned) -> Command {
     let mut command = webhook();
     command.args(["--no-cluster", "--mode=enforce"]).args(certificate.flags());
     command
@@ -21,7 +21,7 @@ fn profiles_reload_and_a_broken_file_keeps_the_last_good_one() {
     let (certificate, folder) = (SelfSigned::default(), tempfile::tempdir().unwrap());
     let profiles = folder.path().join("profiles.yaml");
     fs::write(&profiles, "version: 1\nworkloads: []\n").unwrap();
-    let replica = Replica::start(alone(&certificate).arg("--profiles").arg(&profiles));
+    let replica = Replica::start(without_cluster(&certificate).arg("--profiles").arg(&profiles));
     let cart = deployment("cart", 2)
         .in_namespace("shop")
         .requests("10m", "64Mi")
@@ -46,7 +46,7 @@ fn a_bad_file_at_the_start_is_named_with_its_line_and_cause() {
     for (flag, causes) in
         [("--config", &["line 3", "did you mean"][..]), ("--client-ca", &["no certificate"])]
     {
-        let mut command = alone(&certificate);
+        let mut command = without_cluster(&certificate);
         command.args(["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", flag]).arg(&file);
         let output = command.output().unwrap();
         let log = String::from_utf8(output.stderr).unwrap();
@@ -60,7 +60,7 @@ fn a_bad_file_at_the_start_is_named_with_its_line_and_cause() {
 #[test]
 fn a_flood_of_large_slow_bodies_leaves_it_bounded_and_answering() {
     let certificate = SelfSigned::default();
-    let replica = Replica::start(&mut alone(&certificate));
+    let replica = Replica::start(&mut without_cluster(&certificate));
     let peer = certificate.peer(&replica);
     let before = replica.memory_mib("VmRSS");
     let request = seaworthy_tests::webhook::Connection::request(&vec![b' '; 6 << 20]);

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use crate::{load, milliseconds, quantile};
 
 const REGISTRATIONS: &str = "/apis/admissionregistration.k8s.io/v1";
-/// Each contender has a namespace to itself.
-const CONTENDERS: [(&str, &str); 4] = [
+/// Each kind of admission, and the one namespace in which it applies.
+const SETUPS: [(&str, &str); 4] = [
     ("No webhook", "plain"),
     ("Empty webhook", "empty"),
     ("ValidatingAdmissionPolicy, requests only", "policy"),
@@ -30,7 +30,7 @@ pub(crate) fn compare(
     runs: usize,
 ) -> Result<()> {
     let api = cluster.api();
-    for (_, name) in &CONTENDERS[..3] {
+    for (_, name) in &SETUPS[..3] {
         let metadata = json!({"name": name, "labels": {"seaworthy/mode": "off"}});
         api.create("/api/v1/namespaces", &json!({"metadata": metadata}));
     }
@@ -43,7 +43,8 @@ pub(crate) fn compare(
     fs::write(&file, object.to_string())?;
     let path = |namespace| format!("/apis/apps/v1/namespaces/{namespace}/deployments?dryRun=All");
 
-    // The webhook was registered before the policy and fails closed, so this shows both at work.
+    // Once the policy refuses this object, the empty webhook is in force too, because it was
+    // registered first. It fails closed, so it cannot be passed over unnoticed.
     let mut bare = object.clone();
     bare["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({});
     wait_until("the policy", || {
@@ -51,9 +52,9 @@ pub(crate) fn compare(
     });
     judge.wait_for_metric("self_check_success", 1.0);
 
-    let mut times = CONTENDERS.map(|_| (Vec::new(), Vec::new()));
+    let mut times = SETUPS.map(|_| (Vec::new(), Vec::new()));
     for _ in 0..runs {
-        for ((_, namespace), (applies, requests)) in CONTENDERS.iter().zip(&mut times) {
+        for ((_, namespace), (applies, requests)) in SETUPS.iter().zip(&mut times) {
             let mut kubectl = cluster.kubectl();
             kubectl.args(["apply", "--dry-run=server", "--namespace", namespace, "--filename"]);
             applies.push(time(|| succeed(kubectl.arg(&file))));
@@ -80,7 +81,7 @@ fn print(medians: [(Duration, Duration); 4], runs: usize) {
     );
     println!("|---|--:|--:|--:|--:|");
     let (empty_apply, empty_request) = medians[EMPTY];
-    for ((name, _), (apply, request)) in CONTENDERS.iter().zip(medians) {
+    for ((name, _), (apply, request)) in SETUPS.iter().zip(medians) {
         println!(
             "| {name} | {} | {:.2} | {} | {:.2} |",
             milliseconds(apply),
@@ -100,7 +101,8 @@ fn only(namespace: &str) -> Value {
     json!({"matchLabels": {"kubernetes.io/metadata.name": namespace}})
 }
 
-/// Through a Service, as the chart's is: to a loopback URL the API server would speak HTTP/2.
+/// It is reached through a Service, as the chart's webhook is. To a loopback URL the API server would
+/// speak HTTP/2, and the two could not be compared.
 fn register_empty_webhook(api: &Api, unread: &Replica, certificate: &SelfSigned) {
     let service =
         json!({"metadata": {"name": "local"}, "spec": {"ports": [{"name": "https", "port": 443}]}});

@@ -13,7 +13,7 @@ const PODS: &str = "/api/v1/namespaces/default/pods";
 const WRITERS: usize = 3;
 pub(crate) const PODS_EACH: usize = 3;
 /// One workload in this many has a pod that has restarted.
-const TROUBLED: usize = 10;
+const RESTARTED_ONE_IN: usize = 10;
 
 pub(crate) struct Population {
     api: Api,
@@ -66,7 +66,7 @@ impl Population {
         let template = template(&name, turn + 1);
         self.api.patch(&format!("{DEPLOYMENTS}/{name}"), &json!({"spec": {"template": template}}));
         self.api.delete(&format!("{PODS}/{name}-0"));
-        self.add_pod(&name, 0, turn.is_multiple_of(TROUBLED));
+        self.add_pod(&name, 0, turn.is_multiple_of(RESTARTED_ONE_IN));
     }
 
     fn set_mode(&self, mode: Value) {
@@ -84,7 +84,7 @@ impl Population {
         let spec = json!({"maxUnavailable": 1, "selector": selector});
         self.api.create(BUDGETS, &json!({"metadata": metadata, "spec": spec}));
         for pod in 0..PODS_EACH {
-            self.add_pod(&name, pod, pod == 0 && number.is_multiple_of(TROUBLED));
+            self.add_pod(&name, pod, pod == 0 && number.is_multiple_of(RESTARTED_ONE_IN));
         }
     }
 

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::control_plane::{Api, PATIENCE, has_condition, wait_until};
+use crate::control_plane::{Api, TIMEOUT, has_condition, wait_until};
 use crate::process::wait_for;
 
 /// Waits until every controller's status agrees with the pods and the scheduler is idle, and
 /// returns the pods.
 pub(super) fn settle(api: &Api, namespace: &str) -> Vec<Value> {
-    let mut nudged = Instant::now();
-    let settled = wait_for(&format!("namespace {namespace} to settle"), PATIENCE, || {
+    let mut resynced = Instant::now();
+    let settled = wait_for(&format!("namespace {namespace} to settle"), TIMEOUT, || {
         let first = State::read(api, namespace);
         if !first.is_at_rest() {
-            if nudged.elapsed() > Duration::from_secs(3) {
-                first.nudge(api, namespace);
-                nudged = Instant::now();
+            if resynced.elapsed() > Duration::from_secs(3) {
+                first.resync(api, namespace);
+                resynced = Instant::now();
             }
             return None;
         }
@@ -35,7 +35,8 @@ pub(super) fn is_unbound(pod: &Value) -> bool {
     pod["spec"]["nodeName"].is_null()
 }
 
-/// Sends a pod that fits nowhere through the scheduler, which first deals with those ahead of it.
+/// Creates a pod that fits nowhere and waits for the scheduler to refuse it. The scheduler takes pods
+/// in order, so by then it has tried every pod that was already waiting.
 fn pass_through_scheduler(api: &Api) {
     let pods = "/api/v1/namespaces/default/pods";
     let spec = json!({"nodeSelector": {"no": "node"}, "containers": [{"name": "a", "image": "a"}]});
@@ -69,9 +70,10 @@ impl State {
         }
     }
 
-    /// Has each controller look again. One that read a stale cache can leave a wrong status, and a
-    /// budget can count out a pod for two minutes if a StatefulSet reuses its name at once.
-    fn nudge(&self, api: &Api, namespace: &str) {
+    /// Changes each object so that its controller syncs it again. A controller that read a stale cache
+    /// can leave a wrong status behind. A budget also keeps an evicted pod in `disruptedPods` for two
+    /// minutes if a StatefulSet reuses the pod's name at once, so that list is cleared.
+    fn resync(&self, api: &Api, namespace: &str) {
         if !self.pods.iter().all(pod_is_at_rest) {
             return;
         }
@@ -89,7 +91,7 @@ impl State {
                 // With the version, this fails harmlessly if the controller has written since.
                 let mut patch = json!({"metadata": {"resourceVersion": version}});
                 let _ = if object["status"]["disruptedPods"].is_null() {
-                    patch["metadata"]["labels"] = json!({"nudged": version});
+                    patch["metadata"]["labels"] = json!({"resynced": version});
                     api.call("PATCH", &path, Some(&patch))
                 } else {
                     patch["status"] = json!({"disruptedPods": null});

@@ -1,7 +1,7 @@
 //! Plays random scenarios through `seaworthy simulate` and through a real control plane.
 
 mod generator;
-mod oracle;
+mod play;
 mod settle;
 mod workloads;
 
@@ -12,11 +12,11 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use self::oracle::play;
+pub use self::play::play;
 use crate::control_plane::ControlPlane;
 use crate::programs::linter;
 
-/// Nodes and manifests, in the order in which they are applied, and what is then done to them.
+/// Nodes and manifests, in the order in which they are applied, and the event that then happens.
 #[derive(Debug)]
 pub struct Scenario {
     pub namespace: String,
@@ -59,7 +59,7 @@ pub struct Tried {
 }
 
 impl Operation {
-    /// As `seaworthy simulate` takes it.
+    /// The event and its target, as `seaworthy simulate` takes them.
     pub fn arguments(&self) -> Vec<&str> {
         match self {
             Self::Apply => vec!["apply"],
@@ -76,14 +76,14 @@ impl Scenario {
         format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": self.objects}))
     }
 
-    /// From the manifests alone.
+    /// Simulates from the manifests alone.
     pub fn predict(&self) -> Result<Predicted> {
         let file = tempfile::Builder::new().suffix(".json").tempfile()?;
         fs::write(&file, self.manifest())?;
         self.simulate(&["-f".as_ref(), file.path().as_ref()])
     }
 
-    /// From the cluster that the manifests have been applied to.
+    /// Simulates with `--cluster`, once the manifests have been applied to it.
     pub fn predict_live(&self, cluster: &ControlPlane) -> Result<Predicted> {
         self.simulate(&[
             "--cluster".as_ref(),

@@ -13,17 +13,17 @@ use crate::process::Running;
 
 /// `once_applied` is called when the manifests have settled, before the operation.
 pub fn play(cluster: &ControlPlane, scenario: &Scenario, once_applied: impl FnOnce()) -> Observed {
-    let stage = Stage { cluster, api: cluster.api(), scenario };
-    let before = stage.apply();
+    let driver = Driver { cluster, api: cluster.api(), scenario };
+    let before = driver.apply();
     once_applied();
     let (outcome, pods) = match &scenario.operation {
-        Operation::Apply => either(before.clone(), "schedules", "pending"),
-        Operation::Drain(node) => stage.drain(node),
-        Operation::Rollout(workload) => stage.restart(workload),
-        Operation::ZoneLoss(zone) => stage.lose(zone),
-        Operation::Upgrade => stage.upgrade(),
+        Operation::Apply => ending_of(before.clone(), "schedules", "pending"),
+        Operation::Drain(node) => driver.drain(node),
+        Operation::Rollout(workload) => driver.restart(workload),
+        Operation::ZoneLoss(zone) => driver.lose(zone),
+        Operation::Upgrade => driver.upgrade(),
     };
-    stage.clear();
+    driver.clear();
     Observed {
         outcome: outcome.to_owned(),
         pending: pending(&pods),
@@ -35,13 +35,14 @@ pub fn play(cluster: &ControlPlane, scenario: &Scenario, once_applied: impl FnOn
 /// An outcome, and the pods as they then were.
 type Ending = (&'static str, Vec<Value>);
 
-struct Stage<'a> {
+/// Does to the cluster what an operator would do for each event.
+struct Driver<'a> {
     cluster: &'a ControlPlane,
     api: &'a Api,
     scenario: &'a Scenario,
 }
 
-impl Stage<'_> {
+impl Driver<'_> {
     /// Creates the nodes, then each object in turn once the last has settled.
     fn apply(&self) -> Vec<Value> {
         let namespace = &self.scenario.namespace;
@@ -64,7 +65,8 @@ impl Stage<'_> {
         self.settle()
     }
 
-    /// kubectl sleeps five seconds after a refusal. Starting it again is the same retry, sooner.
+    /// Drains until the node is empty or every pod left on it is refused. kubectl waits five seconds
+    /// before it retries a refused eviction, so it is stopped and started again to save that time.
     fn drain(&self, node: &str) -> Ending {
         loop {
             let mut command = self.cluster.kubectl();
@@ -89,7 +91,7 @@ impl Stage<'_> {
             let answers: Vec<_> = left.map(|pod| self.try_evicting(pod)).collect();
             match answers.iter().max() {
                 _ if answers.contains(&201) => {}
-                None => return either(pods, "completes", "completes-pending"),
+                None => return ending_of(pods, "completes", "completes-pending"),
                 Some(429) => return ("blocked-429", pods),
                 Some(500) => return ("error-500", pods),
                 Some(other) => panic!("an eviction was answered with {other}"),
@@ -104,7 +106,8 @@ impl Stage<'_> {
         self.status("POST", &path, Some(&eviction))
     }
 
-    /// The first drain that is refused, or else the one that leaves most pods Pending.
+    /// Drains each node in turn. The result is that of the first drain that is refused, or else that
+    /// of the one that leaves most pods Pending.
     fn upgrade(&self) -> Ending {
         let mut worst = ("completes", Vec::new());
         for node in self.nodes().map(name) {
@@ -145,7 +148,8 @@ impl Stage<'_> {
             self.api.patch(&format!("/api/v1/nodes/{node}"), &down);
         }
         wait_until("the taints", || lost.iter().all(|node| self.is_tainted(node, "unreachable")));
-        // In a real outage the controllers have known for minutes that these pods are not ready.
+        // In a real outage the pods are deleted minutes after they went unready, so the controllers
+        // must see them unready first here too.
         let is_serving = |pod: &Value| {
             lost.contains(&text(&pod["spec"]["nodeName"])) && has_condition(pod, "Ready", "True")
         };
@@ -154,7 +158,7 @@ impl Stage<'_> {
             let query = format!("pods?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D{node}");
             self.api.delete(&self.path("v1", &query));
         }
-        either(self.settle(), "recovers", "pending")
+        ending_of(self.settle(), "recovers", "pending")
     }
 
     fn clear(&self) {
@@ -197,7 +201,7 @@ impl Stage<'_> {
     }
 }
 
-fn either(pods: Vec<Value>, all_placed: &'static str, some_pending: &'static str) -> Ending {
+fn ending_of(pods: Vec<Value>, all_placed: &'static str, some_pending: &'static str) -> Ending {
     (if pending(&pods) == 0 { all_placed } else { some_pending }, pods)
 }
 

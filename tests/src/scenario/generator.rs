@@ -18,7 +18,8 @@ impl Scenario {
             .collect();
         let budgets: Vec<_> = names.iter().filter_map(|name| budget(rng, name)).collect();
         let operation = operation(rng, &nodes, &workloads);
-        // No kubelet is there to refuse a pod that is bound to a full node, so those go first.
+        // Pods that name their node are created first, while there is room. No kubelet runs, so
+        // nothing would refuse them if the node were already full.
         workloads.sort_by_key(|workload| workload["spec"]["nodeName"].is_null());
         let namespaced = workloads.into_iter().chain(budgets).map(|mut object| {
             object["metadata"]["namespace"] = json!(namespace);

@@ -29,9 +29,9 @@ pub(super) fn workload(rng: &mut Rng, name: &str, earlier: &[&str], nodes: &[Val
         _ => "Pod",
     };
     let mut pod = containers(rng, name);
-    choose_nodes(rng, &mut pod);
+    choose_node_affinity(rng, &mut pod);
     if kind != "DaemonSet" {
-        choose_neighbours(rng, &mut pod, name, earlier);
+        choose_pod_affinity(rng, &mut pod, name, earlier);
         spread(rng, &mut pod, name);
     }
     if kind == "Pod" {
@@ -121,7 +121,7 @@ fn containers(rng: &mut Rng, name: &str) -> Value {
     pod
 }
 
-fn choose_nodes(rng: &mut Rng, pod: &mut Value) {
+fn choose_node_affinity(rng: &mut Rng, pod: &mut Value) {
     let term = |key: &str, operator: &str, value: &str| json!({"matchExpressions": [{"key": key, "operator": operator, "values": [value]}]});
     match rng.u8(..100) {
         0..8 => pod["nodeSelector"] = json!({"pool": "main"}),
@@ -142,7 +142,7 @@ fn choose_nodes(rng: &mut Rng, pod: &mut Value) {
     }
 }
 
-fn choose_neighbours(rng: &mut Rng, pod: &mut Value, name: &str, earlier: &[&str]) {
+fn choose_pod_affinity(rng: &mut Rng, pod: &mut Value, name: &str, earlier: &[&str]) {
     let key = pick(rng, &[HOST, HOST, HOST, ZONE]);
     let term =
         |app: &str| json!({"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}});
