@@ -2,6 +2,7 @@
 
 mod dialect;
 mod files;
+mod hidden_items;
 mod limits;
 mod spans;
 mod tree;

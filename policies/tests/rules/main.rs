@@ -9,6 +9,7 @@ mod environments;
 mod examples;
 mod fixes;
 mod heap;
+mod hidden_items;
 mod images;
 mod placement;
 mod promises;
