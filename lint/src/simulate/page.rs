@@ -1,7 +1,7 @@
 //! The report as one HTML page.
 
 use maud::{Markup, html};
-use seaworthy_policies::simulate::{NodeView, Outcome, Picture, PodStatus, PodView, Report};
+use seaworthy_policies::simulate::{ClusterState, NodeView, Outcome, PodStatus, PodView, Report};
 
 use super::wording::{self, Line, NO_REMEDY};
 use crate::report::counted;
@@ -24,8 +24,8 @@ pub(super) fn render(title: &str, report: &Report) -> String {
                 span { i.pod.(class) {} " " (meaning) }
             }
         }
-        (picture("Before", &report.before))
-        (picture("After", &report.after))
+        (cluster_state("Before", &report.before))
+        (cluster_state("After", &report.after))
         section.card {
             h2 { "Assumptions" }
             ul.muted { @for text in &report.assumptions { li { (text) } } }
@@ -70,19 +70,19 @@ fn steps(report: &Report) -> Markup {
     }
 }
 
-fn picture(heading: &str, picture: &Picture) -> Markup {
+fn cluster_state(heading: &str, state: &ClusterState) -> Markup {
     html! {
         section.card id=(heading.to_lowercase()) {
             h2 { (heading) }
             div.zones {
-                @for nodes in picture.nodes.chunk_by(|left, right| left.zone == right.zone) {
+                @for nodes in state.nodes.chunk_by(|left, right| left.zone == right.zone) {
                     div.zone {
                         h3 { (nodes[0].zone.as_deref().unwrap_or("No zone")) }
                         @for view in nodes { (node(view)) }
                     }
                 }
-                @if !picture.pending.is_empty() {
-                    div.zone { h3.warn { "No node" } div.node.queue { (pods(&picture.pending)) } }
+                @if !state.pending.is_empty() {
+                    div.zone { h3.warn { "No node" } div.node.queue { (pods(&state.pending)) } }
                 }
             }
         }

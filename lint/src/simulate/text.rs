@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use seaworthy_policies::inert;
 use seaworthy_policies::simulate::{
-    NodeStatus, NodeView, Outcome, Picture, PodStatus, PodView, Report,
+    ClusterState, NodeStatus, NodeView, Outcome, PodStatus, PodView, Report,
 };
 use unicode_width::UnicodeWidthStr;
 
@@ -16,7 +16,7 @@ use crate::report::counted;
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const GOOD: Style = AnsiColor::Green.on_default();
-const FRESH: Style = AnsiColor::Cyan.on_default();
+const NEW: Style = AnsiColor::Cyan.on_default();
 const WARN: Style = AnsiColor::Yellow.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
 
@@ -33,7 +33,7 @@ pub(super) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Re
     };
     writeln!(out, "{BOLD}{}:{BOLD:#} {style}{}{style:#}", inert(title), report.outcome)?;
     writeln!(out, "{} {}", wording::meaning(report), wording::runs(report))?;
-    write_pictures(report, out)?;
+    write_before_and_after(report, out)?;
     write_steps(report, out)?;
     if let Some(remedy) = &report.remedy {
         let outcome = remedy.outcome;
@@ -41,36 +41,41 @@ pub(super) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Re
             out,
             "\n{BOLD}Smallest change found{BOLD:#} (simulated again: {GOOD}{outcome}{GOOD:#})"
         )?;
-        remedy.changes.iter().try_for_each(|change| writeln!(out, "  {}", inert(change)))?;
+        for change in &remedy.changes {
+            writeln!(out, "  {}", inert(change))?;
+        }
     } else if !report.outcome.passes() {
         writeln!(out, "\n{NO_REMEDY}")?;
     }
     writeln!(out, "\n{BOLD}Assumptions{BOLD:#}")?;
-    report.assumptions.iter().try_for_each(|text| writeln!(out, "  {DIM}{}{DIM:#}", inert(text)))
+    for text in &report.assumptions {
+        writeln!(out, "  {DIM}{}{DIM:#}", inert(text))?;
+    }
+    Ok(())
 }
 
-fn write_pictures(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+fn write_before_and_after(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (before, after) = (&report.before, &report.after);
     let was_empty =
         before.pending.is_empty() && before.nodes.iter().all(|node| node.pods.is_empty());
     let is_unchanged = before.nodes == after.nodes && before.pending == after.pending;
     let legend = format!(
-        "{GOOD}●{GOOD:#} ready  {FRESH}◆{FRESH:#} new  {BAD}✗{BAD:#} not ready  {WARN}○{WARN:#} \
+        "{GOOD}●{GOOD:#} ready  {NEW}◆{NEW:#} new  {BAD}✗{BAD:#} not ready  {WARN}○{WARN:#} \
          Pending"
     );
-    let shown = telling_nodes(before, after);
+    let shown = nodes_to_show(before, after);
     if was_empty || is_unchanged {
         writeln!(out, "\n{BOLD}Nodes{BOLD:#}   {legend}")?;
     } else {
         writeln!(out, "\n{BOLD}Before{BOLD:#}   {legend}")?;
-        write_picture(before, &shown, out)?;
+        write_state(before, &shown, out)?;
         writeln!(out, "\n{BOLD}After{BOLD:#}")?;
     }
-    write_picture(after, &shown, out)
+    write_state(after, &shown, out)
 }
 
 /// The nodes that there is room to show: those out of service first, then those that changed.
-fn telling_nodes<'r>(before: &'r Picture, after: &'r Picture) -> Vec<&'r str> {
+fn nodes_to_show<'r>(before: &'r ClusterState, after: &'r ClusterState) -> Vec<&'r str> {
     let earlier: HashMap<_, _> = before.nodes.iter().map(|node| (&node.name, node)).collect();
     let mut nodes: Vec<_> = after.nodes.iter().collect();
     nodes.sort_by_key(|node| {
@@ -79,12 +84,13 @@ fn telling_nodes<'r>(before: &'r Picture, after: &'r Picture) -> Vec<&'r str> {
     nodes.iter().take(MOST_NODES).map(|node| node.name.as_str()).collect()
 }
 
-fn write_picture(picture: &Picture, telling: &[&str], out: &mut dyn Write) -> io::Result<()> {
-    let is_small = picture.nodes.len() <= MOST_NODES;
+fn write_state(state: &ClusterState, shown: &[&str], out: &mut dyn Write) -> io::Result<()> {
+    let is_small = state.nodes.len() <= MOST_NODES;
     let mut nodes: Vec<_> =
-        picture.nodes.iter().filter(|node| is_small || telling.contains(&&*node.name)).collect();
+        state.nodes.iter().filter(|node| is_small || shown.contains(&&*node.name)).collect();
+    // After an upgrade with surge, none of the chosen nodes existed before the event.
     if nodes.is_empty() {
-        nodes.extend(picture.nodes.iter().take(MOST_NODES));
+        nodes.extend(state.nodes.iter().take(MOST_NODES));
     }
     let zone = |node: &NodeView| inert(node.zone.as_deref().unwrap_or("no zone")).into_owned();
     let label =
@@ -103,13 +109,13 @@ fn write_picture(picture: &Picture, telling: &[&str], out: &mut dyn Write) -> io
         )?;
         write_pods(&node.pods, out)?;
     }
-    if nodes.len() < picture.nodes.len() {
-        let more = counted(picture.nodes.len() - nodes.len(), "more node");
+    if nodes.len() < state.nodes.len() {
+        let more = counted(state.nodes.len() - nodes.len(), "more node");
         writeln!(out, "  {DIM}and {more}; --html and --format json show all{DIM:#}")?;
     }
-    if !picture.pending.is_empty() {
+    if !state.pending.is_empty() {
         write!(out, "  {WARN}no node{WARN:#}")?;
-        write_pods(&picture.pending, out)?;
+        write_pods(&state.pending, out)?;
     }
     Ok(())
 }
@@ -120,6 +126,7 @@ fn padded(text: &str, width: usize) -> String {
 
 fn write_pods(pods: &[PodView], out: &mut dyn Write) -> io::Result<()> {
     let mut groups: Vec<_> = wording::by_workload(pods).collect();
+    // When some must be left out, keep the workloads that have a new or a troubled pod.
     if groups.len() > MOST_WORKLOADS {
         groups
             .sort_by_key(|pods| pods.iter().all(|pod| pod.status == PodStatus::Ready && !pod.new));
@@ -128,7 +135,7 @@ fn write_pods(pods: &[PodView], out: &mut dyn Write) -> io::Result<()> {
         write!(out, "  {} ", inert(&pods[0].workload))?;
         for pod in pods.iter().take(MOST_MARKS) {
             let (style, mark) = match pod.status {
-                PodStatus::Ready if pod.new => (FRESH, '◆'),
+                PodStatus::Ready if pod.new => (NEW, '◆'),
                 PodStatus::Ready => (GOOD, '●'),
                 PodStatus::Unready => (BAD, '✗'),
                 _ => (WARN, '○'),

@@ -67,9 +67,9 @@ pub(super) fn by_workload(pods: &[PodView]) -> impl Iterator<Item = &[PodView]> 
 }
 
 pub(super) enum Line<'a> {
-    /// With its number, from 1.
+    /// A step with its number, counted from 1.
     Step(usize, &'a Step),
-    /// So many steps are left out here.
+    /// The number of steps that are left out at this point.
     Gap(usize),
 }
 
@@ -78,13 +78,13 @@ pub(super) enum Line<'a> {
 pub(super) fn abridged(report: &Report, edge: usize) -> Vec<Line<'_>> {
     let steps = &report.steps;
     let edge = if report.nodes.is_empty() { edge } else { steps.len() };
-    let smooth = steps.iter().filter(|step| !step.stuck).count();
+    let not_stuck = steps.iter().filter(|step| !step.stuck).count();
     let (mut lines, mut seen) = (Vec::new(), [0, 0]);
     for (at, step) in steps.iter().enumerate() {
         let seen = &mut seen[usize::from(step.stuck)];
         *seen += 1;
         let is_shown =
-            if step.stuck { *seen <= 2 * edge } else { *seen <= edge || *seen + edge > smooth };
+            if step.stuck { *seen <= 2 * edge } else { *seen <= edge || *seen + edge > not_stuck };
         match lines.last_mut() {
             _ if is_shown => lines.push(Line::Step(at + 1, step)),
             Some(Line::Gap(skipped)) => *skipped += 1,

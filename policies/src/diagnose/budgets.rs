@@ -21,6 +21,7 @@ pub struct BudgetStatus {
     status: Status,
     /// The message of a `SyncFailed` condition.
     failure: Option<String>,
+    /// Whether the controller has yet to see the budget's latest generation.
     is_stale: bool,
 }
 
@@ -50,16 +51,17 @@ impl BudgetStatus {
     }
 }
 
+/// A pod that a budget selects.
 #[derive(Clone, Copy)]
-struct Member<'a> {
+struct SelectedPod<'a> {
     object: &'a Object,
     state: PodStatus,
     node: &'a str,
-    /// Its node is cordoned, so a drain is probably waiting for it.
-    is_awaited: bool,
+    /// If so, a drain is probably waiting for this pod.
+    is_on_cordoned_node: bool,
 }
 
-impl Member<'_> {
+impl SelectedPod<'_> {
     fn is_evicted_by_drain(&self) -> bool {
         !self.node.is_empty()
             && !self.object.terminating
@@ -67,42 +69,47 @@ impl Member<'_> {
     }
 }
 
-struct Guard<'a> {
+/// A budget with its status in the cluster and the pods that it selects.
+struct LiveBudget<'a> {
     budget: Of<'a, Budget>,
     live: &'a BudgetStatus,
-    members: Vec<Member<'a>>,
+    pods: Vec<SelectedPod<'a>>,
 }
 
-/// Those that hold up a drain come first.
+/// The budgets that would refuse an eviction now. Those that hold up a drain come first.
 pub fn stuck_budgets<'a>(
     context: Context<'a>,
     statuses: &'a [(ObjectId, BudgetStatus)],
 ) -> Vec<Culprit> {
-    let guards: Vec<Guard> =
-        statuses.iter().filter_map(|(id, live)| Guard::new(context, id, live)).collect();
-    let mut guarded: BTreeMap<&ObjectId, (Member, Vec<usize>)> = BTreeMap::new();
-    for (at, guard) in guards.iter().enumerate() {
-        for member in guard.members.iter().filter(|member| member.is_evicted_by_drain()) {
-            guarded.entry(member.object.id()).or_insert((*member, Vec::new())).1.push(at);
+    let live_budgets: Vec<LiveBudget> =
+        statuses.iter().filter_map(|(id, live)| LiveBudget::new(context, id, live)).collect();
+    let mut budgets_by_pod: BTreeMap<&ObjectId, (SelectedPod, Vec<usize>)> = BTreeMap::new();
+    for (at, budget) in live_budgets.iter().enumerate() {
+        for pod in budget.pods.iter().filter(|pod| pod.is_evicted_by_drain()) {
+            budgets_by_pod.entry(pod.object.id()).or_insert((*pod, Vec::new())).1.push(at);
         }
     }
-    let mut refused: BTreeMap<Vec<usize>, Vec<Member>> = BTreeMap::new();
-    for (member, positions) in guarded.into_values() {
-        let budgets: Vec<_> =
-            positions.iter().map(|at| (guards[*at].budget.spec, guards[*at].live.status)).collect();
+    // Pods under the same set of budgets are refused for the same reason, and are reported together.
+    let mut refused: BTreeMap<Vec<usize>, Vec<SelectedPod>> = BTreeMap::new();
+    for (pod, positions) in budgets_by_pod.into_values() {
+        let budgets: Vec<_> = positions
+            .iter()
+            .map(|at| (live_budgets[*at].budget.spec, live_budgets[*at].live.status))
+            .collect();
         if matches!(
-            evict(member.state.phase, member.state.ready, &budgets),
+            evict(pod.state.phase, pod.state.ready, &budgets),
             Eviction::Refused | Eviction::SeveralBudgets
         ) {
-            refused.entry(positions).or_default().push(member);
+            refused.entry(positions).or_default().push(pod);
         }
     }
-    let explain = |(positions, held): (Vec<usize>, Vec<Member>)| {
+    let explain = |(positions, held): (Vec<usize>, Vec<SelectedPod>)| {
         let culprit = match positions.as_slice() {
-            [only] => guards[*only].explain(context, &held),
-            several => {
-                overlap(several.iter().map(|at| guards[*at].budget.object.id()).collect(), &held)
-            }
+            [only] => live_budgets[*only].explain(context, &held),
+            several => overlap(
+                several.iter().map(|at| live_budgets[*at].budget.object.id()).collect(),
+                &held,
+            ),
         };
         with_waiting_drain(culprit, &held)
     };
@@ -111,27 +118,32 @@ pub fn stuck_budgets<'a>(
     culprits
 }
 
-impl<'a> Guard<'a> {
+impl<'a> LiveBudget<'a> {
     fn new(context: Context<'a>, id: &ObjectId, live: &'a BudgetStatus) -> Option<Self> {
         let budget = context.index.get(id)?.view::<Budget>()?;
         let scope = Scope::new(context, budget.object, None);
-        let member = |(pod, _): (Of<'a, Workload>, _)| {
+        let select = |(pod, _): (Of<'a, Workload>, _)| {
             let node = pod.spec.pod.placement.node_name.as_str();
-            let is_awaited = scope
+            let is_on_cordoned_node = scope
                 .find(Kind::Node, "", node)
                 .and_then(Object::view::<Node>)
                 .is_some_and(|node| node.cordoned);
-            Some(Member { object: pod.object, state: *pod.status()?, node, is_awaited })
+            Some(SelectedPod {
+                object: pod.object,
+                state: *pod.status()?,
+                node,
+                is_on_cordoned_node,
+            })
         };
-        let mut members: Vec<Member> = scope
+        let mut pods: Vec<SelectedPod> = scope
             .matching(scope.namespace(), budget.spec.selector.as_ref()?)
-            .filter_map(member)
+            .filter_map(select)
             .collect();
-        members.sort_by_key(|member| member.object.id());
-        Some(Self { budget, live, members })
+        pods.sort_by_key(|pod| pod.object.id());
+        Some(Self { budget, live, pods })
     }
 
-    fn explain(&self, context: Context<'a>, held: &[Member]) -> Culprit {
+    fn explain(&self, context: Context<'a>, held: &[SelectedPod]) -> Culprit {
         let Status { expected, desired_healthy, healthy, .. } = self.live.status;
         let (pointer, demand) = match Demand::of(&self.budget) {
             Some(Demand::MinAvailable(amount)) => {
@@ -183,18 +195,19 @@ impl<'a> Guard<'a> {
         Culprit { message, help: vec![help.to_owned()], ..culprit }
     }
 
-    /// Whether `AlwaysAllow` would free one of the pods that a drain waits for, or with no drain any pod.
-    fn holds_unready(&self, held: &[Member]) -> bool {
-        let is_draining = held.iter().any(|member| member.is_awaited);
+    /// Whether `AlwaysAllow` would free one of these pods. During a drain, only the pods on cordoned
+    /// nodes count.
+    fn holds_unready(&self, held: &[SelectedPod]) -> bool {
+        let is_draining = held.iter().any(|pod| pod.is_on_cordoned_node);
         self.budget.always_allow != Setting::Is(true)
-            && held.iter().any(|member| !member.state.ready && member.is_awaited == is_draining)
+            && held.iter().any(|pod| !pod.state.ready && pod.is_on_cordoned_node == is_draining)
     }
 
     fn evidence(&self, context: Context<'a>) -> Vec<String> {
         let owners: BTreeMap<&ObjectId, &Object> = self
-            .members
+            .pods
             .iter()
-            .map(|member| owner_of(context, member.object))
+            .map(|pod| owner_of(context, pod.object))
             .map(|owner| (owner.id(), owner))
             .collect();
         let owners = owners.values().map(|owner| {
@@ -205,38 +218,38 @@ impl<'a> Guard<'a> {
                 _ => owner.id().to_string(),
             }
         });
-        let mut unhealthy = self.members.iter().filter(|member| {
-            member.state.phase != Phase::Finished
-                && (!member.state.ready || member.object.terminating)
+        let mut unhealthy = self.pods.iter().filter(|pod| {
+            pod.state.phase != Phase::Finished && (!pod.state.ready || pod.object.terminating)
         });
         let mut evidence = vec![format!("it covers {}", list(owners))];
         evidence.extend(unhealthy.by_ref().take(MAX_PODS_SHOWN).map(describe_unhealthy));
-        evidence.extend(
-            Some(unhealthy.count()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more")),
-        );
+        let rest = unhealthy.count();
+        if rest > 0 {
+            evidence.push(format!("and {rest} more"));
+        }
         evidence
     }
 }
 
-fn describe_unhealthy(member: &Member) -> String {
-    let health = member.state.health;
-    let state = match member.state.phase {
-        _ if member.object.terminating => "terminating",
+fn describe_unhealthy(pod: &SelectedPod) -> String {
+    let health = pod.state.health;
+    let state = match pod.state.phase {
+        _ if pod.object.terminating => "terminating",
         _ if health.crash_looping > 0 => "in CrashLoopBackOff",
         Phase::Pending => "Pending",
         _ => "not Ready",
     };
-    let place = if member.node.is_empty() { String::new() } else { format!(" on {}", member.node) };
+    let place = if pod.node.is_empty() { String::new() } else { format!(" on {}", pod.node) };
     let restarts = if health.restarts == 0 {
         String::new()
     } else {
         format!(", after {}", count(health.restarts, "restart"))
     };
     let memory = if health.oom_kills == 0 { "" } else { ", last OOMKilled" };
-    format!("pod {}{place} is {state}{restarts}{memory}", member.object.id().name())
+    format!("pod {}{place} is {state}{restarts}{memory}", pod.object.id().name())
 }
 
-fn overlap(budgets: BTreeSet<&ObjectId>, held: &[Member]) -> Culprit {
+fn overlap(budgets: BTreeSet<&ObjectId>, held: &[SelectedPod]) -> Culprit {
     let first = budgets.first().expect("an overlap has budgets");
     Culprit {
         message: format!(
@@ -246,18 +259,18 @@ fn overlap(budgets: BTreeSet<&ObjectId>, held: &[Member]) -> Culprit {
         ),
         evidence: vec![format!(
             "they share {}",
-            list(held.iter().map(|member| member.object.id().name()))
+            list(held.iter().map(|pod| pod.object.id().name()))
         )],
         help: vec!["delete one budget, or narrow the selectors until each pod has one".to_owned()],
         ..Culprit::new("eviction-two-budgets", first, "/spec/selector")
     }
 }
 
-fn with_waiting_drain(mut culprit: Culprit, held: &[Member]) -> Culprit {
-    let mut awaited = held.iter().filter(|member| member.is_awaited).peekable();
-    if awaited.peek().is_some() {
+fn with_waiting_drain(mut culprit: Culprit, held: &[SelectedPod]) -> Culprit {
+    let mut draining = held.iter().filter(|pod| pod.is_on_cordoned_node).peekable();
+    if draining.peek().is_some() {
         let places =
-            list(awaited.map(|member| format!("{} on {}", member.object.id().name(), member.node)));
+            list(draining.map(|pod| format!("{} on {}", pod.object.id().name(), pod.node)));
         culprit.severity = Severity::Error;
         culprit.evidence.insert(
             0,

@@ -11,9 +11,9 @@ pub struct Flow {
     pub schema: String,
     pub precedence: u32,
     pub level: String,
-    /// Which requests; `None` for all that earlier schemas leave.
+    /// The requests that it takes, in words. `None` means all that earlier schemas leave.
     pub requests: Option<String>,
-    /// Its level does not exist, so the server passes over it.
+    /// Whether its priority level does not exist, in which case the server skips the schema.
     pub is_dangling: bool,
 }
 

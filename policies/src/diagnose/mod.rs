@@ -14,9 +14,10 @@ use crate::model::Workload;
 use crate::scope::Scope;
 use crate::{Context, Object, ObjectId, Severity};
 
-/// A CronJob's pod is two owners deep; the bound only stops a cycle.
+/// Real chains are short: a CronJob's pod has two owners above it. The limit only stops a cycle.
 const MAX_OWNERS: usize = 8;
 
+/// The object and field that cause a problem in the cluster.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Culprit {
@@ -32,7 +33,7 @@ pub struct Culprit {
 }
 
 impl Culprit {
-    /// A warning with nothing said about it yet.
+    /// A warning whose message, evidence and help are still to be filled in.
     pub fn new(cause: &'static str, object: &ObjectId, pointer: impl Into<String>) -> Self {
         Self {
             cause,
@@ -57,7 +58,7 @@ pub fn owner_of<'a>(context: Context<'a>, pod: &'a Object) -> &'a Object {
 pub fn container_field(workload: &Object, container: &str, rest: &str) -> String {
     let Some(workload) = workload.view::<Workload>() else { return String::new() };
     match workload.pod.containers.iter().find(|candidate| candidate.name == container) {
-        Some(container) => workload.container_field(container, rest),
-        None => workload.pod_field(""),
+        Some(container) => format!("{}{rest}", workload.container_pointer(container, "")),
+        None => workload.pod_spec_pointer("").to_string(),
     }
 }

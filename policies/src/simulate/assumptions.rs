@@ -3,28 +3,28 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cast::{Cast, Control, Owner, Plot};
 use super::events::Run;
-use super::world::Stage;
+use super::scenario::{Controller, Owner, PodState, ResolvedEvent, Scenario};
 use crate::behavior::budget::{Demand, Scale};
-use crate::behavior::pod_labels::{POD_INDEX, POD_NAME};
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::Reason;
 use crate::config::simulate::Flavor;
+use crate::model::pod_labels::{POD_INDEX, POD_NAME};
 use crate::model::{Budget, CPU, Details, MEMORY, Node, Phase, Setting, VolumeSource, Workload};
 use crate::wording::list as names;
 use crate::{Index, Kind, KubeVersion, Object, View};
 
+/// The version of Kubernetes whose behaviour is simulated.
 const MODELLED: KubeVersion = KubeVersion::minor(34);
 
-type Test = fn(&Owner<'_>) -> bool;
+type OwnerPredicate = fn(&Owner<'_>) -> bool;
 
 /// What is not modelled, and how to tell that a workload uses it.
-const LEFT_OUT: [(&str, Test); 9] = [
+const LEFT_OUT: [(&str, OwnerPredicate); 9] = [
     (
         "Volume zones and attach limits are left out, so a pod with a claim may go to any node",
         |it| {
-            matches!(it.control, Control::StatefulSet(details) if details.has_claim_templates)
+            matches!(it.controller, Controller::StatefulSet(details) if details.has_claim_templates)
                 || it
                     .workload
                     .pod
@@ -51,32 +51,36 @@ const LEFT_OUT: [(&str, Test); 9] = [
         it.workload.replicas == Setting::Unknown
     }),
     ("A StatefulSet is updated one pod at a time, whatever its maxUnavailable", |it| {
-        matches!(it.control, Control::StatefulSet(_))
+        matches!(it.controller, Controller::StatefulSet(_))
             && !it.workload.update.max_unavailable.is_unset()
     }),
     (
         "A controller that is custom or not in the input is taken to replace its pods and to have \
          a scale",
-        |it| matches!(it.control, Control::Count) && it.scale == Scale::Unknown,
+        |it| matches!(it.controller, Controller::Replicas) && it.scale == Scale::Unknown,
     ),
 ];
 
 /// `all` holds the objects as they were given, alternatives included.
-pub(super) fn list(cast: &Cast<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<String> {
-    let mut notes = Notes { cast, found: vec![starting_point(cast)] };
+pub(super) fn list(scenario: &Scenario<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<String> {
+    let mut notes = Notes { scenario, found: vec![starting_point(scenario)] };
     notes.event(run);
     for (text, uses) in LEFT_OUT {
         notes.owners(text, uses);
     }
-    notes.stand_ins();
+    notes.choices();
     notes.placed_anyway(run);
     notes.unused(all);
     notes.found
 }
 
-fn starting_point(cast: &Cast<'_>) -> String {
-    let has_live_pods = cast.context.views.of(Kind::Pod) == View::Complete
-        || cast.owners.iter().flat_map(|owner| &owner.residents).any(|it| it.pod.object.stored);
+fn starting_point(scenario: &Scenario<'_>) -> String {
+    let has_live_pods = scenario.context.views.of(Kind::Pod) == View::Complete
+        || scenario
+            .owners
+            .iter()
+            .flat_map(|owner| &owner.input_pods)
+            .any(|it| it.pod.object.stored);
     let text = if has_live_pods {
         "Pods start where they are and as healthy as they are. A replacement becomes ready unless \
          all its fellows crash-loop."
@@ -88,49 +92,54 @@ fn starting_point(cast: &Cast<'_>) -> String {
 }
 
 struct Notes<'c, 'a> {
-    cast: &'c Cast<'a>,
+    scenario: &'c Scenario<'a>,
     found: Vec<String>,
 }
 
 impl<'a> Notes<'_, 'a> {
-    /// Where the model puts something of its own in place of what it cannot know.
-    fn stand_ins(&mut self) {
-        let cast = self.cast;
+    /// Notes where the simulator had to choose a value that the input does not settle.
+    fn choices(&mut self) {
+        let scenario = self.scenario;
         self.owners("An autoscaled workload runs its minimum", |owner| {
-            owner.residents.is_empty()
+            owner.input_pods.is_empty()
                 && !owner.workload.object.stored
-                && owner.is_autoscaled(cast.context)
+                && owner.is_autoscaled(scenario.context)
         });
         self.owners("A template that differs from its live pods is rolled out first", |owner| {
-            !owner.residents.is_empty()
-                && owner.residents.iter().all(|it| it.revision + 1 < owner.revisions.len())
+            !owner.input_pods.is_empty()
+                && owner.input_pods.iter().all(|it| it.revision + 1 < owner.revisions.len())
         });
         self.owners("A pod that names a node which is not given is scheduled afresh", |owner| {
             let is_named = |pod: &crate::model::Pod| !pod.placement.node_name.is_empty();
-            owner.residents.iter().any(|it| it.node.is_none() && is_named(&it.pod.pod))
+            owner.input_pods.iter().any(|it| it.node.is_none() && is_named(&it.pod.pod))
                 || (owner.has_template()
                     && is_named(&owner.workload.pod)
-                    && owner.revisions[0].home.is_none())
+                    && owner.revisions[0].named_node.is_none())
         });
     }
 
+    /// Notes the pods that are Pending in the input but that the simulator could place.
     fn placed_anyway(&mut self, run: &Run<'_, '_>) {
         let was_waiting = |pod: &&Object| {
             let pod = pod.view::<Workload>().filter(|pod| pod.pod.placement.node_name.is_empty());
             pod.and_then(|pod| pod.spec.status())
                 .is_some_and(|status| status.phase == Phase::Pending)
         };
-        let world = if matches!(self.cast.plot, Plot::Apply) { &run.after } else { &run.before };
+        let cluster = if matches!(self.scenario.event, ResolvedEvent::Apply) {
+            &run.after
+        } else {
+            &run.before
+        };
         let placed =
-            world.pods.iter().filter(|pod| pod.node.is_some()).filter_map(|pod| pod.source);
+            cluster.pods.iter().filter(|pod| pod.node.is_some()).filter_map(|pod| pod.source);
         let text = "A Pending pod that fits is placed, though a volume or something else left out \
                     may hold it";
         self.add(text, placed.filter(was_waiting).map(Object::id));
     }
 
-    /// Objects that have less effect here than in a cluster.
+    /// Notes the objects that have less effect here than in a cluster.
     fn unused(&mut self, all: &Index) {
-        let cast = self.cast;
+        let scenario = self.scenario;
         self.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
         self.objects("A node that states no size is left out", all, |object| {
             object.view::<Node>().is_some_and(|node| !node.has_size())
@@ -148,10 +157,10 @@ impl<'a> Notes<'_, 'a> {
                 .flat_map(|it| &it.0)
                 .any(|it| [POD_NAME, POD_INDEX].contains(&it.key.as_str()))
         });
-        if cast.context.version != MODELLED {
+        if scenario.context.version != MODELLED {
             self.found.push(format!(
                 "The behaviour is that of Kubernetes {MODELLED}, not {}.",
-                cast.context.version
+                scenario.context.version
             ));
         }
         self.repeated(all);
@@ -171,48 +180,50 @@ impl<'a> Notes<'_, 'a> {
         );
     }
 
+    /// Notes how the event was played.
     fn event(&mut self, run: &Run<'_, '_>) {
-        let world = &run.after;
-        let text = match self.cast.plot {
-            Plot::Apply => return,
-            Plot::Rollout(_) => {
+        let cluster = &run.after;
+        let text = match self.scenario.event {
+            ResolvedEvent::Apply => return,
+            ResolvedEvent::Rollout(_) => {
                 "The new revision has the same template, as after kubectl rollout restart."
             }
-            Plot::Drain(_) => {
+            ResolvedEvent::Drain(_) => {
                 "The drain runs with --ignore-daemonsets --delete-emptydir-data --force, and no \
                  timeout."
             }
-            Plot::Upgrade { surge: 0, .. } => {
+            ResolvedEvent::Upgrade { surge: 0, .. } => {
                 "Nodes are drained in order, with no timeout, and each comes back before the next. \
                  A failure is shown at its worst."
             }
-            Plot::Upgrade { .. } => {
+            ResolvedEvent::Upgrade { .. } => {
                 "Nodes are drained in order, with no timeout. A copy of each joins before it is \
                  drained and removed. A failure is shown at its worst."
             }
-            Plot::ZoneLoss(_) => {
+            ResolvedEvent::ZoneLoss(_) => {
                 "The lost nodes stay registered and their pods get deleted, which by default \
                  starts after 5 minutes."
             }
-            Plot::ScaleDown => return self.scale_down(run),
+            ResolvedEvent::ScaleDown => return self.scale_down(run),
         };
         self.found.push(text.to_owned());
-        let gone = world.pods.iter().filter(|pod| pod.stage == Stage::Gone);
+        let gone = cluster.pods.iter().filter(|pod| pod.state == PodState::Gone);
         let displaced: BTreeSet<_> = gone.map(|pod| pod.owner).collect();
-        let owners = &self.cast.owners;
-        let displaced = |is_kind: Test| {
+        let owners = &self.scenario.owners;
+        let displaced = |is_kind: OwnerPredicate| {
             displaced.iter().map(|id| &owners[*id]).filter(move |it| is_kind(it)).map(|it| it.id)
         };
         let jobs = displaced(|owner| matches!(owner.workload.details, Details::Job { .. }));
         self.add("A Job replaces its pods, as if its backoffLimit were not reached", jobs);
-        let bare =
-            displaced(|owner| matches!(owner.control, Control::None) && !owner.is_node_bound());
+        let bare = displaced(|owner| {
+            matches!(owner.controller, Controller::None) && !owner.is_node_bound()
+        });
         self.add(
             "A pod with no controller is gone for good, which does not count as a failure",
             bare,
         );
-        let stateful = displaced(|owner| matches!(owner.control, Control::StatefulSet(_)));
-        if matches!(self.cast.plot, Plot::ZoneLoss(_)) {
+        let stateful = displaced(|owner| matches!(owner.controller, Controller::StatefulSet(_)));
+        if matches!(self.scenario.event, ResolvedEvent::ZoneLoss(_)) {
             let text = "A StatefulSet waits for that deletion, which someone must force or bring \
                         about by deleting the Node";
             self.add(text, stateful);
@@ -220,7 +231,7 @@ impl<'a> Notes<'_, 'a> {
     }
 
     fn scale_down(&mut self, run: &Run<'_, '_>) {
-        let settings = &self.cast.context.config.simulate.scale_down;
+        let settings = &self.scenario.context.config.simulate.scale_down;
         let flavor = if settings.flavor == Flavor::Gke { "GKE's" } else { "the upstream" };
         self.found.push(format!(
             "Each node is judged as if it alone were removed, by {flavor} cluster autoscaler with \
@@ -237,7 +248,7 @@ impl<'a> Notes<'_, 'a> {
     fn owners(&mut self, text: &str, applies: impl Fn(&Owner<'a>) -> bool) {
         self.add(
             text,
-            self.cast.owners.iter().filter(|owner| applies(owner)).map(|owner| owner.id),
+            self.scenario.owners.iter().filter(|owner| applies(owner)).map(|owner| owner.id),
         );
     }
 

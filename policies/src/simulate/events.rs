@@ -1,9 +1,9 @@
 //! Plays one run of an event.
 
 use super::Outcome;
-use super::cast::{Cast, Control, OwnerId, Plot};
+use super::cluster::{Cluster, LogEntry, PodId, Task};
 use super::scale_down::{self, Verdict};
-use super::world::{Entry, PodId, Stage, Task, World};
+use super::scenario::{Controller, OwnerId, PodState, ResolvedEvent, Scenario};
 use crate::behavior::budget::Eviction;
 use crate::behavior::scheduler::NodeId;
 
@@ -11,9 +11,9 @@ pub(super) struct Run<'c, 'a> {
     pub(super) seed: u64,
     pub(super) outcome: Outcome,
     pub(super) pending: usize,
-    pub(super) before: World<'c, 'a>,
+    pub(super) before: Cluster<'c, 'a>,
     /// For an upgrade that fails, the cluster at its worst.
-    pub(super) after: World<'c, 'a>,
+    pub(super) after: Cluster<'c, 'a>,
     /// The pods that could not be evicted.
     pub(super) refused: Vec<PodId>,
     pub(super) verdicts: Vec<Verdict<'a>>,
@@ -21,46 +21,57 @@ pub(super) struct Run<'c, 'a> {
 
 /// `node_done` is called as an upgrade finishes each node.
 pub(super) fn play<'c, 'a>(
-    cast: &'c Cast<'a>,
+    scenario: &'c Scenario<'a>,
     seed: u64,
     node_done: &mut dyn FnMut(),
 ) -> Run<'c, 'a> {
-    let mut world = World::new(cast, seed);
-    let is_apply = matches!(cast.plot, Plot::Apply);
+    let mut cluster = Cluster::new(scenario, seed);
+    let is_apply = matches!(scenario.event, ResolvedEvent::Apply);
+    // Every other event starts from a cluster in which the workloads are already running.
     if !is_apply {
-        world.apply_all();
-        world.log.clear();
+        cluster.apply_all();
+        cluster.log.clear();
     }
-    world.first_new = world.pods.len();
-    let before = world.clone();
+    cluster.first_new_pod = cluster.pods.len();
+    let before = cluster.clone();
     let (mut refused, mut verdicts) = (Vec::new(), Vec::new());
-    let outcome = match &cast.plot {
-        Plot::Apply => {
-            world.apply_all();
-            world.unless_pending(Outcome::Schedules, Outcome::Pending)
+    let outcome = match &scenario.event {
+        ResolvedEvent::Apply => {
+            cluster.apply_all();
+            cluster.unless_pending(Outcome::Schedules, Outcome::Pending)
         }
-        Plot::Drain(node) => {
-            refused = world.drain(*node);
-            world.drain_outcome(&refused)
+        ResolvedEvent::Drain(node) => {
+            refused = cluster.drain(*node);
+            cluster.drain_outcome(&refused)
         }
-        Plot::Upgrade { nodes, surge } => {
-            refused = world.upgrade(*nodes, *surge, node_done);
-            world.drain_outcome(&refused)
+        ResolvedEvent::Upgrade { nodes, surge } => {
+            refused = cluster.upgrade(*nodes, *surge, node_done);
+            cluster.drain_outcome(&refused)
         }
-        Plot::Rollout(owner) => world.restart(*owner),
-        Plot::ZoneLoss(nodes) => world.lose(nodes),
-        Plot::ScaleDown => {
-            verdicts = scale_down::judge(&world);
-            let is_held = verdicts.iter().any(|verdict| verdict.holder.is_some());
+        ResolvedEvent::Rollout(owner) => cluster.restart(*owner),
+        ResolvedEvent::ZoneLoss(nodes) => cluster.lose_nodes(nodes),
+        ResolvedEvent::ScaleDown => {
+            verdicts = scale_down::judge(&cluster);
+            let is_held = verdicts.iter().any(|verdict| verdict.blocking_pod.is_some());
             if is_held { Outcome::Blocked } else { Outcome::Completes }
         }
     };
-    Run { seed, outcome, pending: world.pending().len(), before, after: world, refused, verdicts }
+    Run {
+        seed,
+        outcome,
+        pending: cluster.pending().len(),
+        before,
+        after: cluster,
+        refused,
+        verdicts,
+    }
 }
 
-impl World<'_, '_> {
+impl Cluster<'_, '_> {
     fn apply_all(&mut self) {
-        (0..self.cast.owners.len()).for_each(|owner| self.apply(owner));
+        for owner in 0..self.scenario.owners.len() {
+            self.apply(owner);
+        }
     }
 
     fn unless_pending(&self, all_placed: Outcome, otherwise: Outcome) -> Outcome {
@@ -70,13 +81,15 @@ impl World<'_, '_> {
     /// As `kubectl drain` does: evicts every pod at once, and tries the refused ones again for as
     /// long as that helps. Returns those that are left.
     fn drain(&mut self, node: NodeId) -> Vec<PodId> {
-        self.log.push(Entry::Cordoned(node));
+        self.log.push(LogEntry::Cordoned(node));
         self.change_node(node, |state| state.cordoned = true);
-        let mut left = self.on_node[node].clone();
-        left.retain(|pod| !self.cast.owners[self.pods[*pod].owner].is_node_bound());
+        let mut left = self.pods_on_node[node].clone();
+        left.retain(|pod| !self.scenario.owners[self.pods[*pod].owner].is_node_bound());
         loop {
             let before = left.len();
-            left.iter().for_each(|pod| self.plan(Task::Evict(*pod)));
+            for pod in &left {
+                self.enqueue(Task::Evict(*pod));
+            }
             self.settle();
             left.retain(|pod| self.pods[*pod].is_active());
             let may_go =
@@ -97,13 +110,17 @@ impl World<'_, '_> {
         }
     }
 
-    /// Without surge a drained node comes back. With it, its replacement has joined beforehand and
-    /// the node leaves. Stops at a refused drain, or else rewinds to the one that left most Pending.
+    /// Drains each node in turn. Without surge the node then comes back. With surge its copy has
+    /// joined beforehand, and the node leaves.
+    ///
+    /// If a drain is refused, the upgrade stops there and returns the pods that are left. Otherwise
+    /// the cluster is put back to the drain that left the most pods Pending, if any did, so that the
+    /// report shows the worst moment.
     fn upgrade(&mut self, nodes: usize, surge: usize, node_done: &mut dyn FnMut()) -> Vec<PodId> {
         let (mut worst, mut most_pending, mut joined) = (None, 0, 0);
         for node in 0..nodes {
             while surge > 0 && joined < node.saturating_add(surge).min(nodes) {
-                self.log.push(Entry::Joined(nodes + joined));
+                self.log.push(LogEntry::Joined(nodes + joined));
                 self.change_node(nodes + joined, |state| state.absent = false);
                 joined += 1;
             }
@@ -120,13 +137,16 @@ impl World<'_, '_> {
             if surge == 0 {
                 self.change_node(node, |state| state.cordoned = was_cordoned);
             } else {
-                self.on_node[node].clone().into_iter().for_each(|pod| self.plan(Task::Lose(pod)));
+                for pod in self.pods_on_node[node].clone() {
+                    self.enqueue(Task::ForceDelete(pod));
+                }
                 self.change_node(node, |state| state.absent = true);
             }
             self.settle();
+            // A drain that went through is reported as one step, however many pods it moved.
             let evicted =
-                self.log.drain(start..).filter(|it| matches!(it, Entry::Evicted(_))).count();
-            self.log.push(Entry::Upgraded(node, evicted));
+                self.log.drain(start..).filter(|it| matches!(it, LogEntry::Evicted(_))).count();
+            self.log.push(LogEntry::Upgraded(node, evicted));
             node_done();
         }
         if let Some(worst) = worst {
@@ -136,22 +156,22 @@ impl World<'_, '_> {
     }
 
     fn restart(&mut self, owner: OwnerId) -> Outcome {
-        self.log.push(Entry::Restarted(owner));
-        self.sets[owner].revisions.extend(self.cast.owners[owner].restart);
-        self.wake(owner);
+        self.log.push(LogEntry::Restarted(owner));
+        self.owner_states[owner].revisions.extend(self.scenario.owners[owner].restart);
+        self.enqueue_sync(owner);
         self.settle();
         if self.progress(owner).is_complete { Outcome::Completes } else { Outcome::Stalls }
     }
 
-    fn lose(&mut self, nodes: &[NodeId]) -> Outcome {
+    fn lose_nodes(&mut self, nodes: &[NodeId]) -> Outcome {
         for &node in nodes {
-            self.log.push(Entry::Lost(node));
+            self.log.push(LogEntry::Lost(node));
             self.change_node(node, |state| state.down = true);
-            for pod in self.on_node[node].clone() {
+            for pod in self.pods_on_node[node].clone() {
                 if self.pods[pod].is_ready() {
-                    self.set_stage(pod, Stage::Unready);
+                    self.set_state(pod, PodState::Unready);
                 }
-                self.plan(Task::Lose(pod));
+                self.enqueue(Task::ForceDelete(pod));
             }
         }
         self.settle();
@@ -160,20 +180,20 @@ impl World<'_, '_> {
 
     /// How far a rollout has come, as `kubectl rollout status` judges it.
     pub(super) fn progress(&self, owner: OwnerId) -> RolloutProgress {
-        let latest = self.latest(owner);
-        let (replicas, control) =
-            (self.cast.owners[owner].replicas as usize, self.cast.owners[owner].control);
-        let is_daemon = matches!(control, Control::DaemonSet);
+        let latest = self.latest_revision(owner);
+        let (replicas, controller) =
+            (self.scenario.owners[owner].replicas as usize, self.scenario.owners[owner].controller);
+        let is_daemon = matches!(controller, Controller::DaemonSet);
         let is_wanted =
             |node: Option<NodeId>| !is_daemon || node.is_some_and(|it| self.should_run(owner, it));
-        let pods = self.pods_of(owner, |pod| pod.is_active() && is_wanted(pod.only));
+        let pods = self.pods_of(owner, |pod| pod.is_active() && is_wanted(pod.target_node));
         let updated = pods.iter().filter(|pod| self.pods[**pod].revision == latest).count();
         let ready = pods.iter().filter(|pod| self.pods[**pod].is_ready()).count();
-        let (wanted, held_back) = match control {
-            Control::DaemonSet => {
-                ((0..self.on_node.len()).filter(|node| is_wanted(Some(*node))).count(), 0)
+        let (wanted, held_back) = match controller {
+            Controller::DaemonSet => {
+                ((0..self.pods_on_node.len()).filter(|node| is_wanted(Some(*node))).count(), 0)
             }
-            Control::StatefulSet(details) => (replicas, details.partition as usize),
+            Controller::StatefulSet(details) => (replicas, details.partition as usize),
             _ => (replicas, 0),
         };
         let is_complete = pods.len() == wanted && ready == wanted && updated + held_back >= wanted;

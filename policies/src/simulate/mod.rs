@@ -2,31 +2,46 @@
 //!
 //! Kubernetes breaks ties at random and its controllers race, so an event is played many times
 //! with fixed seeds. The answer is definite only when every run ends the same way.
+//
+// `scenario/` reads the input once. Each run in `runs` then builds a `cluster/` from it and plays
+// the event in `events`. `remedy/` changes the input and plays again. `steps`, `state` and
+// `assumptions` turn one run into the report.
 
 mod assumptions;
-mod cast;
+mod cluster;
 mod events;
-mod narrate;
-mod picture;
+mod field_ref;
+mod live;
 mod remedy;
 mod report;
 mod request;
+mod runs;
 mod scale_down;
-mod standing;
-mod trials;
-mod world;
+mod scenario;
+mod state;
+mod steps;
 
 use std::sync::Arc;
 
-use self::cast::Cast;
+pub(crate) use self::live::LiveCluster;
+/// The name that [`ClusterState`] was first released under.
+#[doc(hidden)]
+pub use self::report::ClusterState as Picture;
 pub use self::report::{
-    NodeStatus, NodeVerdict, NodeView, Outcome, Picture, PodStatus, PodView, Remedy, Report, Step,
-    Tried,
+    ClusterState, NodeStatus, NodeVerdict, NodeView, Outcome, PodStatus, PodView, Remedy, Report,
+    Step, Tried,
 };
 pub use self::request::{Error, Event, Grid, Progress, Request};
-pub(crate) use self::standing::Standing;
-use self::trials::Trials;
+use self::runs::Runs;
+use self::scenario::Scenario;
 use crate::{Context, Index, Kind, Object};
+
+/// Plumbing for Seaworthy's own linter. Any release may change or remove it.
+#[doc(hidden)]
+pub mod unstable {
+    pub use super::field_ref::FieldRef;
+    pub use super::report::{change_fields, detail_fields};
+}
 
 /// Plays the request's event over the context's objects, which are applied in the order in which
 /// they were indexed. `progress` is called after each run, and after each node of an upgrade.
@@ -35,26 +50,27 @@ pub fn simulate(
     request: &Request,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Report, Error> {
-    let index = one_of_each(context, request)?;
-    let context_of_one = Context { index: &index, ..context };
-    let cast = Cast::new(context_of_one, request)?;
-    let trials = Trials::run(&cast, progress);
-    let shown = trials.shown();
+    let index = cluster_objects(context, request)?;
+    let cluster_context = Context { index: &index, ..context };
+    let scenario = Scenario::new(cluster_context, request)?;
+    let runs = Runs::play(&scenario, progress);
+    let shown = runs.shown();
     Ok(Report {
-        outcome: trials.outcome(),
+        outcome: runs.outcome(),
         pending: shown.pending,
-        tried: trials.tried(),
-        steps: narrate::steps(shown),
+        tried: runs.tried(),
+        steps: steps::list(shown),
         nodes: shown.verdicts.iter().map(NodeVerdict::from).collect(),
-        remedy: remedy::find(context_of_one, request, &trials, progress),
-        before: picture::draw(&shown.before),
-        after: picture::draw(&shown.after),
-        assumptions: assumptions::list(&cast, context.index, shown),
+        remedy: remedy::find(cluster_context, request, &runs, progress),
+        before: state::of(&shown.before),
+        after: state::of(&shown.after),
+        assumptions: assumptions::list(&scenario, context.index, shown),
     })
 }
 
-/// Objects with one identity are alternatives, of which a cluster can hold only one.
-fn one_of_each(context: Context<'_>, request: &Request) -> Result<Index, Error> {
+/// The objects that the simulated cluster holds. An object may be given several times, as by two
+/// overlays, and then the first is used. Made-up nodes take the place of those in the input.
+fn cluster_objects(context: Context<'_>, request: &Request) -> Result<Index, Error> {
     let all = context.index;
     let is_first = |object: &&Arc<Object>| {
         object.unnamed || all.get(object.id()).is_some_and(|first| Arc::ptr_eq(first, object))
@@ -62,7 +78,9 @@ fn one_of_each(context: Context<'_>, request: &Request) -> Result<Index, Error> 
     let is_kept = |object: &&Arc<Object>| request.grid.is_none() || object.kind != Kind::Node;
     let mut index: Index = all.objects().filter(is_first).filter(is_kept).cloned().collect();
     if let Some(grid) = &request.grid {
-        grid.nodes(context.config)?.into_iter().for_each(|node| index.insert(Arc::new(node)));
+        for node in grid.nodes(context.config)? {
+            index.insert(Arc::new(node));
+        }
     }
     Ok(index)
 }

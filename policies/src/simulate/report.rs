@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::field_ref::FieldRef;
+
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -18,8 +20,8 @@ pub struct Report {
     pub nodes: Vec<NodeVerdict>,
     /// `None` when the event passes, or when no change that was tried makes it pass.
     pub remedy: Option<Remedy>,
-    pub before: Picture,
-    pub after: Picture,
+    pub before: ClusterState,
+    pub after: ClusterState,
     pub assumptions: Vec<String>,
 }
 
@@ -67,6 +69,7 @@ impl Serialize for Outcome {
     }
 }
 
+/// One result, and how many runs had it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Tried {
@@ -85,6 +88,13 @@ pub struct Step {
     pub stuck: bool,
     /// The arithmetic, each with the object and field that it comes from.
     pub details: Vec<String>,
+    #[serde(skip)]
+    pub(super) detail_fields: Vec<Option<FieldRef>>,
+}
+
+/// For each of a step's `details`, in order, the field that it is about.
+pub fn detail_fields(step: &Step) -> &[Option<FieldRef>] {
+    &step.detail_fields
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -107,11 +117,20 @@ pub struct Remedy {
     pub changes: Vec<String>,
     /// The outcome of simulating again with the changes made.
     pub outcome: Outcome,
+    #[serde(skip)]
+    pub(super) change_fields: Vec<Option<FieldRef>>,
 }
 
+/// For each of a remedy's `changes`, in order, the field to edit. A change to the nodes or to the
+/// command line has none.
+pub fn change_fields(remedy: &Remedy) -> &[Option<FieldRef>] {
+    &remedy.change_fields
+}
+
+/// Where the pods are at one moment.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Picture {
+pub struct ClusterState {
     /// Sorted by zone.
     pub nodes: Vec<NodeView>,
     /// The pods that have no node.
@@ -144,10 +163,10 @@ pub enum NodeStatus {
 pub struct PodView {
     pub namespace: String,
     pub name: String,
-    /// The name of its Deployment or other owner, or its own.
+    /// The name of its Deployment or other owner. A pod with no owner has its own name here.
     pub workload: String,
     pub status: PodStatus,
-    /// The event created it.
+    /// Whether the event created the pod.
     pub new: bool,
 }
 

@@ -7,7 +7,7 @@ use crate::model::{HOSTNAME, ZONE};
 use crate::wording::nearest;
 use crate::{Config, Object, Quantity};
 
-/// Kubernetes' own limits for one cluster.
+// These are the most nodes and pods that Kubernetes supports in one cluster.
 pub(super) const MOST_NODES: usize = 5_000;
 pub(super) const MOST_PODS: usize = 150_000;
 const MOST_CHOICES_SHOWN: usize = 30;
@@ -68,8 +68,8 @@ impl Grid {
 
     pub(super) fn nodes(&self, config: &Config) -> Result<Vec<Object>, Error> {
         let zones = ('a'..='z').take(self.zones);
-        Error::unless_within(self.zones, 26, "zones")?;
-        Error::unless_within(self.zones.saturating_mul(self.nodes_per_zone), MOST_NODES, "nodes")?;
+        Error::check_limit(self.zones, 26, "zones")?;
+        Error::check_limit(self.zones.saturating_mul(self.nodes_per_zone), MOST_NODES, "nodes")?;
         let places =
             zones.flat_map(|zone| (1..=self.nodes_per_zone).map(move |number| (zone, number)));
         let nodes = places.filter_map(|(zone, number)| {
@@ -99,7 +99,7 @@ impl Grid {
 pub struct Progress {
     pub done: u64,
     pub total: u64,
-    /// The outcome is known, and changes are being tried.
+    /// Whether the outcome is already known, and changes are now being tried.
     pub is_seeking_remedy: bool,
 }
 
@@ -120,7 +120,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn unless_within(count: usize, most: usize, what: &'static str) -> Result<(), Self> {
+    pub(super) fn check_limit(count: usize, most: usize, what: &'static str) -> Result<(), Self> {
         if count <= most { Ok(()) } else { Err(Self::TooLarge { what, count, most }) }
     }
 
@@ -149,7 +149,9 @@ fn offer(name: &str, choices: &[String]) -> String {
     if !rest.is_empty() {
         offer.push_str(&format!(" and {} more", rest.len()));
         let guess = nearest(name, choices.iter().map(String::as_str));
-        offer.extend(guess.map(|guess| format!(" (the nearest is {guess})")));
+        if let Some(guess) = guess {
+            offer.push_str(&format!(" (the nearest is {guess})"));
+        }
     }
     offer
 }

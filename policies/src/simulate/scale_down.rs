@@ -4,15 +4,16 @@ use fastrand::Rng;
 use foldhash::HashMap;
 
 use super::NodeVerdict;
-use super::world::{PodId, World};
+use super::cluster::{Cluster, PodId};
 use crate::behavior::scale_down::{Occupant, Owner, Reason, SAFE_TO_EVICT, SCALE_DOWN_DISABLED};
 use crate::behavior::scheduler::{NodeId, Snapshot};
 use crate::config::simulate::{Flavor, ScaleDown};
 use crate::model::{CPU, MEMORY};
-use crate::pointer::escape;
+use crate::pointer::{PointerBuf, pointer};
 use crate::wording::count;
 use crate::{Object, Quantity};
 
+/// The labels in which GKE, EKS and AKS put the name of a node's group.
 const GROUP_LABELS: [&str; 4] = [
     "cloud.google.com/gke-nodepool",
     "eks.amazonaws.com/nodegroup",
@@ -20,6 +21,7 @@ const GROUP_LABELS: [&str; 4] = [
     "kubernetes.azure.com/agentpool",
 ];
 const GPU: &str = "nvidia.com/gpu";
+/// The group of a node with no group label, and the key in `minNodes` for groups that are not listed.
 const OTHER_GROUPS: &str = "default";
 
 pub(crate) struct Verdict<'a> {
@@ -28,39 +30,40 @@ pub(crate) struct Verdict<'a> {
     pub(crate) underused: bool,
     pub(crate) reason: Option<Reason>,
     pub(crate) message: String,
-    pub(crate) holder: Option<Holder<'a>>,
+    pub(crate) blocking_pod: Option<BlockingPod<'a>>,
 }
 
-/// The pod that keeps an underused node.
-pub(crate) struct Holder<'a> {
-    pub(crate) pod: String,
+/// The pod that keeps an underused node from being removed.
+pub(crate) struct BlockingPod<'a> {
+    pub(crate) name: String,
     pub(crate) owner: &'a Object,
     /// The object with the field to blame: the owner, or a budget.
     pub(crate) source: &'a Object,
-    pub(crate) pointer: String,
+    pub(crate) pointer: PointerBuf,
     pub(super) id: PodId,
 }
 
-type Objection<'a> = (Reason, String, Option<Holder<'a>>);
+/// Why a node cannot be removed: the reason, its message, and the pod to blame if there is one.
+type Unremovable<'a> = (Reason, String, Option<BlockingPod<'a>>);
 
 struct Autoscaler<'w, 'c, 'a> {
-    world: &'w World<'c, 'a>,
+    cluster: &'w Cluster<'c, 'a>,
     settings: &'a ScaleDown,
-    /// Pods are moved about in this copy, and moved back.
-    sketch: Snapshot,
+    /// A copy of the cluster's snapshot, in which pods are moved off a node and then moved back.
+    snapshot: Snapshot,
     rng: Rng,
     group_sizes: HashMap<&'w str, u32>,
 }
 
-pub(super) fn judge<'a>(world: &World<'_, 'a>) -> Vec<Verdict<'a>> {
+pub(super) fn judge<'a>(cluster: &Cluster<'_, 'a>) -> Vec<Verdict<'a>> {
     let mut autoscaler = Autoscaler {
-        world,
-        settings: &world.cast.context.config.simulate.scale_down,
-        sketch: world.snapshot.clone(),
-        rng: world.rng.clone(),
+        cluster,
+        settings: &cluster.scenario.context.config.simulate.scale_down,
+        snapshot: cluster.snapshot.clone(),
+        rng: cluster.rng.clone(),
         group_sizes: HashMap::default(),
     };
-    let nodes = 0..world.cast.nodes().len();
+    let nodes = 0..cluster.scenario.nodes().len();
     for node in nodes.clone() {
         let group = autoscaler.group(node);
         *autoscaler.group_sizes.entry(group).or_default() += 1;
@@ -71,13 +74,14 @@ pub(super) fn judge<'a>(world: &World<'_, 'a>) -> Vec<Verdict<'a>> {
 impl<'w, 'a> Autoscaler<'w, '_, 'a> {
     fn verdict(&mut self, id: NodeId) -> Verdict<'a> {
         let (scheduler, node) =
-            (&self.world.cast.scheduler, self.world.cast.nodes()[id].node.object);
-        let [cpu, memory] = scheduler.utilization(&self.sketch, id);
+            (&self.cluster.scenario.scheduler, self.cluster.scenario.nodes()[id].node.object);
+        let [cpu, memory] = scheduler.utilization(&self.snapshot, id);
+        // The autoscaler judges a node that has GPUs by those alone.
         let utilization =
-            scheduler.utilization_of(&self.sketch, id, GPU).unwrap_or(cpu.max(memory));
+            scheduler.utilization_of(&self.snapshot, id, GPU).unwrap_or(cpu.max(memory));
         let threshold = self.settings.utilization_threshold;
         let underused = utilization <= threshold;
-        let objection = if node.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
+        let unremovable = if node.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
             Some((
                 Reason::ScaleDownDisabled,
                 format!("it is annotated {SCALE_DOWN_DISABLED}"),
@@ -85,40 +89,41 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             ))
         } else if underused {
             (self.group_minimum(id))
-                .or_else(|| self.world.on_node[id].iter().find_map(|pod| self.blocker(*pod)))
-                .or_else(|| self.homeless(id))
+                .or_else(|| self.cluster.pods_on_node[id].iter().find_map(|pod| self.blocker(*pod)))
+                .or_else(|| self.find_place_for_pods(id))
                 .or_else(|| self.cluster_minimum(id))
         } else {
             None
         };
-        let (reason, message, holder) = match objection {
-            Some((reason, message, holder)) => (Some(reason), message, holder),
+        let (reason, message, blocking_pod) = match unremovable {
+            Some((reason, message, blocking_pod)) => (Some(reason), message, blocking_pod),
             None if underused => (None, "removable".to_owned(), None),
             None => (None, format!("it is used above the threshold of {threshold}"), None),
         };
-        Verdict { node, utilization, underused, reason, message, holder }
+        Verdict { node, utilization, underused, reason, message, blocking_pod }
     }
 
     fn group(&self, node: NodeId) -> &'w str {
-        let node = &self.world.cast.nodes()[node];
+        let node = &self.cluster.scenario.nodes()[node];
         let mut keys = self.settings.node_group_label.as_deref().into_iter().chain(GROUP_LABELS);
         keys.find_map(|key| node.label(key)).unwrap_or(OTHER_GROUPS)
     }
 
-    fn group_minimum(&self, node: NodeId) -> Option<Objection<'a>> {
+    fn group_minimum(&self, node: NodeId) -> Option<Unremovable<'a>> {
         let (group, minimums) = (self.group(node), &self.settings.min_nodes);
         let fewest = *minimums.get(group).or_else(|| minimums.get(OTHER_GROUPS))?;
         let message = format!("node group {group} is at its minimum of {}", count(fewest, "node"));
         (self.group_sizes[group] <= fewest).then_some((Reason::MinSizeReached, message, None))
     }
 
-    fn cluster_minimum(&self, node: NodeId) -> Option<Objection<'a>> {
+    fn cluster_minimum(&self, node: NodeId) -> Option<Unremovable<'a>> {
         let limits = [(CPU, self.settings.min_cpu), (MEMORY, self.settings.min_memory)];
         limits.into_iter().find_map(|(resource, least)| {
             let least = least?;
-            let others = self.world.cast.nodes().iter().enumerate().filter(|(id, _)| *id != node);
+            let others =
+                self.cluster.scenario.nodes().iter().enumerate().filter(|(id, _)| *id != node);
             let sizes =
-                others.filter_map(|(_, machine)| machine.node.allocatable.get(resource).known());
+                others.filter_map(|(_, other)| other.node.allocatable.get(resource).known());
             let left = sizes.fold(Quantity::ZERO, |sum, size| sum + size);
             let [left_text, least_text] = [left, least].map(if resource == CPU {
                 Quantity::as_cpu
@@ -131,96 +136,117 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         })
     }
 
-    fn blocker(&self, id: PodId) -> Option<Objection<'a>> {
-        let world = self.world;
-        let pod = Some(world.pods[id]).filter(|pod| pod.is_active())?;
-        let owner = &world.cast.owners[pod.owner];
-        let budgets = world
+    /// Whether the autoscaler would refuse to evict this pod, and why.
+    fn blocker(&self, id: PodId) -> Option<Unremovable<'a>> {
+        let cluster = self.cluster;
+        let pod = cluster.pods[id];
+        if !pod.is_active() {
+            return None;
+        }
+        let owner = &cluster.scenario.owners[pod.owner];
+        let budgets = cluster
             .budgets_of(id)
             .iter()
-            .map(|budget| (world.budget_status(*budget).allowed, *budget));
+            .map(|budget| (cluster.budget_status(*budget).allowed, *budget));
         let tightest = budgets.min();
         let occupant = Occupant {
-            pod: world.cast.shapes[pod.shape].pod,
+            pod: cluster.scenario.pod_specs[pod.info].pod,
             namespace: owner.id.namespace(),
             owner: if owner.is_missing { Owner::Gone } else { Owner::of(owner.workload.object) },
             disruptions_allowed: tightest.map(|(allowed, _)| allowed),
         };
         let reason = occupant.blocker(self.settings.flavor == Flavor::Upstream)?;
-        let mut holder = self.holder(id);
+        let mut blocking_pod = self.blocking_pod(id);
         let why = match reason {
             Reason::ControllerNotFound => format!("its controller, {}, does not exist", owner.id),
             Reason::KubeSystemUnmovable => "it is in kube-system and has no budget".to_owned(),
             Reason::NotSafeToEvict => {
-                holder.pointer =
-                    owner.workload.pod_metadata(&format!("/annotations/{}", escape(SAFE_TO_EVICT)));
+                blocking_pod.pointer =
+                    owner.workload.pod_metadata_pointer(pointer!["annotations", SAFE_TO_EVICT]);
                 format!("it is annotated {SAFE_TO_EVICT}: \"false\"")
             }
             Reason::LocalStorage => {
                 let (at, volume) = occupant.local_volumes().next()?;
-                holder.pointer = owner.workload.pod_field(&format!("/volumes/{at}"));
+                blocking_pod.pointer = owner.workload.pod_spec_pointer(pointer!["volumes", at]);
                 format!("its volume {} is on the node's disk", volume.name)
             }
             Reason::NotEnoughBudget => {
-                let budget = world.cast.budgets[tightest?.1].budget;
-                (holder.source, holder.pointer) = (budget.object, "/spec".to_owned());
+                let budget = cluster.scenario.budgets[tightest?.1].budget;
+                (blocking_pod.source, blocking_pod.pointer) = (budget.object, pointer!["spec"]);
                 format!("{budget} allows no disruption")
             }
             _ => "no ReplicaSet, StatefulSet or Job would replace it".to_owned(),
         };
-        Some((reason, format!("pod {} holds it: {why}", holder.pod), Some(holder)))
+        Some((reason, format!("pod {} holds it: {why}", blocking_pod.name), Some(blocking_pod)))
     }
 
-    /// The first of the node's pods for which the other nodes have no place.
-    fn homeless(&mut self, node: NodeId) -> Option<Objection<'a>> {
-        let (world, scheduler) = (self.world, &self.world.cast.scheduler);
-        let residents =
-            || world.on_node[node].iter().copied().filter(|pod| world.pods[*pod].is_active());
-        let shape = |pod: PodId| world.pods[pod].shape;
-        residents().for_each(|pod| self.sketch.remove_pod(scheduler, shape(pod), node));
-        self.sketch.nodes[node].absent = true;
+    /// Takes the node away and schedules its pods elsewhere, until one finds no place. The snapshot
+    /// is then put back as it was.
+    fn find_place_for_pods(&mut self, node: NodeId) -> Option<Unremovable<'a>> {
+        let (cluster, scheduler) = (self.cluster, &self.cluster.scenario.scheduler);
+        let active_pods = || {
+            cluster.pods_on_node[node].iter().copied().filter(|pod| cluster.pods[*pod].is_active())
+        };
+        let info = |pod: PodId| cluster.pods[pod].info;
+        for pod in active_pods() {
+            self.snapshot.remove_pod(scheduler, info(pod), node);
+        }
+        self.snapshot.nodes[node].absent = true;
         let mut moved = Vec::new();
-        let mut movable =
-            residents().filter(|pod| !world.cast.owners[world.pods[*pod].owner].is_node_bound());
-        let stuck = movable.find(|pod| {
-            let place = scheduler.schedule_pod(&mut self.sketch, shape(*pod), &mut self.rng);
-            moved.extend(place.map(|place| (shape(*pod), place)));
-            place.inspect(|place| self.sketch.add_pod(scheduler, shape(*pod), *place)).is_none()
+        let mut stuck = None;
+        for pod in active_pods() {
+            if cluster.scenario.owners[cluster.pods[pod].owner].is_node_bound() {
+                continue;
+            }
+            let Some(place) = scheduler.schedule_pod(&mut self.snapshot, info(pod), &mut self.rng)
+            else {
+                stuck = Some(pod);
+                break;
+            };
+            self.snapshot.add_pod(scheduler, info(pod), place);
+            moved.push((info(pod), place));
+        }
+        let unremovable = stuck.map(|pod| {
+            let fit_error = scheduler.fit_error(&self.snapshot, info(pod), None);
+            let mut blocking_pod = self.blocking_pod(pod);
+            let field =
+                fit_error.causes.first().map(|cause| cause.field.clone()).unwrap_or_default();
+            blocking_pod.pointer =
+                cluster.scenario.owners[cluster.pods[pod].owner].workload.pod_spec_pointer(field);
+            let message = format!("pod {} fits on no other node: {fit_error}", blocking_pod.name);
+            (Reason::NoPlaceToMovePods, message, Some(blocking_pod))
         });
-        let objection = stuck.map(|pod| {
-            let fit_error = scheduler.fit_error(&self.sketch, shape(pod), None);
-            let mut holder = self.holder(pod);
-            let field = fit_error.causes.first().map_or("", |cause| &cause.field);
-            holder.pointer = world.cast.owners[world.pods[pod].owner].workload.pod_field(field);
-            let message = format!("pod {} fits on no other node: {fit_error}", holder.pod);
-            (Reason::NoPlaceToMovePods, message, Some(holder))
-        });
-        moved
-            .into_iter()
-            .for_each(|(shape, place)| self.sketch.remove_pod(scheduler, shape, place));
-        self.sketch.nodes[node].absent = false;
-        residents().for_each(|pod| self.sketch.add_pod(scheduler, shape(pod), node));
-        objection
+        for (info, place) in moved {
+            self.snapshot.remove_pod(scheduler, info, place);
+        }
+        self.snapshot.nodes[node].absent = false;
+        for pod in active_pods() {
+            self.snapshot.add_pod(scheduler, info(pod), node);
+        }
+        unremovable
     }
 
-    fn holder(&self, id: PodId) -> Holder<'a> {
-        let pod = self.world.pods[id];
-        let owner = &self.world.cast.owners[pod.owner];
-        let object = pod.source.filter(|_| !owner.has_template()).unwrap_or(owner.workload.object);
-        let pointer = owner.workload.pod_metadata("");
-        Holder { pod: self.world.pod_name(id), owner: object, source: object, pointer, id }
+    fn blocking_pod(&self, id: PodId) -> BlockingPod<'a> {
+        let pod = self.cluster.pods[id];
+        let owner = &self.cluster.scenario.owners[pod.owner];
+        let object = match pod.source {
+            Some(source) if !owner.has_template() => source,
+            _ => owner.workload.object,
+        };
+        let pointer = owner.workload.pod_metadata_pointer("");
+        BlockingPod { name: self.cluster.pod_name(id), owner: object, source: object, pointer, id }
     }
 }
 
 impl From<&Verdict<'_>> for NodeVerdict {
     fn from(verdict: &Verdict<'_>) -> Self {
-        let holder = verdict.holder.as_ref();
+        let blocking_pod = verdict.blocking_pod.as_ref();
         Self {
             name: verdict.node.id().name().to_owned(),
             utilization: verdict.utilization,
             removable: verdict.underused && verdict.reason.is_none(),
             reason: verdict.reason.map(Reason::id),
-            pod: holder.map(|it| format!("{}/{}", it.owner.id().namespace(), it.pod)),
+            pod: blocking_pod.map(|it| format!("{}/{}", it.owner.id().namespace(), it.name)),
             message: verdict.message.clone(),
         }
     }

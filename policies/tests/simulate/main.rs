@@ -2,6 +2,7 @@
 
 mod agreement;
 mod controllers;
+mod field_refs;
 mod live;
 mod node_fit;
 mod properties;

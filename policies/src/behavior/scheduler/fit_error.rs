@@ -7,6 +7,7 @@ use super::filter::{CycleState, SpreadCounts};
 use super::{CPU, MEMORY, NodeId, PODS, PodInfoId, ResourceId, Scheduler, Snapshot};
 use crate::behavior::node_fit::NodeMismatch;
 use crate::model::Quantity;
+use crate::pointer::{PointerBuf, pointer};
 
 const MOST_DOMAINS_SHOWN: usize = 8;
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -61,7 +62,7 @@ pub(crate) struct FitErrorCause {
     /// The first node that was rejected for this reason.
     pub(crate) node: NodeId,
     /// A JSON Pointer that starts at the pod's spec.
-    pub(crate) field: String,
+    pub(crate) field: PointerBuf,
     pub(crate) arithmetic: String,
 }
 
@@ -132,54 +133,54 @@ impl Scheduler<'_> {
         id: PodInfoId,
         reason: ErrReason,
         nodes: &[NodeId],
-    ) -> Option<(String, String)> {
+    ) -> Option<(PointerBuf, String)> {
         let pod = &self.pods[id];
         let placement = self.classes[pod.class].fit.placement();
         let spread = |at| cycle.spread_counts.iter().find(|it| it.constraint.position == at);
         let count = nodes.len();
         Some(match reason {
             ErrReason::SpreadConstraint(at) => {
-                (format!("/topologySpreadConstraints/{at}"), self.explain_skew(spread(at)?))
+                (pointer!["topologySpreadConstraints", at], self.explain_skew(spread(at)?))
             }
             ErrReason::SpreadNodeLabel(at) => {
                 let key = &self.topologies[spread(at)?.constraint.matching_pods.topology].key;
-                let field = format!("/topologySpreadConstraints/{at}/topologyKey");
+                let field = pointer!["topologySpreadConstraints", at, "topologyKey"];
                 (field, format!("{count} node(s) lack the label {key}"))
             }
             ErrReason::AntiAffinityRules(at) => {
                 let key = &self.topologies[pod.required_anti_affinity_terms[at].topology].key;
-                let field = format!("/affinity/podAntiAffinity/{REQUIRED}/{at}");
+                let field = pointer!["affinity", "podAntiAffinity", REQUIRED, at];
                 (field, format!("{count} node(s) share their {key} with a pod that it must avoid"))
             }
             ErrReason::ExistingAntiAffinityRules => (
-                String::new(),
+                PointerBuf::new(),
                 format!("{count} node(s) are near a pod whose anti-affinity selects it"),
             ),
             ErrReason::AffinityRules => (
-                format!("/affinity/podAffinity/{REQUIRED}"),
+                pointer!["affinity", "podAffinity", REQUIRED],
                 format!("{count} node(s) are near no pod that matches its required affinity"),
             ),
             ErrReason::InsufficientResource(resource) => {
                 let most_free = nodes.iter().map(|node| cycle.free(*node, resource)).max()?.max(0);
                 let text = self.explain_insufficient(resource, pod.request(resource), most_free);
-                ("/containers".to_owned(), text)
+                (pointer!["containers"], text)
             }
             ErrReason::NodePorts => (
-                "/containers".to_owned(),
+                pointer!["containers"],
                 format!("a host port that it needs is taken on {count} node(s)"),
             ),
             ErrReason::NodeAffinity if placement.required_nodes.is_none() => (
-                "/nodeSelector".to_owned(),
+                pointer!["nodeSelector"],
                 format!("{count} node(s) do not match {}", placement.node_selector),
             ),
             ErrReason::NodeAffinity => (
-                format!("/affinity/nodeAffinity/{REQUIRED}"),
+                pointer!["affinity", "nodeAffinity", REQUIRED],
                 format!("{count} node(s) do not match its node affinity and selector"),
             ),
             ErrReason::TaintToleration => {
                 let taint = nodes.iter().find_map(|node| self.untolerated_taint(id, *node))?;
                 (
-                    String::new(),
+                    PointerBuf::new(),
                     format!("it does not tolerate the taint {}:{}", taint.key, taint.effect),
                 )
             }

@@ -1,141 +1,175 @@
 //! The changes that bear on what is stuck in a run.
 
-use super::change::{Change, Edit};
+use super::change::{Change, ChangeKind};
 use crate::Object;
 use crate::behavior::budget::{Demand, Eviction};
 use crate::behavior::scale_down::{self, SAFE_TO_EVICT};
 use crate::model::{MAX_UNAVAILABLE, MIN_AVAILABLE, Setting, Strategy};
+use crate::pointer::{AsPointer, pointer};
 use crate::simulate::Outcome;
-use crate::simulate::cast::{BudgetId, Control, OwnerId, Plot};
+use crate::simulate::cluster::{Cluster, PodId};
 use crate::simulate::events::Run;
-use crate::simulate::narrate::field;
-use crate::simulate::world::{PodId, World};
+use crate::simulate::field_ref::{FieldRef, Statement};
+use crate::simulate::scenario::{BudgetId, Controller, OwnerId, ResolvedEvent};
 
 /// Only so many stuck workloads are looked at in one step of the search.
-const MOST_CULPRITS: usize = 3;
+const MOST_STUCK: usize = 3;
 
-/// How much a change gives up or costs.
+/// How much a change gives up or costs, from the least to the most.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Size {
-    /// One setting, with the intent kept.
+pub(super) enum Cost {
+    /// One setting changes, and what the author meant is kept.
     Setting,
     /// A guarantee is loosened.
     Loosening,
-    /// More pods or nodes.
+    /// More pods or nodes are needed.
     Capacity,
     /// A guarantee, or some of the workload, is given up.
     Sacrifice,
 }
 
 pub(super) struct Candidates<'w, 'c, 'a> {
-    pub(super) world: &'w World<'c, 'a>,
-    found: Vec<(Size, Change)>,
+    pub(super) cluster: &'w Cluster<'c, 'a>,
+    found: Vec<(Cost, Change)>,
 }
 
-/// The smallest first.
+/// The changes that may help, with the cheapest first.
 pub(super) fn list(run: &Run<'_, '_>) -> Vec<Change> {
-    let world = &run.after;
-    let mut candidates = Candidates { world, found: Vec::new() };
-    if let (Plot::Rollout(owner), Outcome::Stalls) = (&world.cast.plot, run.outcome) {
+    let cluster = &run.after;
+    let mut candidates = Candidates { cluster, found: Vec::new() };
+    if let (ResolvedEvent::Rollout(owner), Outcome::Stalls) = (&cluster.scenario.event, run.outcome)
+    {
         candidates.for_rollout(*owner);
     }
-    for pods in world.alike(world.pending()).iter().take(MOST_CULPRITS) {
+    for pods in cluster.group_alike(cluster.pending()).iter().take(MOST_STUCK) {
         candidates.for_pending(pods);
     }
-    for pods in world.alike(run.refused.clone()).iter().take(MOST_CULPRITS) {
+    for pods in cluster.group_alike(run.refused.clone()).iter().take(MOST_STUCK) {
         candidates.for_refused(pods[0]);
     }
     let held =
-        run.verdicts.iter().filter_map(|verdict| verdict.reason.zip(verdict.holder.as_ref()));
-    for (reason, holder) in held.take(MOST_CULPRITS) {
-        candidates.for_held_node(reason, holder.id, holder.owner);
+        run.verdicts.iter().filter_map(|verdict| verdict.reason.zip(verdict.blocking_pod.as_ref()));
+    for (reason, blocking_pod) in held.take(MOST_STUCK) {
+        candidates.for_held_node(reason, blocking_pod.id, blocking_pod.owner);
     }
-    candidates.found.sort_by_key(|(size, _)| *size);
+    candidates.found.sort_by_key(|(cost, _)| *cost);
     candidates.found.into_iter().map(|(_, change)| change).collect()
 }
 
 impl Candidates<'_, '_, '_> {
-    pub(super) fn add(&mut self, size: Size, object: &Object, edit: Edit, text: String) {
-        let change = Change { target: object.id().clone(), edit, text };
+    pub(super) fn add(
+        &mut self,
+        cost: Cost,
+        object: &Object,
+        kind: ChangeKind,
+        statement: Statement,
+    ) {
+        let change = Change { target: object.id().clone(), kind, statement };
         if self.found.iter().all(|(_, known)| *known != change) {
-            self.found.push((size, change));
+            self.found.push((cost, change));
         }
     }
 
-    fn edit(&mut self, size: Size, object: &Object, pointer: &str, edit: Edit, advice: &str) {
-        self.add(size, object, edit, format!("{}: {advice}", field(object, pointer)));
-    }
-
-    /// `pointer` is from the pod's spec.
-    pub(super) fn edit_pod(
+    fn edit(
         &mut self,
-        size: Size,
-        owner: OwnerId,
-        pointer: &str,
-        edit: Edit,
+        cost: Cost,
+        object: &Object,
+        pointer: impl AsPointer,
+        kind: ChangeKind,
         advice: &str,
     ) {
-        let workload = self.world.cast.owners[owner].workload;
-        self.edit(size, workload.object, &workload.pod_field(pointer), edit, advice);
+        self.add(cost, object, kind, Statement::about_field(object, pointer, advice));
+    }
+
+    /// Here `pointer` starts at the pod's spec.
+    pub(super) fn edit_pod(
+        &mut self,
+        cost: Cost,
+        owner: OwnerId,
+        pointer: impl AsPointer,
+        kind: ChangeKind,
+        advice: &str,
+    ) {
+        let workload = self.cluster.scenario.owners[owner].workload;
+        self.edit(cost, workload.object, workload.pod_spec_pointer(pointer), kind, advice);
+    }
+
+    fn remove(&mut self, cost: Cost, object: &Object, text: String) {
+        self.add(cost, object, ChangeKind::Remove, Statement::about_object(object, text));
     }
 
     fn for_rollout(&mut self, id: OwnerId) {
-        let owner = &self.world.cast.owners[id];
+        let owner = &self.cluster.scenario.owners[id];
         let object = owner.workload.object;
-        let strategy = if matches!(owner.control, Control::Deployment) {
+        let strategy = if matches!(owner.controller, Controller::Deployment) {
             "strategy"
         } else {
             "updateStrategy"
         };
         if owner.workload.update.strategy == Strategy::OnDelete {
             self.edit(
-                Size::Setting,
+                Cost::Setting,
                 object,
                 "/spec/updateStrategy",
-                Edit::RollingUpdate,
+                ChangeKind::RollingUpdate,
                 "set type: RollingUpdate",
             );
-        } else if !matches!(owner.control, Control::StatefulSet(_)) {
-            let (pointer, advice) = (
-                format!("/spec/{strategy}/rollingUpdate"),
-                "set maxSurge: 0 and maxUnavailable: 1",
+        } else if !matches!(owner.controller, Controller::StatefulSet(_)) {
+            let strategy = pointer!["spec", strategy];
+            let advice = "set maxSurge: 0 and maxUnavailable: 1";
+            let mut statement = Statement::about_field(
+                object,
+                strategy.with_trailing_token("rollingUpdate"),
+                advice,
             );
-            self.edit(Size::Setting, object, &pointer, Edit::RolloutMaxUnavailable(1), advice);
+            let update = owner.workload.update;
+            // With neither field set, even the strategy may be missing, so there is no deeper line to show.
+            if update.max_surge.is_unset() && update.max_unavailable.is_unset() {
+                statement.field = Some(FieldRef::new(object, &strategy));
+            }
+            self.add(Cost::Setting, object, ChangeKind::RolloutMaxUnavailable(1), statement);
         }
-        self.heal(id);
+        self.make_healthy(id);
     }
 
-    fn heal(&mut self, id: OwnerId) {
-        let owner = &self.world.cast.owners[id];
+    fn make_healthy(&mut self, id: OwnerId) {
+        let owner = &self.cluster.scenario.owners[id];
         if owner.revisions.iter().any(|revision| revision.crashes) {
             let text = format!("{}: stop its pods from crashing", owner.id);
-            self.add(Size::Loosening, owner.workload.object, Edit::Heal, text);
+            let object = owner.workload.object;
+            self.add(
+                Cost::Loosening,
+                object,
+                ChangeKind::MakeHealthy,
+                Statement::about_object(object, text),
+            );
         }
     }
 
     fn for_refused(&mut self, pod: PodId) {
-        let world = self.world;
-        if world.eviction(pod) != Eviction::SeveralBudgets {
-            return self.for_budget(world.budgets_of(pod)[0], pod);
+        let cluster = self.cluster;
+        if cluster.eviction(pod) != Eviction::SeveralBudgets {
+            return self.for_budget(cluster.budgets_of(pod)[0], pod);
         }
-        for budget in world.budgets_of(pod).iter().rev().map(|id| world.cast.budgets[*id].budget) {
-            self.add(
-                Size::Setting,
+        for budget in
+            cluster.budgets_of(pod).iter().rev().map(|id| cluster.scenario.budgets[*id].budget)
+        {
+            self.remove(
+                Cost::Setting,
                 budget.object,
-                Edit::Remove,
                 format!("remove {budget}, which overlaps another"),
             );
         }
     }
 
     fn for_budget(&mut self, id: BudgetId, pod: PodId) {
-        let (world, guard) = (self.world, &self.world.cast.budgets[id]);
-        let (object, status) = (guard.budget.object, world.budget_status(id));
-        if !world.pods[pod].is_ready() && guard.budget.always_allow != Setting::Is(true) {
+        let (cluster, entry) = (self.cluster, &self.cluster.scenario.budgets[id]);
+        let (object, status) = (entry.budget.object, cluster.budget_status(id));
+        if !cluster.pods[pod].is_ready() && entry.budget.always_allow != Setting::Is(true) {
             let advice = "set unhealthyPodEvictionPolicy: AlwaysAllow";
-            self.edit(Size::Setting, object, "/spec", Edit::AlwaysAllow, advice);
+            self.edit(Cost::Setting, object, "/spec", ChangeKind::AlwaysAllow, advice);
         }
-        let set = |key: &str, amount: u32| match guard.demand {
+        let set = |key: &str, amount: u32| match entry.demand {
             Demand::MinAvailable(_) if key != MIN_AVAILABLE => {
                 format!("replace {MIN_AVAILABLE} with {key}: {amount}")
             }
@@ -145,73 +179,85 @@ impl Candidates<'_, '_, '_> {
             _ => format!("set {key}: {amount}"),
         };
         // Giving up the last healthy pod is worse than running one more.
-        let pods = world
+        let pods = cluster
             .owners_under(id)
-            .map(|owner| world.pods_of(owner, |pod| pod.is_ready()).len())
+            .map(|owner| cluster.pods_of(owner, |pod| pod.is_ready()).len())
             .sum::<usize>();
-        let size = if pods > 1 { Size::Loosening } else { Size::Sacrifice };
+        let cost = if pods > 1 { Cost::Loosening } else { Cost::Sacrifice };
+        // This is the lowest maxUnavailable that allows one more eviction now.
         let most = status.expected.saturating_sub(status.healthy) + 1;
-        let size_of_most = if most == 1 { size } else { Size::Sacrifice };
+        let cost_of_most = if most == 1 { cost } else { Cost::Sacrifice };
         self.edit(
-            size_of_most,
+            cost_of_most,
             object,
             "/spec",
-            Edit::MaxUnavailable(most as i32),
+            ChangeKind::MaxUnavailable(most as i32),
             &set(MAX_UNAVAILABLE, most),
         );
         let least = (pods as u32).saturating_sub(1);
         self.edit(
-            size_of_most,
+            cost_of_most,
             object,
             "/spec",
-            Edit::MinAvailable(least as i32),
+            ChangeKind::MinAvailable(least as i32),
             &set(MIN_AVAILABLE, least),
         );
-        world.owners_under(id).take(MOST_CULPRITS).for_each(|owner| self.heal(owner));
-        let owner = world.pods[pod].owner;
+        for owner in cluster.owners_under(id).take(MOST_STUCK) {
+            self.make_healthy(owner);
+        }
+        let owner = cluster.pods[pod].owner;
         let short = (status.desired_healthy + 1).saturating_sub(status.healthy).max(1);
-        self.resize(Size::Capacity, owner, world.cast.owners[owner].replicas.saturating_add(short));
-        self.add(Size::Sacrifice, object, Edit::Remove, format!("remove {}", guard.budget));
+        self.resize(
+            Cost::Capacity,
+            owner,
+            cluster.scenario.owners[owner].replicas.saturating_add(short),
+        );
+        self.remove(Cost::Sacrifice, object, format!("remove {}", entry.budget));
     }
 
-    pub(super) fn resize(&mut self, size: Size, id: OwnerId, replicas: u32) {
-        let owner = &self.world.cast.owners[id];
-        let is_resizable = matches!(owner.control, Control::Deployment | Control::StatefulSet(_));
-        if is_resizable && replicas > 0 && !owner.is_autoscaled(self.world.cast.context) {
+    pub(super) fn resize(&mut self, cost: Cost, id: OwnerId, replicas: u32) {
+        let owner = &self.cluster.scenario.owners[id];
+        let is_resizable =
+            matches!(owner.controller, Controller::Deployment | Controller::StatefulSet(_));
+        if is_resizable && replicas > 0 && !owner.is_autoscaled(self.cluster.scenario.context) {
             let advice = format!("set it to {replicas}");
             self.edit(
-                size,
+                cost,
                 owner.workload.object,
                 "/spec/replicas",
-                Edit::Replicas(replicas),
+                ChangeKind::Replicas(replicas),
                 &advice,
             );
         }
     }
 
     fn for_held_node(&mut self, reason: scale_down::Reason, pod: PodId, owner: &Object) {
-        let world = self.world;
+        let cluster = self.cluster;
         match reason {
             scale_down::Reason::NotEnoughBudget => {
-                let spent = world
+                let spent = cluster
                     .budgets_of(pod)
                     .iter()
-                    .filter(|id| world.budget_status(**id).allowed == 0);
-                spent.for_each(|budget| self.for_budget(*budget, pod));
+                    .filter(|id| cluster.budget_status(**id).allowed == 0);
+                for budget in spent {
+                    self.for_budget(*budget, pod);
+                }
             }
             scale_down::Reason::NoPlaceToMovePods => {
-                let fit_error = world.fit_error(pod);
-                fit_error.causes.iter().for_each(|cause| self.for_cause(pod, cause));
+                for cause in &cluster.fit_error(pod).causes {
+                    self.for_cause(pod, cause);
+                }
             }
             scale_down::Reason::ControllerNotFound => {
-                self.add(Size::Sacrifice, owner, Edit::Remove, format!("delete {}", owner.id()));
+                self.remove(Cost::Sacrifice, owner, format!("delete {}", owner.id()));
             }
             _ => {
-                let pointer =
-                    world.cast.owners[world.pods[pod].owner].workload.pod_metadata("/annotations");
+                let pointer = cluster.scenario.owners[cluster.pods[pod].owner]
+                    .workload
+                    .pod_metadata("/annotations");
                 let advice =
                     format!("set {SAFE_TO_EVICT}: \"true\", if the pod can bear being moved");
-                self.edit(Size::Setting, owner, &pointer, Edit::SafeToEvict, &advice);
+                self.edit(Cost::Setting, owner, pointer, ChangeKind::SafeToEvict, &advice);
             }
         }
     }

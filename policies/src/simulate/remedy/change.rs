@@ -5,21 +5,33 @@ use std::sync::Arc;
 use crate::behavior::scale_down::SAFE_TO_EVICT;
 use crate::model::{
     Budget, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Strategy, Text,
-    Toleration, Workload, ZONE,
+    Toleration, UNHEALTHY, Workload, ZONE,
 };
+use crate::simulate::field_ref::Statement;
 use crate::simulate::{Event, Request};
 use crate::{Index, Object, ObjectId, Quantity};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Change {
     pub(super) target: ObjectId,
-    pub(super) edit: Edit,
-    pub(super) text: String,
+    pub(super) kind: ChangeKind,
+    /// What the report says about it.
+    pub(super) statement: Statement,
 }
 
-/// Variants that hold an index name a spread constraint or an affinity term.
+/// Objects that have only a `generateName` may share an id, and are then one target.
+impl PartialEq for Change {
+    fn eq(&self, other: &Self) -> bool {
+        self.target == other.target
+            && self.kind == other.kind
+            && self.statement.text == other.statement.text
+    }
+}
+
+/// What a change does. In the variants about spread and anti-affinity, the `usize` is the index of
+/// the constraint or term.
 #[derive(Clone, PartialEq)]
-pub(super) enum Edit {
+pub(super) enum ChangeKind {
     AlwaysAllow,
     MaxUnavailable(i32),
     MinAvailable(i32),
@@ -40,8 +52,8 @@ pub(super) enum Edit {
     DropHostPorts,
     SafeToEvict,
     /// Its pods stop crashing.
-    Heal,
-    /// Adds this many healthy copies of a node, in its zone or in this one.
+    MakeHealthy,
+    /// Adds this many copies of a node. They go in the zone that is given, or else in its own.
     AddNodes(usize, Option<Text>),
     /// Gives every node at least this much of a resource.
     GrowNodes(Text, Quantity),
@@ -49,15 +61,15 @@ pub(super) enum Edit {
 }
 
 impl Change {
-    pub(super) fn make(&self, index: &mut Index, request: &mut Request) {
-        match &self.edit {
-            Edit::Surge(surge) => request.event = Event::Upgrade { surge: *surge },
-            Edit::Remove => drop(index.remove(&self.target)),
-            Edit::AddNodes(copies, zone) => {
+    pub(super) fn apply(&self, index: &mut Index, request: &mut Request) {
+        match &self.kind {
+            ChangeKind::Surge(surge) => request.event = Event::Upgrade { surge: *surge },
+            ChangeKind::Remove => drop(index.remove(&self.target)),
+            ChangeKind::AddNodes(copies, zone) => {
                 copy_node(index, &self.target, *copies, zone.as_deref())
             }
-            Edit::GrowNodes(resource, least) => grow_nodes(index, resource, *least),
-            Edit::Heal => {
+            ChangeKind::GrowNodes(resource, least) => grow_nodes(index, resource, *least),
+            ChangeKind::MakeHealthy => {
                 let name = self.target.name();
                 request.unhealthy.retain(|given| given.rsplit('/').next() != Some(name));
                 self.edit_object(index);
@@ -71,11 +83,12 @@ impl Change {
             return;
         };
         match &mut object.spec {
-            Spec::Budget(budget) => self.edit.budget(budget),
+            Spec::Budget(budget) => self.kind.apply_to_budget(budget),
             Spec::Workload(workload) => {
                 let before = workload.pod.clone();
-                self.edit.workload(workload);
-                // As a manifest would be, which is rolled out over the live pods.
+                self.kind.apply_to_workload(workload);
+                // A changed template no longer describes the live pods. Marking the workload as not
+                // stored makes the simulator roll it out over them, as it does with a manifest.
                 object.stored &= workload.pod == before;
             }
             _ => {}
@@ -84,8 +97,8 @@ impl Change {
     }
 }
 
-impl Edit {
-    fn budget(&self, budget: &mut Budget) {
+impl ChangeKind {
+    fn apply_to_budget(&self, budget: &mut Budget) {
         let pods = |count: &i32| Setting::Is(IntOrPercent::Int(*count));
         match self {
             Self::AlwaysAllow => budget.always_allow = Setting::Is(true),
@@ -99,7 +112,7 @@ impl Edit {
         }
     }
 
-    fn workload(&self, workload: &mut Workload) {
+    fn apply_to_workload(&self, workload: &mut Workload) {
         match self {
             Self::Replicas(replicas) => workload.replicas = Setting::Is(*replicas),
             Self::RolloutMaxUnavailable(most) => {
@@ -107,20 +120,26 @@ impl Edit {
                 workload.update.max_unavailable = Setting::Is(IntOrPercent::Int(*most));
             }
             Self::RollingUpdate => workload.update.strategy = Strategy::Rolling,
-            _ => self.pod(&mut workload.pod),
+            _ => self.apply_to_pod(&mut workload.pod),
         }
     }
 
-    fn pod(&self, pod: &mut Pod) {
+    fn apply_to_pod(&self, pod: &mut Pod) {
         let placement = &mut pod.placement;
-        let soften = |term: &mut PodTerm| term.weight = term.weight.or(Some(100));
+        let make_preferred = |term: &mut PodTerm| term.weight = term.weight.or(Some(100));
         let annotate =
             |key, value| [(key, value)].into_iter().chain(pod.annotations.iter()).collect();
         match self {
             Self::PreferAntiAffinity(at) => {
-                placement.anti_affinity.get_mut(*at).into_iter().for_each(soften)
+                if let Some(term) = placement.anti_affinity.get_mut(*at) {
+                    make_preferred(term);
+                }
             }
-            Self::PreferAffinity => placement.affinity.iter_mut().for_each(soften),
+            Self::PreferAffinity => {
+                for term in &mut placement.affinity {
+                    make_preferred(term);
+                }
+            }
             Self::Tolerate(key) => {
                 let added = Toleration {
                     key: key.clone(),
@@ -137,18 +156,17 @@ impl Edit {
             }
             Self::DropHostPorts => {
                 pod.host_network = false;
-                pod.containers
-                    .iter_mut()
-                    .flat_map(|it| &mut it.ports)
-                    .for_each(|port| port.host_port = None);
+                for port in pod.containers.iter_mut().flat_map(|it| &mut it.ports) {
+                    port.host_port = None;
+                }
             }
             Self::SafeToEvict => pod.annotations = annotate(SAFE_TO_EVICT, "true"),
-            Self::Heal => pod.annotations = annotate("standin/crashloop", "false"),
-            _ => self.spread(pod),
+            Self::MakeHealthy => pod.annotations = annotate(UNHEALTHY, "false"),
+            _ => self.apply_to_spread(pod),
         }
     }
 
-    fn spread(&self, pod: &mut Pod) {
+    fn apply_to_spread(&self, pod: &mut Pod) {
         for (position, spread) in pod.placement.spread.iter_mut().enumerate() {
             match *self {
                 Self::HonorTaints(at) if at == position => spread.honors_taints = true,
@@ -176,10 +194,10 @@ fn grow_nodes(index: &mut Index, resource: &str, least: Quantity) {
     let nodes = index.objects().filter(|object| matches!(object.spec, Spec::Node(_)));
     for mut object in nodes.map(|node| Object::clone(node)).collect::<Vec<_>>() {
         if let Spec::Node(node) = &mut object.spec {
-            let room = &node.allocatable;
-            let others = room.names().filter(|name| *name != resource);
-            let others = others.filter_map(|name| Some((name, room.get(name).known()?)));
-            let grown = room.get(resource).known().map_or(least, |amount| amount.max(least));
+            let allocatable = &node.allocatable;
+            let others = allocatable.names().filter(|name| *name != resource);
+            let others = others.filter_map(|name| Some((name, allocatable.get(name).known()?)));
+            let grown = allocatable.get(resource).known().map_or(least, |amount| amount.max(least));
             node.allocatable = others.chain([(resource, grown)]).collect();
         }
         index.replace(Arc::new(object));

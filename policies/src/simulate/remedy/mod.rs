@@ -2,30 +2,32 @@
 
 mod candidates;
 mod change;
-mod room;
+mod scheduling;
 
 use self::change::Change;
-use super::cast::{Cast, Plot};
+use super::cluster::LogEntry;
 use super::events::{Run, play};
-use super::trials::{Trials, effort, seeds};
-use super::world::Entry;
+use super::field_ref;
+use super::runs::{Runs, effort, seeds};
+use super::scenario::{ResolvedEvent, Scenario};
 use super::{Outcome, Progress, Remedy, Request};
 use crate::Context;
 
 const MOST_CHANGES: usize = 8;
-/// In the unit of [`effort`]. It bounds the search to a few times the cost of the answer.
+/// The [`effort`] that the whole search may take, which is a few times that of the first answer.
 const EFFORT_FOR_SEARCH: usize = 40_000_000;
 const FEWEST_RUNS: usize = 8;
 
-/// How badly a run failed. Less is better.
+/// How far a run is from passing: the nodes that an upgrade did not reach, and then a count of what
+/// is stuck. Less is better.
 type Distance = (usize, usize);
 
 enum Attempt {
     Passes(Outcome),
-    Fails(Failure),
+    Fails(FailedRun),
 }
 
-struct Failure {
+struct FailedRun {
     seed: u64,
     distance: Distance,
     /// What might help, the smallest change first.
@@ -35,28 +37,35 @@ struct Failure {
 struct Search<'s> {
     context: Context<'s>,
     request: &'s Request,
-    runs: Progress,
+    /// How many runs the search has played, and how many it may play.
+    spent: Progress,
     progress: &'s mut dyn FnMut(Progress),
 }
 
 pub(super) fn find(
     context: Context<'_>,
     request: &Request,
-    trials: &Trials<'_, '_>,
+    runs: &Runs<'_, '_>,
     progress: &mut dyn FnMut(Progress),
 ) -> Option<Remedy> {
-    let run = Some(trials.shown()).filter(|run| !run.outcome.passes())?;
-    let total = (EFFORT_FOR_SEARCH / effort(run.after.cast)).max(FEWEST_RUNS) as u64;
-    let runs = Progress { done: 0, total, is_seeking_remedy: true };
-    let mut search = Search { context, request, runs, progress };
-    let (changes, outcome) = search.extend(Vec::new(), Failure::of(run))?;
+    let run = runs.shown();
+    if run.outcome.passes() {
+        return None;
+    }
+    let total = (EFFORT_FOR_SEARCH / effort(run.after.scenario)).max(FEWEST_RUNS) as u64;
+    let spent = Progress { done: 0, total, is_seeking_remedy: true };
+    let mut search = Search { context, request, spent, progress };
+    let (changes, outcome) = search.extend(Vec::new(), FailedRun::of(run))?;
     let changes = search.pruned(changes, run.seed);
-    Some(Remedy { changes: changes.into_iter().map(|change| change.text).collect(), outcome })
+    let (changes, change_fields) =
+        field_ref::unzip(changes.into_iter().map(|change| change.statement));
+    Some(Remedy { changes, outcome, change_fields })
 }
 
 impl Search<'_> {
-    /// Takes the first single change that passes, or else builds on the one that helps most.
-    fn extend(&mut self, made: Vec<Change>, failure: Failure) -> Option<(Vec<Change>, Outcome)> {
+    /// Adds each candidate in turn to the changes `made` so far, and takes the first that passes. If
+    /// none does, the search goes on from the two that helped most.
+    fn extend(&mut self, made: Vec<Change>, failure: FailedRun) -> Option<(Vec<Change>, Outcome)> {
         let mut partial = Vec::new();
         for change in failure.candidates.into_iter().filter(|change| !made.contains(change)) {
             let changes = [made.as_slice(), &[change]].concat();
@@ -67,7 +76,8 @@ impl Search<'_> {
             }
         }
         // Failing with another seed means that the change cured the run that was being studied.
-        let rank = |next: &Failure| if next.seed == failure.seed { next.distance } else { (0, 0) };
+        let rank =
+            |next: &FailedRun| if next.seed == failure.seed { next.distance } else { (0, 0) };
         partial.retain(|(changes, next)| {
             changes.len() < MOST_CHANGES && rank(next) <= failure.distance
         });
@@ -86,22 +96,26 @@ impl Search<'_> {
         changes
     }
 
-    /// Plays every seed, beginning with the one that failed. `None` once the effort is spent.
+    /// Plays every seed with the changes made. The seed that failed before goes first, as it is the
+    /// likeliest to fail again. Gives `None` once the effort is spent.
     fn attempt(&mut self, changes: &[Change], first_seed: u64) -> Option<Attempt> {
-        if self.runs.done >= self.runs.total {
+        if self.spent.done >= self.spent.total {
             return None;
         }
         let (mut index, mut request) = (self.context.index.clone(), self.request.clone());
-        changes.iter().for_each(|change| change.make(&mut index, &mut request));
-        let cast = Cast::new(Context { index: &index, ..self.context }, &request).ok()?;
+        for change in changes {
+            change.apply(&mut index, &mut request);
+        }
+        let scenario = Scenario::new(Context { index: &index, ..self.context }, &request).ok()?;
         let mut outcome = None;
-        for seed in [first_seed].into_iter().chain(seeds(&cast).filter(|seed| *seed != first_seed))
+        for seed in
+            [first_seed].into_iter().chain(seeds(&scenario).filter(|seed| *seed != first_seed))
         {
-            let run = play(&cast, seed, &mut || ());
-            self.runs.done = (self.runs.done + 1).min(self.runs.total);
-            (self.progress)(self.runs);
+            let run = play(&scenario, seed, &mut || ());
+            self.spent.done = (self.spent.done + 1).min(self.spent.total);
+            (self.progress)(self.spent);
             if !run.outcome.passes() {
-                return Some(Attempt::Fails(Failure::of(&run)));
+                return Some(Attempt::Fails(FailedRun::of(&run)));
             }
             outcome = Some(run.outcome);
         }
@@ -109,16 +123,17 @@ impl Search<'_> {
     }
 }
 
-impl Failure {
+impl FailedRun {
     fn of(run: &Run<'_, '_>) -> Self {
         let upgraded =
-            run.after.log.iter().filter(|entry| matches!(entry, Entry::Upgraded(..))).count();
-        let nodes_left = match run.after.cast.plot {
-            Plot::Upgrade { nodes, .. } if !run.refused.is_empty() => nodes - upgraded,
+            run.after.log.iter().filter(|entry| matches!(entry, LogEntry::Upgraded(..))).count();
+        let nodes_left = match run.after.scenario.event {
+            ResolvedEvent::Upgrade { nodes, .. } if !run.refused.is_empty() => nodes - upgraded,
             _ => 0,
         };
-        let held = run.verdicts.iter().filter(|verdict| verdict.holder.is_some()).count();
+        let held = run.verdicts.iter().filter(|verdict| verdict.blocking_pod.is_some()).count();
         let stalled = usize::from(run.outcome == Outcome::Stalls);
+        // A refused eviction counts double, so that turning it into a Pending pod is progress.
         let stuck = 2 * run.refused.len() + run.pending + held + stalled;
         Self { seed: run.seed, distance: (nodes_left, stuck), candidates: candidates::list(run) }
     }

@@ -111,14 +111,14 @@ fn preferred_affinity_terms_are_summed_and_scaled_over_their_range() {
 /// The sums are 3, -4 and 1: a required term counts as a weight of 1.
 #[test]
 fn placed_pods_preferences_count_too() {
-    let holder = |affinity: String| pod("db", &format!("affinity: {{{affinity}}}"));
+    let placed_with = |affinity: String| pod("db", &format!("affinity: {{{affinity}}}"));
     let term = term("new", HOST);
     let required =
         format!("podAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{term}}}]}}");
     let placed = [
-        (holder(preferred("podAffinity", 3, &term)), &[0][..]),
-        (holder(preferred("podAntiAffinity", 4, &term)), &[1]),
-        (holder(required), &[2]),
+        (placed_with(preferred("podAffinity", 3, &term)), &[0][..]),
+        (placed_with(preferred("podAntiAffinity", 4, &term)), &[1]),
+        (placed_with(required), &[2]),
     ];
     let scores = Fixture::new(&nodes(&["a1", "a2", "a3"]), &placed, &pod("new", "")).scores();
     assert_eq!(scores, [300, 100, 100 + 2 * 71]);

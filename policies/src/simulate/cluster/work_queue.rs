@@ -7,7 +7,7 @@ use fastrand::Rng;
 use foldhash::HashSet;
 
 use super::PodId;
-use crate::simulate::cast::OwnerId;
+use crate::simulate::scenario::OwnerId;
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) enum Task {
@@ -18,20 +18,23 @@ pub(crate) enum Task {
     Schedule(PodId),
     /// The scheduler looks again at the pods that fitted nowhere.
     Retry,
+    /// The kubelet starts a pod's containers.
     Start(PodId),
-    /// A terminating pod goes.
+    /// A pod finishes terminating.
     Remove(PodId),
+    /// A drain asks the eviction API to evict a pod.
     Evict(PodId),
     /// A pod on a lost node is deleted by force.
-    Lose(PodId),
+    ForceDelete(PodId),
 }
 
+/// Gives each task a random delay, which is how the races between controllers are explored.
 #[derive(Clone)]
-pub(super) struct Agenda {
+pub(super) struct WorkQueue {
     now: u64,
     due: BinaryHeap<Reverse<(u64, Task)>>,
-    listed: HashSet<Task>,
-    /// The longest that each kind of work takes, relative to the others.
+    queued: HashSet<Task>,
+    // These are the longest delays for each kind of work. They have no unit: only the ratios matter.
     controller: u64,
     scheduler: u64,
     start: u64,
@@ -39,32 +42,33 @@ pub(super) struct Agenda {
     deletion: u64,
 }
 
-impl Agenda {
-    /// Each run has a pace of its own: pods may start before old ones have gone, or long after.
+impl WorkQueue {
+    /// Each run draws its own delays. In some runs new pods start before the old ones have gone, and
+    /// in others long after.
     pub(super) fn new(rng: &mut Rng) -> Self {
-        let mut pace = |choices: [u64; 3]| choices[rng.usize(..3)] * 1000;
+        let mut draw = |choices: [u64; 3]| choices[rng.usize(..3)] * 1000;
         Self {
             now: 0,
             due: BinaryHeap::new(),
-            listed: HashSet::default(),
-            controller: pace([3, 10, 10]),
-            scheduler: pace([3, 10, 10]),
-            start: pace([10, 100, 1000]),
-            stop: pace([10, 100, 1000]),
-            deletion: pace([1, 3, 30]),
+            queued: HashSet::default(),
+            controller: draw([3, 10, 10]),
+            scheduler: draw([3, 10, 10]),
+            start: draw([10, 100, 1000]),
+            stop: draw([10, 100, 1000]),
+            deletion: draw([1, 3, 30]),
         }
     }
 
-    /// Does nothing if the task is already waiting.
+    /// Does nothing if the task is already queued. `slowness` multiplies its longest delay.
     pub(super) fn add(&mut self, task: Task, slowness: u64, rng: &mut Rng) {
         let longest = match task {
             Task::Sync(_) | Task::Scale(..) => self.controller,
             Task::Schedule(_) | Task::Retry => self.scheduler,
             Task::Start(_) => self.start,
             Task::Remove(_) => self.stop,
-            Task::Evict(_) | Task::Lose(_) => self.deletion,
+            Task::Evict(_) | Task::ForceDelete(_) => self.deletion,
         };
-        if self.listed.insert(task) {
+        if self.queued.insert(task) {
             self.due.push(Reverse((self.now + rng.u64(1..=longest * slowness), task)));
         }
     }
@@ -72,7 +76,7 @@ impl Agenda {
     pub(super) fn next(&mut self) -> Option<Task> {
         let Reverse((time, task)) = self.due.pop()?;
         self.now = time;
-        self.listed.remove(&task);
+        self.queued.remove(&task);
         Some(task)
     }
 }

@@ -2,44 +2,51 @@
 
 use std::cmp::Reverse;
 
-use super::cast::{Cast, Control, Plot};
 use super::events::{Run, play};
+use super::scenario::{Controller, ResolvedEvent, Scenario};
 use super::{Outcome, Progress, Tried};
 
 const FEWEST_RUNS: usize = 3;
 const MOST_RUNS: usize = 200;
-/// In the unit of [`effort`].
+/// The [`effort`] that all the runs of an event may take together, so a large cluster gets fewer.
 const EFFORT_FOR_RUNS: usize = 4_000_000;
 
-pub(super) struct Trials<'c, 'a> {
+pub(super) struct Runs<'c, 'a> {
     /// The first run with each result, and how many had it. The most common comes first.
     results: Vec<(Run<'c, 'a>, usize)>,
 }
 
 /// Roughly how many times one run looks at a node or a pod.
-pub(super) fn effort(cast: &Cast<'_>) -> usize {
-    let passes = if matches!(cast.plot, Plot::Upgrade { .. }) { 3 } else { 1 };
+pub(super) fn effort(scenario: &Scenario<'_>) -> usize {
+    // An upgrade moves every pod, and some of them more than once.
+    let passes = if matches!(scenario.event, ResolvedEvent::Upgrade { .. }) { 3 } else { 1 };
     // A controller that acts on one pod at a time looks at all the others each time.
-    let stepwise = cast.owners.iter().enumerate().filter(|(id, owner)| {
-        matches!(owner.control, Control::StatefulSet(_))
-            || matches!(cast.plot, Plot::Rollout(target) if target == *id)
+    let stepwise = scenario.owners.iter().enumerate().filter(|(id, owner)| {
+        matches!(owner.controller, Controller::StatefulSet(_))
+            || matches!(scenario.event, ResolvedEvent::Rollout(target) if target == *id)
     });
     let looks: usize = stepwise.map(|(_, owner)| (owner.replicas as usize).saturating_pow(2)).sum();
-    passes * ((cast.pods + 1) * (cast.nodes().len().min(500) + 50) + looks)
+    // In a large cluster the scheduler looks at no more than about 500 nodes for each pod.
+    passes * ((scenario.pods + 1) * (scenario.nodes().len().min(500) + 50) + looks)
 }
 
-pub(super) fn seeds(cast: &Cast<'_>) -> std::ops::Range<u64> {
-    0..(EFFORT_FOR_RUNS / effort(cast)).clamp(FEWEST_RUNS, MOST_RUNS) as u64
+pub(super) fn seeds(scenario: &Scenario<'_>) -> std::ops::Range<u64> {
+    0..(EFFORT_FOR_RUNS / effort(scenario)).clamp(FEWEST_RUNS, MOST_RUNS) as u64
 }
 
-impl<'c, 'a> Trials<'c, 'a> {
-    pub(super) fn run(cast: &'c Cast<'a>, progress: &mut dyn FnMut(Progress)) -> Self {
-        let stride = if let Plot::Upgrade { nodes, .. } = cast.plot { nodes as u64 + 1 } else { 1 };
-        let total = seeds(cast).end * stride;
+impl<'c, 'a> Runs<'c, 'a> {
+    pub(super) fn play(scenario: &'c Scenario<'a>, progress: &mut dyn FnMut(Progress)) -> Self {
+        // An upgrade also reports progress after each node.
+        let stride = if let ResolvedEvent::Upgrade { nodes, .. } = scenario.event {
+            nodes as u64 + 1
+        } else {
+            1
+        };
+        let total = seeds(scenario).end * stride;
         let mut results: Vec<(Run<'c, 'a>, usize)> = Vec::new();
-        for seed in seeds(cast) {
+        for seed in seeds(scenario) {
             let mut done = seed * stride;
-            let run = play(cast, seed, &mut || {
+            let run = play(scenario, seed, &mut || {
                 done += 1;
                 progress(Progress { done, total, is_seeking_remedy: false });
             });
@@ -63,16 +70,16 @@ impl<'c, 'a> Trials<'c, 'a> {
         }
     }
 
-    /// The most common failure, if any run fails.
+    /// The run that the report describes: the most common failure, or else the most common result.
     pub(super) fn shown(&self) -> &Run<'c, 'a> {
         &self.results.iter().find(|(run, _)| !run.outcome.passes()).unwrap_or(&self.results[0]).0
     }
 
     pub(super) fn tried(&self) -> Vec<Tried> {
-        let tried = |(run, runs): &(Run<'_, '_>, usize)| Tried {
+        let tried = |(run, count): &(Run<'_, '_>, usize)| Tried {
             outcome: run.outcome,
             pending: run.pending,
-            runs: *runs,
+            runs: *count,
         };
         self.results.iter().map(tried).collect()
     }

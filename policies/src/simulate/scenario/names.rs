@@ -16,6 +16,7 @@ pub(super) fn find<'a>(
 ) -> Result<OwnerId, Error> {
     let eligible = || owners.iter().enumerate().filter(|(_, owner)| is_eligible(owner));
     let mut found: Vec<_> = eligible().filter(|(_, owner)| is_named(owner.id, name)).collect();
+    // A name that several namespaces use means the workload in the request's namespace.
     let is_local = |owner: &Owner<'_>| Some(owner.id.namespace()) == request.namespace.as_deref();
     if found.iter().any(|(_, owner)| is_local(owner)) {
         found.retain(|(_, owner)| is_local(owner));

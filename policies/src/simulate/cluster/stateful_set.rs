@@ -2,18 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use super::World;
+use super::Cluster;
 use crate::model::{StatefulSet, Strategy};
-use crate::simulate::cast::OwnerId;
+use crate::simulate::scenario::OwnerId;
 
-impl World<'_, '_> {
+impl Cluster<'_, '_> {
     pub(super) fn sync_stateful_set(&mut self, owner: OwnerId, details: &StatefulSet) {
-        let pods: BTreeMap<_, _> =
-            self.sets[owner].pods.iter().map(|pod| (self.pods[*pod].number, *pod)).collect();
+        let pods: BTreeMap<_, _> = self.owner_states[owner]
+            .pods
+            .iter()
+            .map(|pod| (self.pods[*pod].number, *pod))
+            .collect();
         let first = details.first_ordinal;
-        let ordinals = first..first.saturating_add(self.cast.owners[owner].replicas);
+        let ordinals = first..first.saturating_add(self.scenario.owners[owner].replicas);
         let updated = first.saturating_add(details.partition)..ordinals.end;
-        let latest = self.latest(owner);
+        let latest = self.latest_revision(owner);
+        // Missing pods are created from the lowest ordinal up. Unless the policy is `Parallel`, each
+        // waits for the one before it to be ready.
         for ordinal in ordinals.clone() {
             let pod = pods.get(&ordinal).map(|pod| self.pods[*pod]);
             if pod.is_none() {
@@ -30,10 +35,11 @@ impl World<'_, '_> {
                 return;
             }
         }
-        if self.cast.owners[owner].workload.update.strategy == Strategy::OnDelete {
+        if self.scenario.owners[owner].workload.update.strategy == Strategy::OnDelete {
             return;
         }
-        // One at a time from the highest, each only once those above it are ready.
+        // A rolling update replaces one pod at a time, from the highest ordinal down, and waits for
+        // each replacement to be ready.
         for ordinal in updated.rev() {
             let Some(&pod) = pods.get(&ordinal) else { return };
             if self.pods[pod].revision != latest {
