@@ -15,7 +15,8 @@ pub struct Finding<'a> {
     pub pointer: String,
     /// The name of the container, topology key or other part; empty for the whole object.
     pub part: String,
-    /// The object's own numbers and the consequence. It quotes users' text unescaped.
+    /// What is wrong, in the object's own numbers, and what follows. It may quote users' text, which
+    /// is not escaped.
     pub message: String,
     /// The smallest change that works.
     pub help: String,
@@ -46,7 +47,7 @@ impl<'a> Finding<'a> {
         let parts =
             [self.rule.id(), id.identity_group(), id.kind(), id.namespace(), id.name(), &self.part];
         let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-        // 128-bit FNV-1a.
+        // This is 128-bit FNV-1a, over the parts with a zero byte after each. It can never change.
         let digest = bytes.fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d_u128, |digest, byte| {
             (digest ^ u128::from(byte)).wrapping_mul(0x0100_0000_0000_0000_0000_013b)
         });

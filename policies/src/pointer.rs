@@ -45,12 +45,6 @@ impl AsPointer for &PointerBuf {
     }
 }
 
-impl AsPointer for String {
-    fn as_pointer(&self) -> &Pointer {
-        Pointer::parse(self).expect("a pointer built from escaped keys")
-    }
-}
-
 pub(crate) fn escape(key: &str) -> String {
     Token::new(key).encoded().to_owned()
 }

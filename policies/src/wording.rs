@@ -11,7 +11,10 @@ pub(crate) fn count(number: impl TryInto<u64> + Display + Copy, noun: &str) -> S
 pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
     let mut parts: Vec<String> = items.by_ref().take(3).map(|item| item.to_string()).collect();
-    parts.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    let rest = items.count();
+    if rest > 0 {
+        parts.push(format!("{rest} more"));
+    }
     match parts.split_last() {
         Some((last, earlier)) if !earlier.is_empty() => {
             format!("{} and {last}", earlier.join(", "))
@@ -20,7 +23,7 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// The candidate that `written` is most likely a slip for.
+/// The candidate that `written` is most likely a typo for.
 pub(crate) fn nearest<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -34,9 +37,9 @@ pub(crate) fn nearest<'a>(
         .map(|(_, best)| best)
 }
 
-/// Whether two different names look like one name mistyped: another case, or a slip of one letter.
-/// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not slips.
-pub(crate) fn is_slip(left: &str, right: &str) -> bool {
+/// Whether two different names look like one name mistyped: another case, or one wrong letter.
+/// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not typos.
+pub(crate) fn is_typo(left: &str, right: &str) -> bool {
     const SEPARATORS: [char; 3] = ['-', '_', '.'];
     fn plain(name: &str) -> impl Iterator<Item = char> {
         name.chars()
@@ -73,14 +76,14 @@ mod tests {
     }
 
     #[test]
-    fn siblings_are_not_slips() {
+    fn siblings_are_not_typos() {
         assert!(
-            is_slip("checkout", "chekout")
-                && is_slip("Cart", "cart")
-                && is_slip("my_app", "my-app")
+            is_typo("checkout", "chekout")
+                && is_typo("Cart", "cart")
+                && is_typo("my_app", "my-app")
         );
         assert!(
-            !is_slip("web-1", "web-2") && !is_slip("shard-a", "shard-b") && !is_slip("api", "app")
+            !is_typo("web-1", "web-2") && !is_typo("shard-a", "shard-b") && !is_typo("api", "app")
         );
     }
 }

@@ -45,7 +45,7 @@ static COMMON: LazyLock<Controller> = LazyLock::new(|| {
 
 /// One number that the process uses.
 pub(crate) struct ParameterValue<'a> {
-    /// In effect. A negative QPS turns the limit off.
+    /// The number that takes effect. A negative QPS turns the limit off.
     pub(crate) value: Quantity,
     /// The word that sets it and the offset of the number there; `None` for a default.
     pub(crate) set_by: Option<(Word<'a>, usize)>,
@@ -99,15 +99,15 @@ impl<'a> Client<'a> {
             .workers
             .iter()
             .filter_map(|parameter| reader.set(parameter, 1, Quantity::ZERO).known());
-        let is_raised = |setting: &ParameterValue<'_>| {
-            setting.value > Quantity::from_units(setting.parameter.default.unwrap_or(0).into())
+        let is_raised = |it: &ParameterValue<'_>| {
+            it.value > Quantity::from_units(it.parameter.default.unwrap_or(0).into())
         };
         Some(Self {
             container,
             controller,
             qps: rate(&controller.qps, &COMMON.qps, ZERO_QPS).known()?,
             burst: rate(&controller.burst, &COMMON.burst, ZERO_BURST),
-            raised_workers: workers.filter(is_raised).max_by_key(|setting| setting.value),
+            raised_workers: workers.filter(is_raised).max_by_key(|it| it.value),
             takes_flags: reader.words.iter().any(|word| word.verbatim)
                 && reader.words.iter().all(|word| word.text != "--"),
         })
@@ -135,6 +135,7 @@ struct Reader<'s, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
+    /// The value that a flag or a variable gives the parameter. `zero` is what a written 0 means.
     fn set(
         &self,
         parameter: &'a Parameter,
@@ -152,13 +153,13 @@ impl<'a> Reader<'_, 'a> {
             return if found.is_unset() { Setting::Unset } else { Setting::Unknown };
         };
         let text = word.text[offset..].trim();
-        match text
-            .parse::<Quantity>()
-            .ok()
-            .filter(|_| text.ends_with(|last: char| last.is_ascii_digit()))
-        {
+        // The flag takes a plain number, although a quantity would also take a suffix.
+        if !text.ends_with(|last: char| last.is_ascii_digit()) {
+            return Setting::Unknown;
+        }
+        match text.parse::<Quantity>().ok() {
             None => Setting::Unknown,
-            // A controller that scales the number has its own idea of zero.
+            // A controller that multiplies the number may not pass a zero on to client-go.
             Some(Quantity::ZERO) if multiplier != 1 => Setting::Unknown,
             Some(Quantity::ZERO) => {
                 Setting::Is(ParameterValue { value: zero, set_by: Some((word, offset)), parameter })
@@ -186,7 +187,7 @@ impl<'a> Reader<'_, 'a> {
 
 /// Whether the path's last segments match the pattern's.
 fn ends_like(path: &str, pattern: &str) -> bool {
-    // Every container meets every pattern, and this rules out nearly all without splitting.
+    // Every container is tested against every pattern, so a cheap test comes first.
     let is_possible = match pattern.strip_suffix('*') {
         Some(open) => open.split('*').all(|fixed| path.contains(fixed)),
         None => path.as_bytes().last() == pattern.as_bytes().last(),

@@ -92,8 +92,9 @@ pub(crate) struct Status {
 /// What a workload's pods add to a budget's expected count.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Scale {
+    /// Its controller's replica count.
     Replicas,
-    /// A bare pod adds nothing.
+    /// A pod with no controller adds nothing.
     Ownerless,
     /// The owner has no `/scale`, which fails the whole budget.
     Missing,
@@ -120,9 +121,9 @@ pub(crate) enum Eviction {
     Free,
     /// Deleted, and the budget allows one fewer.
     Spends,
-    /// 429.
+    /// Refused with a 429, since the budget allows no disruption.
     Refused,
-    /// 500.
+    /// Refused with a 500, since more than one budget selects the pod.
     SeveralBudgets,
 }
 

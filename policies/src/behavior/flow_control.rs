@@ -32,7 +32,7 @@ pub(crate) const BUILT_IN_SCHEMAS: [&str; 13] = [
 ];
 
 /// The built-in schemas that take every request of their subjects, and so can shadow another.
-pub(crate) fn built_in_catchers() -> &'static [(&'static str, FlowSchema)] {
+pub(crate) fn built_in_catch_alls() -> &'static [(&'static str, FlowSchema)] {
     static SCHEMAS: LazyLock<Vec<(&str, FlowSchema)>> = LazyLock::new(|| {
         let group = |name: &str| Subject::Group(name.into());
         let everyone = || vec![group("system:authenticated"), group("system:unauthenticated")];

@@ -39,7 +39,7 @@ pub(crate) struct Word<'a> {
     pub(crate) text: Cow<'a, str>,
     pub(crate) origin: Origin,
     /// The ConfigMap that gave all or part of it.
-    pub(crate) via: Option<&'a Object>,
+    pub(crate) config_map: Option<&'a Object>,
     /// The field at `origin` holds exactly this text, so a fix may replace it.
     pub(crate) verbatim: bool,
 }
@@ -48,8 +48,9 @@ pub(crate) struct Launch<'s, 'a> {
     scope: &'s Scope<'a>,
     namespace: &'a str,
     container: &'a Container,
-    /// Bytes that expansion may still produce, since variables can multiply one another.
-    fuel: Cell<usize>,
+    /// How much more text expansion may produce. Without a bound, variables that each repeat the
+    /// one before would grow exponentially.
+    bytes_left: Cell<usize>,
 }
 
 const EXPANSION_BYTES: usize = 256 * 1024;
@@ -65,7 +66,7 @@ impl<'s, 'a> Launch<'s, 'a> {
             scope,
             namespace: workload.object.id().namespace(),
             container,
-            fuel: Cell::new(EXPANSION_BYTES),
+            bytes_left: Cell::new(EXPANSION_BYTES),
         }
     }
 
@@ -107,17 +108,19 @@ impl<'s, 'a> Launch<'s, 'a> {
         self.scope.find(Kind::ConfigMap, self.namespace, name)?.view()
     }
 
+    /// Counts a substituted value against the bound, and tells whether it fitted.
     fn spend(&self, value: &Word<'_>) -> bool {
-        self.fuel.set(self.fuel.get().saturating_sub(value.text.len() + 64));
-        self.fuel.get() > 0
+        self.bytes_left.set(self.bytes_left.get().saturating_sub(value.text.len() + 64));
+        self.bytes_left.get() > 0
     }
 
+    /// The value that the first `end` entries of `env`, or else `envFrom`, give a variable.
     fn env_before(&self, name: &str, end: usize, depth: usize) -> Setting<Word<'a>> {
         let from_map = |map: Of<'a, ConfigMap>, key: &str, origin| {
             map.spec.get(key).map(|text| Word {
                 text: text.into(),
                 origin,
-                via: Some(map.object),
+                config_map: Some(map.object),
                 verbatim: false,
             })
         };
@@ -148,35 +151,34 @@ impl<'s, 'a> Launch<'s, 'a> {
         }
     }
 
-    /// The kubelet's `$(VAR)`, which sees only the variables before `end`, and `$$` for a `$`.
+    /// Expands `$(VAR)` and `$$` as the kubelet does. Only the `env` entries before `end` are seen.
     fn expand(&self, text: &'a str, origin: Origin, end: usize, depth: usize) -> Word<'a> {
         if !text.contains("$(") && !text.contains("$$") {
-            return Word { text: text.into(), origin, via: None, verbatim: true };
+            return Word { text: text.into(), origin, config_map: None, verbatim: true };
         }
-        let (mut expanded, mut via, mut rest) = (String::new(), None, text);
+        let (mut expanded, mut config_map, mut rest) = (String::new(), None, text);
         while let Some((before, after)) = rest.split_once('$') {
             expanded.push_str(before);
-            let reference = after
-                .strip_prefix('(')
-                .filter(|_| depth < DEEPEST_REFERENCE && self.fuel.get() > 0)
-                .and_then(|inner| {
-                    let (name, tail) = inner.split_at(inner.find([')', '$', ' '])?);
-                    Some((
-                        tail.strip_prefix(')')?,
-                        self.env_before(name, end, depth + 1)
-                            .known()
-                            .filter(|value| self.spend(value))?,
-                    ))
-                });
+            let can_expand = depth < DEEPEST_REFERENCE && self.bytes_left.get() > 0;
+            let reference = if can_expand { self.reference(after, end, depth) } else { None };
             if let Some((tail, value)) = reference {
                 expanded.push_str(&value.text);
-                (via, rest) = (via.or(value.via), tail);
+                (config_map, rest) = (config_map.or(value.config_map), tail);
             } else {
                 expanded.push('$');
                 rest = after.strip_prefix('$').unwrap_or(after);
             }
         }
-        Word { text: (expanded + rest).into(), origin, via, verbatim: false }
+        Word { text: (expanded + rest).into(), origin, config_map, verbatim: false }
+    }
+
+    /// If `text` begins with `(NAME)` and that variable is known: the rest of the text, and the value.
+    fn reference(&self, text: &'a str, end: usize, depth: usize) -> Option<(&'a str, Word<'a>)> {
+        let inner = text.strip_prefix('(')?;
+        let (name, tail) = inner.split_at(inner.find([')', '$', ' '])?);
+        let tail = tail.strip_prefix(')')?;
+        let value = self.env_before(name, end, depth + 1).known()?;
+        self.spend(&value).then_some((tail, value))
     }
 }
 
@@ -190,7 +192,8 @@ pub(crate) fn flag_value<'w, 'a>(
         let flag = word.text.strip_prefix('-')?.trim_start_matches('-');
         match flag.split_once('=') {
             Some((name, value)) => is_wanted(name).then(|| (word, word.text.len() - value.len())),
-            None => words.get(at + 1).filter(|_| is_wanted(flag)).map(|value| (value, 0)),
+            None if is_wanted(flag) => Some((words.get(at + 1)?, 0)),
+            None => None,
         }
     })
 }

@@ -1,4 +1,5 @@
-//! What Kubernetes does. Rules and the simulator both call this, so they cannot disagree.
+//! What Kubernetes does with the objects. Rules, the simulator and triage all call this, so that
+//! each piece of its behaviour is written once.
 
 pub(crate) mod api_client;
 pub(crate) mod budget;

@@ -10,7 +10,7 @@ use crate::{Kind, Object};
 pub(crate) struct Replicas<'a> {
     /// `None` for a placeholder or a DaemonSet.
     pub(crate) lowest: Option<u32>,
-    /// The workload whose `replicas` counts: itself, or the Rollout that borrows its template.
+    /// The workload whose `replicas` counts: itself, or the Rollout whose `workloadRef` names it.
     pub(crate) holder: Of<'a, Workload>,
     pub(crate) autoscaler: Option<Of<'a, Autoscaler>>,
 }
@@ -18,7 +18,7 @@ pub(crate) struct Replicas<'a> {
 impl<'a> Replicas<'a> {
     pub(crate) fn of(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
         let own = Self::without_rollout(scope, workload);
-        let Some(rollout) = scope.borrower_of(workload) else { return own };
+        let Some(rollout) = scope.referencing_rollout(workload) else { return own };
         // The Rollout runs pods of this template too, and may scale the workload's own to zero.
         let of_rollout = Self::without_rollout(scope, rollout);
         let takes_over =

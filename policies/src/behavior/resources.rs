@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use crate::model::{
     CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Role, Setting,
 };
@@ -9,7 +11,7 @@ use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object, Quantity};
 
-/// A namespace's LimitRanges. The default is a namespace with none.
+/// A namespace's LimitRanges. `Defaults::default()` is a namespace that has none.
 #[derive(Clone, Default)]
 pub(crate) struct Defaults<'a>(Vec<Of<'a, LimitRange>>);
 
@@ -123,22 +125,23 @@ impl<'a> Defaults<'a> {
     }
 
     pub(crate) fn qos(&self, pod: &Pod) -> Qos {
-        let pod_level = !pod.resources.requests.is_empty() || !pod.resources.limits.is_empty();
-        let pairs = [CPU, MEMORY].into_iter().flat_map(|resource| {
-            let limit = pod.resources.limits.get(resource);
-            let whole =
-                pod_level.then(|| (pod.resources.requests.get(resource).or_else(limit), limit));
-            let containers = pod.containers.iter().filter(move |_| !pod_level);
-            containers
-                .map(move |container| {
-                    (self.request(container, resource), self.limit(container, resource))
-                })
-                .chain(whole)
-        });
+        let mut pairs = SmallVec::<[_; 8]>::new();
+        let (requests, limits) = (&pod.resources.requests, &pod.resources.limits);
+        for resource in [CPU, MEMORY] {
+            // When a pod has resources of its own, they alone decide its class.
+            if !requests.is_empty() || !limits.is_empty() {
+                let limit = limits.get(resource);
+                pairs.push((requests.get(resource).or_else(limit), limit));
+                continue;
+            }
+            for container in &pod.containers {
+                pairs.push((self.request(container, resource), self.limit(container, resource)));
+            }
+        }
         let is_set = |amount: Setting<Quantity>| amount.or(Quantity::ZERO) != Some(Quantity::ZERO);
-        if !pairs.clone().any(|(request, limit)| is_set(request) || is_set(limit)) {
+        if !pairs.iter().copied().any(|(request, limit)| is_set(request) || is_set(limit)) {
             Qos::BestEffort
-        } else if pairs.clone().all(|(request, limit)| is_set(limit) && request == limit) {
+        } else if pairs.iter().copied().all(|(request, limit)| is_set(limit) && request == limit) {
             Qos::Guaranteed
         } else {
             Qos::Burstable

@@ -102,7 +102,7 @@ impl<'a> Occupant<'a> {
             _ if annotation("cluster-autoscaler.kubernetes.io/daemonset-pod") == Some("true") => {
                 None
             }
-            // The eviction call still obeys budgets.
+            // The annotation overrides the autoscaler's own rules, but an eviction still obeys budgets.
             (_, Some("true")) => budget,
             (Owner::Unmanaged, _) => Some(Reason::NotBackedByController),
             _ if self.namespace == "kube-system" && self.disruptions_allowed.is_none() => {

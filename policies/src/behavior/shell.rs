@@ -39,11 +39,10 @@ pub(super) fn split<'a>(
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,
             (Some('\''), _) => splitter.push(character),
-            (_, '\\') => characters
-                .next()
-                .filter(|next| *next != '\n')
-                .into_iter()
-                .for_each(|next| splitter.push(next)),
+            (_, '\\') => match characters.next() {
+                None | Some('\n') => {}
+                Some(escaped) => splitter.push(escaped),
+            },
             (_, '$') if !passed_on && characters.next_if_eq(&'@').is_some() => {
                 passed_on = true;
                 splitter.extend(parameters.iter().skip(1).cloned());
@@ -81,10 +80,10 @@ impl<'a> Splitter<'_, 'a> {
         let word = self.word.get_or_insert_with(|| Word {
             text: "".into(),
             origin: source.origin,
-            via: None,
+            config_map: None,
             verbatim: false,
         });
-        word.via = word.via.or(source.via);
+        word.config_map = word.config_map.or(source.config_map);
         word.text.to_mut().push(character);
     }
 
@@ -123,7 +122,8 @@ impl<'a> Splitter<'_, 'a> {
         })
         .collect();
         let is_plain = (!braced || ahead.next() == Some('}')) && !self.assigned.contains(&name);
-        let Some(value) = is_plain.then(|| variable(&name)).flatten() else {
+        let value = if is_plain { variable(&name) } else { None };
+        let Some(value) = value else {
             return self.push('$');
         };
         *characters = ahead;
@@ -143,7 +143,7 @@ mod tests {
     use crate::behavior::launch::Origin;
 
     fn word(text: &str) -> Word<'_> {
-        Word { text: text.into(), origin: Origin::Arg(0), via: None, verbatim: true }
+        Word { text: text.into(), origin: Origin::Arg(0), config_map: None, verbatim: true }
     }
 
     fn commands(script: &str) -> Vec<String> {

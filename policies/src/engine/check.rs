@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
 
 pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> Vec<Finding<'a>> {
     let (context, object) = (&scope.context, scope.subject);
-    if object.damaged || object.terminating || scope.is_derived(object) {
+    if object.has_problems || object.terminating || scope.is_derived(object) {
         return Vec::new();
     }
     let workload = object.view::<Workload>();
@@ -124,7 +124,8 @@ fn run_on<'a, T>(
 fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
     let subject = scope.subject;
     let target = subject.view::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
-    let referenced = subject.view::<Workload>().and_then(|rollout| scope.lender_of(rollout));
+    let referenced =
+        subject.view::<Workload>().and_then(|rollout| scope.referenced_workload(rollout));
     let Some(workload) = target.or(referenced).or_else(|| subject.view()) else {
         return Vec::new();
     };

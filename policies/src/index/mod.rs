@@ -1,7 +1,7 @@
 //! The objects in view, findable by name and by label without a scan.
 
+mod keys;
 mod nearness;
-mod terms;
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
@@ -10,21 +10,23 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub(crate) use keys::{IndexKey, choices_for};
 pub(crate) use nearness::{nearest, order, shared_depth};
-pub(crate) use terms::{Term, anchors};
 
 use crate::{Health, Object, ObjectId};
 
-/// The objects with one identity, sorted by place. Each belongs to another environment.
+/// The objects with one identity, sorted by path. A repository has several when it keeps a copy of
+/// an object for each environment.
 pub(crate) type Alternatives = SmallVec<[Arc<Object>; 1]>;
 
 /// A set of objects that rules look things up in.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     groups: Vec<Alternatives>,
+    /// The numbers of groups that were removed, for reuse.
     vacant: Vec<u32>,
-    /// Group numbers by the hash of a [`Term`]. Every lookup tests what it gets, so collisions are harmless.
-    postings: HashMap<u64, SmallVec<[u32; 4]>>,
+    /// Group numbers by the hash of a [`IndexKey`]. Every lookup tests what it gets, so collisions are harmless.
+    groups_by_key: HashMap<u64, SmallVec<[u32; 4]>>,
     hasher: foldhash::quality::RandomState,
     health: HashMap<u64, Health>,
 }
@@ -32,25 +34,24 @@ pub struct Index {
 impl Index {
     /// Adds an object, as an alternative to any that has its identity. Set its namespace and origin first.
     pub fn insert(&mut self, object: Arc<Object>) {
-        let number = self
-            .group_of(object.id())
-            .filter(|_| !object.unnamed)
-            .unwrap_or_else(|| self.new_group());
+        // Each object with only a `generateName` is a new one, and so nobody's alternative.
+        let existing = if object.unnamed { None } else { self.group_of(object.id()) };
+        let number = existing.unwrap_or_else(|| self.new_group());
         let group = &self.groups[number as usize];
-        // Copies of an object mostly have the same terms, and one posting serves them all.
-        let posted: Vec<u64> =
-            group.first().map(|first| self.keys(terms::fixed(first))).unwrap_or_default();
-        let anchor = self.least_used_anchor(&object, number);
-        for key in self
-            .keys(terms::fixed(&object))
+        // The group is already filed under the keys of its first object, and must not be filed twice.
+        let filed: Vec<u64> =
+            group.first().map(|first| self.hashes(keys::own_keys(first))).unwrap_or_default();
+        let of_selector = self.rarest_selector_keys(&object, number);
+        for hash in self
+            .hashes(keys::own_keys(&object))
             .into_iter()
-            .filter(|key| !posted.contains(key))
-            .chain(anchor)
+            .filter(|hash| !filed.contains(hash))
+            .chain(of_selector)
         {
-            self.postings.entry(key).or_default().push(number);
+            self.groups_by_key.entry(hash).or_default().push(number);
         }
         let group = &mut self.groups[number as usize];
-        let at = group.partition_point(|other| order(other.place(), object.place()).is_le());
+        let at = group.partition_point(|other| order(other.path(), object.path()).is_le());
         group.insert(at, object);
     }
 
@@ -64,12 +65,12 @@ impl Index {
     pub fn remove(&mut self, id: &ObjectId) -> bool {
         let Some(number) = self.group_of(id) else { return false };
         for object in std::mem::take(&mut self.groups[number as usize]) {
-            let anchors = terms::anchor_choices(&object).into_iter().flatten();
-            for key in self.keys(terms::fixed(&object).into_iter().chain(anchors)) {
-                if let Entry::Occupied(mut posting) = self.postings.entry(key) {
-                    posting.get_mut().retain(|posted| *posted != number);
-                    if posting.get().is_empty() {
-                        posting.remove();
+            let of_selector = keys::selector_choices(&object).into_iter().flatten();
+            for hash in self.hashes(keys::own_keys(&object).into_iter().chain(of_selector)) {
+                if let Entry::Occupied(mut entry) = self.groups_by_key.entry(hash) {
+                    entry.get_mut().retain(|filed| *filed != number);
+                    if entry.get().is_empty() {
+                        entry.remove();
                     }
                 }
             }
@@ -78,7 +79,7 @@ impl Index {
         true
     }
 
-    /// The object with this identity; of several alternatives, the first by place.
+    /// The object with this identity; of several alternatives, the first by path.
     pub fn get(&self, id: &ObjectId) -> Option<&Arc<Object>> {
         self.alternatives(id).first()
     }
@@ -110,53 +111,60 @@ impl Index {
         self.group_of(id).map_or(&[], |number| &self.groups[number as usize])
     }
 
-    /// The groups that may match any of the terms, each once.
+    /// The groups that may match any of the keys, each once.
     pub(crate) fn candidates<'t>(
         &self,
-        terms: impl IntoIterator<Item = Term<'t>>,
+        keys: impl IntoIterator<Item = IndexKey<'t>>,
     ) -> impl Iterator<Item = &Alternatives> {
         let mut numbers = SmallVec::<[u32; 8]>::new();
-        terms.into_iter().for_each(|term| numbers.extend_from_slice(self.posting(term)));
+        for key in keys {
+            numbers.extend_from_slice(self.groups_under(key));
+        }
         numbers.sort_unstable();
         numbers.dedup();
         numbers.into_iter().map(|number| &self.groups[number as usize])
     }
 
-    /// The groups that may match one term, lazily, for callers that stop early.
-    pub(crate) fn sample(&self, term: Term<'_>) -> impl Iterator<Item = &Alternatives> + use<'_> {
-        self.posting(term).iter().map(|number| &self.groups[*number as usize])
+    /// The groups that may match one key, lazily, for callers that stop early.
+    pub(crate) fn sample(
+        &self,
+        key: IndexKey<'_>,
+    ) -> impl Iterator<Item = &Alternatives> + use<'_> {
+        self.groups_under(key).iter().map(|number| &self.groups[*number as usize])
     }
 
-    pub(crate) fn frequency(&self, terms: &[Term<'_>]) -> usize {
-        terms.iter().map(|term| self.posting(*term).len()).sum()
+    pub(crate) fn frequency(&self, keys: &[IndexKey<'_>]) -> usize {
+        keys.iter().map(|key| self.groups_under(*key).len()).sum()
     }
 
-    fn posting(&self, term: Term<'_>) -> &[u32] {
-        self.postings.get(&self.hasher.hash_one(term)).map_or(&[], SmallVec::as_slice)
+    fn groups_under(&self, key: IndexKey<'_>) -> &[u32] {
+        self.groups_by_key.get(&self.hasher.hash_one(key)).map_or(&[], SmallVec::as_slice)
     }
 
-    fn keys<'t>(&self, terms: impl IntoIterator<Item = Term<'t>>) -> Vec<u64> {
-        terms.into_iter().map(|term| self.hasher.hash_one(term)).collect()
+    fn hashes<'t>(&self, keys: impl IntoIterator<Item = IndexKey<'t>>) -> Vec<u64> {
+        keys.into_iter().map(|key| self.hasher.hash_one(key)).collect()
     }
 
-    /// A selector is posted under one of its requirements: the one that fewest others use, so that a
-    /// label which they all share never gathers them in one list.
-    fn least_used_anchor(&self, object: &Object, number: u32) -> Vec<u64> {
-        let choices = terms::anchor_choices(object);
+    /// A selector is filed under only one of its requirements, the one that the fewest others use.
+    /// Otherwise a label that every selector has, such as a team's, would put them all in one list,
+    /// and each workload would be compared with every budget.
+    fn rarest_selector_keys(&self, object: &Object, number: u32) -> Vec<u64> {
+        let choices = keys::selector_choices(object);
         let is_alternative = !self.groups[number as usize].is_empty();
-        let is_posted = |choice: &terms::Choice<'_>| {
-            choice.iter().all(|term| self.posting(*term).contains(&number))
+        let is_filed = |choice: &keys::Choice<'_>| {
+            choice.iter().all(|key| self.groups_under(*key).contains(&number))
         };
-        if is_alternative && choices.iter().any(is_posted) {
+        if is_alternative && choices.iter().any(is_filed) {
             return Vec::new();
         }
-        self.keys(
+        self.hashes(
             choices.into_iter().min_by_key(|choice| self.frequency(choice)).unwrap_or_default(),
         )
     }
 
     fn group_of(&self, id: &ObjectId) -> Option<u32> {
-        let mut numbers = self.posting(Term::Name(id.namespace(), id.name())).iter().copied();
+        let mut numbers =
+            self.groups_under(IndexKey::Name(id.namespace(), id.name())).iter().copied();
         numbers.find(|number| {
             self.groups[*number as usize].first().is_some_and(|first| first.id().is_same(id))
         })
@@ -173,7 +181,9 @@ impl Index {
 impl FromIterator<Arc<Object>> for Index {
     fn from_iter<I: IntoIterator<Item = Arc<Object>>>(objects: I) -> Self {
         let mut index = Self::default();
-        objects.into_iter().for_each(|object| index.insert(object));
+        for object in objects {
+            index.insert(object);
+        }
         index
     }
 }

@@ -5,7 +5,7 @@ use crate::pointer::{Pointer, PointerBuf, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Autoscaler {
-    pub(crate) target: Target,
+    pub(crate) target: TargetRef,
     pub(crate) min_replicas: Setting<u32>,
     pub(crate) min_field: &'static str,
     pub(crate) max_replicas: Setting<u32>,
@@ -14,9 +14,9 @@ pub(crate) struct Autoscaler {
     pub(crate) scale_up_stabilization_seconds: Setting<u32>,
 }
 
-/// A workload in the same namespace.
+/// A `scaleTargetRef` or `workloadRef`, which names a workload in the same namespace.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Target {
+pub(crate) struct TargetRef {
     pub(crate) kind: Text,
     pub(crate) name: Text,
 }
@@ -26,18 +26,18 @@ pub(crate) struct Metric {
     pub(crate) resource: Text,
     /// `None` for the whole pod.
     pub(crate) container: Option<Text>,
-    pub(crate) goal: Goal,
+    pub(crate) target: MetricTarget,
     pub(crate) pointer: PointerBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Goal {
+pub(crate) enum MetricTarget {
     /// A percentage of the request; `None` for a placeholder.
     Utilization(Option<u32>),
     AverageValue(Option<Quantity>),
 }
 
-impl Target {
+impl TargetRef {
     pub(crate) fn read(field: Field<'_>) -> Self {
         let name = field.get("name").str().or_else(|| field.get("deploymentName").str());
         Self {
@@ -67,22 +67,22 @@ impl Autoscaler {
             listed.items().enumerate().filter_map(|(at, metric)| read_metric(metric, at)).collect();
         if listed.items().next().is_none() {
             // autoscaling/v1 has only this target, and every version defaults to it.
-            let target = spec.get("targetCPUUtilizationPercentage");
-            let pointer = if target.is_set() {
+            let percent = spec.get("targetCPUUtilizationPercentage");
+            let pointer = if percent.is_set() {
                 "/spec/targetCPUUtilizationPercentage"
             } else {
                 "/spec/scaleTargetRef"
             };
-            let goal = Goal::Utilization(target.count().or(80));
+            let target = MetricTarget::Utilization(percent.count().or(80));
             metrics.push(Metric {
                 resource: CPU.into(),
                 container: None,
-                goal,
+                target,
                 pointer: Pointer::from_static(pointer).to_buf(),
             });
         }
         Self {
-            target: Target::read(spec.get("scaleTargetRef")),
+            target: TargetRef::read(spec.get("scaleTargetRef")),
             min_replicas: spec.get("minReplicas").count(),
             min_field: "minReplicas",
             max_replicas: spec.get("maxReplicas").count(),
@@ -96,7 +96,7 @@ impl Autoscaler {
     pub(crate) fn read_keda(spec: Field<'_>) -> Self {
         let behavior = spec.at("/advanced/horizontalPodAutoscalerConfig/behavior");
         Self {
-            target: Target::read(spec.get("scaleTargetRef")),
+            target: TargetRef::read(spec.get("scaleTargetRef")),
             min_replicas: spec.get("minReplicaCount").count(),
             min_field: "minReplicaCount",
             max_replicas: spec.get("maxReplicaCount").count().or_else(Setting::Is(100)),
@@ -129,10 +129,10 @@ fn read_metric(metric: Field<'_>, at: usize) -> Option<Metric> {
     Some(Metric {
         resource: source.get("name").text(),
         container: source.get("container").then(Field::text),
-        goal: if value.is_set() {
-            Goal::AverageValue(value.quantity().known())
+        target: if value.is_set() {
+            MetricTarget::AverageValue(value.quantity().known())
         } else {
-            Goal::Utilization(percent.count().known())
+            MetricTarget::Utilization(percent.count().known())
         },
         pointer: pointer!["spec", "metrics", at, key],
     })
@@ -142,15 +142,15 @@ fn read_trigger(trigger: Field<'_>, at: usize) -> Option<Metric> {
     let resource = trigger.get("type").str().filter(|kind| matches!(*kind, "cpu" | "memory"))?;
     let metadata = trigger.get("metadata");
     let value = metadata.get("value").str().unwrap_or_default();
-    let goal = match trigger.get("metricType").str().or_else(|| metadata.get("type").str())? {
-        "Utilization" => Goal::Utilization(value.parse().ok()),
-        _ => Goal::AverageValue(value.parse().ok()),
+    let target = match trigger.get("metricType").str().or_else(|| metadata.get("type").str())? {
+        "Utilization" => MetricTarget::Utilization(value.parse().ok()),
+        _ => MetricTarget::AverageValue(value.parse().ok()),
     };
     let container = metadata.get("containerName").then(Field::text);
     Some(Metric {
         resource: resource.into(),
         container,
-        goal,
+        target,
         pointer: pointer!["spec", "triggers", at],
     })
 }

@@ -23,7 +23,7 @@ pub(crate) struct Container {
     /// Its index in `containers` or `initContainers`.
     pub(crate) position: u32,
     pub(crate) image: Text,
-    /// `None` leaves it to the image's tag.
+    /// Whether `imagePullPolicy` is `Always`. When it is `None`, the image's tag decides.
     pub(crate) always_pull: Option<bool>,
     pub(crate) never_pull: bool,
     pub(crate) command: Box<[Text]>,
@@ -86,9 +86,9 @@ pub(crate) struct Port {
 /// Times are in seconds, with defaults filled in; `None` is a placeholder.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Probe {
-    /// The handler's key, and the name of its port if it gives no number.
+    /// Set when the probe's port is a name: the handler, such as `httpGet`, and that name.
     pub(crate) named_port: Option<(&'static str, Text)>,
-    /// Equal for two probes that run the same check.
+    /// A hash of what the probe asks, which is equal for two probes that run the same check.
     pub(crate) check: u64,
     pub(crate) initial_delay: Option<u32>,
     pub(crate) period: Option<u32>,

@@ -5,90 +5,8 @@ use std::fmt;
 
 use seaworthy_document::{Node, Value};
 
-use super::{Problem, Quantity, Text};
+use super::{IntOrPercent, Problem, Quantity, Setting, Text, is_placeholder};
 use crate::pointer::AsPointer;
-
-/// A field that may be left out, or hold a placeholder that only deployment fills in.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
-pub(crate) enum Setting<T> {
-    #[default]
-    Unset,
-    Unknown,
-    Is(T),
-}
-
-impl<T> Setting<T> {
-    pub(crate) fn known(self) -> Option<T> {
-        match self {
-            Self::Is(value) => Some(value),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn is_unset(&self) -> bool {
-        matches!(self, Self::Unset)
-    }
-
-    /// The value once defaulted; `None` for a placeholder.
-    pub(crate) fn or(self, default: T) -> Option<T> {
-        self.or_else(Self::Is(default)).known()
-    }
-
-    pub(crate) fn or_else(self, fallback: Self) -> Self {
-        if self.is_unset() { fallback } else { self }
-    }
-
-    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Setting<U> {
-        match self {
-            Self::Unset => Setting::Unset,
-            Self::Unknown => Setting::Unknown,
-            Self::Is(value) => Setting::Is(convert(value)),
-        }
-    }
-}
-
-/// A number of pods, or a share of them.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum IntOrPercent {
-    Int(i32),
-    Percent(i32),
-}
-
-impl IntOrPercent {
-    pub(crate) fn is_zero(self) -> bool {
-        matches!(self, Self::Int(0) | Self::Percent(0))
-    }
-
-    pub(crate) fn rounded_up(self, total: u32) -> u32 {
-        self.resolve(total, 99)
-    }
-
-    pub(crate) fn rounded_down(self, total: u32) -> u32 {
-        self.resolve(total, 0)
-    }
-
-    fn resolve(self, total: u32, bias: i64) -> u32 {
-        let count = match self {
-            Self::Int(count) => i64::from(count),
-            Self::Percent(percent) => (i64::from(percent) * i64::from(total) + bias) / 100,
-        };
-        u32::try_from(count.max(0)).unwrap_or(u32::MAX)
-    }
-}
-
-impl fmt::Display for IntOrPercent {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Int(count) => write!(formatter, "{count}"),
-            Self::Percent(percent) => write!(formatter, "{percent}%"),
-        }
-    }
-}
-
-/// Whether something other than Kubernetes is expected to fill the text in: `${VAR}`, `$VAR`, `{{ x }}`.
-pub(crate) fn is_placeholder(text: &str) -> bool {
-    text.contains('$') || text.contains("{{")
-}
 
 /// A place in a document. Null and absent are the same, as they are to the API server.
 #[derive(Clone, Copy)]
@@ -97,7 +15,7 @@ pub(crate) struct Field<'a> {
     problems: &'a RefCell<Vec<Problem>>,
 }
 
-/// Finding a pointer is slow, and nobody reads the twenty-first error about one object.
+/// The most problems that are kept for one object. Each needs a search for its pointer, which is slow.
 const MOST_PROBLEMS: usize = 20;
 
 impl<'a> Field<'a> {
@@ -117,14 +35,17 @@ impl<'a> Field<'a> {
         self.node.is_some()
     }
 
-    /// `read` of this field, if it is set.
+    /// Calls `read` with this field, if it is set.
     pub(crate) fn then<T>(self, read: impl FnOnce(Self) -> T) -> Option<T> {
         self.is_set().then(|| read(self))
     }
 
+    /// Records that the API server could not decode this field.
     pub(crate) fn refuse(self, cause: impl fmt::Display) {
         let mut problems = self.problems.borrow_mut();
-        if let Some(node) = self.node.filter(|_| problems.len() < MOST_PROBLEMS) {
+        if let Some(node) = self.node
+            && problems.len() < MOST_PROBLEMS
+        {
             let problem = Problem::new(node.pointer(), cause);
             if !problems.contains(&problem) {
                 problems.push(problem);
@@ -147,15 +68,17 @@ impl<'a> Field<'a> {
         self.refuse(format_args!("expected {expected}, found {found}"));
     }
 
-    fn container(self, fits: bool, expected: &str) -> Option<Node<'a>> {
+    /// The node if it `fits` the expected type. Otherwise the mismatch is recorded.
+    fn node_if(self, fits: bool, expected: &str) -> Option<Node<'a>> {
         if !fits {
             self.mismatch(expected);
+            return None;
         }
-        self.node.filter(|_| fits)
+        self.node
     }
 
     fn mapping(self) -> Option<Node<'a>> {
-        self.container(matches!(self.value(), Value::Map), "a mapping")
+        self.node_if(matches!(self.value(), Value::Map), "a mapping")
     }
 
     pub(crate) fn get(self, key: &str) -> Self {
@@ -179,7 +102,7 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
-        let list = self.container(matches!(self.value(), Value::Seq), "a list");
+        let list = self.node_if(matches!(self.value(), Value::Seq), "a list");
         list.into_iter().flat_map(Node::items).map(move |node| self.to(Some(node)))
     }
 

@@ -1,17 +1,19 @@
 //! Labels, and the few annotations that the model keeps.
 
+use super::pod::UNHEALTHY_ALIAS;
 use super::{Field, Text};
 
 /// String pairs, sorted by key.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub(crate) struct Labels(Box<[(Text, Text)]>);
 
+/// Other annotations are dropped, since no rule reads them and they can be large.
 const ANNOTATION_PREFIXES: [&str; 5] = [
     "seaworthy/",
     "cluster-autoscaler.kubernetes.io/",
     "karpenter.sh/do-not-",
     "kubernetes.io/config.mirror",
-    "standin/",
+    UNHEALTHY_ALIAS,
 ];
 
 impl Labels {
@@ -40,7 +42,7 @@ impl Labels {
     }
 }
 
-/// Of two pairs with one key, the first stays.
+/// If two pairs have the same key, the first is kept.
 impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         let mut pairs: Vec<(Text, Text)> =

@@ -1,4 +1,4 @@
-//! A node's room and taints. Its labels and annotations are on the object.
+//! A node's allocatable resources and taints. Its labels and annotations are on the object.
 
 use super::{Field, ResourceList, Text, ready_condition};
 

@@ -57,12 +57,15 @@ pub struct Object {
     pub(crate) terminating: bool,
     /// It came from an API server, which has filled in its defaults.
     pub(crate) stored: bool,
-    pub(crate) damaged: bool,
+    /// Reading it gave problems, so it serves lookups but is not checked.
+    pub(crate) has_problems: bool,
     /// It has only a `generateName`, so each copy is a new object.
     pub(crate) unnamed: bool,
     /// Its manifest names no namespace, so where it lands depends on how it is applied.
     pub(crate) namespace_assumed: bool,
-    pub(crate) place: Option<Arc<str>>,
+    /// The file that it came from.
+    pub(crate) path: Option<Arc<str>>,
+    /// See [`Object::set_origin`].
     pub(crate) tag: u64,
 }
 
@@ -77,7 +80,7 @@ impl Object {
         let problems = RefCell::default();
         let mut object = Self::read_fields(Field::new(root, &problems), api_version, kind, custom);
         let problems = problems.take();
-        object.damaged = !problems.is_empty();
+        object.has_problems = !problems.is_empty();
         (object, problems)
     }
 
@@ -130,10 +133,10 @@ impl Object {
             document_findings: Box::default(),
             terminating: metadata.get("deletionTimestamp").is_set(),
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
-            damaged: false,
+            has_problems: false,
             unnamed: name.is_none(),
             namespace_assumed: false,
-            place: None,
+            path: None,
             tag: 0,
         }
     }
@@ -178,7 +181,7 @@ impl Object {
     /// Says where the object is kept: a `/`-separated file path, by which the nearest of several
     /// objects with one identity is chosen, and a number of the caller's own to find its source by.
     pub fn set_origin(&mut self, path: Arc<str>, tag: u64) {
-        self.place = Some(path);
+        self.path = Some(path);
         self.tag = tag;
     }
 
@@ -188,7 +191,11 @@ impl Object {
     }
 
     pub(crate) fn place(&self) -> &str {
-        self.place.as_deref().unwrap_or_default()
+        self.path()
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        self.path.as_deref().unwrap_or_default()
     }
 
     /// This workload as a scale to `replicas` would leave it.
@@ -263,6 +270,7 @@ impl<T> fmt::Display for Of<'_, T> {
     }
 }
 
+/// A type that a [`Spec`] can hold.
 pub(crate) trait Variant {
     fn within(spec: &Spec) -> Option<&Self>;
 }
@@ -272,6 +280,7 @@ macro_rules! specs {
         #[derive(Clone, Debug, PartialEq)]
         pub(crate) enum Spec {
             $($name(Box<$name>),)*
+            /// The model keeps nothing of this kind but its metadata.
             Opaque,
         }
 

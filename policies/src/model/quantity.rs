@@ -115,7 +115,7 @@ impl FromStr for Quantity {
         let unsigned = trimmed.strip_prefix(['+', '-']).unwrap_or(trimmed);
         let (whole, rest) = split_digits(unsigned);
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let Some((tens, twos)) = multiplier(suffix).filter(|_| !trimmed.is_empty()) else {
+        let (Some((tens, twos)), false) = (multiplier(suffix), trimmed.is_empty()) else {
             return Err(QuantityError {
                 text: text.chars().take(60).collect(),
                 advice: advice(unsigned, suffix),
@@ -148,7 +148,8 @@ fn multiplier(suffix: &str) -> Option<(i64, u32)> {
     }
 }
 
-/// `digits × 10^tens × 2^twos`, rounded up and clamped. Long multiplication keeps any length exact.
+/// `digits × 10^tens × 2^twos`, rounded up and clamped to [`LARGEST`]. It multiplies digit by digit,
+/// because a quantity may have more digits than any integer type holds.
 fn to_millis(digits: impl DoubleEndedIterator<Item = u8>, tens: i64, twos: u32) -> i128 {
     let mut product = SmallVec::<[u8; 32]>::new();
     let mut carry = 0_u64;

@@ -14,12 +14,13 @@ pub(crate) struct ResourceList(Box<[(Text, Option<Quantity>)]>);
 
 impl ResourceList {
     pub(crate) fn read(field: Field<'_>) -> Self {
-        if is_left_open(field) {
+        if holds_placeholder(field) {
             return Self(Box::new([(CPU.into(), None), (MEMORY.into(), None)]));
         }
         let mut amounts: Box<[(Text, _)]> = field
             .entries()
-            // A list nested in the other is a misspelling, not a bad quantity.
+            // `requests` indented under `limits` is for `resources-misspelt` to report, so it must not
+            // be refused here as a bad quantity.
             .filter(|(name, amount)| {
                 !matches!(amount.value(), Value::Map) || list_meant(name).is_none()
             })
@@ -63,11 +64,11 @@ pub(crate) struct Resources {
 impl Resources {
     pub(crate) fn read(field: Field<'_>) -> Self {
         let list =
-            |key| ResourceList::read(if is_left_open(field) { field } else { field.get(key) });
+            |key| ResourceList::read(if holds_placeholder(field) { field } else { field.get(key) });
         Self { requests: list("requests"), limits: list("limits") }
     }
 }
 
-fn is_left_open(field: Field<'_>) -> bool {
+fn holds_placeholder(field: Field<'_>) -> bool {
     matches!(field.value(), Value::Str(text) if is_placeholder(text))
 }

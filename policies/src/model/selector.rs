@@ -75,7 +75,8 @@ impl fmt::Display for Requirement {
     }
 }
 
-/// Requirements that must all hold. An empty selector matches everything; a null one is `None`.
+/// Requirements that must all hold, so an empty selector matches everything. A selector that is
+/// left out matches nothing, and is held as `None`.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub(crate) struct Selector(pub(crate) Box<[Requirement]>);
 

@@ -1,11 +1,11 @@
-//! A large part of the model that most objects leave at its default.
+//! Most pods set no placement, so the large struct for it is allocated only when one does.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use super::Placement;
 
-/// A [`Placement`] that takes one word while it asks for nothing.
+/// A [`Placement`] that is the size of a pointer while it has only defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct SparsePlacement(Option<Box<Placement>>);
 

@@ -21,7 +21,7 @@ impl KubeVersion {
     }
 }
 
-/// Fixed, so that upgrading Seaworthy never changes a verdict on files.
+/// The default never changes, so that upgrading Seaworthy never changes a verdict on files.
 impl Default for KubeVersion {
     fn default() -> Self {
         Self(34)

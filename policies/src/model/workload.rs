@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use super::optional_mappings::{IN_CONTAINER, IN_POD, IN_WORKLOAD, PresentMappings};
 use super::{
-    Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting, Target, Text,
+    Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting, TargetRef, Text,
 };
 use crate::pointer::{AsPointer, Pointer, PointerBuf};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Workload {
-    /// A Job's or CronJob's is its parallelism.
+    /// For a Job or CronJob, this is its parallelism.
     pub(crate) replicas: Setting<u32>,
     pub(crate) selector: Option<Selector>,
     /// Where the pod template is. For a Pod, that is the root.
@@ -25,8 +25,6 @@ pub(crate) struct Workload {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Update {
     pub(crate) strategy: Strategy,
-    #[allow(dead_code)]
-    pub(crate) is_written: bool,
     pub(crate) paused: bool,
     pub(crate) max_surge: Setting<IntOrPercent>,
     pub(crate) max_unavailable: Setting<IntOrPercent>,
@@ -80,7 +78,7 @@ pub(crate) struct CronJob {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct WorkloadRef {
-    pub(crate) target: Target,
+    pub(crate) target: TargetRef,
     /// The Rollout scales the referenced workload to zero.
     pub(crate) scales_down: bool,
 }
@@ -253,7 +251,7 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
         })),
         Kind::Rollout if spec.get("workloadRef").is_set() => {
             Details::Borrowed(Box::new(WorkloadRef {
-                target: Target::read(spec.get("workloadRef")),
+                target: TargetRef::read(spec.get("workloadRef")),
                 scales_down: matches!(
                     spec.get("workloadRef").get("scaleDown").str(),
                     Some("onsuccess" | "progressively")
@@ -288,7 +286,6 @@ impl Update {
                 Some("OnDelete") => Strategy::OnDelete,
                 Some(_) => Strategy::Other,
             },
-            is_written: strategy.is_set(),
             paused: spec.get("paused").flag(),
             max_surge: strategy.get(bounds).get("maxSurge").int_or_percent(),
             max_unavailable: strategy.get(bounds).get("maxUnavailable").int_or_percent(),

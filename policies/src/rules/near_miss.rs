@@ -1,10 +1,10 @@
 //! Explains a selector that matches no pod, by the workload that it was probably meant for.
 
 use crate::Severity;
-use crate::index::Term;
+use crate::index::IndexKey;
 use crate::model::pod_labels::{coverage, meets};
 use crate::rules::prelude::*;
-use crate::wording::is_slip;
+use crate::wording::is_typo;
 
 /// Raises a warning if the subject's selector narrowly misses a workload, and `severity` if it matches
 /// nothing at all. `is_served` tells whether a workload already has an object like the subject.
@@ -19,7 +19,7 @@ pub(super) fn selects_nothing<'a>(
         return;
     }
     let message = format!("no pod in view matches {selector}, so {consequence}");
-    let misses = suspects(scope, selector)
+    let misses = candidates(scope, selector)
         .filter_map(|workload| Some((workload, near_miss(scope, selector, workload)?)));
     let likeliest = misses
         .filter(|(workload, _)| !scope.is_derived(workload.object) && !is_served(*workload))
@@ -28,7 +28,7 @@ pub(super) fn selects_nothing<'a>(
         });
     match likeliest {
         Some((workload, miss)) => {
-            // An omitted namespace is only our guess; `helm -n` or `kubectl -n` may well unite the two.
+            // If either manifest names no namespace, `helm -n` or `kubectl -n` may put both in one.
             let is_guess = |object: &Object| {
                 object.namespace_assumed && workload.object.id().namespace() != scope.namespace()
             };
@@ -48,19 +48,22 @@ pub(super) fn selects_nothing<'a>(
 }
 
 /// Workloads with the subject's name, or with one of the labels that it asks for.
-fn suspects<'a>(scope: &Scope<'a>, selector: &Selector) -> impl Iterator<Item = Of<'a, Workload>> {
+fn candidates<'a>(
+    scope: &Scope<'a>,
+    selector: &Selector,
+) -> impl Iterator<Item = Of<'a, Workload>> {
     let (namespace, name) = (scope.namespace(), scope.subject.id().name());
     let stem = name.rsplit_once('-').map_or(name, |(stem, _)| stem);
     let mut found: Vec<_> =
         [name, stem].into_iter().flat_map(|name| scope.workloads_named(namespace, name)).collect();
     for (key, value) in selector.required_labels().iter() {
         found.extend(scope.workloads_named(namespace, value));
-        for term in [
-            Term::PodLabel(namespace, key, value),
-            Term::PodLabelAnywhere(key, value),
-            Term::PodLabelKey(namespace, key),
+        for index_key in [
+            IndexKey::PodLabel(namespace, key, value),
+            IndexKey::PodLabelAnywhere(key, value),
+            IndexKey::HasPodLabel(namespace, key),
         ] {
-            found.extend(scope.sample(term).filter_map(Object::view));
+            found.extend(scope.sample(index_key).filter_map(Object::view));
         }
     }
     found.into_iter()
@@ -75,9 +78,13 @@ struct Miss {
 fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>) -> Option<Miss> {
     let id = workload.object.id();
     if id.namespace() != scope.namespace() {
-        // The same labels in another namespace are usually another copy, unless one file or folder holds both.
+        // A match in another namespace is usually another copy of the app. It is likely to be the
+        // one that was meant only if it is in the same file or folder.
         let is_beside = scope.is_beside(workload.object) && !selector.is_empty();
-        return coverage(selector, workload).filter(|_| is_beside).map(|_| Miss {
+        if !is_beside || coverage(selector, workload).is_none() {
+            return None;
+        }
+        return Some(Miss {
             explanation: format!(
                 "{workload} matches, but is in namespace {} and not {}",
                 id.namespace(),
@@ -95,7 +102,7 @@ fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>)
     };
     let (key, value) = (wanted.key.as_str(), wanted.values.first()?.as_str());
     let name = scope.subject.id().name();
-    let is_namesake = name == id.name()
+    let has_same_name = name == id.name()
         || ["-pdb", "-budget"].iter().any(|suffix| name.strip_suffix(suffix) == Some(id.name()));
     let labels = &workload.pod.labels;
     let explanation = match labels.get(key) {
@@ -103,17 +110,17 @@ fn near_miss(scope: &Scope<'_>, selector: &Selector, workload: Of<'_, Workload>)
             format!("{workload} has {wanted} on itself, but not on its pods")
         }
         Some(actual) if is_placeholder(actual) => return None,
-        Some(actual) if is_namesake || is_slip(actual, value) => {
+        Some(actual) if has_same_name || is_typo(actual, value) => {
             format!("the pods of {workload} have {key}={actual}")
         }
         Some(_) => return None,
         None => match labels
             .iter()
-            .find(|(other, actual)| *actual == value && (is_namesake || is_slip(other, key)))
+            .find(|(other, actual)| *actual == value && (has_same_name || is_typo(other, key)))
         {
             Some((other, _)) => format!("the pods of {workload} have {other}={value}"),
             // Controllers add labels such as a leader's role at run time.
-            None if is_namesake && selector.0.len() > 1 && !is_set_at_run_time(key) => {
+            None if has_same_name && selector.0.len() > 1 && !is_set_at_run_time(key) => {
                 format!("the pods of {workload} lack {key}")
             }
             None => return None,

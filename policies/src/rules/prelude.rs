@@ -1,6 +1,6 @@
 //! What nearly every rule needs.
 
-pub(super) use super::definition::{Check, Definition, Definition as Rule};
+pub(super) use super::definition::{Check, Definition};
 pub(super) use crate::Severity::{Error, Note, Warning};
 pub(super) use crate::View;
 pub(super) use crate::behavior::replicas::{Replicas, runs_pods};

@@ -6,10 +6,11 @@ mod selection;
 
 use smallvec::SmallVec;
 
-use crate::index::{Alternatives, Term, nearest};
+use crate::index::{Alternatives, IndexKey, nearest};
 use crate::model::{Node, Of, Variant, Workload};
 use crate::{Context, Kind, Object, View};
 
+/// What a rule can see while it checks one object, the subject.
 pub(crate) struct Scope<'a> {
     pub(crate) context: Context<'a>,
     pub(crate) subject: &'a Object,
@@ -34,27 +35,29 @@ impl<'a> Scope<'a> {
         self.context.views.of(kind)
     }
 
-    /// The subject and the incoming object, which stand in for their indexed versions.
-    fn pinned(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
+    /// The subject and the incoming object. Lookups give these, and not their indexed versions.
+    fn overrides(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
         [self.subject].into_iter().chain(self.incoming)
     }
 
+    /// The alternative that is nearest to the subject, unless an override replaces it.
     fn choose(&self, group: &'a Alternatives) -> Option<&'a Object> {
-        let chosen = nearest(group, self.subject.place())?;
-        let replaces = |pinned: &Object| {
-            std::ptr::eq(pinned, chosen) || (!chosen.unnamed && pinned.id().is_same(chosen.id()))
+        let chosen = nearest(group, self.subject.path())?;
+        let replaces = |other: &Object| {
+            std::ptr::eq(other, chosen) || (!chosen.unnamed && other.id().is_same(chosen.id()))
         };
-        (!self.pinned().any(replaces)).then_some(chosen)
+        (!self.overrides().any(replaces)).then_some(chosen)
     }
 
-    /// One object of each identity that may match a term. Callers test each.
+    /// One object of each identity that is filed under any of the keys. The index gives more than
+    /// really match, so the caller must test each.
     fn candidates<'t>(
         &self,
-        terms: impl IntoIterator<Item = Term<'t>>,
+        keys: impl IntoIterator<Item = IndexKey<'t>>,
     ) -> SmallVec<[&'a Object; 8]> {
         let mut found = SmallVec::new();
-        self.pinned().for_each(|object| found.push(object));
-        for group in self.context.index.candidates(terms) {
+        found.extend(self.overrides());
+        for group in self.context.index.candidates(keys) {
             if let Some(object) = self.choose(group) {
                 found.push(object);
             }
@@ -62,16 +65,16 @@ impl<'a> Scope<'a> {
         found
     }
 
-    /// A bounded number of the other objects that may match a term, for suggestions.
-    pub(crate) fn sample(&self, term: Term<'_>) -> impl Iterator<Item = &'a Object> {
-        self.context.index.sample(term).take(64).filter_map(|group| self.choose(group))
+    /// A bounded number of the other objects that may match a key, for suggestions.
+    pub(crate) fn sample(&self, key: IndexKey<'_>) -> impl Iterator<Item = &'a Object> {
+        self.context.index.sample(key).take(64).filter_map(|group| self.choose(group))
     }
 
     fn named<'t>(&self, namespace: &'t str, name: &'t str) -> impl Iterator<Item = &'a Object> {
         let is_named = move |object: &&Object| {
             object.id().name() == name && object.id().namespace() == namespace
         };
-        self.candidates([Term::Name(namespace, name)]).into_iter().filter(is_named)
+        self.candidates([IndexKey::Name(namespace, name)]).into_iter().filter(is_named)
     }
 
     pub(crate) fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
@@ -91,7 +94,7 @@ impl<'a> Scope<'a> {
     pub(crate) fn all<T: Variant>(&self, kind: Kind, namespace: &str) -> Vec<Of<'a, T>> {
         let fits = |object: &&Object| object.kind == kind && object.id().namespace() == namespace;
         by_name(
-            self.candidates([Term::Kind(namespace, kind)])
+            self.candidates([IndexKey::Kind(namespace, kind)])
                 .into_iter()
                 .filter(fits)
                 .filter_map(Object::view)
@@ -100,11 +103,12 @@ impl<'a> Scope<'a> {
         )
     }
 
-    /// The nodes, if they are in view. A Node manifest with no size only patches labels and says nothing of the rest.
+    /// The nodes in view. A Node with no size is left out: such a manifest only sets labels on one
+    /// node, and does not describe the cluster.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Of<'a, Node>> {
-        let groups = self.context.index.sample(Term::Kind("", Kind::Node));
+        let groups = self.context.index.sample(IndexKey::Kind("", Kind::Node));
         groups
-            .filter_map(|group| nearest(group, self.subject.place())?.view::<Node>())
+            .filter_map(|group| nearest(group, self.subject.path())?.view::<Node>())
             .filter(|node| node.has_size())
     }
 }

@@ -1,8 +1,8 @@
-//! What makes, scales or borrows a workload.
+//! From a workload to its controller, its autoscaler, and the Argo Rollout that refers to it.
 
 use super::Scope;
-use crate::index::Term;
-use crate::model::{Autoscaler, Details, Of, Target, Workload};
+use crate::index::IndexKey;
+use crate::model::{Autoscaler, Details, Of, TargetRef, Workload};
 use crate::{Kind, Object, ObjectId};
 
 impl<'a> Scope<'a> {
@@ -25,7 +25,8 @@ impl<'a> Scope<'a> {
         others_named(name).find(|it| Kind::ReplicaSet.is_made_by(it.object.id().kind()))
     }
 
-    /// Whether another object in view stands for this one: its controller, or for a KEDA-made HPA its ScaledObject.
+    /// Whether this object was made from another that is in view, which is then checked in its place.
+    /// That is a workload's controller, or the ScaledObject from which KEDA made an HPA.
     pub(crate) fn is_derived(&self, object: &Object) -> bool {
         let made_by_keda = |owner: &ObjectId| {
             self.find(Kind::ScaledObject, owner.namespace(), owner.name()).is_some()
@@ -37,12 +38,13 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn target_of(&self, autoscaler: Of<'a, Autoscaler>) -> Option<Of<'a, Workload>> {
         let target = self.workload(autoscaler.object.id().namespace(), &autoscaler.target)?;
-        Some(self.lender_of(target).unwrap_or(target))
+        Some(self.referenced_workload(target).unwrap_or(target))
     }
 
-    /// The autoscaler of a workload, or of the Rollout that borrows its template.
+    /// The autoscaler of a workload, or of the Rollout whose `workloadRef` names it.
     pub(crate) fn autoscaler_of(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
-        self.own_autoscaler(workload).or_else(|| self.own_autoscaler(self.borrower_of(workload)?))
+        self.own_autoscaler(workload)
+            .or_else(|| self.own_autoscaler(self.referencing_rollout(workload)?))
     }
 
     pub(crate) fn own_autoscaler(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
@@ -53,31 +55,37 @@ impl<'a> Scope<'a> {
     }
 
     /// The Rollout whose `workloadRef` names this workload.
-    pub(crate) fn borrower_of(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Workload>> {
+    pub(crate) fn referencing_rollout(
+        &self,
+        workload: Of<'a, Workload>,
+    ) -> Option<Of<'a, Workload>> {
         self.targeting(workload.object).filter_map(Object::view::<Workload>).find(|rollout| {
             matches!(&rollout.details, Details::Borrowed(reference) if reference.target.is(workload.object.id()))
         })
     }
 
     /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under it.
-    pub(crate) fn lender_of(&self, rollout: Of<'a, Workload>) -> Option<Of<'a, Workload>> {
+    pub(crate) fn referenced_workload(
+        &self,
+        rollout: Of<'a, Workload>,
+    ) -> Option<Of<'a, Workload>> {
         let Details::Borrowed(reference) = &rollout.spec.details else { return None };
         self.workload(rollout.object.id().namespace(), &reference.target)
-            .filter(|lender| lender.object.kind != Kind::Rollout)
+            .filter(|workload| workload.object.kind != Kind::Rollout)
     }
 
     /// The objects that name this workload and are meant for it.
     fn targeting(&self, workload: &'a Object) -> impl Iterator<Item = &'a Object> {
         let id = workload.id();
-        let candidates = self.candidates([Term::Targets(id.namespace(), id.name())]);
+        let candidates = self.candidates([IndexKey::Targets(id.namespace(), id.name())]);
         candidates.into_iter().filter(move |other| {
             !std::ptr::eq(*other, workload)
                 && other.id().namespace() == id.namespace()
-                && self.pairs_with(other, workload)
+                && self.is_meant_for(other, workload)
         })
     }
 
-    fn workload(&self, namespace: &str, target: &Target) -> Option<Of<'a, Workload>> {
+    fn workload(&self, namespace: &str, target: &TargetRef) -> Option<Of<'a, Workload>> {
         self.workloads_named(namespace, &target.name)
             .find(|workload| target.is(workload.object.id()))
     }

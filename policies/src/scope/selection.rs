@@ -1,23 +1,24 @@
 //! From a selector to its workloads, and from a workload to what selects it.
 
 use super::{Scope, by_name};
-use crate::index::{Term, anchors};
+use crate::index::{IndexKey, choices_for};
 use crate::model::pod_labels::{Coverage, coverage};
 use crate::model::{Budget, Of, Selector, Service, Variant, Workload};
 use crate::{Kind, Object};
 
 impl<'a> Scope<'a> {
-    /// Every workload whose pods the selector may match, with the Pods and ReplicaSets that controllers made.
+    /// Every workload whose pods the selector may match. A Deployment, its ReplicaSet and its Pods
+    /// are all given if they are in view; [`Self::selected`] gives only the Deployment.
     pub(crate) fn matching<'t>(
         &self,
         namespace: &'t str,
         selector: &'t Selector,
     ) -> impl Iterator<Item = (Of<'a, Workload>, Coverage)> {
-        let choices = anchors(
+        let choices = choices_for(
             selector,
-            |key, value| Term::PodLabel(namespace, key, value),
-            |key| Term::PodLabelKey(namespace, key),
-            Term::Workloads(namespace),
+            |key, value| IndexKey::PodLabel(namespace, key, value),
+            |key| IndexKey::HasPodLabel(namespace, key),
+            IndexKey::Workloads(namespace),
         );
         let rarest = choices
             .into_iter()
@@ -41,7 +42,7 @@ impl<'a> Scope<'a> {
         let counts = |(workload, _): &(Of<'a, Workload>, Coverage)| {
             !workload.object.terminating
                 && !self.is_derived(workload.object)
-                && self.lender_of(*workload).is_none()
+                && self.referenced_workload(*workload).is_none()
         };
         by_name(self.matching(namespace, selector).filter(counts).collect(), |(workload, _)| {
             workload.object
@@ -69,13 +70,16 @@ impl<'a> Scope<'a> {
     ) -> Vec<(Of<'a, T>, Coverage)> {
         let namespace = workload.object.id().namespace();
         let by_label = workload.spec.pod.labels.iter().flat_map(|(key, value)| {
-            [Term::Selects(namespace, kind, key, value), Term::SelectsKey(namespace, kind, key)]
+            [
+                IndexKey::Selects(namespace, kind, key, value),
+                IndexKey::SelectsOn(namespace, kind, key),
+            ]
         });
         let found = self
-            .candidates(by_label.chain([Term::SelectsAny(namespace, kind)]))
+            .candidates(by_label.chain([IndexKey::SelectsAny(namespace, kind)]))
             .into_iter()
             .filter(|object| {
-                object.id().namespace() == namespace && self.pairs_with(object, workload.object)
+                object.id().namespace() == namespace && self.is_meant_for(object, workload.object)
             })
             .filter_map(Object::view::<T>)
             .filter_map(|it| Some((it, coverage(selector(it.spec)?, workload)?)));

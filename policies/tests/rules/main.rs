@@ -11,6 +11,7 @@ mod fixes;
 mod heap;
 mod hidden_items;
 mod images;
+mod node_labels;
 mod placement;
 mod promises;
 mod reading;

@@ -16,7 +16,7 @@ pub(crate) enum Runtime {
 
 /// Why a setting may not take effect.
 #[derive(Clone, Debug, Eq, PartialEq)]
-pub(crate) enum Doubt {
+pub(crate) enum Caveat {
     /// It is in a variable or in arguments, named here, that the runtime does not read itself.
     PassedOn(String),
     /// It comes with a whole ConfigMap, which programs of other languages may share.
@@ -32,13 +32,20 @@ pub(crate) struct Heap<'a> {
     /// The option or variable, as written.
     pub(crate) setting: String,
     pub(crate) origin: Origin,
-    pub(crate) via: Option<&'a Object>,
-    pub(crate) doubt: Option<Doubt>,
+    pub(crate) config_map: Option<&'a Object>,
+    pub(crate) caveat: Option<Caveat>,
 }
 
 impl<'a> Heap<'a> {
     pub(super) fn new(runtime: Runtime, size: Quantity, setting: String, word: &Word<'a>) -> Self {
-        Self { runtime, size, setting, origin: word.origin, via: word.via, doubt: None }
+        Self {
+            runtime,
+            size,
+            setting,
+            origin: word.origin,
+            config_map: word.config_map,
+            caveat: None,
+        }
     }
 }
 
@@ -48,7 +55,7 @@ impl<'a> Process<'_, 'a> {
         let jvm = Jvm::of(self);
         let node = self.invocation("node");
         if let (JvmHeap::Set(heap), None) = (jvm.heap(limit), node) {
-            return self.trusted(heap, jvm.evidence.is_some());
+            return self.check_env_from(heap, jvm.evidence.is_some());
         }
         // Another runtime's variables say nothing about a JVM.
         if jvm.is_run_directly() {
@@ -61,15 +68,17 @@ impl<'a> Process<'_, 'a> {
             Runtime::DotNet => self.invocation("dotnet").is_some(),
             Runtime::Jvm | Runtime::Go => false,
         };
-        self.trusted(heap, is_evident)
+        self.check_env_from(heap, is_evident)
     }
 
-    /// A variable from `envFrom` reaches every container that shares the ConfigMap, whatever it runs.
-    fn trusted(&self, mut heap: Heap<'a>, runtime_is_evident: bool) -> Option<Heap<'a>> {
+    /// A variable from `envFrom` reaches every container that shares the ConfigMap, whatever it
+    /// runs. So unless the runtime is evident, the setting counts only in a pod with one container,
+    /// and then with a caveat.
+    fn check_env_from(&self, mut heap: Heap<'a>, runtime_is_evident: bool) -> Option<Heap<'a>> {
         if runtime_is_evident || !matches!(heap.origin, Origin::EnvFrom(_)) {
             return Some(heap);
         }
-        heap.doubt.get_or_insert(Doubt::SharedEnvironment);
+        heap.caveat.get_or_insert(Caveat::SharedEnvironment);
         self.is_only_container.then_some(heap)
     }
 
@@ -105,7 +114,7 @@ impl<'a> Process<'_, 'a> {
         let heap =
             Heap::new(Runtime::Node, Quantity::mebibytes(mebibytes.into()), text.to_owned(), word);
         Some(Heap {
-            doubt: (!is_read).then(|| Doubt::PassedOn("its arguments".to_owned())),
+            caveat: (!is_read).then(|| Caveat::PassedOn("its arguments".to_owned())),
             ..heap
         })
     }
@@ -130,7 +139,7 @@ impl<'a> Process<'_, 'a> {
         }
         let setting = format!("{name}={} (hexadecimal for {number}%)", word.text);
         let heap = Heap::new(Runtime::DotNet, limit.scaled(number.into(), 100), setting, &word);
-        Some(Heap { doubt: (number >= 100).then_some(Doubt::OutOfRange), ..heap })
+        Some(Heap { caveat: (number >= 100).then_some(Caveat::OutOfRange), ..heap })
     }
 
     fn go_heap(&self) -> Option<Heap<'a>> {

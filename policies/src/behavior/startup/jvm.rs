@@ -1,6 +1,6 @@
 //! Whether a container runs a JVM, and how that JVM sizes its heap.
 
-use super::heap::{Doubt, Heap, Runtime, sized};
+use super::heap::{Caveat, Heap, Runtime, sized};
 use super::process::{Process, is_opaque, own_options, split_options};
 use crate::behavior::launch::{Origin, Word};
 use crate::model::Setting;
@@ -9,11 +9,13 @@ use crate::{Object, Quantity};
 
 /// The CPU time that an unmeasured JVM service is taken to need before it answers.
 const ESTIMATED_CPU_SECONDS: i128 = 15;
-/// HotSpot's own default for `MaxHeapSize`, on which its choice between the two percentages turns.
+/// HotSpot's own default for `MaxHeapSize`. If `MinRAMPercentage` of the memory is less than this,
+/// that sizes the heap. Otherwise `MaxRAMPercentage` does.
 const DEFAULT_HEAP: Quantity = Quantity::from_units(130_862_280);
 
-/// Variables that launch scripts pass on by convention, and the endings of products' own.
+/// Variables that the JVM does not read itself, but that launch scripts pass to it by convention.
 const SCRIPT_VARIABLES: [&str; 4] = ["JAVA_OPTS", "JVM_OPTS", "JAVA_OPTIONS", "CATALINA_OPTS"];
+/// Products have such variables of their own, such as `KAFKA_HEAP_OPTS`, whose names end in these.
 const SCRIPT_ENDINGS: [&str; 7] = [
     "_JAVA_OPTS",
     "_JVM_OPTS",
@@ -70,11 +72,11 @@ pub(crate) enum JvmHeap<'a> {
 
 /// An option that the JVM is given, or may be.
 #[derive(Clone)]
-struct Given<'a> {
+struct JvmOption<'a> {
     text: String,
     origin: Origin,
-    via: Option<&'a Object>,
-    doubt: Option<Doubt>,
+    config_map: Option<&'a Object>,
+    caveat: Option<Caveat>,
 }
 
 #[derive(Default)]
@@ -85,8 +87,9 @@ pub(crate) struct Jvm<'a> {
     is_run_directly: bool,
     /// The image or a variable that is not in view could size the heap.
     may_be_sized_elsewhere: bool,
-    /// Weakest first. `None` stands for options that cannot be seen.
-    options: Vec<Option<Given<'a>>>,
+    /// In the order that the JVM reads them, so a later one overrides an earlier one. `None` stands
+    /// for options that cannot be seen.
+    options: Vec<Option<JvmOption<'a>>>,
 }
 
 /// A guess at the seconds that a JVM service takes to start under a CPU limit.
@@ -103,7 +106,7 @@ impl<'a> Jvm<'a> {
         jvm.may_be_sized_elsewhere =
             (is_product && java.is_none()) || process.launch.has_unseen_env();
         if let Some((word, _)) = java {
-            jvm.note(word.origin.pointer(), || "this runs a JVM".to_owned());
+            jvm.add_evidence(word.origin.pointer(), || "this runs a JVM".to_owned());
         }
         jvm.read_variable(process, "JAVA_TOOL_OPTIONS", None);
         jvm.read_variable(process, "JDK_JAVA_OPTIONS", None);
@@ -117,18 +120,18 @@ impl<'a> Jvm<'a> {
                 process.variable(name).known().is_some_and(|value| is_heap_option(&value.text))
             };
             jvm.unread_variable = script_variables.into_iter().find(sizes_heap);
-            own_options(arguments, &OPTIONS_WITH_VALUE)
-                .into_iter()
-                .for_each(|word| jvm.add(&word.text, word, None));
+            for word in own_options(arguments, &OPTIONS_WITH_VALUE) {
+                jvm.add(&word.text, word, None);
+            }
         } else {
-            script_variables.for_each(|name| {
-                jvm.read_variable(process, name, Some(Doubt::PassedOn(name.to_owned())))
-            });
+            for name in script_variables {
+                jvm.read_variable(process, name, Some(Caveat::PassedOn(name.to_owned())));
+            }
             jvm.read_arguments(process);
         }
         jvm.read_variable(process, "_JAVA_OPTIONS", None);
         if is_product {
-            jvm.note(pointer!["image"], || "this image runs a JVM".to_owned());
+            jvm.add_evidence(pointer!["image"], || "this image runs a JVM".to_owned());
         }
         jvm
     }
@@ -137,20 +140,22 @@ impl<'a> Jvm<'a> {
         self.is_run_directly
     }
 
-    fn note(&mut self, pointer: PointerBuf, message: impl FnOnce() -> String) {
+    fn add_evidence(&mut self, pointer: PointerBuf, message: impl FnOnce() -> String) {
         self.evidence.get_or_insert_with(|| Evidence { pointer, message: message() });
     }
 
-    fn read_variable(&mut self, process: &Process<'_, 'a>, name: &str, doubt: Option<Doubt>) {
+    fn read_variable(&mut self, process: &Process<'_, 'a>, name: &str, caveat: Option<Caveat>) {
         match process.variable(name) {
             Setting::Unset => {}
             Setting::Unknown => self.options.push(None),
             Setting::Is(word) => {
                 // Containers in other languages often share the ConfigMap behind `envFrom`.
                 if word.text.contains('-') && !matches!(word.origin, Origin::EnvFrom(_)) {
-                    self.note(word.origin.pointer(), || format!("{name} is for a JVM"));
+                    self.add_evidence(word.origin.pointer(), || format!("{name} is for a JVM"));
                 }
-                split_options(&word.text).for_each(|text| self.add(text, &word, doubt.clone()));
+                for text in split_options(&word.text) {
+                    self.add(text, &word, caveat.clone());
+                }
             }
         }
     }
@@ -162,33 +167,33 @@ impl<'a> Jvm<'a> {
             if ["-Xmx", "-Xms", "-XX:"].iter().any(|start| text.starts_with(start))
                 || text == "-jar"
             {
-                self.note(word.origin.pointer(), || "this option is for a JVM".to_owned());
-                self.add(text, word, Some(Doubt::PassedOn("its arguments".to_owned())));
+                self.add_evidence(word.origin.pointer(), || "this option is for a JVM".to_owned());
+                self.add(text, word, Some(Caveat::PassedOn("its arguments".to_owned())));
             }
         }
     }
 
-    fn add(&mut self, text: &str, word: &Word<'a>, doubt: Option<Doubt>) {
+    fn add(&mut self, text: &str, word: &Word<'a>, caveat: Option<Caveat>) {
         let from_a_file = text.starts_with("-XX:Flags=") || text.starts_with("-XX:VMOptionsFile=");
         if is_opaque(text) || from_a_file {
             self.options.push(None);
         } else if is_heap_option(text) {
-            self.options.push(Some(Given {
+            self.options.push(Some(JvmOption {
                 text: text.to_owned(),
                 origin: word.origin,
-                via: word.via,
-                doubt,
+                config_map: word.config_map,
+                caveat,
             }));
         }
     }
 
-    /// The strongest option that begins in one of these ways, and its value.
-    fn last(&self, beginnings: &[&str]) -> Setting<(&Given<'a>, &str)> {
-        let found = self.options.iter().rev().find_map(|given| {
-            let Some(given) = given else { return Some(Setting::Unknown) };
+    /// The last option that begins in one of these ways, and its value.
+    fn last(&self, beginnings: &[&str]) -> Setting<(&JvmOption<'a>, &str)> {
+        let found = self.options.iter().rev().find_map(|option| {
+            let Some(option) = option else { return Some(Setting::Unknown) };
             beginnings
                 .iter()
-                .find_map(|start| Some(Setting::Is((given, given.text.strip_prefix(start)?))))
+                .find_map(|start| Some(Setting::Is((option, option.text.strip_prefix(start)?))))
         });
         found.unwrap_or_default()
     }
@@ -196,15 +201,15 @@ impl<'a> Jvm<'a> {
     /// The greatest heap under a container's memory limit.
     pub(crate) fn heap(&self, limit: Quantity) -> JvmHeap<'a> {
         match self.deciding_option(limit) {
-            Some((size, Some(Given { text, origin, via, doubt }))) => {
-                let (setting, doubt) = (text.clone(), doubt.clone());
+            Some((size, Some(JvmOption { text, origin, config_map, caveat }))) => {
+                let (setting, caveat) = (text.clone(), caveat.clone());
                 JvmHeap::Set(Heap {
                     runtime: Runtime::Jvm,
                     size,
                     setting,
                     origin: *origin,
-                    via: *via,
-                    doubt,
+                    config_map: *config_map,
+                    caveat,
                 })
             }
             Some((size, None)) if self.options.is_empty() && !self.may_be_sized_elsewhere => {
@@ -215,13 +220,13 @@ impl<'a> Jvm<'a> {
     }
 
     /// `None` when an option cannot be seen, or is one that the JVM would refuse.
-    fn deciding_option(&self, limit: Quantity) -> Option<(Quantity, Option<&Given<'a>>)> {
+    fn deciding_option(&self, limit: Quantity) -> Option<(Quantity, Option<&JvmOption<'a>>)> {
         let value_of = |beginnings: &[&str], read: &dyn Fn(&str) -> Option<Quantity>| match self
             .last(beginnings)
         {
             Setting::Unset => Some(None),
             Setting::Unknown => None,
-            Setting::Is((given, text)) => Some(Some((read(text)?, Some(given)))),
+            Setting::Is((option, text)) => Some(Some((read(text)?, Some(option)))),
         };
         // -Xmx from any source beats every percentage.
         if let Some(maximum) = value_of(&["-Xmx", "-XX:MaxHeapSize="], &bytes)? {
@@ -238,9 +243,9 @@ impl<'a> Jvm<'a> {
             value_of(&["-XX:MinRAMPercentage="], &share)?.unwrap_or((memory.scaled(1, 2), None));
         let when_large = value_of(&["-XX:MaxRAMPercentage="], &share)?
             .or(value_of(&["-XX:MaxRAMFraction="], &fraction)?);
-        let (size, given) = when_large.unwrap_or((memory.scaled(1, 4), None));
+        let (size, option) = when_large.unwrap_or((memory.scaled(1, 4), None));
         let ergonomic =
-            if when_small.0 < DEFAULT_HEAP { when_small } else { (size.max(DEFAULT_HEAP), given) };
+            if when_small.0 < DEFAULT_HEAP { when_small } else { (size.max(DEFAULT_HEAP), option) };
         let initial = value_of(&["-Xms", "-XX:InitialHeapSize="], &bytes)?;
         Some(initial.filter(|(initial, _)| *initial > ergonomic.0).unwrap_or(ergonomic))
     }

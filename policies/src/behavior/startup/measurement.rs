@@ -25,7 +25,7 @@ pub(crate) fn profile_of<'a>(
     // When a Rollout refers to this workload's template, the pods are measured under the Rollout.
     profiles
         .get(workload.object, container)
-        .or_else(|| profiles.get(scope.borrower_of(workload)?.object, container))
+        .or_else(|| profiles.get(scope.referencing_rollout(workload)?.object, container))
 }
 
 impl<'a> Measurement<'a> {
@@ -56,10 +56,16 @@ impl<'a> Measurement<'a> {
         Some(u64::from(ready - burst).saturating_add(self.stretched(burst, limit)))
     }
 
+    /// Whether `seconds` to Ready is longer than what was measured, so that a limit is to blame.
+    pub(crate) fn is_slowed_to(&self, seconds: u64) -> bool {
+        Some(seconds) > self.startup.ready_seconds.map(u64::from)
+    }
+
     /// How long `seconds` of the burst take under a CPU limit.
     pub(crate) fn stretched(&self, seconds: u32, limit: Option<Quantity>) -> u64 {
         let Some(peak) = self.startup.cpu else { return seconds.into() };
-        // A start that was itself throttled may use all that it is given; assuming so raises no false alarm.
+        // If the measured start was itself throttled, its real peak is unknown. It is taken to speed
+        // up with all the CPU that it is given, which is the assumption that raises no false alarm.
         let measured_limit = self.profile.and_then(|profile| profile.measured.limits.cpu);
         let was_throttled =
             self.is_lower_bound(Resource::Cpu) && measured_limit.is_some_and(|limit| limit <= peak);
@@ -74,16 +80,16 @@ impl<'a> Measurement<'a> {
     }
 
     /// Where the figures come from, in brackets, to end a message with.
-    pub(crate) fn provenance(&self) -> String {
+    pub(crate) fn source_note(&self) -> String {
         self.profile.map_or_else(
             || "(from the seaworthy/startup annotation)".to_owned(),
-            |it| provenance(it, self.container),
+            |it| source_note(it, self.container),
         )
     }
 }
 
 /// Where a profile's figures come from, in brackets, to end a message with.
-pub(crate) fn provenance(profile: &Profile, container: &Container) -> String {
+pub(crate) fn source_note(profile: &Profile, container: &Container) -> String {
     let starts = profile.measured.starts.filter(|starts| *starts > 0);
     let over =
         starts.map_or_else(String::new, |starts| format!(" over {}", count(starts, "start")));

@@ -5,7 +5,7 @@ use crate::model::{Container, Probe};
 /// The ages, in seconds, between which the kubelet kills a container that never passes its probe.
 /// It is a range because a probe's ticks are not aligned with the container's start.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Allowance<'a> {
+pub(crate) struct KillWindow<'a> {
     pub(crate) probe: &'a Probe,
     pub(crate) field: &'static str,
     pub(crate) period: u64,
@@ -13,7 +13,7 @@ pub(crate) struct Allowance<'a> {
     pub(crate) latest: u64,
 }
 
-impl<'a> Allowance<'a> {
+impl<'a> KillWindow<'a> {
     /// `None` when no probe can kill the container, or a placeholder hides the numbers.
     pub(crate) fn of(container: &'a Container) -> Option<Self> {
         // Liveness is not checked until the startup probe has passed.
@@ -31,7 +31,7 @@ impl<'a> Allowance<'a> {
     }
 }
 
-/// Whether the pod's turn to Ready waits for this container to pass a probe.
+/// Whether the pod becomes Ready only after this container has passed a probe.
 pub(crate) fn gates_readiness(container: &Container) -> bool {
     container.readiness.is_some() || container.startup_probe.is_some()
 }

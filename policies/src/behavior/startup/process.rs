@@ -8,7 +8,7 @@ use crate::scope::Scope;
 /// Programs and shell words that go on to run the rest of their command.
 const WRAPPERS: [&str; 10] =
     ["exec", "env", "tini", "dumb-init", "catatonit", "nohup", "time", "then", "else", "do"];
-/// Those that take a user's name first.
+/// Wrappers that take a user's name before the command.
 const USER_SWITCHES: [&str; 2] = ["gosu", "su-exec"];
 
 pub(crate) struct Process<'s, 'a> {
@@ -29,7 +29,7 @@ impl<'s, 'a> Process<'s, 'a> {
         Self { container, commands: launch.commands(), launch, is_only_container }
     }
 
-    /// A variable's value, which a script that sets it has the last word on.
+    /// A variable's value. An assignment in the container's script overrides `env`.
     pub(super) fn variable(&self, name: &str) -> Setting<Word<'a>> {
         let assigned = self.commands.iter().flatten().rev().find_map(|word| {
             let value = word.text.strip_prefix(name)?.strip_prefix('=')?;
@@ -38,7 +38,7 @@ impl<'s, 'a> Process<'s, 'a> {
         assigned.map_or_else(|| self.launch.env(name), Setting::Is)
     }
 
-    /// The word that runs `program` last, and the words after it.
+    /// The last command that runs `program`: the word that names it, and its arguments.
     pub(super) fn invocation(&self, program: &str) -> Option<(&Word<'a>, &[Word<'a>])> {
         self.commands.iter().rev().find_map(|words| {
             let mut at = 0;

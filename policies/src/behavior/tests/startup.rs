@@ -1,7 +1,7 @@
 use super::{ask, container, quantity, workload};
-use crate::behavior::startup::heap::{Doubt, Runtime};
+use crate::behavior::startup::heap::{Caveat, Runtime};
 use crate::behavior::startup::jvm::{Jvm, JvmHeap, estimated_start_seconds};
-use crate::behavior::startup::probe::Allowance;
+use crate::behavior::startup::probe::KillWindow;
 use crate::behavior::startup::process::Process;
 
 #[test]
@@ -9,8 +9,8 @@ fn a_failing_probe_kills_within_a_range_of_ages() {
     let ages = |timeout: u32| {
         let timing = format!("initialDelaySeconds: 7, periodSeconds: 5, timeoutSeconds: {timeout}");
         let pod = container(&format!("livenessProbe: {{{timing}, failureThreshold: 4}}"));
-        let allowance = Allowance::of(&workload(&pod).spec.pod.containers[0]).unwrap();
-        (allowance.earliest, allowance.latest)
+        let window = KillWindow::of(&workload(&pod).spec.pod.containers[0]).unwrap();
+        (window.earliest, window.latest)
     };
     assert_eq!([2, 9].map(ages), [(22, 29), (22, 48)]);
 }
@@ -83,15 +83,15 @@ fn each_runtime_reads_its_own_units() {
 
 #[test]
 fn a_heap_flag_is_in_doubt_unless_node_itself_gets_it() {
-    let doubt = |program: &str| {
+    let caveat = |program: &str| {
         let pod = container(&format!("command: [{program}, --max-old-space-size=64]"));
         ask(&pod, Vec::new(), |scope, pod, it| {
-            Process::of(scope, pod, it).heap(quantity("1Gi")).unwrap().doubt
+            Process::of(scope, pod, it).heap(quantity("1Gi")).unwrap().caveat
         })
     };
     assert_eq!(
-        ["node", "start.sh"].map(doubt),
-        [None, Some(Doubt::PassedOn("its arguments".into()))]
+        ["node", "start.sh"].map(caveat),
+        [None, Some(Caveat::PassedOn("its arguments".into()))]
     );
 }
 

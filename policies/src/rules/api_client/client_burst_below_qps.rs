@@ -1,4 +1,4 @@
-use super::tuning::{attribute, clients, name, setting_pointer, shown, turn};
+use super::settings::{clients, describe, name, name_container, set_to, setting_pointer};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -18,16 +18,16 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             "{} has a QPS of {} and a burst of {}, so a spike of calls is throttled before it has \
              used one second's allowance",
             client.container,
-            shown(qps),
-            shown(burst),
+            describe(qps),
+            describe(burst),
         );
-        let (culprit, wanted) =
+        let (at_fault, wanted) =
             (if burst.set_by.is_some() { burst } else { qps }, 2 * qps.value.units());
-        attribute(
-            out.raise(Warning, setting_pointer(&workload, &client, culprit), message),
+        name_container(
+            out.raise(Warning, setting_pointer(&workload, &client, at_fault), message),
             &client,
         )
         .help(format!("raise {} for a burst of {wanted}", name(burst, "it")))
-        .unsafe_fix(turn(&workload, &client, burst, wanted));
+        .unsafe_fix(set_to(&workload, &client, burst, wanted));
     }
 }

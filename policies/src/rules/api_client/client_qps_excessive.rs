@@ -1,4 +1,4 @@
-use super::tuning::{attribute, clients, setting_pointer, shown};
+use super::settings::{clients, describe, name_container, setting_pointer};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -19,9 +19,9 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             "{} has a QPS of {}, which {effect}; a storm of calls then meets API Priority and \
              Fairness, with queueing and 429s",
             client.container,
-            shown(&client.qps),
+            describe(&client.qps),
         );
-        attribute(
+        name_container(
             out.raise(Note, setting_pointer(&workload, &client, &client.qps), message),
             &client,
         )

@@ -1,4 +1,6 @@
-use super::tuning::{ample_qps, attribute, clients, name, raise_rate, setting_pointer, shown};
+use super::settings::{
+    clients, describe, name, name_container, raise_rate, setting_pointer, suggested_qps,
+};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -15,12 +17,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     for client in clients(scope, workload)
         .filter(|client| client.qps.value > Quantity::ZERO && client.qps.value < least)
     {
-        let (qps, ample) = (&client.qps, ample_qps(scope));
+        let (qps, suggested) = (&client.qps, suggested_qps(scope));
         let message = format!(
             "{} has an API client QPS of {}, so {BACKLOG} calls take about {} s; it logs \
              \"client-side throttling\" and the server sees no 429",
             client.container,
-            shown(qps),
+            describe(qps),
             BACKLOG * 1000 / qps.value.millis(),
         );
         let finding = out.raise(
@@ -28,12 +30,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             setting_pointer(&workload, &client, qps),
             message,
         );
-        attribute(finding, &client)
+        name_container(finding, &client)
             .help(format!(
-                "raise {} for a rate of {ample}, with a burst of {}",
+                "raise {} for a rate of {suggested}, with a burst of {}",
                 name(qps, "the QPS"),
-                2 * ample
+                2 * suggested
             ))
-            .unsafe_fix(raise_rate(&workload, &client, ample));
+            .unsafe_fix(raise_rate(&workload, &client, suggested));
     }
 }

@@ -1,4 +1,6 @@
-use super::tuning::{ample_qps, attribute, clients, name, raise_rate, setting_pointer, shown};
+use super::settings::{
+    clients, describe, name, name_container, raise_rate, setting_pointer, suggested_qps,
+};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -22,14 +24,14 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let message = format!(
             "{} workers in {} share a QPS of {}, so each waits about {} s for every call and more \
              workers add nothing",
-            shown(workers),
+            describe(workers),
             client.container,
-            shown(qps),
+            describe(qps),
             workers.value.millis() / qps.value.millis(),
         );
-        let needed = workers.value.scaled(1, most).units().max(ample_qps(scope));
+        let needed = workers.value.scaled(1, most).units().max(suggested_qps(scope));
         let finding = out.raise(Warning, setting_pointer(&workload, &client, workers), message);
-        attribute(finding, &client)
+        name_container(finding, &client)
             .see(
                 workload.object,
                 setting_pointer(&workload, &client, qps),

@@ -1,8 +1,8 @@
 use crate::behavior::flow_control::{
-    BUILT_IN_LEVELS, BUILT_IN_SCHEMAS, built_in_catchers, includes_subject, rank, takes_all,
+    BUILT_IN_LEVELS, BUILT_IN_SCHEMAS, built_in_catch_alls, includes_subject, rank, takes_all,
 };
 use crate::behavior::launch::{Launch, flag_value};
-use crate::index::Term;
+use crate::index::IndexKey;
 use crate::rules::prelude::*;
 use crate::wording::nearest;
 
@@ -36,8 +36,10 @@ fn dangling<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
     if may_exist || BUILT_IN_LEVELS.contains(&level) || scope.find(KIND, "", level).is_some() {
         return;
     }
-    let known =
-        scope.sample(Term::Kind("", KIND)).map(|level| level.id().name()).chain(BUILT_IN_LEVELS);
+    let known = scope
+        .sample(IndexKey::Kind("", KIND))
+        .map(|level| level.id().name())
+        .chain(BUILT_IN_LEVELS);
     let message = format!(
         "no priority level {level} is in view; without one the schema is skipped and its requests \
          fall to the next match"
@@ -77,6 +79,9 @@ fn unqueued<'a>(schema: Of<'a, FlowSchema>, out: &mut Findings<'a>) {
 
 fn shadowed<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Findings<'a>) {
     let Some(own_rank) = rank(schema.object.id().name(), schema.spec) else { return };
+    if schema.rules.iter().all(|rule| rule.subjects.is_empty()) {
+        return;
+    }
     let in_view = scope.all::<FlowSchema>(Kind::FlowSchema, "");
     // A schema whose level is missing is skipped, and so shadows nothing.
     let has_level = |other: &&Of<'a, FlowSchema>| {
@@ -91,7 +96,7 @@ fn shadowed<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
         scope.view(Kind::FlowSchema) != View::Complete
             && scope.find(Kind::FlowSchema, "", name).is_none()
     };
-    let assumed = built_in_catchers()
+    let assumed = built_in_catch_alls()
         .iter()
         .filter(|(name, _)| is_assumed(name))
         .map(|(name, other)| (*name, other, None));
@@ -107,11 +112,7 @@ fn shadowed<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
     let winner = earlier
         .filter(|(rank, other, _)| *rank < own_rank && takes_everything(other))
         .min_by_key(|(rank, ..)| *rank);
-    let Some(((precedence, name), other, object)) =
-        winner.filter(|_| schema.rules.iter().any(|rule| !rule.subjects.is_empty()))
-    else {
-        return;
-    };
+    let Some(((precedence, name), other, object)) = winner else { return };
 
     let message = format!(
         "{name} (precedence {precedence}) is tried before this schema ({}) and takes all its \
@@ -130,7 +131,7 @@ fn turned_off<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findi
     let mentions_flag = |container: &&Container| {
         container.command.iter().chain(&container.args).any(|word| word.contains(FLAG))
     };
-    // An extension API server takes the same flag, and sits behind the main one's APF.
+    // An extension API server takes the same flag, but the main server still limits its requests.
     let is_main_server = |container: &&Container| {
         container
             .command

@@ -5,7 +5,7 @@ mod client_qps_excessive;
 mod client_qps_low;
 mod client_qps_workers_mismatch;
 mod flowschema_risky;
-mod tuning;
+mod settings;
 
 use super::definition::Definition;
 

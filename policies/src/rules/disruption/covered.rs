@@ -24,7 +24,7 @@ pub(super) struct Covered<'a> {
     /// The selected workloads that run pods.
     pub(super) members: Vec<Member<'a>>,
     /// It selects workloads, but all are at zero.
-    pub(super) only_parked: bool,
+    pub(super) all_at_zero: bool,
 }
 
 impl<'a> Covered<'a> {
@@ -45,7 +45,7 @@ impl<'a> Covered<'a> {
             })
             .filter(|member| member.replicas.lowest != Some(0))
             .collect();
-        Self { only_parked: selects_any && members.is_empty(), members }
+        Self { all_at_zero: selects_any && members.is_empty(), members }
     }
 
     /// `None` when a count is unknown, or nothing is in view.
@@ -54,11 +54,14 @@ impl<'a> Covered<'a> {
         let has_long_running = self.members.iter().any(|member| is_long_running(member.workload));
         for member in &self.members {
             // A pod whose controller is not in view has an unknown number of siblings.
-            let is_stray =
+            let has_unseen_controller =
                 member.scale == Scale::Unknown && member.workload.object.kind == Kind::Pod;
-            let lowest =
-                member.replicas.lowest.filter(|_| member.coverage == Coverage::All && !is_stray)?;
-            // A Job's pods come and go, so at the lowest count they are there only if nothing else is.
+            if has_unseen_controller || member.coverage != Coverage::All {
+                return None;
+            }
+            let lowest = member.replicas.lowest?;
+            // A Job's pods come and go, so the worst case is without them, unless they are all that
+            // the budget selects.
             if is_long_running(member.workload) || !has_long_running {
                 pods = pods.saturating_add(lowest);
             }
@@ -76,7 +79,8 @@ impl<'a> Covered<'a> {
         let with = |scale| {
             self.members.iter().filter(move |member| member.scale == scale && demand.needs_scale())
         };
-        // Beside pods that have a scale, bare pods only go uncounted.
+        // Pods with no controller add nothing to the expected count. That blocks the budget only if
+        // it selects no others, so that the count is zero.
         let all_bare = with(Scale::Ownerless).count() == self.members.len();
         with(if all_bare { Scale::Ownerless } else { Scale::Missing }).collect()
     }
@@ -87,7 +91,7 @@ impl<'a> Covered<'a> {
             self.members.is_empty() || self.members.iter().any(Member::is_evicted_by_drain);
         let is_zero =
             |census| demand.status(census).allowed == 0 && self.unscalable(demand).is_empty();
-        !self.only_parked
+        !self.all_at_zero
             && is_drained
             && (demand.is_always_zero() || self.census().is_some_and(is_zero))
     }

@@ -10,7 +10,7 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
-    let Some(demand) = Demand::of(&budget).filter(|_| budget.selector.is_some()) else { return };
+    let (Some(demand), Some(_)) = (Demand::of(&budget), &budget.selector) else { return };
     let covered = Covered::by(scope, budget);
     if !covered.is_blocked(demand) {
         return;
@@ -33,9 +33,10 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     let message = format!("{}, so {consequence}{proviso}", arithmetic(demand, pods.unwrap_or(0)));
     let finding = out.raise(severity, demand_pointer(demand), message);
     let can_scale = members.iter().all(|member| member.scale == Scale::Replicas);
-    finding
-        .help(help(demand, pods, can_scale))
-        .unsafe_fix(can_scale.then(|| fix(demand)).into_iter().flatten());
+    finding.help(help(demand, pods, can_scale));
+    if can_scale {
+        finding.unsafe_fix(fix(demand));
+    }
     for member in members.iter().take(8) {
         let (object, field) = member.replicas.source();
         if demand.is_always_zero() {
@@ -91,7 +92,8 @@ fn help(demand: Demand, pods: Option<u32>, can_scale: bool) -> String {
                 .to_owned(),
         };
     }
-    // The count at which a percentage first leaves a pod over is at most 100.
+    // Find the fewest replicas that allow an eviction. Even 99% allows one of 100, so the search
+    // need go no further.
     let first_try =
         if let Demand::MinAvailable(amount) = demand { amount.rounded_up(0) + 1 } else { 1 };
     let enough = (first_try..first_try + 100)

@@ -12,15 +12,15 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         Covered::by(scope, budget).members.iter().filter(|member| member.is_evicted_by_drain())
     {
         let workload = member.workload;
-        // Two budgets that each take only some of the pods may take different ones.
+        // If each budget selects only some of the pods, they may have none in common.
         let shares_a_pod = |coverage: Coverage| coverage.max(member.coverage) == Coverage::All;
-        let mut rivals = scope.budgets_of(workload).into_iter().filter(|(other, coverage)| {
+        let mut others = scope.budgets_of(workload).into_iter().filter(|(other, coverage)| {
             !std::ptr::eq(other.object, budget.object)
                 && shares_a_pod(*coverage)
                 && scope.is_applied_with(other.object, workload.object)
         });
-        // One finding for each pair, on the budget that is the likelier mistake.
-        let Some((other, _)) = rivals.find(|(other, _)| breadth(budget) > breadth(*other)) else {
+        // A pair is reported once, on the broader budget, which is the likelier mistake.
+        let Some((other, _)) = others.find(|(other, _)| breadth(budget) > breadth(*other)) else {
             continue;
         };
         if !reported.insert(other.object.id()) {
@@ -46,7 +46,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     }
 }
 
-/// Fewer requirements select more.
+/// A selector with fewer requirements is broader. The name breaks a tie.
 fn breadth(budget: Of<'_, Budget>) -> impl Ord {
     (
         std::cmp::Reverse(budget.selector.as_ref().map(|selector| selector.0.len())),

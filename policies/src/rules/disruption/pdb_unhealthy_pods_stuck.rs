@@ -26,7 +26,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     let covered = Covered::by(scope, budget);
     let is_drained = covered.members.is_empty()
         || covered.members.iter().any(|member| member.is_evicted_by_drain());
-    if covered.only_parked
+    if covered.all_at_zero
         || !is_drained
         || covered.is_blocked(demand)
         || !covered.unscalable(demand).is_empty()
@@ -50,13 +50,13 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         })
         .or_else(|| live_evidence(scope, selector));
     let finding = match evidence {
-        Some(Evidence { object, pointer, sign }) => out
+        Some(Evidence { object, pointer, reason }) => out
             .raise(
                 Warning,
                 POLICY,
-                format!("{stuck}, so a crash loop holds their nodes, and {} {sign}", object.id()),
+                format!("{stuck}, so a crash loop holds their nodes, and {} {reason}", object.id()),
             )
-            .because(object, pointer, sign),
+            .because(object, pointer, reason),
         None => out.raise(Note, POLICY, format!("{stuck}, so a crash loop would hold their nodes")),
     };
     finding
@@ -68,7 +68,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
 struct Evidence<'a> {
     object: &'a Object,
     pointer: PointerBuf,
-    sign: String,
+    reason: String,
 }
 
 fn annotation<'a>(
@@ -79,7 +79,7 @@ fn annotation<'a>(
     (annotations.get("seaworthy/flaky") == Some("true")).then(|| Evidence {
         object,
         pointer: metadata.as_pointer().concat(&pointer!["annotations", "seaworthy/flaky"]),
-        sign: "is marked seaworthy/flaky".to_owned(),
+        reason: "is marked seaworthy/flaky".to_owned(),
     })
 }
 
@@ -99,7 +99,7 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
             };
             Some((
                 workload.container_pointer(container, ""),
-                format!("has {} in its profile", symptoms(scope, health)?),
+                format!("has {} in its profile", describe_health(scope, health)?),
             ))
         })
     };
@@ -108,7 +108,7 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
             .map(|(pointer, cause)| (pointer, format!("can crash-loop: {cause}")))
     };
     let running = || {
-        symptoms(scope, scope.context.index.health(object.id()))
+        describe_health(scope, scope.context.index.health(object.id()))
             .map(|seen| (pointer!["kind"], format!("has {seen} in its pods")))
     };
     own_annotation(object)
@@ -116,10 +116,10 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
             annotation(object, &workload.pod.annotations, workload.pod_metadata_pointer(""))
         })
         .or_else(|| {
-            running().or_else(profiled).or_else(predicted).map(|(pointer, sign)| Evidence {
+            running().or_else(profiled).or_else(predicted).map(|(pointer, reason)| Evidence {
                 object,
                 pointer,
-                sign,
+                reason,
             })
         })
 }
@@ -127,16 +127,16 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
 fn live_evidence<'a>(scope: &Scope<'a>, selector: &Selector) -> Option<Evidence<'a>> {
     let pods = scope
         .matching(scope.namespace(), selector)
-        .filter_map(|(pod, _)| Some((pod.object, symptoms(scope, pod.status()?.health)?)));
+        .filter_map(|(pod, _)| Some((pod.object, describe_health(scope, pod.status()?.health)?)));
     let (object, seen) = pods.min_by_key(|(pod, _)| pod.id())?;
     Some(Evidence {
         object,
         pointer: pointer!["status", "containerStatuses"],
-        sign: format!("has {seen}"),
+        reason: format!("has {seen}"),
     })
 }
 
-fn symptoms(scope: &Scope<'_>, health: Health) -> Option<String> {
+fn describe_health(scope: &Scope<'_>, health: Health) -> Option<String> {
     let restarts = if health.restarts >= scope.context.config.options.flaky_restarts {
         health.restarts
     } else {

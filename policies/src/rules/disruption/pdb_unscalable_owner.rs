@@ -14,7 +14,11 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     let Some(demand) = Demand::of(&budget) else { return };
     let covered = Covered::by(scope, budget);
     let unscalable = covered.unscalable(demand);
-    let Some(first) = unscalable.first().filter(|_| !covered.is_blocked(demand)) else { return };
+    let Some(first) = unscalable.first() else { return };
+    // `pdb-blocks-eviction` reports a budget that would allow nothing even with a scale.
+    if covered.is_blocked(demand) {
+        return;
+    }
 
     let field =
         if matches!(demand, Demand::MaxUnavailable(_)) { "maxUnavailable" } else { "a percentage" };

@@ -25,9 +25,10 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let limit = config.options.docker_hub_pulls;
     let source = format!("{} comes from Docker Hub with no pull secret", first.image);
     let each_start = from_hub.filter(|(_, always)| *always).count() as u32;
-    let surge = starts(scope, workload).map(|(pods, when)| (pods.saturating_mul(each_start), when));
+    let burst_of_pulls =
+        starts(scope, workload).map(|(pods, when)| (pods.saturating_mul(each_start), when));
     let pointer = workload.container_pointer(first, "/image");
-    let finding = match surge
+    let finding = match burst_of_pulls
         .filter(|(pulls, _)| *pulls > limit && scope.view(Kind::ServiceAccount) != View::Absent)
     {
         Some((pulls, when)) => out.raise(
@@ -66,8 +67,9 @@ fn starts<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<(u32, Str
         Replicas::of(scope, workload).highest()?
     };
     match &workload.details {
+        Details::CronJob(cron) if cron.suspended => None,
         Details::CronJob(cron) => {
-            let runs = most_runs_in_six_hours(&cron.schedule).filter(|_| !cron.suspended)?;
+            let runs = most_runs_in_six_hours(&cron.schedule)?;
             Some((runs.saturating_mul(pods), format!("its {}", count(runs, "run"))))
         }
         _ => Some((pods, format!("starting {}", count(pods, "pod")))),

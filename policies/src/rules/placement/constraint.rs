@@ -24,7 +24,8 @@ impl<'a> Constraint<'a> {
         self.workload.pod_spec_pointer(constraint.concat(rest.as_pointer()))
     }
 
-    /// A pod may have a hard and a soft constraint on one key.
+    /// The `part` of a finding on it. The key alone would not do, since a pod may have a hard and a
+    /// soft constraint on one key.
     pub(super) fn name(&self) -> String {
         format!("{}{}", self.spread.topology_key, if self.spread.is_hard { "" } else { " (soft)" })
     }

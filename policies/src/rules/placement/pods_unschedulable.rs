@@ -4,10 +4,10 @@ use super::constraint::Constraint;
 use crate::behavior::node_fit::{
     NodeFit, NodeInclusionPolicies, NodeInfo, PODS, node_label, scheduler_requests,
 };
-use crate::behavior::pod_labels::{Coverage, coverage};
+use crate::model::pod_labels::{Coverage, coverage};
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "pods-unschedulable",
     &[Error],
     include_str!("pods_unschedulable.md"),
@@ -29,7 +29,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         return;
     }
     let fit = NodeFit::of(workload);
-    let requests = scope.defaults(scope.namespace()).pod_requests(&workload.pod);
+    let requests = Defaults::of(scope, scope.namespace()).pod_requests(&workload.pod);
     let is_daemon = workload.object.kind == Kind::DaemonSet;
     let mut rejected_nodes = BTreeMap::<Rejection<'_>, usize>::new();
     for node in scope.nodes() {
@@ -46,19 +46,23 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         Rejection::Resource(resource) => {
             (largest_request(&workload, resource), "lower the request, or add a larger node")
         }
-        Rejection::Taint(_) => {
-            (workload.pod_field("/tolerations"), "tolerate the taint, or add a node without it")
-        }
+        Rejection::Taint(_) => (
+            workload.pod_spec_pointer("/tolerations"),
+            "tolerate the taint, or add a node without it",
+        ),
         Rejection::NodeAffinity => {
             let field = if placement.node_selector.is_empty() {
                 "/affinity/nodeAffinity"
             } else {
                 "/nodeSelector"
             };
-            (workload.pod_field(field), "correct the selector, or add a node that matches it")
+            (
+                workload.pod_spec_pointer(field),
+                "correct the selector, or add a node that matches it",
+            )
         }
         Rejection::NoPodsAllowed => {
-            (workload.pod_field(""), "raise the kubelet's maxPods, or add a node")
+            (workload.pod_spec_pointer(""), "raise the kubelet's maxPods, or add a node")
         }
     };
     let reasons = rejected_nodes.iter().map(|(rejection, nodes)| {
@@ -113,7 +117,7 @@ fn rejection<'a>(
 }
 
 /// The JSON Pointer of the request of the container that asks for the most of a resource.
-fn largest_request(workload: &Workload, resource: &str) -> String {
+fn largest_request(workload: &Workload, resource: &str) -> PointerBuf {
     let size = |container: &&Container| {
         container
             .resources
@@ -124,12 +128,9 @@ fn largest_request(workload: &Workload, resource: &str) -> String {
     };
     let largest = workload.pod.containers.iter().max_by_key(size);
     largest.map_or_else(
-        || workload.pod_field(""),
+        || workload.pod_spec_pointer(""),
         |container| {
-            workload.container_field(
-                container,
-                &format!("/resources/requests/{}", crate::pointer::escape(resource)),
-            )
+            workload.container_pointer(container, pointer!["resources", "requests", resource])
         },
     )
 }
@@ -155,7 +156,7 @@ fn check_min_domains<'a>(
             continue;
         }
         let (Some(replicas), Some(domains)) =
-            (scope.replicas(workload).lowest, eligible_domains(scope, fit, spread))
+            (Replicas::of(scope, workload).lowest, eligible_domains(scope, fit, spread))
         else {
             continue;
         };

@@ -2,27 +2,30 @@ use serde_json::json;
 
 use super::constraint::domain_noun;
 use crate::behavior::node_fit::{NodeFit, NodeInfo, host_port, node_label, scheduler_requests};
-use crate::behavior::pod_labels::{Coverage, coverage, marks_revision};
 use crate::behavior::rollout::{bounds, max_unavailable};
+use crate::model::pod_labels::{Coverage, coverage, marks_revision};
+use crate::rules::parents;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "rollout-deadlock",
     &[Warning],
     include_str!("rollout_deadlock.md"),
     Check::Pods(check),
 );
 
+const FIELD: &str = "/spec/strategy/rollingUpdate/maxUnavailable";
+
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let update = &workload.update;
     if workload.object.kind != Kind::Deployment
         || update.strategy != Strategy::Rolling
-        || scope.borrower_of(workload).is_some()
+        || scope.referencing_rollout(workload).is_some()
     {
         return;
     }
     let (Some(replicas), Some(setting)) =
-        (scope.replicas(workload).lowest, max_unavailable(update))
+        (Replicas::of(scope, workload).lowest, max_unavailable(update))
     else {
         return;
     };
@@ -41,7 +44,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     };
     let message =
         format!("{cause}, so no old pod leaves until a new one is Ready; {}", obstacle.condition);
-    let finding = out.raise(Warning, "/spec/strategy/rollingUpdate/maxUnavailable", message);
+    let finding = out.raise(Warning, FIELD, message);
     finding.because(workload.object, obstacle.pointer, obstacle.label);
     match obstacle.claim {
         Some(claim) => finding
@@ -50,18 +53,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .unsafe_fix([Edit::add("/spec/strategy", json!({"type": "Recreate"}))]),
         None => finding
             .help("set strategy.rollingUpdate.maxUnavailable: 1")
-            .unsafe_fix([allow_one_unavailable(update)]),
+            .unsafe_fix([parents::set(&workload, FIELD, 1)]),
     };
-}
-
-fn allow_one_unavailable(update: &Update) -> Edit {
-    if !update.max_unavailable.is_unset() || !update.max_surge.is_unset() {
-        Edit::add("/spec/strategy/rollingUpdate/maxUnavailable", 1)
-    } else if update.is_written {
-        Edit::add("/spec/strategy/rollingUpdate", json!({"maxUnavailable": 1}))
-    } else {
-        Edit::add("/spec/strategy", json!({"rollingUpdate": {"maxUnavailable": 1}}))
-    }
 }
 
 /// Why the surge pod may have nowhere to go.
@@ -69,7 +62,7 @@ struct Obstacle<'a> {
     /// The second half of the finding's message.
     condition: String,
     /// The field of the workload that causes it, and a few words to show beside that field.
-    pointer: String,
+    pointer: PointerBuf,
     label: String,
     /// The claim that the old and the new pod cannot share, if that is the obstacle.
     claim: Option<&'a Object>,
@@ -91,9 +84,7 @@ fn anti_affinity<'a>(
             "each pod needs its own {domain}, so with only {} the rollout stalls",
             count(replicas, &format!("usable {domain}"))
         ),
-        pointer: workload.pod_field(&format!(
-            "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/{at}"
-        )),
+        pointer: workload.pod_spec_pointer(pointer!["affinity", "podAntiAffinity", REQUIRED, at]),
         label: format!("one pod for each {domain}, old or new"),
         claim: None,
     })
@@ -131,7 +122,7 @@ fn taken_port<'a>(
             "each pod takes host port {number}, so with only {} the rollout stalls",
             count(replicas, "usable node")
         ),
-        pointer: workload.container_field(container, &format!("/ports/{at}")),
+        pointer: workload.container_pointer(container, pointer!["ports", at]),
         label: "one pod for each node, old or new".to_owned(),
         claim: None,
     })
@@ -157,7 +148,7 @@ fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<
             }
             _ => return None,
         };
-        let pointer = workload.pod_field(&format!("/volumes/{at}/persistentVolumeClaim"));
+        let pointer = workload.pod_spec_pointer(pointer!["volumes", at, "persistentVolumeClaim"]);
         Some(Obstacle {
             condition,
             pointer,
@@ -178,7 +169,7 @@ fn has_spare_domain<'a>(
         return false;
     }
     let fit = NodeFit::of(workload);
-    let requests = scope.defaults(scope.namespace()).pod_requests(&workload.pod);
+    let requests = Defaults::of(scope, scope.namespace()).pod_requests(&workload.pod);
     let mut domains = foldhash::HashSet::default();
     for node in scope.nodes() {
         if !fit.is_feasible(&NodeInfo::new(node), scheduler_requests(&requests)) {

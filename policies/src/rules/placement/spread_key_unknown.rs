@@ -1,6 +1,7 @@
 use super::constraint::Constraint;
+use crate::behavior::node_fit::node_label;
 use crate::rules::prelude::*;
-use crate::wording::is_slip;
+use crate::wording::is_typo;
 
 pub(super) const RULE: Definition = Definition::new(
     "spread-key-unknown",
@@ -51,21 +52,25 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
-/// Nodes in view decide; without them, only a key that looks like a well-known one is doubted.
+/// Whether no node has the topology key. With no nodes in view, this holds only for a key that
+/// looks like a mistake for a well-known one.
 pub(super) fn is_unknown_key(scope: &Scope<'_>, spread: &Spread) -> bool {
     let key = spread.topology_key.as_str();
     match scope.nodes().next() {
         _ if is_placeholder(key) => false,
-        Some(_) => scope.nodes().all(|node| node.object.label(key).is_none()),
+        Some(_) => scope.nodes().all(|node| node_label(node, key).is_none()),
         None => well_known_meant(key).is_some(),
     }
 }
 
-/// The label that replaced this one, or that it is a slip for. A key outside Kubernetes' own
+/// The label that replaced this one, or that it is a typo for. A key outside Kubernetes' own
 /// domains, such as plain `zone`, may be the cluster's own.
 fn well_known_meant(key: &str) -> Option<&'static str> {
     let known = [HOSTNAME, ZONE, REGION];
-    let (prefix, name) = key.split_once('/').filter(|_| !known.contains(&key))?;
+    if known.contains(&key) {
+        return None;
+    }
+    let (prefix, name) = key.split_once('/')?;
     let is_reserved = ["kubernetes.io", "k8s.io"]
         .iter()
         .any(|domain| prefix == *domain || prefix.ends_with(&format!(".{domain}")));
@@ -76,6 +81,6 @@ fn well_known_meant(key: &str) -> Option<&'static str> {
     };
     // CSI drivers publish their own zone labels, some under k8s.io.
     known.into_iter().find(|known| {
-        is_slip(key, known) || (is_reserved && !prefix.contains("csi") && has_its_name(known))
+        is_typo(key, known) || (is_reserved && !prefix.contains("csi") && has_its_name(known))
     })
 }

@@ -56,7 +56,8 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
     }
 }
 
-/// The labels that mark the workload's pods. The API server refuses one that `matchLabelKeys` repeats.
+/// The labels by which to select the workload's own pods. Those in `matchLabelKeys` are left out,
+/// because the API server refuses a key that is in both.
 fn own_labels(workload: &Workload, spread: &Spread) -> Labels {
     let selected = workload.selector.as_ref().map(Selector::required_labels).unwrap_or_default();
     let is_usable = |(key, _): &(&str, &str)| selected.is_empty() || selected.get(key).is_some();

@@ -12,31 +12,32 @@ pub(super) const RULE: Definition = Definition::new(
 )
 .needing(&[Kind::Deployment]);
 
-/// More than are ever named; it bounds the work when thousands of workloads share a label.
+/// How many matching workloads are looked at. A message names only a few, and thousands of
+/// workloads may share a label.
 const MOST_EXAMINED: usize = 32;
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for constraint in
         Constraint::all(workload).filter(|it| it.counts_own_pods() && !it.is_per_revision())
     {
-        let Some(selector) =
-            constraint.selector().filter(|_| Replicas::of(scope, workload).highest() != Some(1))
-        else {
-            continue;
-        };
-        let is_stranger = |other: &Of<'a, Workload>| {
+        let Some(selector) = constraint.selector() else { continue };
+        // A single pod has nothing to be spread from.
+        if Replicas::of(scope, workload).highest() == Some(1) {
+            return;
+        }
+        let is_unrelated = |other: &Of<'a, Workload>| {
             !other.object.id().is_same(workload.object.id())
                 && is_long_running(*other)
                 && !scope.is_derived(other.object)
                 && runs_pods(scope, *other)
-                && scope.pairs_with(other.object, workload.object)
+                && scope.is_meant_for(other.object, workload.object)
                 && !is_one_pool(*other, workload, constraint.spread)
         };
         let matches = scope
             .matching(scope.namespace(), &selector)
             .filter(|(_, coverage)| *coverage == Coverage::All);
         let mut others: Vec<_> =
-            matches.take(MOST_EXAMINED).map(|(other, _)| other).filter(is_stranger).collect();
+            matches.take(MOST_EXAMINED).map(|(other, _)| other).filter(is_unrelated).collect();
         if others.is_empty() {
             continue;
         }
@@ -57,7 +58,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
-/// Workloads that run one program under one constraint, like a canary and its stable set, are spread together on purpose.
+/// Workloads that run one program under one constraint, like a canary and its stable set, are
+/// spread together on purpose.
 fn is_one_pool(other: Of<'_, Workload>, workload: Of<'_, Workload>, spread: &Spread) -> bool {
     let is_same = |theirs: &Spread| {
         theirs.topology_key == spread.topology_key && theirs.selector == spread.selector

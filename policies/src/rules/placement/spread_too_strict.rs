@@ -16,7 +16,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     for constraint in Constraint::all(workload).filter(strict).filter(Constraint::counts_own_pods) {
         let (spread, domain, replicas) =
             (constraint.spread, constraint.domain(), Replicas::of(scope, workload));
-        // A lone pod always finds a domain at the minimum, and a DaemonSet's pods have one node each.
+        // A single pod can never exceed the skew, and a DaemonSet's pods do not move between nodes.
         if replicas.highest() == Some(1)
             || workload.object.kind == Kind::DaemonSet
             || is_unknown_key(scope, spread)
@@ -57,21 +57,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
                 "set nodeTaintsPolicy: Honor, or raise maxSkew",
             )
         };
-        let example = replicas
-            .lowest
-            .filter(|_| severity == Warning)
-            .and_then(|lowest| example(lowest, domain))
-            .unwrap_or_default();
+        let example = match replicas.lowest {
+            Some(lowest) if severity == Warning => example(lowest, domain).unwrap_or_default(),
+            _ => String::new(),
+        };
         let pointer = constraint.field("/whenUnsatisfiable");
-        let has_soft_twin = Constraint::all(workload)
-            .any(|other| !other.spread.is_hard && other.spread.topology_key == spread.topology_key);
-        // The API server refuses minDomains on a soft constraint, and two soft ones on one key.
-        let drop_min_domains =
-            (!spread.min_domains.is_unset()).then(|| Edit::remove(constraint.field("/minDomains")));
-        let edits = [Edit::replace(&pointer, "ScheduleAnyway")]
-            .into_iter()
-            .chain(drop_min_domains)
-            .filter(|_| !has_soft_twin);
+        let edits = make_soft(workload, constraint);
         out.raise(severity, pointer, format!("with maxSkew 1 and DoNotSchedule, {event}{example}"))
             .part(constraint.name())
             .see(
@@ -84,7 +75,24 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
-/// With a pod in every domain, all that the emptied one held go Pending.
+/// The edits that turn the constraint into `ScheduleAnyway`, or none if that would be refused.
+fn make_soft(workload: Of<'_, Workload>, constraint: Constraint<'_>) -> Vec<Edit> {
+    let spread = constraint.spread;
+    // The API server refuses two soft constraints on one key.
+    let mut others = workload.pod.placement.spread.iter();
+    if others.any(|other| !other.is_hard && other.topology_key == spread.topology_key) {
+        return Vec::new();
+    }
+    let mut edits = vec![Edit::replace(constraint.field("/whenUnsatisfiable"), "ScheduleAnyway")];
+    // It also refuses minDomains on a soft constraint.
+    if !spread.min_domains.is_unset() {
+        edits.push(Edit::remove(constraint.field("/minDomains")));
+    }
+    edits
+}
+
+/// A worked case for the message. When every domain has a pod, all the pods of the domain that is
+/// emptied stay Pending.
 fn example(replicas: u32, domain: &str) -> Option<String> {
     let domains = replicas.min(3);
     (domains >= 2).then(|| {

@@ -10,17 +10,17 @@ pub(super) const RULE: Definition = Definition::new(
 .for_files_only();
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    // Zero is how people park a workload, autoscaler and all.
-    let Setting::Is(pinned @ 1..) = workload.replicas else { return };
+    // `replicas: 0` is a deliberate way to stop a workload, and it switches the HPA off too.
+    let Setting::Is(written @ 1..) = workload.replicas else { return };
     let Some(autoscaler) = scope.own_autoscaler(workload) else { return };
     let (floor, ceiling) = (autoscaler.min_replicas.or(1), autoscaler.max_replicas.known());
-    if floor == Some(pinned) && ceiling == Some(pinned) {
+    if floor == Some(written) && ceiling == Some(written) {
         return;
     }
     let reach = ceiling.map_or(String::new(), |ceiling| format!(" up to {ceiling}"));
     let message = format!(
         "{autoscaler} scales this workload{reach}, but each apply resets it to {}",
-        count(pinned, "replica")
+        count(written, "replica")
     );
     out.raise(Warning, workload.replicas_pointer(), message)
         .because(autoscaler.object, "/spec/scaleTargetRef", "owns the replica count")

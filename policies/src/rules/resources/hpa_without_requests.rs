@@ -14,8 +14,10 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         return;
     };
     let (pod, defaults) = (&workload.spec.pod, Defaults::of(scope, scope.namespace()));
-    for metric in
-        autoscaler.metrics.iter().filter(|metric| matches!(metric.goal, Goal::Utilization(_)))
+    for metric in autoscaler
+        .metrics
+        .iter()
+        .filter(|metric| matches!(metric.target, MetricTarget::Utilization(_)))
     {
         let resource = metric.resource.as_str();
         let has_pod_request = !pod

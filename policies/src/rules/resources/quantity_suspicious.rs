@@ -77,7 +77,8 @@ fn describe(holder: &str, list: &str, resource: &str, amount: Quantity) -> Strin
     }
 }
 
-/// The amount with the suffix that was probably meant: `400m` of memory is `400Mi`, and `500` or `500M` of CPU is `500m`.
+/// The amount with the suffix that was probably meant: `400m` of memory is `400Mi`, and `500` or
+/// `500M` of CPU is `500m`.
 fn meant(resource: &str, amount: Quantity) -> Option<String> {
     let in_unit =
         |unit: i128| Some(amount.millis() / unit).filter(|number| number * unit == amount.millis());
@@ -88,7 +89,7 @@ fn meant(resource: &str, amount: Quantity) -> Option<String> {
             .find(|millis| *millis <= 64_000);
         return millis.map(|millis| format!("{millis}m"));
     }
-    // A whole number under 16 bytes could be `4` for 4Gi or `4000m` for 4000Mi.
+    // There is no guess under 16. `4` and `4000m` are the same amount, and could mean 4Gi or 4000Mi.
     let mebibytes = in_unit(1000).unwrap_or(amount.millis());
     (16..=65_536).contains(&mebibytes).then(|| format!("{mebibytes}Mi"))
 }

@@ -57,7 +57,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
-/// A wrong suffix on either side is the cause, and has its own finding.
+/// Says by how much the request is over the limit. It is `None` if either has the wrong unit,
+/// which `quantity-suspicious` reports.
 fn excess(resources: &Resources, limit: Setting<Quantity>, resource: &str) -> Option<String> {
     let (request, limit) = (resources.requests.get(resource).known()?, limit.known()?);
     if request <= limit || is_absurd(resource, request) || is_absurd(resource, limit) {

@@ -14,7 +14,7 @@ pub(super) const RULE: Definition = Definition::new(
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let (pod, defaults) = (&workload.pod, Defaults::of(scope, scope.namespace()));
-    // A misspelt key is the cause, and has its own finding.
+    // The requests may be there under a misspelt key, which `resources-misspelt` reports.
     for container in pod.containers.iter().filter(|container| !container.has_misspelt_resources) {
         let missing: Vec<_> = [CPU, MEMORY]
             .into_iter()
@@ -80,7 +80,8 @@ fn lacks(defaults: &Defaults<'_>, pod: &Pod, container: &Container, resource: &s
         && pod.resources.limits.get(resource).is_unset()
 }
 
-/// Steady CPU, and the most memory seen, since memory cannot be throttled. `None` unless all were measured.
+/// The requests to suggest, if the profile has all that are missing. CPU is sized for steady use.
+/// Memory is sized for the peak, since it cannot be throttled.
 fn measured_requests<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,

@@ -2,7 +2,7 @@ use crate::behavior::node_fit::{NodeFit, NodeInfo};
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Rule = Rule::new(
+pub(super) const RULE: Definition = Definition::new(
     "requests-pin-node",
     &[Note],
     include_str!("requests_pin_node.md"),
@@ -14,7 +14,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     if scope.nodes().next().is_none() || !is_long_running(workload) {
         return;
     }
-    let defaults = scope.defaults(scope.namespace());
+    let defaults = Defaults::of(scope, scope.namespace());
     let threshold_percent =
         (scope.context.config.simulate.scale_down.utilization_threshold * 100.0).round() as i128;
     let fit = NodeFit::of(workload);
@@ -48,7 +48,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             request.millis() * 100 / allocatable.millis(),
             allocatable.display_for(resource),
         );
-        out.raise(Note, workload.pod_field("/containers"), message)
+        out.raise(Note, workload.pod_spec_pointer("/containers"), message)
             .because(node, "/status/allocatable", "the largest node that it can use")
             .help("check the request against real use, or run more and smaller pods");
         return;

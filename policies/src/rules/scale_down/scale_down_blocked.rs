@@ -48,7 +48,7 @@ fn annotation(workload: &Workload, key: &str) -> PointerBuf {
 fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     if workload.pod.annotations.get(DO_NOT_DISRUPT) == Some("true") {
         let pointer = annotation(&workload, DO_NOT_DISRUPT);
-        // A bare pod is often a task that ends.
+        // A pod with no controller is often a task that ends by itself, so it is only a note.
         let severity = if workload.object.kind == Kind::Pod { Note } else { Warning };
         out.raise(
             severity,
@@ -63,7 +63,7 @@ fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
 }
 
 fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    // Budgets that allow nothing have a rule of their own.
+    // Any budget is taken to allow a disruption, since `pdb-blocks-eviction` reports those that do not.
     let lacks_budget = scope.namespace() == "kube-system"
         && scope.view(Kind::PodDisruptionBudget) != View::Absent
         && scope.budgets_of(workload).is_empty();

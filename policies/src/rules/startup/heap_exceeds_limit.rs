@@ -1,6 +1,6 @@
 use super::limit::Limit;
 use crate::Quantity;
-use crate::behavior::startup::heap::{Doubt, Heap, Runtime};
+use crate::behavior::startup::heap::{Caveat, Heap, Runtime};
 use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
 
@@ -29,7 +29,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let finding =
             out.raise(if is_fatal(&heap, &limit) { Error } else { Warning }, pointer, message);
         limit.explain(finding.part(container.name.as_str()).help(help(&heap, limit.amount)));
-        if let Some(config_map) = heap.via {
+        if let Some(config_map) = heap.config_map {
             finding.because(config_map, "/data", format!("sets {}", heap.setting));
         }
     }
@@ -61,7 +61,7 @@ fn heap_and_limit<'a>(
 }
 
 fn is_fatal(heap: &Heap<'_>, limit: &Limit<'_>) -> bool {
-    heap.size >= limit.amount && heap.runtime != Runtime::Go && heap.doubt.is_none()
+    heap.size >= limit.amount && heap.runtime != Runtime::Go && heap.caveat.is_none()
 }
 
 fn consequence(heap: &Heap<'_>, limit: &Limit<'_>) -> Option<String> {
@@ -84,13 +84,13 @@ fn consequence(heap: &Heap<'_>, limit: &Limit<'_>) -> Option<String> {
 }
 
 fn proviso(heap: &Heap<'_>) -> String {
-    match &heap.doubt {
+    match &heap.caveat {
         None => String::new(),
-        Some(Doubt::PassedOn(source)) => {
+        Some(Caveat::PassedOn(source)) => {
             format!(", if the image's launch script passes {source} on")
         }
-        Some(Doubt::SharedEnvironment) => ", if the image runs a program that reads it".to_owned(),
-        Some(Doubt::OutOfRange) => ", unless .NET ignores the value as out of range".to_owned(),
+        Some(Caveat::SharedEnvironment) => ", if the image runs a program that reads it".to_owned(),
+        Some(Caveat::OutOfRange) => ", unless .NET ignores the value as out of range".to_owned(),
     }
 }
 

@@ -14,7 +14,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         else {
             continue;
         };
-        // Under a small limit the JVM takes half, and the rest is needed.
+        // Under a small limit the default heap is already half of it, and the JVM needs the rest.
         if size >= limit.amount.scaled(1, 2) {
             continue;
         }

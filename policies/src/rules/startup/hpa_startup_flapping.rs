@@ -11,7 +11,8 @@ pub(super) const RULE: Definition = Definition::new(
     Check::Autoscaler(check),
 );
 
-/// The HPA discards a reading that began before the pod was Ready, and readings are this many seconds long.
+/// The length of one CPU reading. The HPA discards a reading that began before the pod was Ready,
+/// so it never sees a burst that ends sooner than this after.
 const READING_SECONDS: u64 = 15;
 
 /// The part of a container's burst that comes after its pod is Ready.
@@ -23,11 +24,11 @@ struct Overrun<'a> {
 }
 
 fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findings<'a>) {
-    let is_pinned = autoscaler
+    let cannot_scale = autoscaler
         .max_replicas
         .known()
         .is_some_and(|most| Some(most) <= autoscaler.min_replicas.or(1));
-    if is_pinned || autoscaler.scale_up_stabilization_seconds.or(0) != Some(0) {
+    if cannot_scale || autoscaler.scale_up_stabilization_seconds.or(0) != Some(0) {
         return;
     }
     let Some(workload) = scope.target_of(autoscaler) else { return };
@@ -55,7 +56,7 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             used.as_cpu(),
             worst.seconds,
             target.as_cpu(),
-            worst.measured.provenance()
+            worst.measured.source_note()
         );
         let window = worst.seconds.saturating_add(60).div_ceil(60).saturating_mul(60).min(3600);
         out.raise(Warning, &metric.pointer, message)
@@ -89,21 +90,23 @@ fn overrun<'a>(
     (seconds >= READING_SECONDS).then_some(Overrun { container, measured, cpu, seconds })
 }
 
-/// The CPU of one pod at which the autoscaler is content.
+/// The CPU use of one pod above which the autoscaler adds replicas.
 fn target<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     metric: &Metric,
     counted: impl Iterator<Item = &'a Container>,
 ) -> Option<Quantity> {
-    let percent = match metric.goal {
-        Goal::AverageValue(value) => return value,
-        Goal::Utilization(percent) => percent?,
+    let percent = match metric.target {
+        MetricTarget::AverageValue(value) => return value,
+        MetricTarget::Utilization(percent) => percent?,
     };
     let defaults = Defaults::of(scope, scope.namespace());
-    let pod_level =
-        workload.pod.resources.requests.get(CPU).known().filter(|_| metric.container.is_none());
-    let request = pod_level
-        .or_else(|| counted.map(|container| defaults.request(container, CPU).known()).sum())?;
+    let request = match workload.pod.resources.requests.get(CPU) {
+        Setting::Is(of_pod) if metric.container.is_none() => of_pod,
+        _ => {
+            counted.map(|container| defaults.request(container, CPU).known()).sum::<Option<_>>()?
+        }
+    };
     Some(request.scaled(percent.into(), 100)).filter(|target| *target > Quantity::ZERO)
 }

@@ -6,7 +6,7 @@ use crate::{Finding, Object, Quantity};
 
 pub(super) struct Limit<'a> {
     pub(super) amount: Quantity,
-    /// Where it is in the workload, or would be written to replace a LimitRange's.
+    /// Its field in the workload. For a LimitRange's default, this is where it would be overridden.
     pub(super) pointer: PointerBuf,
     resource: &'static str,
     container: &'a Container,

@@ -77,7 +77,7 @@ fn check_memory<'a>(
     };
     let need = format!("{}{}", if is_bound { "more than " } else { "" }, peak.as_memory());
     let message =
-        format!("{container} needs {need} to start, {consequence} {}", measured.provenance());
+        format!("{container} needs {need} to start, {consequence} {}", measured.source_note());
 
     let steady = measured.profile.and_then(|profile| profile.steady.memory).unwrap_or_default();
     let headroom = options.headroom_percent.max(options.memory_margin_percent.saturating_add(1));
@@ -101,7 +101,8 @@ fn check_cpu<'a>(
     out: &mut Findings<'a>,
 ) {
     let is_bound = measured.is_lower_bound(Resource::Cpu);
-    // A throttled start reads a little under its limit.
+    // A throttled start is measured a little under its limit, so a limit that is only just above
+    // that figure still throttles it.
     if limit.amount >= if is_bound { plus_percent(peak, 2) } else { peak } {
         return;
     }
@@ -121,7 +122,7 @@ fn check_cpu<'a>(
     let message = format!(
         "{container} uses {need} CPU to start, so its {} {consequence} {}",
         limit.phrase(),
-        measured.provenance()
+        measured.source_note()
     );
 
     let headroom = scope.context.config.options.headroom_percent.max(3);

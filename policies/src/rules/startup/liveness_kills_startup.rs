@@ -4,7 +4,7 @@ use super::limit::Limit;
 use super::startup_cpu_starved::starved_jvm;
 use crate::behavior::startup::jvm::estimated_start_seconds;
 use crate::behavior::startup::measurement::Measurement;
-use crate::behavior::startup::probe::{Allowance, gates_readiness};
+use crate::behavior::startup::probe::{KillWindow, gates_readiness};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -25,16 +25,14 @@ struct Start<'a> {
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     for container in workload.spec.pod.long_running() {
-        let Some((allowance, start)) = late_start(scope, workload, container) else { continue };
+        let Some((window, start)) = late_start(scope, workload, container) else { continue };
         let (severity, consequence) = match start.measured {
             None => (Warning, "so it is likely to be restarted before it is up"),
-            Some(_) if start.seconds <= allowance.latest => (Warning, "so some starts are killed"),
-            Some(measured) if may_answer_before_ready(workload, container, measured, allowance) => {
-                (
-                    Warning,
-                    "so it is restarted for ever unless this probe passes before the pod is Ready",
-                )
-            }
+            Some(_) if start.seconds <= window.latest => (Warning, "so some starts are killed"),
+            Some(measured) if may_answer_before_ready(workload, container, measured, window) => (
+                Warning,
+                "so it is restarted for ever unless this probe passes before the pod is Ready",
+            ),
             Some(_) => (Error, "so it is restarted for ever"),
         };
         let under = start
@@ -44,18 +42,18 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let message = format!(
             "the {} kills {container} after {} to {}s, but it takes about {}s to start{under}, \
              {consequence} {}",
-            allowance.field,
-            allowance.earliest,
-            allowance.latest,
+            window.field,
+            window.earliest,
+            window.latest,
             start.seconds,
             start.measured.map_or_else(
                 || "(an estimate for a JVM)".to_owned(),
-                |measured| measured.provenance()
+                |measured| measured.source_note()
             )
         );
-        let probe = workload.container_pointer(container, pointer![allowance.field]);
+        let probe = workload.container_pointer(container, pointer![window.field]);
         let finding = out.raise(severity, probe, message);
-        let (help, fix) = remedy(&workload, container, allowance, start.seconds);
+        let (help, fix) = remedy(&workload, container, window, start.seconds);
         finding.part(container.name.as_str()).help(help).unsafe_fix(fix);
         if let Some(limit) = &start.limit {
             limit.explain(finding);
@@ -69,8 +67,8 @@ pub(super) fn killing_probe<'a>(
     workload: Of<'a, Workload>,
 ) -> Option<PointerBuf> {
     workload.spec.pod.long_running().find_map(|container| {
-        let (allowance, _) = late_start(scope, workload, container)?;
-        Some(workload.container_pointer(container, pointer![allowance.field]))
+        let (window, _) = late_start(scope, workload, container)?;
+        Some(workload.container_pointer(container, pointer![window.field]))
     })
 }
 
@@ -79,12 +77,12 @@ fn late_start<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
-) -> Option<(Allowance<'a>, Start<'a>)> {
-    let allowance = Allowance::of(container)?;
+) -> Option<(KillWindow<'a>, Start<'a>)> {
+    let window = KillWindow::of(container)?;
     let start = start(scope, workload, container)?;
     // An estimate is rough, so it counts only when it is past the latest moment of the kill.
-    let waited = if start.measured.is_some() { allowance.earliest } else { allowance.latest };
-    (start.seconds > waited).then_some((allowance, start))
+    let waited = if start.measured.is_some() { window.earliest } else { window.latest };
+    (start.seconds > waited).then_some((window, start))
 }
 
 fn start<'a>(
@@ -102,7 +100,8 @@ fn start<'a>(
             measured: None,
         });
     };
-    // The file has the pod's time to Ready, which is that of its slowest container.
+    // A profile has the whole pod's time to Ready. If another container does more work to start,
+    // the time is that container's, and says nothing of this one.
     let work =
         |it: Measurement<'_>| Some(it.startup.cpu?.scaled(it.startup.burst_seconds?.into(), 1));
     let mut others = workload.spec.pod.long_running().filter(|other| gates_readiness(other));
@@ -114,16 +113,17 @@ fn start<'a>(
     }
     let limit = Limit::of(scope, workload, container, CPU).known();
     let seconds = measured.ready_seconds(limit.as_ref().map(|limit| limit.amount))?;
-    let limit = limit.filter(|_| Some(seconds) > measured.startup.ready_seconds.map(u64::from));
+    let limit = if measured.is_slowed_to(seconds) { limit } else { None };
     Some(Start { seconds, limit, measured: Some(measured) })
 }
 
-/// Whether what was timed is something other than this probe's check.
+/// Whether the probe may pass earlier than the measured time to Ready. It may if readiness is a
+/// different check, or if the pod was also waiting for another container.
 fn may_answer_before_ready(
     workload: Of<'_, Workload>,
     container: &Container,
     measured: Measurement<'_>,
-    allowance: Allowance<'_>,
+    window: KillWindow<'_>,
 ) -> bool {
     let waits_for_another = || {
         workload
@@ -131,7 +131,7 @@ fn may_answer_before_ready(
             .long_running()
             .any(|other| !std::ptr::eq(other, container) && gates_readiness(other))
     };
-    container.readiness.as_ref().is_some_and(|readiness| readiness.check != allowance.probe.check)
+    container.readiness.as_ref().is_some_and(|readiness| readiness.check != window.probe.check)
         || (measured.profile.is_some() && waits_for_another())
 }
 
@@ -139,20 +139,20 @@ fn may_answer_before_ready(
 fn remedy(
     workload: &Workload,
     container: &Container,
-    allowance: Allowance<'_>,
+    window: KillWindow<'_>,
     seconds: u64,
 ) -> (String, Vec<Edit>) {
     let field = |rest: &'static str| workload.container_pointer(container, rest);
     let failures =
-        seconds.saturating_mul(2).div_ceil(allowance.period.max(1)).min(i32::MAX as u64 - 1) + 1;
+        seconds.saturating_mul(2).div_ceil(window.period.max(1)).min(i32::MAX as u64 - 1) + 1;
     let threshold = Edit::add(field("/startupProbe/failureThreshold"), json!(failures));
-    if allowance.field == "startupProbe" {
+    if window.field == "startupProbe" {
         return (format!("set failureThreshold: {failures}"), vec![threshold]);
     }
     let help = format!(
         "add a startupProbe with the same check, periodSeconds: {} and failureThreshold: \
          {failures}",
-        allowance.period
+        window.period
     );
     (help, vec![Edit::copy(field("/livenessProbe"), field("/startupProbe")), threshold])
 }

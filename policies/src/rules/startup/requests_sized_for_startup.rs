@@ -1,7 +1,7 @@
 use super::boost_advice;
 use crate::Quantity;
 use crate::behavior::replicas::is_long_running;
-use crate::behavior::startup::measurement::{profile_of, provenance};
+use crate::behavior::startup::measurement::{profile_of, source_note};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -15,7 +15,10 @@ pub(super) const RULE: Definition = Definition::new(
 const LEAST_IDLE: Quantity = Quantity::from_millis(200);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    for container in workload.spec.pod.long_running().filter(|_| is_long_running(workload)) {
+    if !is_long_running(workload) {
+        return;
+    }
+    for container in workload.spec.pod.long_running() {
         let Some(profile) = profile_of(scope, workload, container) else { continue };
         let request = Defaults::of(scope, scope.namespace()).request(container, CPU).known();
         let Some((request, steady)) = request.zip(profile.steady.cpu) else { continue };
@@ -36,7 +39,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             "{container} requests {} CPU and uses {} once started, which leaves {waste} idle {}",
             request.as_cpu(),
             steady.as_cpu(),
-            provenance(profile, container)
+            source_note(profile, container)
         );
         let written =
             if container.resources.requests.get(CPU).is_unset() { "limits" } else { "requests" };

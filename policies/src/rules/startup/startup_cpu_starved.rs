@@ -14,7 +14,10 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    for container in workload.spec.pod.long_running().filter(|_| is_long_running(workload)) {
+    if !is_long_running(workload) {
+        return;
+    }
+    for container in workload.spec.pod.long_running() {
         let Some((limit, evidence)) = starved_jvm(scope, workload, container) else { continue };
         let message = format!(
             "{container} is a JVM with a {}, which throttles class loading and compilation: each \

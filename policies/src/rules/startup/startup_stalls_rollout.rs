@@ -27,18 +27,23 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         return;
     };
     let owner = Replicas::of(scope, workload).holder;
-    let has_deadline = matches!(owner.object.kind, Kind::Deployment | Kind::Rollout);
-    let deadline =
-        owner.update.progress_deadline_seconds.or(DEFAULT_DEADLINE).filter(|_| has_deadline);
-    let Some(deadline) = deadline.filter(|deadline| seconds > u64::from(*deadline)) else { return };
+    if !matches!(owner.object.kind, Kind::Deployment | Kind::Rollout) {
+        return;
+    }
+    let Some(deadline) = owner.update.progress_deadline_seconds.or(DEFAULT_DEADLINE) else {
+        return;
+    };
+    if seconds <= u64::from(deadline) {
+        return;
+    }
 
-    let limit = limit.filter(|_| Some(seconds) > measured.startup.ready_seconds.map(u64::from));
+    let limit = if measured.is_slowed_to(seconds) { limit } else { None };
     let under =
         limit.as_ref().map_or_else(String::new, |limit| format!(" under its {}", limit.phrase()));
     let message = format!(
         "{container} takes about {seconds}s to be Ready{under}, past progressDeadlineSeconds of \
          {deadline}, so every rollout is reported as failed {}",
-        measured.provenance()
+        measured.source_note()
     );
     let is_own = std::ptr::eq(owner.object, workload.object);
     let finding = out.raise(

@@ -7,11 +7,11 @@ pub(super) const RULE: Definition = Definition::new(
     Check::Any(check),
 );
 
-struct Retirement {
+struct Removal {
     api_version: &'static str,
     /// Empty for every kind in that version.
     kinds: &'static [&'static str],
-    /// Minor releases: when it was deprecated, and removed.
+    /// The minor releases in which it was deprecated and removed.
     span: (u16, u16),
     successor: &'static str,
     /// Only `apiVersion` has to change.
@@ -23,8 +23,8 @@ const fn same(
     kinds: &'static [&'static str],
     span: (u16, u16),
     successor: &'static str,
-) -> Retirement {
-    Retirement { api_version, kinds, span, successor, means_the_same: true }
+) -> Removal {
+    Removal { api_version, kinds, span, successor, means_the_same: true }
 }
 
 const fn changed(
@@ -32,15 +32,15 @@ const fn changed(
     kinds: &'static [&'static str],
     span: (u16, u16),
     successor: &'static str,
-) -> Retirement {
-    Retirement { api_version, kinds, span, successor, means_the_same: false }
+) -> Removal {
+    Removal { api_version, kinds, span, successor, means_the_same: false }
 }
 
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io/v1";
 
 /// The first match decides.
 #[rustfmt::skip]
-const RETIRED: &[Retirement] = &[
+const REMOVALS: &[Removal] = &[
     changed("extensions/v1beta1", &["Deployment", "DaemonSet", "ReplicaSet"], (9, 16), "apps/v1"),
     changed("extensions/v1beta1", &["NetworkPolicy"], (9, 16), "networking.k8s.io/v1"),
     changed("extensions/v1beta1", &["PodSecurityPolicy"], (11, 16), "Pod Security Admission"),
@@ -74,16 +74,16 @@ const RETIRED: &[Retirement] = &[
 
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let (id, version) = (scope.subject.id(), scope.context.version);
-    let applies = |it: &&Retirement| {
+    let applies = |it: &&Removal| {
         it.api_version == id.api_version() && (it.kinds.is_empty() || it.kinds.contains(&id.kind()))
     };
-    let Some(retired) =
-        RETIRED.iter().find(applies).filter(|it| version >= KubeVersion::minor(it.span.0))
+    let Some(removal) =
+        REMOVALS.iter().find(applies).filter(|it| version >= KubeVersion::minor(it.span.0))
     else {
         return;
     };
     let (what, removed) =
-        (format!("{} {}", id.api_version(), id.kind()), KubeVersion::minor(retired.span.1));
+        (format!("{} {}", id.api_version(), id.kind()), KubeVersion::minor(removal.span.1));
     let finding = if version >= removed {
         out.raise(
             Error,
@@ -100,11 +100,11 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     // An empty selector matches no pod in policy/v1beta1, and every pod in policy/v1.
     let selects_nothing =
         scope.subject.view::<Budget>().is_some_and(|budget| budget.selector.is_none());
-    if retired.means_the_same && !selects_nothing {
+    if removal.means_the_same && !selects_nothing {
         finding
-            .help(format!("use {}", retired.successor))
-            .safe_fix([Edit::replace("/apiVersion", retired.successor)]);
+            .help(format!("use {}", removal.successor))
+            .safe_fix([Edit::replace("/apiVersion", removal.successor)]);
     } else {
-        finding.help(format!("move to {}, whose fields or defaults differ", retired.successor));
+        finding.help(format!("move to {}, whose fields or defaults differ", removal.successor));
     }
 }

@@ -12,9 +12,10 @@ pub(super) const RULE: Definition = Definition::new(
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let object = scope.subject;
     let copies = scope.context.index.alternatives(object.id());
-    // All the objects of a rendered scope have one place.
-    let at = copies.partition_point(|copy| order(copy.place(), object.place()).is_lt());
-    let first = copies.get(at).filter(|copy| copy.place == object.place);
+    // Copies in different files are for different environments, so only those with the same path
+    // count. Everything that one chart or overlay renders has the same path.
+    let at = copies.partition_point(|copy| order(copy.path(), object.path()).is_lt());
+    let first = copies.get(at).filter(|copy| copy.path == object.path);
     if let Some(first) =
         first.filter(|first| copies.len() > 1 && !std::ptr::eq(first.as_ref(), object))
     {

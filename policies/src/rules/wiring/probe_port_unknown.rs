@@ -8,7 +8,7 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    // A container with no image is a patch to one that may declare the port.
+    // A container with no image is a patch, and the container that it patches may declare the port.
     for container in workload.pod.containers.iter().filter(|container| !container.image.is_empty())
     {
         let names =

@@ -8,12 +8,14 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let patience = |probe: &Probe| Some(probe.period?.saturating_mul(probe.failure_threshold?));
+    let seconds_to_fail =
+        |probe: &Probe| Some(probe.period?.saturating_mul(probe.failure_threshold?));
     for container in workload.pod.long_running() {
         let (Some(liveness), Some(readiness)) = (&container.liveness, &container.readiness) else {
             continue;
         };
-        let (Some(kill), Some(unready)) = (patience(liveness), patience(readiness)) else {
+        let (Some(kill), Some(unready)) = (seconds_to_fail(liveness), seconds_to_fail(readiness))
+        else {
             continue;
         };
         if liveness.check == readiness.check

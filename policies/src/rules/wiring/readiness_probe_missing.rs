@@ -10,8 +10,8 @@ pub(super) const RULE: Definition = Definition::new(
 .needing(&[Kind::Service]);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    let is_gated = |container: &Container| container.readiness.is_some();
-    if !is_long_running(workload) || workload.pod.long_running().any(is_gated) {
+    let has_probe = |container: &Container| container.readiness.is_some();
+    if !is_long_running(workload) || workload.pod.long_running().any(has_probe) {
         return;
     }
     let Some((service, _)) =

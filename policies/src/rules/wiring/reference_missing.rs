@@ -1,6 +1,6 @@
-use crate::index::Term;
+use crate::index::IndexKey;
 use crate::rules::prelude::*;
-use crate::wording::is_slip;
+use crate::wording::is_typo;
 
 pub(super) const RULE: Definition = Definition::new(
     "reference-missing",
@@ -61,16 +61,20 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
 
 fn near_miss<'a>(scope: &Scope<'a>, kind: Kind, name: &'a str) -> impl Iterator<Item = &'a Object> {
     let namespace = scope.namespace();
-    let term =
-        if kind.is_workload() { Term::Workloads(namespace) } else { Term::Kind(namespace, kind) };
+    let key = if kind.is_workload() {
+        IndexKey::Workloads(namespace)
+    } else {
+        IndexKey::Kind(namespace, kind)
+    };
     let misspelt = scope
-        .sample(term)
-        .filter(move |other| other.kind == kind && is_slip(other.id().name(), name));
-    let other_kind = scope
-        .workloads_named(namespace, name)
-        .map(|workload| workload.object)
-        .filter(move |_| kind.is_workload());
-    other_kind.chain(misspelt)
+        .sample(key)
+        .filter(move |other| other.kind == kind && is_typo(other.id().name(), name));
+    // An autoscaler may have the right name and the wrong kind of workload.
+    let mut other_kinds = Vec::new();
+    if kind.is_workload() {
+        other_kinds.extend(scope.workloads_named(namespace, name).map(|workload| workload.object));
+    }
+    other_kinds.into_iter().chain(misspelt)
 }
 
 fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {

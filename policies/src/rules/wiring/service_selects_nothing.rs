@@ -36,10 +36,10 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
                 .flat_map(|container| &container.ports)
                 .any(|port| port.name == *name || is_placeholder(&port.name))
         };
-        let Some(first) = backends()
-            .min_by_key(|workload| workload.object.id())
-            .filter(|_| !backends().any(serves))
-        else {
+        if backends().any(serves) {
+            continue;
+        }
+        let Some(first) = backends().min_by_key(|workload| workload.object.id()) else {
             continue;
         };
         out.raise(

@@ -16,7 +16,7 @@ pub(super) fn clients<'a>(
 }
 
 /// `5` or `0.5`, with ` by default` where nothing sets it.
-pub(super) fn shown(setting: &ParameterValue<'_>) -> String {
+pub(super) fn describe(setting: &ParameterValue<'_>) -> String {
     let is_zero = |text: &str| text.parse() == Ok(Quantity::ZERO);
     let origin = match &setting.set_by {
         None => " by default",
@@ -26,7 +26,7 @@ pub(super) fn shown(setting: &ParameterValue<'_>) -> String {
     format!("{}{origin}", setting.value.as_decimal())
 }
 
-/// How to give the setting a value, such as `--kube-api-qps`.
+/// What the user would set it with, such as `--kube-api-qps`.
 pub(super) fn name(setting: &ParameterValue<'_>, fallback: &str) -> String {
     let written =
         setting.set_by.as_ref().and_then(|(word, offset)| word.text[..*offset].strip_suffix('='));
@@ -39,7 +39,7 @@ pub(super) fn name(setting: &ParameterValue<'_>, fallback: &str) -> String {
     written.map(str::to_owned).or_else(known).unwrap_or_else(|| fallback.to_owned())
 }
 
-/// The field that sets the setting, or the image whose default it is.
+/// The field that holds the setting. For a default, that is the container's image.
 pub(super) fn setting_pointer(
     workload: &Workload,
     client: &Client<'_>,
@@ -53,20 +53,22 @@ pub(super) fn setting_pointer(
 }
 
 /// Names the finding's container, and any ConfigMap that its numbers came from.
-pub(super) fn attribute<'f, 'a>(
+pub(super) fn name_container<'f, 'a>(
     finding: &'f mut Finding<'a>,
     client: &Client<'a>,
 ) -> &'f mut Finding<'a> {
     let burst = if let Setting::Is(burst) = &client.burst { Some(burst) } else { None };
     let settings = [Some(&client.qps), burst, client.raised_workers.as_ref()];
-    if let Some(map) = settings.into_iter().find_map(|setting| setting?.set_by.as_ref()?.0.via) {
+    if let Some(map) =
+        settings.into_iter().find_map(|setting| setting?.set_by.as_ref()?.0.config_map)
+    {
         finding.because(map, "/data", "set here");
     }
     finding.part(client.container.name.as_str())
 }
 
 /// The edit that puts `value` in effect; `None` where that would mean rewriting a script or guessing a flag.
-pub(super) fn turn(
+pub(super) fn set_to(
     workload: &Workload,
     client: &Client<'_>,
     setting: &ParameterValue<'_>,
@@ -81,9 +83,10 @@ pub(super) fn turn(
                 format!("{}{number}", &word.text[..*offset]),
             )
         }),
+        None if !client.takes_flags => None,
         None => {
             let list = if client.container.args.is_empty() { "/command/-" } else { "/args/-" };
-            let flag = setting.parameter.flags.first().filter(|_| client.takes_flags)?;
+            let flag = setting.parameter.flags.first()?;
             Some(Edit::add(
                 workload.container_pointer(client.container, list),
                 format!("--{flag}={number}"),
@@ -96,11 +99,11 @@ pub(super) fn turn(
 pub(super) fn raise_rate(workload: &Workload, client: &Client<'_>, qps: i128) -> Vec<Edit> {
     let burst = match &client.burst {
         Setting::Is(burst) if burst.value.units() < 2 * qps => {
-            Some(turn(workload, client, burst, 2 * qps))
+            Some(set_to(workload, client, burst, 2 * qps))
         }
         _ => None,
     };
-    [turn(workload, client, &client.qps, qps)]
+    [set_to(workload, client, &client.qps, qps)]
         .into_iter()
         .chain(burst)
         .collect::<Option<_>>()
@@ -108,6 +111,6 @@ pub(super) fn raise_rate(workload: &Workload, client: &Client<'_>, qps: i128) ->
 }
 
 /// The QPS that fixes aim for.
-pub(super) fn ample_qps(scope: &Scope<'_>) -> i128 {
+pub(super) fn suggested_qps(scope: &Scope<'_>) -> i128 {
     scope.context.config.options.min_client_qps.max(50).into()
 }

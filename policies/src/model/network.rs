@@ -1,0 +1,68 @@
+//! Services and Ingresses, through which pods are reached.
+
+use seaworthy_document::Value;
+
+use super::{Field, Selector, Text};
+use crate::pointer::{Pointer, PointerBuf, pointer};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Service {
+    /// `None` when endpoints come from elsewhere.
+    pub(crate) selector: Option<Selector>,
+    /// Each `targetPort` that is a name, with its port's index.
+    pub(crate) named_targets: Box<[(usize, Text)]>,
+    pub(crate) publishes_unready: bool,
+}
+
+impl Service {
+    pub(crate) fn read(spec: Field<'_>) -> Self {
+        let selector = Selector::read_map(spec.get("selector"));
+        let named = |(at, port): (usize, Field<'_>)| match port.get("targetPort").value() {
+            Value::Str(name) if !name.is_empty() => Some((at, name.into())),
+            _ => None,
+        };
+        Self {
+            selector: (!selector.is_empty() && !spec.get("type").is("ExternalName"))
+                .then_some(selector),
+            named_targets: spec.get("ports").items().enumerate().filter_map(named).collect(),
+            publishes_unready: spec.get("publishNotReadyAddresses").flag(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ingress {
+    /// The JSON Pointer and name of each backend Service.
+    pub(crate) backends: Box<[(PointerBuf, Text)]>,
+}
+
+impl Ingress {
+    pub(crate) fn read(spec: Field<'_>) -> Self {
+        let mut backends = Vec::new();
+        let mut add = |backend: Field<'_>, pointer: PointerBuf| {
+            // The AWS load balancer controller takes this port name to mean an action, not a Service.
+            let is_action = ["/service/port/name", "/servicePort"]
+                .into_iter()
+                .any(|port| backend.at(port).value() == Value::Str("use-annotation"));
+            if is_action {
+                return;
+            }
+            for name in ["/service/name", "/serviceName"].map(Pointer::from_static) {
+                if backend.at(name).is_set() {
+                    backends.push((pointer.concat(name), backend.at(name).text()));
+                }
+            }
+        };
+        for key in ["defaultBackend", "backend"] {
+            add(spec.get(key), pointer!["spec", key]);
+        }
+        for (rule_at, rule) in spec.get("rules").items().enumerate() {
+            for (path_at, path) in rule.get("http").get("paths").items().enumerate() {
+                let pointer =
+                    pointer!["spec", "rules", rule_at, "http", "paths", path_at, "backend"];
+                add(path.get("backend"), pointer);
+            }
+        }
+        Self { backends: backends.into() }
+    }
+}
