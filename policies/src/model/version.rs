@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use seaworthy_document::unstable::AS_WRITTEN;
 use serde::{Deserialize, Deserializer, de};
+
+const EXPECTED: &str = "a version such as 1.34";
 
 /// A Kubernetes 1.x minor release.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -47,10 +50,32 @@ impl FromStr for KubeVersion {
 
 impl<'de> Deserialize<'de> for KubeVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = super::scalar_text(deserializer, "a version such as 1.34")?;
+        let text = deserializer.deserialize_newtype_struct(AS_WRITTEN, WrittenText)?;
         let version: Self = text.parse().map_err(de::Error::custom)?;
-        // YAML reads an unquoted 1.30 as the number 1.3.
-        Ok(if text.len() == 3 { Self(version.0 * 10) } else { version })
+        // Helm turns an unquoted 1.30 in its values into 1.3 before it writes the webhook's config,
+        // and so does any tool that goes through JSON. Nobody means a release before 1.10.
+        let has_lost_its_zero = version.0 < 10 && text == version.to_string();
+        Ok(if has_lost_its_zero { Self(version.0 * 10) } else { version })
+    }
+}
+
+/// Takes a version as it is written, since as a number 1.30 is 1.3.
+struct WrittenText;
+
+impl<'de> de::Visitor<'de> for WrittenText {
+    type Value = String;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(EXPECTED)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<String, E> {
+        Ok(text.to_owned())
+    }
+
+    /// This format does not keep the written text.
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, value: D) -> Result<String, D::Error> {
+        super::scalar_text(value, EXPECTED)
     }
 }
 
@@ -66,6 +91,10 @@ impl schemars::JsonSchema for KubeVersion {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
+    use seaworthy_document::yaml::read_typed;
+
     use super::KubeVersion;
 
     #[test]
@@ -75,5 +104,14 @@ mod tests {
         }
         assert_eq!(serde_json::from_str::<KubeVersion>("1.30").unwrap(), KubeVersion(30));
         assert!("2.0".parse::<KubeVersion>().is_err());
+    }
+
+    #[test]
+    fn a_config_gives_the_version_as_it_is_written() {
+        for (written, minor) in [("1.30", 30), ("'1.30'", 30), ("1.100", 100), ("1.3", 30)] {
+            let text = format!("version: {written}");
+            let read: BTreeMap<String, KubeVersion> = read_typed(text.as_bytes()).unwrap();
+            assert_eq!(read["version"], KubeVersion(minor), "{written}");
+        }
     }
 }
