@@ -45,10 +45,6 @@ impl AsPointer for &PointerBuf {
     }
 }
 
-pub(crate) fn escape(key: &str) -> String {
-    Token::new(key).encoded().to_owned()
-}
-
 /// A pointer as people write a field: `/spec/containers/0/image` is `spec.containers[0].image`.
 pub fn dotted(pointer: &str) -> String {
     let mut path = String::with_capacity(pointer.len() + 2);

@@ -40,11 +40,11 @@ impl Demand {
         }
     }
 
-    pub(crate) fn status(self, census: Census) -> Status {
-        let (expected, desired_healthy) = match (self, census.scale) {
+    pub(crate) fn status(self, counts: PodCounts) -> Status {
+        let (expected, desired_healthy) = match (self, counts.scale) {
             (Self::Neither, _) => (0, 0),
             (Self::MinAvailable(amount @ IntOrPercent::Int(_)), _) => {
-                (census.selected, amount.rounded_up(0))
+                (counts.selected, amount.rounded_up(0))
             }
             (Self::MinAvailable(amount), Some(scale)) => (scale, amount.rounded_up(scale)),
             (Self::MaxUnavailable(amount), Some(scale)) => {
@@ -53,8 +53,8 @@ impl Demand {
             (_, None) => return Status { sync_failed: true, ..Status::default() },
         };
         let allowed =
-            if expected == 0 { 0 } else { census.healthy.saturating_sub(desired_healthy) };
-        Status { expected, desired_healthy, healthy: census.healthy, allowed, sync_failed: false }
+            if expected == 0 { 0 } else { counts.healthy.saturating_sub(desired_healthy) };
+        Status { expected, desired_healthy, healthy: counts.healthy, allowed, sync_failed: false }
     }
 }
 
@@ -64,7 +64,7 @@ pub(crate) fn is_valid(amount: IntOrPercent) -> bool {
 
 /// The pods that a budget selects.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) struct Census {
+pub(crate) struct PodCounts {
     /// In any phase.
     pub(crate) selected: u32,
     /// Ready, and neither terminating nor just evicted.
@@ -73,7 +73,7 @@ pub(crate) struct Census {
     pub(crate) scale: Option<u32>,
 }
 
-impl Census {
+impl PodCounts {
     /// Pods that are all Ready, under controllers that scale.
     pub(crate) fn all_healthy(replicas: u32) -> Self {
         Self { selected: replicas, healthy: replicas, scale: Some(replicas) }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::model::{FlowRule, FlowSchema, ResourceRule, Subject, Text, UrlRule};
+use crate::model::{CompactString, FlowRule, FlowSchema, ResourceRule, Subject, UrlRule};
 
 pub(crate) const BUILT_IN_LEVELS: [&str; 8] = [
     "exempt",
@@ -75,7 +75,7 @@ pub(crate) fn built_in_catch_alls() -> &'static [(&'static str, FlowSchema)] {
 
 /// A rule for all of these subjects' requests.
 pub(crate) fn everything(subjects: Vec<Subject>) -> FlowRule {
-    let any = || Box::from([Text::from("*")]);
+    let any = || Box::from([CompactString::from("*")]);
     let resources = ResourceRule {
         verbs: any(),
         api_groups: any(),
@@ -134,7 +134,7 @@ pub(crate) fn takes_all(wide: &FlowSchema, subject: &Subject, narrow: &FlowRule)
         .rules
         .iter()
         .filter(|rule| rule.subjects.iter().any(|named| includes_subject(named, subject)));
-    let includes = |wide: &[Text], narrow: &[Text]| {
+    let includes = |wide: &[CompactString], narrow: &[CompactString]| {
         wide.iter().any(|item| item == "*") || narrow.iter().all(|item| wide.contains(item))
     };
     let resource_taken = |narrow: &ResourceRule| {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::shell;
-use crate::model::{ConfigMap, Container, EnvValue, Of, Setting, Text, Workload};
+use crate::model::{CompactString, ConfigMap, Container, EnvValue, Of, Setting, Workload};
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object};
@@ -87,7 +87,7 @@ impl<'s, 'a> Launch<'s, 'a> {
     /// The commands that run, each as its words: one for a plain `command` and `args`, or those of a
     /// `sh -c` script. The image's entrypoint is not known, so the first word may already be a flag.
     pub(crate) fn commands(&self) -> Vec<Vec<Word<'a>>> {
-        let listed = |texts: &'a [Text], origin: fn(usize) -> Origin| {
+        let listed = |texts: &'a [CompactString], origin: fn(usize) -> Origin| {
             texts
                 .iter()
                 .enumerate()
@@ -105,7 +105,7 @@ impl<'s, 'a> Launch<'s, 'a> {
     }
 
     fn config_map(&self, name: &str) -> Option<Of<'a, ConfigMap>> {
-        self.scope.find(Kind::ConfigMap, self.namespace, name)?.view()
+        self.scope.find(Kind::ConfigMap, self.namespace, name)?.downcast()
     }
 
     /// Counts a substituted value against the bound, and tells whether it fitted.

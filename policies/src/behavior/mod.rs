@@ -17,5 +17,3 @@ mod shell;
 pub(crate) mod startup;
 #[cfg(test)]
 mod tests;
-
-pub(crate) use crate::model::pod_labels;

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 
 use crate::model::{
-    CPU, HOSTNAME, Kind, Node, NodeTerm, Of, Placement, Pod, Port, Quantity, ResourceList, Setting,
-    Spread, Taint, Text, Toleration, Workload,
+    CPU, CompactString, HOSTNAME, Kind, Node, NodeTerm, Of, Placement, Pod, Port, Quantity,
+    ResourceList, Setting, Spread, Taint, Toleration, Workload,
 };
 
 /// The resource of which each pod takes one.
@@ -56,7 +56,7 @@ pub(crate) struct NodeInfo<'a> {
 enum NodeVersion {
     Current,
     Recovered,
-    SurgeCopy { name: Text },
+    SurgeCopy { name: CompactString },
 }
 
 impl<'a> NodeInfo<'a> {
@@ -72,7 +72,7 @@ impl<'a> NodeInfo<'a> {
     }
 
     /// A healthy node of the same kind under another name, which has not joined the cluster yet.
-    pub(crate) fn surge_copy(&self, name: Text) -> Self {
+    pub(crate) fn surge_copy(&self, name: CompactString) -> Self {
         Self { node: self.node, version: NodeVersion::SurgeCopy { name } }
     }
 
@@ -172,7 +172,7 @@ pub(crate) fn pod_placement(workload: Of<'_, Workload>) -> Cow<'_, Placement> {
     let mut tolerations = pod.placement.tolerations.to_vec();
     let on_host_network = pod.host_network.then_some(HOST_NETWORK_TOLERATION);
     for (key, effect) in DAEMON_TOLERATIONS.into_iter().chain(on_host_network) {
-        let (key, effect) = (Text::const_new(key), Text::const_new(effect));
+        let (key, effect) = (CompactString::const_new(key), CompactString::const_new(effect));
         tolerations.push(Toleration { key, value: None, effect, expires: false });
     }
     Cow::Owned(Placement { tolerations: tolerations.into(), ..Placement::clone(&pod.placement) })

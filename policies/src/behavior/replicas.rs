@@ -22,7 +22,7 @@ impl<'a> Replicas<'a> {
         // The Rollout runs pods of this template too, and may scale the workload's own to zero.
         let of_rollout = Self::without_rollout(scope, rollout);
         let takes_over =
-            matches!(&rollout.details, Details::Borrowed(reference) if reference.scales_down);
+            matches!(&rollout.details, Details::WorkloadRef(reference) if reference.scales_down);
         let kept = if takes_over { Some(0) } else { own.lowest };
         let lowest = of_rollout.lowest.zip(kept).map(|(added, kept)| added.saturating_add(kept));
         Self { lowest, ..of_rollout }
@@ -55,13 +55,6 @@ impl<'a> Replicas<'a> {
     /// The most pods that it runs, outside a rollout.
     pub(crate) fn highest(&self) -> Option<u32> {
         self.autoscaler.map_or(self.lowest, |autoscaler| autoscaler.max_replicas.known())
-    }
-}
-
-impl<'a> Scope<'a> {
-    #[allow(dead_code)]
-    pub(crate) fn replicas(&self, workload: Of<'a, Workload>) -> Replicas<'a> {
-        Replicas::of(self, workload)
     }
 }
 

@@ -28,13 +28,6 @@ impl fmt::Display for Qos {
     }
 }
 
-impl<'a> Scope<'a> {
-    #[allow(dead_code)]
-    pub(crate) fn defaults(&self, namespace: &str) -> Defaults<'a> {
-        Defaults(self.all(Kind::LimitRange, namespace))
-    }
-}
-
 impl<'a> Defaults<'a> {
     pub(crate) fn of(scope: &Scope<'a>, namespace: &str) -> Self {
         Self(scope.all(Kind::LimitRange, namespace))

@@ -11,7 +11,7 @@ pub(crate) const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
 /// Why a node stays.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Reason {
+pub(crate) enum UnremovableReason {
     ScaleDownDisabled,
     MinSizeReached,
     MinimalResourceLimits,
@@ -24,7 +24,7 @@ pub(crate) enum Reason {
     ControllerNotFound,
 }
 
-impl Reason {
+impl UnremovableReason {
     /// The id that GKE logs.
     pub(crate) fn id(self) -> &'static str {
         match self {
@@ -44,7 +44,7 @@ impl Reason {
 
 /// A pod's controller, as the autoscaler sorts them.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Owner {
+pub(crate) enum OwnerKind {
     /// A ReplicaSet, ReplicationController, StatefulSet or Job.
     Replicated,
     /// A DaemonSet, or the node itself for a mirror pod.
@@ -55,7 +55,7 @@ pub(crate) enum Owner {
     Unmanaged,
 }
 
-impl Owner {
+impl OwnerKind {
     /// For a Pod, the kind that its owner reference names; for a workload, its own kind.
     pub(crate) fn of(workload: &Object) -> Self {
         let kind = if workload.kind == crate::Kind::Pod {
@@ -83,34 +83,35 @@ impl Owner {
 
 /// A running pod on a node that the autoscaler wants to remove.
 #[derive(Clone, Copy)]
-pub(crate) struct Occupant<'a> {
+pub(crate) struct RunningPod<'a> {
     pub(crate) pod: &'a Pod,
     pub(crate) namespace: &'a str,
-    pub(crate) owner: Owner,
+    pub(crate) owner: OwnerKind,
     /// The fewest disruptions that any budget which selects it allows; `None` with no budget.
     pub(crate) disruptions_allowed: Option<u32>,
 }
 
-impl<'a> Occupant<'a> {
+impl<'a> RunningPod<'a> {
     /// The first of the autoscaler's rules that holds the node. On GKE, local storage holds none.
-    pub(crate) fn blocker(&self, local_storage_blocks: bool) -> Option<Reason> {
+    pub(crate) fn blocker(&self, local_storage_blocks: bool) -> Option<UnremovableReason> {
         let annotation = |key| self.pod.annotations.get(key);
-        let budget = (self.disruptions_allowed == Some(0)).then_some(Reason::NotEnoughBudget);
+        let budget =
+            (self.disruptions_allowed == Some(0)).then_some(UnremovableReason::NotEnoughBudget);
         match (self.owner, annotation(SAFE_TO_EVICT)) {
-            (Owner::Gone, _) => Some(Reason::ControllerNotFound),
-            (Owner::NodeBound, _) => None,
+            (OwnerKind::Gone, _) => Some(UnremovableReason::ControllerNotFound),
+            (OwnerKind::NodeBound, _) => None,
             _ if annotation("cluster-autoscaler.kubernetes.io/daemonset-pod") == Some("true") => {
                 None
             }
             // The annotation overrides the autoscaler's own rules, but an eviction still obeys budgets.
             (_, Some("true")) => budget,
-            (Owner::Unmanaged, _) => Some(Reason::NotBackedByController),
+            (OwnerKind::Unmanaged, _) => Some(UnremovableReason::NotBackedByController),
             _ if self.namespace == "kube-system" && self.disruptions_allowed.is_none() => {
-                Some(Reason::KubeSystemUnmovable)
+                Some(UnremovableReason::KubeSystemUnmovable)
             }
-            (_, Some("false")) => Some(Reason::NotSafeToEvict),
+            (_, Some("false")) => Some(UnremovableReason::NotSafeToEvict),
             _ if local_storage_blocks && self.local_volumes().next().is_some() => {
-                Some(Reason::LocalStorage)
+                Some(UnremovableReason::LocalStorage)
             }
             _ => budget,
         }

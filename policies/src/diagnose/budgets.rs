@@ -7,7 +7,7 @@ use seaworthy_document::Value;
 
 use super::{Culprit, owner_of};
 use crate::behavior::budget::{Demand, Eviction, Status, evict};
-use crate::behavior::scale_down::Owner;
+use crate::behavior::scale_down::OwnerKind;
 use crate::model::{Budget, Node, Of, Phase, PodStatus, Setting, Workload};
 use crate::scope::Scope;
 use crate::wording::{count, list};
@@ -65,7 +65,7 @@ impl SelectedPod<'_> {
     fn is_evicted_by_drain(&self) -> bool {
         !self.node.is_empty()
             && !self.object.terminating
-            && Owner::of(self.object) != Owner::NodeBound
+            && OwnerKind::of(self.object) != OwnerKind::NodeBound
     }
 }
 
@@ -120,13 +120,13 @@ pub fn stuck_budgets<'a>(
 
 impl<'a> LiveBudget<'a> {
     fn new(context: Context<'a>, id: &ObjectId, live: &'a BudgetStatus) -> Option<Self> {
-        let budget = context.index.get(id)?.view::<Budget>()?;
+        let budget = context.index.get(id)?.downcast::<Budget>()?;
         let scope = Scope::new(context, budget.object, None);
         let select = |(pod, _): (Of<'a, Workload>, _)| {
             let node = pod.spec.pod.placement.node_name.as_str();
             let is_on_cordoned_node = scope
                 .find(Kind::Node, "", node)
-                .and_then(Object::view::<Node>)
+                .and_then(Object::downcast::<Node>)
                 .is_some_and(|node| node.cordoned);
             Some(SelectedPod {
                 object: pod.object,
@@ -211,7 +211,7 @@ impl<'a> LiveBudget<'a> {
             .map(|owner| (owner.id(), owner))
             .collect();
         let owners = owners.values().map(|owner| {
-            match owner.view::<Workload>().map(|workload| workload.replicas) {
+            match owner.downcast::<Workload>().map(|workload| workload.replicas) {
                 Some(Setting::Is(replicas)) => {
                     format!("{} ({})", owner.id(), count(replicas, "replica"))
                 }

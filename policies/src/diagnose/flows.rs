@@ -1,7 +1,7 @@
 //! Where API Priority and Fairness puts a ServiceAccount's requests.
 
 use crate::behavior::flow_control::{everything, includes_subject, rank, takes_all};
-use crate::model::{FlowRule, FlowSchema, Subject, Text};
+use crate::model::{CompactString, FlowRule, FlowSchema, Subject};
 use crate::{Context, Kind, ObjectId, View};
 
 /// A schema that takes some of an account's requests.
@@ -21,7 +21,7 @@ pub struct Flow {
 pub fn flows_of(context: Context<'_>, namespace: &str, name: &str) -> Vec<Flow> {
     let account = Subject::ServiceAccount { namespace: namespace.into(), name: name.into() };
     let all_requests = everything(vec![account.clone()]);
-    let schemas = context.index.objects().filter_map(|object| object.view::<FlowSchema>());
+    let schemas = context.index.objects().filter_map(|object| object.downcast::<FlowSchema>());
     let mut schemas: Vec<_> = schemas
         .filter_map(|schema| Some((rank(schema.object.id().name(), &schema)?, schema)))
         .collect();
@@ -61,7 +61,7 @@ pub fn flows_of(context: Context<'_>, namespace: &str, name: &str) -> Vec<Flow> 
 }
 
 fn describe(rule: &FlowRule) -> impl Iterator<Item = String> {
-    let join = |items: &[Text], any: &str| {
+    let join = |items: &[CompactString], any: &str| {
         if items.iter().any(|item| item == "*") { any.to_owned() } else { items.join(", ") }
     };
     let resources = rule.resources.iter().map(move |rule| {

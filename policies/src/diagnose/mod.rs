@@ -56,7 +56,7 @@ pub fn owner_of<'a>(context: Context<'a>, pod: &'a Object) -> &'a Object {
 
 /// The JSON Pointer of `rest` under a workload's container, or of its pod spec if the container was injected.
 pub fn container_field(workload: &Object, container: &str, rest: &str) -> String {
-    let Some(workload) = workload.view::<Workload>() else { return String::new() };
+    let Some(workload) = workload.downcast::<Workload>() else { return String::new() };
     match workload.pod.containers.iter().find(|candidate| candidate.name == container) {
         Some(container) => format!("{}{rest}", workload.container_pointer(container, "")),
         None => workload.pod_spec_pointer("").to_string(),

@@ -76,7 +76,7 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
     if object.has_problems || object.terminating || scope.is_derived(object) {
         return Vec::new();
     }
-    let workload = object.view::<Workload>();
+    let workload = object.downcast::<Workload>();
     let running = workload.filter(|workload| runs_pods(scope, *workload));
     let mut found = Vec::new();
     for (rule, check) in registry.selected(context.rules) {
@@ -84,9 +84,9 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
         match check {
             Check::Pods(check) => run_on(running, check, scope, &mut out),
             Check::Workload(check) => run_on(workload, check, scope, &mut out),
-            Check::Budget(check) => run_on(object.view(), check, scope, &mut out),
-            Check::Autoscaler(check) => run_on(object.view(), check, scope, &mut out),
-            Check::Service(check) => run_on(object.view(), check, scope, &mut out),
+            Check::Budget(check) => run_on(object.downcast(), check, scope, &mut out),
+            Check::Autoscaler(check) => run_on(object.downcast(), check, scope, &mut out),
+            Check::Service(check) => run_on(object.downcast(), check, scope, &mut out),
             Check::Any(check) => {
                 if context.should_run(rule, object) {
                     check(scope, &mut out);
@@ -123,10 +123,11 @@ fn run_on<'a, T>(
 /// The other objects whose findings can change with the subject.
 fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
     let subject = scope.subject;
-    let target = subject.view::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
+    let target =
+        subject.downcast::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
     let referenced =
-        subject.view::<Workload>().and_then(|rollout| scope.referenced_workload(rollout));
-    let Some(workload) = target.or(referenced).or_else(|| subject.view()) else {
+        subject.downcast::<Workload>().and_then(|rollout| scope.referenced_workload(rollout));
+    let Some(workload) = target.or(referenced).or_else(|| subject.downcast()) else {
         return Vec::new();
     };
     let budgets = scope.budgets_of(workload).into_iter().map(|(budget, _)| budget.object);

@@ -56,7 +56,7 @@ fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut 
             IndexKey::PodLabelAnywhere(key, value),
         ]);
     }
-    if let Details::Borrowed(reference) = &workload.details {
+    if let Details::WorkloadRef(reference) = &workload.details {
         keys.push(IndexKey::Targets(namespace, &reference.target.name));
     }
 }

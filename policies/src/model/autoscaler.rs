@@ -1,6 +1,6 @@
 //! A HorizontalPodAutoscaler or a KEDA ScaledObject.
 
-use super::{CPU, Field, Kind, ObjectId, Quantity, Setting, Text};
+use super::{CPU, CompactString, Field, Kind, ObjectId, Quantity, Setting};
 use crate::pointer::{Pointer, PointerBuf, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,15 +17,15 @@ pub(crate) struct Autoscaler {
 /// A `scaleTargetRef` or `workloadRef`, which names a workload in the same namespace.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TargetRef {
-    pub(crate) kind: Text,
-    pub(crate) name: Text,
+    pub(crate) kind: CompactString,
+    pub(crate) name: CompactString,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Metric {
-    pub(crate) resource: Text,
+    pub(crate) resource: CompactString,
     /// `None` for the whole pod.
-    pub(crate) container: Option<Text>,
+    pub(crate) container: Option<CompactString>,
     pub(crate) target: MetricTarget,
     pub(crate) pointer: PointerBuf,
 }
@@ -127,8 +127,8 @@ fn read_metric(metric: Field<'_>, at: usize) -> Option<Metric> {
         either("averageValue", "targetAverageValue"),
     );
     Some(Metric {
-        resource: source.get("name").text(),
-        container: source.get("container").then(Field::text),
+        resource: source.get("name").string(),
+        container: source.get("container").then(Field::string),
         target: if value.is_set() {
             MetricTarget::AverageValue(value.quantity().known())
         } else {
@@ -146,7 +146,7 @@ fn read_trigger(trigger: Field<'_>, at: usize) -> Option<Metric> {
         "Utilization" => MetricTarget::Utilization(value.parse().ok()),
         _ => MetricTarget::AverageValue(value.parse().ok()),
     };
-    let container = metadata.get("containerName").then(Field::text);
+    let container = metadata.get("containerName").then(Field::string);
     Some(Metric {
         resource: resource.into(),
         container,

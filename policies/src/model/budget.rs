@@ -2,7 +2,7 @@
 
 use seaworthy_document::Value;
 
-use super::{Field, IntOrPercent, Selector, Setting, Text, is_placeholder};
+use super::{CompactString, Field, IntOrPercent, Selector, Setting, is_placeholder};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Budget {
@@ -11,7 +11,7 @@ pub(crate) struct Budget {
     pub(crate) min_available: Setting<IntOrPercent>,
     pub(crate) max_unavailable: Setting<IntOrPercent>,
     /// Strings in those two fields that are no percentage, by field name.
-    pub(crate) malformed: Box<[(&'static str, Text)]>,
+    pub(crate) malformed: Box<[(&'static str, CompactString)]>,
     /// `unhealthyPodEvictionPolicy` is `AlwaysAllow`.
     pub(crate) always_allow: Setting<bool>,
 }

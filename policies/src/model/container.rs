@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use seaworthy_document::Value;
 
 use super::optional_mappings::{IN_CONTAINER, PresentMappings};
-use super::{Field, Misspelling, Resources, Setting, Startup, Text};
+use super::{CompactString, Field, Misspelling, Resources, Setting, Startup};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Role {
@@ -18,16 +18,16 @@ pub(crate) enum Role {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Container {
-    pub(crate) name: Text,
+    pub(crate) name: CompactString,
     pub(crate) role: Role,
     /// Its index in `containers` or `initContainers`.
     pub(crate) position: u32,
-    pub(crate) image: Text,
+    pub(crate) image: CompactString,
     /// Whether `imagePullPolicy` is `Always`. When it is `None`, the image's tag decides.
     pub(crate) always_pull: Option<bool>,
     pub(crate) never_pull: bool,
-    pub(crate) command: Box<[Text]>,
-    pub(crate) args: Box<[Text]>,
+    pub(crate) command: Box<[CompactString]>,
+    pub(crate) args: Box<[CompactString]>,
     pub(crate) env: Box<[EnvVar]>,
     pub(crate) env_from: Box<[EnvFrom]>,
     pub(crate) ports: Box<[Port]>,
@@ -45,13 +45,13 @@ pub(crate) struct Container {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct EnvVar {
-    pub(crate) name: Text,
+    pub(crate) name: CompactString,
     pub(crate) value: EnvValue,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum EnvValue {
-    Literal(Text),
+    Literal(CompactString),
     ConfigMapKey(Box<KeyRef>),
     SecretKey(Box<KeyRef>),
     /// The downward API, or a source not modelled.
@@ -60,34 +60,34 @@ pub(crate) enum EnvValue {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct KeyRef {
-    pub(crate) name: Text,
-    pub(crate) key: Text,
+    pub(crate) name: CompactString,
+    pub(crate) key: CompactString,
     pub(crate) optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct EnvFrom {
-    pub(crate) prefix: Text,
-    pub(crate) name: Text,
+    pub(crate) prefix: CompactString,
+    pub(crate) name: CompactString,
     pub(crate) is_secret: bool,
     pub(crate) optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Port {
-    pub(crate) name: Text,
+    pub(crate) name: CompactString,
     pub(crate) number: Setting<u32>,
     pub(crate) host_port: Option<u32>,
     /// Empty for every address.
-    pub(crate) host_ip: Text,
-    pub(crate) protocol: Text,
+    pub(crate) host_ip: CompactString,
+    pub(crate) protocol: CompactString,
 }
 
 /// Times are in seconds, with defaults filled in; `None` is a placeholder.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Probe {
     /// Set when the probe's port is a name: the handler, such as `httpGet`, and that name.
-    pub(crate) named_port: Option<(&'static str, Text)>,
+    pub(crate) named_port: Option<(&'static str, CompactString)>,
     /// A hash of what the probe asks, which is equal for two probes that run the same check.
     pub(crate) check: u64,
     pub(crate) initial_delay: Option<u32>,
@@ -102,14 +102,14 @@ impl Container {
         let restarts = listed_as == Role::Init && field.get("restartPolicy").is("Always");
         let pull_policy = field.get("imagePullPolicy").str().filter(|policy| !policy.is_empty());
         Self {
-            name: field.get("name").text(),
+            name: field.get("name").string(),
             role: if restarts { Role::Sidecar } else { listed_as },
             position,
-            image: field.get("image").text(),
+            image: field.get("image").string(),
             always_pull: pull_policy.map(|policy| policy == "Always"),
             never_pull: pull_policy == Some("Never"),
-            command: field.get("command").texts(),
-            args: field.get("args").texts(),
+            command: field.get("command").strings(),
+            args: field.get("args").strings(),
             env: field.get("env").list(EnvVar::read),
             env_from: field.get("envFrom").list(EnvFrom::read),
             ports: field.get("ports").list(Port::read),
@@ -146,8 +146,8 @@ impl EnvVar {
         let key_ref = |key| {
             source.get(key).then(|reference| {
                 Box::new(KeyRef {
-                    name: reference.get("name").text(),
-                    key: reference.get("key").text(),
+                    name: reference.get("name").string(),
+                    key: reference.get("key").string(),
                     optional: reference.get("optional").flag(),
                 })
             })
@@ -158,9 +158,9 @@ impl EnvVar {
                 .or_else(|| key_ref("secretKeyRef").map(EnvValue::SecretKey))
                 .unwrap_or(EnvValue::Computed)
         } else {
-            EnvValue::Literal(field.get("value").text())
+            EnvValue::Literal(field.get("value").string())
         };
-        Self { name: field.get("name").text(), value }
+        Self { name: field.get("name").string(), value }
     }
 }
 
@@ -168,7 +168,7 @@ impl EnvFrom {
     fn read(field: Field<'_>) -> Self {
         let is_secret = field.get("secretRef").is_set();
         let source = field.get(if is_secret { "secretRef" } else { "configMapRef" });
-        let (prefix, name) = (field.get("prefix").text(), source.get("name").text());
+        let (prefix, name) = (field.get("prefix").string(), source.get("name").string());
         Self { prefix, name, is_secret, optional: source.get("optional").flag() }
     }
 }
@@ -176,7 +176,7 @@ impl EnvFrom {
 impl Port {
     fn read(field: Field<'_>) -> Self {
         Self {
-            name: field.get("name").text(),
+            name: field.get("name").string(),
             number: field.get("containerPort").count(),
             host_port: field.get("hostPort").count().known().filter(|port| *port != 0),
             host_ip: field
@@ -217,18 +217,18 @@ impl Probe {
 fn check_parts(probe: Field<'_>) -> impl Hash {
     let (http, grpc) = (probe.get("httpGet"), probe.get("grpc"));
     let port = |handler: Field<'_>| match handler.get("port").value() {
-        Value::Str(name) => (0, Text::from(name)),
-        _ => (handler.get("port").int().known().unwrap_or(0), Text::default()),
+        Value::Str(name) => (0, CompactString::from(name)),
+        _ => (handler.get("port").int().known().unwrap_or(0), CompactString::default()),
     };
     let headers = http
         .get("httpHeaders")
-        .list(|header| (header.get("name").text(), header.get("value").text()));
-    let path = Text::from(http.get("path").str().unwrap_or("/"));
+        .list(|header| (header.get("name").string(), header.get("value").string()));
+    let path = CompactString::from(http.get("path").str().unwrap_or("/"));
     (
-        (port(http), path, http.get("scheme").is("HTTPS"), http.get("host").text(), headers),
-        (port(grpc), grpc.get("service").text()),
+        (port(http), path, http.get("scheme").is("HTTPS"), http.get("host").string(), headers),
+        (port(grpc), grpc.get("service").string()),
         port(probe.get("tcpSocket")),
-        probe.get("exec").get("command").texts(),
+        probe.get("exec").get("command").strings(),
     )
 }
 

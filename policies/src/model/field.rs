@@ -5,7 +5,7 @@ use std::fmt;
 
 use seaworthy_document::{Node, Value};
 
-use super::{IntOrPercent, Problem, Quantity, Setting, Text, is_placeholder};
+use super::{CompactString, IntOrPercent, Problem, Quantity, Setting, is_placeholder};
 use crate::pointer::AsPointer;
 
 /// A place in a document. Null and absent are the same, as they are to the API server.
@@ -120,12 +120,12 @@ impl<'a> Field<'a> {
     }
 
     /// The string, or an empty one.
-    pub(crate) fn text(self) -> Text {
+    pub(crate) fn string(self) -> CompactString {
         self.str().unwrap_or_default().into()
     }
 
-    pub(crate) fn texts(self) -> Box<[Text]> {
-        self.list(Self::text)
+    pub(crate) fn strings(self) -> Box<[CompactString]> {
+        self.list(Self::string)
     }
 
     pub(crate) fn is(self, expected: &str) -> bool {

@@ -1,10 +1,10 @@
 //! A FlowSchema of API Priority and Fairness.
 
-use super::{Field, Setting, Text};
+use super::{CompactString, Field, Setting};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FlowSchema {
-    pub(crate) level: Text,
+    pub(crate) level: CompactString,
     /// `None` for a placeholder.
     pub(crate) precedence: Option<u32>,
     pub(crate) rules: Box<[FlowRule]>,
@@ -19,30 +19,30 @@ pub(crate) struct FlowRule {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Subject {
-    User(Text),
-    Group(Text),
-    ServiceAccount { namespace: Text, name: Text },
+    User(CompactString),
+    Group(CompactString),
+    ServiceAccount { namespace: CompactString, name: CompactString },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ResourceRule {
-    pub(crate) verbs: Box<[Text]>,
-    pub(crate) api_groups: Box<[Text]>,
-    pub(crate) resources: Box<[Text]>,
-    pub(crate) namespaces: Box<[Text]>,
+    pub(crate) verbs: Box<[CompactString]>,
+    pub(crate) api_groups: Box<[CompactString]>,
+    pub(crate) resources: Box<[CompactString]>,
+    pub(crate) namespaces: Box<[CompactString]>,
     pub(crate) cluster_scope: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct UrlRule {
-    pub(crate) verbs: Box<[Text]>,
-    pub(crate) urls: Box<[Text]>,
+    pub(crate) verbs: Box<[CompactString]>,
+    pub(crate) urls: Box<[CompactString]>,
 }
 
 impl FlowSchema {
     pub(crate) fn read(spec: Field<'_>) -> Self {
         Self {
-            level: spec.get("priorityLevelConfiguration").get("name").text(),
+            level: spec.get("priorityLevelConfiguration").get("name").string(),
             precedence: match spec.get("matchingPrecedence").count() {
                 Setting::Unset | Setting::Is(0) => Some(1000),
                 precedence => precedence.known(),
@@ -57,15 +57,15 @@ impl FlowRule {
         Self {
             subjects: field.get("subjects").list(Subject::read),
             resources: field.get("resourceRules").list(|rule| ResourceRule {
-                verbs: rule.get("verbs").texts(),
-                api_groups: rule.get("apiGroups").texts(),
-                resources: rule.get("resources").texts(),
-                namespaces: rule.get("namespaces").texts(),
+                verbs: rule.get("verbs").strings(),
+                api_groups: rule.get("apiGroups").strings(),
+                resources: rule.get("resources").strings(),
+                namespaces: rule.get("namespaces").strings(),
                 cluster_scope: rule.get("clusterScope").flag(),
             }),
             urls: field.get("nonResourceRules").list(|rule| UrlRule {
-                verbs: rule.get("verbs").texts(),
-                urls: rule.get("nonResourceURLs").texts(),
+                verbs: rule.get("verbs").strings(),
+                urls: rule.get("nonResourceURLs").strings(),
             }),
         }
     }
@@ -75,11 +75,11 @@ impl Subject {
     fn read(field: Field<'_>) -> Self {
         let account = field.get("serviceAccount");
         match field.get("kind").str() {
-            Some("User") => Self::User(field.get("user").get("name").text()),
-            Some("Group") => Self::Group(field.get("group").get("name").text()),
+            Some("User") => Self::User(field.get("user").get("name").string()),
+            Some("Group") => Self::Group(field.get("group").get("name").string()),
             _ => Self::ServiceAccount {
-                namespace: account.get("namespace").text(),
-                name: account.get("name").text(),
+                namespace: account.get("namespace").string(),
+                name: account.get("name").string(),
             },
         }
     }

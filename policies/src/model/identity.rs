@@ -5,15 +5,15 @@
 
 use std::fmt;
 
-use super::{Text, api_group};
+use super::{CompactString, api_group};
 
 /// What names an object.
 #[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct ObjectId {
-    pub(crate) namespace: Text,
-    pub(crate) kind: Text,
-    pub(crate) name: Text,
-    pub(crate) api_version: Text,
+    pub(crate) namespace: CompactString,
+    pub(crate) kind: CompactString,
+    pub(crate) name: CompactString,
+    pub(crate) api_version: CompactString,
 }
 
 impl ObjectId {

@@ -1,11 +1,11 @@
 //! Labels, and the few annotations that the model keeps.
 
 use super::pod::UNHEALTHY_ALIAS;
-use super::{Field, Text};
+use super::{CompactString, Field};
 
 /// String pairs, sorted by key.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
-pub(crate) struct Labels(Box<[(Text, Text)]>);
+pub(crate) struct Labels(Box<[(CompactString, CompactString)]>);
 
 /// Other annotations are dropped, since no rule reads them and they can be large.
 const ANNOTATION_PREFIXES: [&str; 5] = [
@@ -18,14 +18,14 @@ const ANNOTATION_PREFIXES: [&str; 5] = [
 
 impl Labels {
     pub(crate) fn read(field: Field<'_>) -> Self {
-        field.entries().map(|(key, value)| (key, value.text())).collect()
+        field.entries().map(|(key, value)| (key, value.string())).collect()
     }
 
     pub(crate) fn read_annotations(field: Field<'_>) -> Self {
         let kept = field
             .entries()
             .filter(|(key, _)| ANNOTATION_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
-        kept.map(|(key, value)| (key, value.text())).collect()
+        kept.map(|(key, value)| (key, value.string())).collect()
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
@@ -43,9 +43,9 @@ impl Labels {
 }
 
 /// If two pairs have the same key, the first is kept.
-impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
+impl<K: Into<CompactString>, V: Into<CompactString>> FromIterator<(K, V)> for Labels {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let mut pairs: Vec<(Text, Text)> =
+        let mut pairs: Vec<(CompactString, CompactString)> =
             pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
         pairs.sort_by(|left, right| left.0.cmp(&right.0));
         pairs.dedup_by(|later, earlier| later.0 == earlier.0);

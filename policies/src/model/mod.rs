@@ -63,5 +63,5 @@ pub(crate) use selector::*;
 pub(crate) use setting::{Setting, is_placeholder};
 pub(crate) use workload::*;
 
-/// Most names and labels fit inline, with no allocation.
-pub(crate) type Text = compact_str::CompactString;
+/// Most names and labels are short enough for this string to hold them with no allocation.
+pub(crate) use compact_str::CompactString;

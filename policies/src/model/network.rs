@@ -2,7 +2,7 @@
 
 use seaworthy_document::Value;
 
-use super::{Field, Selector, Text};
+use super::{CompactString, Field, Selector};
 use crate::pointer::{Pointer, PointerBuf, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub(crate) struct Service {
     /// `None` when endpoints come from elsewhere.
     pub(crate) selector: Option<Selector>,
     /// Each `targetPort` that is a name, with its port's index.
-    pub(crate) named_targets: Box<[(usize, Text)]>,
+    pub(crate) named_targets: Box<[(usize, CompactString)]>,
     pub(crate) publishes_unready: bool,
 }
 
@@ -33,7 +33,7 @@ impl Service {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ingress {
     /// The JSON Pointer and name of each backend Service.
-    pub(crate) backends: Box<[(PointerBuf, Text)]>,
+    pub(crate) backends: Box<[(PointerBuf, CompactString)]>,
 }
 
 impl Ingress {
@@ -49,7 +49,7 @@ impl Ingress {
             }
             for name in ["/service/name", "/serviceName"].map(Pointer::from_static) {
                 if backend.at(name).is_set() {
-                    backends.push((pointer.concat(name), backend.at(name).text()));
+                    backends.push((pointer.concat(name), backend.at(name).string()));
                 }
             }
         };

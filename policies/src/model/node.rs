@@ -1,6 +1,6 @@
 //! A node's allocatable resources and taints. Its labels and annotations are on the object.
 
-use super::{Field, ResourceList, Text, ready_condition};
+use super::{CompactString, Field, ResourceList, ready_condition};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Node {
@@ -14,9 +14,9 @@ pub(crate) struct Node {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Taint {
-    pub(crate) key: Text,
-    pub(crate) value: Text,
-    pub(crate) effect: Text,
+    pub(crate) key: CompactString,
+    pub(crate) value: CompactString,
+    pub(crate) effect: CompactString,
 }
 
 impl Node {
@@ -30,9 +30,9 @@ impl Node {
         Self {
             allocatable: ResourceList::read(status.get(size)),
             taints: spec.get("taints").list(|taint| Taint {
-                key: taint.get("key").text(),
-                value: taint.get("value").text(),
-                effect: taint.get("effect").text(),
+                key: taint.get("key").string(),
+                value: taint.get("value").string(),
+                effect: taint.get("effect").string(),
             }),
             cordoned: spec.get("unschedulable").flag(),
             ready: ready_condition(status).unwrap_or(true),

@@ -190,10 +190,6 @@ impl Object {
         self.tag
     }
 
-    pub(crate) fn place(&self) -> &str {
-        self.path()
-    }
-
     pub(crate) fn path(&self) -> &str {
         self.path.as_deref().unwrap_or_default()
     }
@@ -230,7 +226,8 @@ impl Object {
         ignored
     }
 
-    pub(crate) fn view<T: Variant>(&self) -> Option<Of<'_, T>> {
+    /// The object with its typed part, if that is a `T`.
+    pub(crate) fn downcast<T: Variant>(&self) -> Option<Of<'_, T>> {
         T::within(&self.spec).map(|spec| Of { object: self, spec })
     }
 }

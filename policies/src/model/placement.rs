@@ -1,13 +1,13 @@
 //! What a pod asks of the node that it runs on.
 
-use super::{Field, Selector, Setting, Text};
+use super::{CompactString, Field, Selector, Setting};
 
 pub(crate) const HOSTNAME: &str = "kubernetes.io/hostname";
 pub(crate) const ZONE: &str = "topology.kubernetes.io/zone";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Placement {
-    pub(crate) node_name: Text,
+    pub(crate) node_name: CompactString,
     pub(crate) node_selector: Selector,
     /// Alternatives, of which one must match. `None` when there is no required node affinity.
     pub(crate) required_nodes: Option<Box<[NodeTerm]>>,
@@ -18,8 +18,8 @@ pub(crate) struct Placement {
     pub(crate) spread: Box<[Spread]>,
     pub(crate) tolerations: Box<[Toleration]>,
     /// Empty for the default scheduler.
-    pub(crate) scheduler: Text,
-    pub(crate) priority_class: Text,
+    pub(crate) scheduler: CompactString,
+    pub(crate) priority_class: CompactString,
     pub(crate) is_gated: bool,
     pub(crate) has_resource_claims: bool,
 }
@@ -36,33 +36,33 @@ pub(crate) struct NodeTerm {
 pub(crate) struct PodTerm {
     /// `None` for a required term.
     pub(crate) weight: Option<u32>,
-    pub(crate) topology_key: Text,
+    pub(crate) topology_key: CompactString,
     pub(crate) selector: Option<Selector>,
-    pub(crate) namespaces: Box<[Text]>,
+    pub(crate) namespaces: Box<[CompactString]>,
     pub(crate) namespace_selector: Option<Selector>,
-    pub(crate) match_label_keys: Box<[Text]>,
-    pub(crate) mismatch_label_keys: Box<[Text]>,
+    pub(crate) match_label_keys: Box<[CompactString]>,
+    pub(crate) mismatch_label_keys: Box<[CompactString]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Spread {
     pub(crate) max_skew: Setting<u32>,
-    pub(crate) topology_key: Text,
+    pub(crate) topology_key: CompactString,
     /// `DoNotSchedule`.
     pub(crate) is_hard: bool,
     pub(crate) selector: Option<Selector>,
     pub(crate) min_domains: Setting<u32>,
     pub(crate) honors_node_affinity: bool,
     pub(crate) honors_taints: bool,
-    pub(crate) match_label_keys: Box<[Text]>,
+    pub(crate) match_label_keys: Box<[CompactString]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Toleration {
-    pub(crate) key: Text,
+    pub(crate) key: CompactString,
     /// `None` for the operator `Exists`.
-    pub(crate) value: Option<Text>,
-    pub(crate) effect: Text,
+    pub(crate) value: Option<CompactString>,
+    pub(crate) effect: CompactString,
     /// It has a `tolerationSeconds`.
     pub(crate) expires: bool,
 }
@@ -75,7 +75,7 @@ impl Placement {
         let affinity = spec.get("affinity");
         let nodes = affinity.get("nodeAffinity");
         Self {
-            node_name: spec.get("nodeName").text(),
+            node_name: spec.get("nodeName").string(),
             node_selector: Selector::read_map(spec.get("nodeSelector")),
             required_nodes: nodes
                 .get(REQUIRED)
@@ -93,7 +93,7 @@ impl Placement {
                 .filter(|name| *name != "default-scheduler")
                 .unwrap_or("")
                 .into(),
-            priority_class: spec.get("priorityClassName").text(),
+            priority_class: spec.get("priorityClassName").string(),
             is_gated: spec.get("schedulingGates").items().next().is_some(),
             has_resource_claims: spec.get("resourceClaims").items().next().is_some(),
         }
@@ -126,12 +126,12 @@ impl PodTerm {
     fn read(field: Field<'_>, weight: Option<u32>) -> Self {
         Self {
             weight,
-            topology_key: field.get("topologyKey").text(),
+            topology_key: field.get("topologyKey").string(),
             selector: Selector::read(field.get("labelSelector")),
-            namespaces: field.get("namespaces").texts(),
+            namespaces: field.get("namespaces").strings(),
             namespace_selector: Selector::read(field.get("namespaceSelector")),
-            match_label_keys: field.get("matchLabelKeys").texts(),
-            mismatch_label_keys: field.get("mismatchLabelKeys").texts(),
+            match_label_keys: field.get("matchLabelKeys").strings(),
+            mismatch_label_keys: field.get("mismatchLabelKeys").strings(),
         }
     }
 }
@@ -140,13 +140,13 @@ impl Spread {
     fn read(field: Field<'_>) -> Self {
         Self {
             max_skew: field.get("maxSkew").count(),
-            topology_key: field.get("topologyKey").text(),
+            topology_key: field.get("topologyKey").string(),
             is_hard: field.get("whenUnsatisfiable").is("DoNotSchedule"),
             selector: Selector::read(field.get("labelSelector")),
             min_domains: field.get("minDomains").count(),
             honors_node_affinity: !field.get("nodeAffinityPolicy").is("Ignore"),
             honors_taints: field.get("nodeTaintsPolicy").is("Honor"),
-            match_label_keys: field.get("matchLabelKeys").texts(),
+            match_label_keys: field.get("matchLabelKeys").strings(),
         }
     }
 }
@@ -154,9 +154,9 @@ impl Spread {
 impl Toleration {
     fn read(field: Field<'_>) -> Self {
         Self {
-            key: field.get("key").text(),
-            value: (!field.get("operator").is("Exists")).then(|| field.get("value").text()),
-            effect: field.get("effect").text(),
+            key: field.get("key").string(),
+            value: (!field.get("operator").is("Exists")).then(|| field.get("value").string()),
+            effect: field.get("effect").string(),
             expires: field.get("tolerationSeconds").is_set(),
         }
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::optional_mappings::{IN_POD, PresentMappings};
 use super::sparse::SparsePlacement;
 use super::{
-    Container, Field, Health, Labels, Placement, ResourceList, Resources, Role, Startup, Text,
+    CompactString, Container, Field, Health, Labels, Placement, ResourceList, Resources, Role,
+    Startup,
 };
 
 /// The annotation that tells the simulator that a pod never becomes Ready.
@@ -25,15 +26,15 @@ pub(crate) struct Pod {
     pub(crate) placement: SparsePlacement,
     pub(crate) volumes: Box<[Volume]>,
     /// Empty for the namespace's `default`.
-    pub(crate) service_account: Text,
-    pub(crate) pull_secrets: Box<[Text]>,
+    pub(crate) service_account: CompactString,
+    pub(crate) pull_secrets: Box<[CompactString]>,
     pub(crate) host_network: bool,
     pub(crate) present_mappings: PresentMappings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Volume {
-    pub(crate) name: Text,
+    pub(crate) name: CompactString,
     pub(crate) source: VolumeSource,
 }
 
@@ -41,9 +42,9 @@ pub(crate) struct Volume {
 pub(crate) enum VolumeSource {
     EmptyDir { in_memory: bool },
     HostPath,
-    Claim { name: Text, read_only: bool },
-    ConfigMap { name: Text, optional: bool },
-    Secret { name: Text, optional: bool },
+    Claim { name: CompactString, read_only: bool },
+    ConfigMap { name: CompactString, optional: bool },
+    Secret { name: CompactString, optional: bool },
     Other,
 }
 
@@ -92,13 +93,12 @@ impl Pod {
             placement: Placement::read(spec).into(),
             volumes: spec.get("volumes").list(Volume::read),
             service_account: account.filter(|name| *name != "default").unwrap_or_default().into(),
-            pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").text()),
+            pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").string()),
             host_network: spec.get("hostNetwork").flag(),
             present_mappings: PresentMappings::read(IN_POD, template),
         }
     }
 
-    #[allow(dead_code)]
     pub(crate) fn is_marked_unhealthy(&self) -> bool {
         let value = self.annotations.get(UNHEALTHY).or(self.annotations.get(UNHEALTHY_ALIAS));
         value == Some("true")
@@ -138,20 +138,20 @@ impl Volume {
             }
             Some(("hostPath", _)) => VolumeSource::HostPath,
             Some(("persistentVolumeClaim", claim)) => VolumeSource::Claim {
-                name: claim.get("claimName").text(),
+                name: claim.get("claimName").string(),
                 read_only: claim.get("readOnly").flag(),
             },
             Some(("configMap", map)) => VolumeSource::ConfigMap {
-                name: map.get("name").text(),
+                name: map.get("name").string(),
                 optional: map.get("optional").flag(),
             },
             Some(("secret", secret)) => VolumeSource::Secret {
-                name: secret.get("secretName").text(),
+                name: secret.get("secretName").string(),
                 optional: secret.get("optional").flag(),
             },
             Some(_) => VolumeSource::Other,
         };
-        Self { name: field.get("name").text(), source }
+        Self { name: field.get("name").string(), source }
     }
 }
 

@@ -1,15 +1,15 @@
 //! The objects that a pod names: its claims, its ServiceAccount and its ConfigMaps.
 
-use super::{Field, Setting, Text};
+use super::{CompactString, Field, Setting};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
-    pub(crate) access_modes: Box<[Text]>,
+    pub(crate) access_modes: Box<[CompactString]>,
 }
 
 impl Claim {
     pub(crate) fn read(spec: Field<'_>) -> Self {
-        Self { access_modes: spec.get("accessModes").texts() }
+        Self { access_modes: spec.get("accessModes").strings() }
     }
 }
 
@@ -27,7 +27,7 @@ impl ServiceAccount {
 /// A ConfigMap's values, sorted by key. A value that is too long to be a setting is `None`, so that
 /// the files that people embed in ConfigMaps do not stay in memory.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ConfigMap(Box<[(Text, Option<Text>)]>);
+pub(crate) struct ConfigMap(Box<[(CompactString, Option<CompactString>)]>);
 
 const LONGEST_SETTING: usize = 2048;
 
@@ -36,9 +36,9 @@ impl ConfigMap {
         let short = |value: Field<'_>| {
             Some(value.str().unwrap_or(""))
                 .filter(|text| text.len() <= LONGEST_SETTING)
-                .map(Text::from)
+                .map(CompactString::from)
         };
-        let mut values: Box<[(Text, _)]> =
+        let mut values: Box<[(CompactString, _)]> =
             root.get("data").entries().map(|(key, value)| (key.into(), short(value))).collect();
         values.sort();
         Self(values)

@@ -3,21 +3,21 @@
 use seaworthy_document::Value;
 
 use super::misspelling::list_meant;
-use super::{Field, Quantity, Setting, Text, is_placeholder};
+use super::{CompactString, Field, Quantity, Setting, is_placeholder};
 
 pub(crate) const CPU: &str = "cpu";
 pub(crate) const MEMORY: &str = "memory";
 
 /// Amounts by resource name, sorted. `None` is a placeholder.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct ResourceList(Box<[(Text, Option<Quantity>)]>);
+pub(crate) struct ResourceList(Box<[(CompactString, Option<Quantity>)]>);
 
 impl ResourceList {
     pub(crate) fn read(field: Field<'_>) -> Self {
         if holds_placeholder(field) {
             return Self(Box::new([(CPU.into(), None), (MEMORY.into(), None)]));
         }
-        let mut amounts: Box<[(Text, _)]> = field
+        let mut amounts: Box<[(CompactString, _)]> = field
             .entries()
             // `requests` indented under `limits` is for `resources-misspelt` to report, so it must not
             // be refused here as a bad quantity.
@@ -46,9 +46,9 @@ impl ResourceList {
     }
 }
 
-impl<K: Into<Text>> FromIterator<(K, Quantity)> for ResourceList {
+impl<K: Into<CompactString>> FromIterator<(K, Quantity)> for ResourceList {
     fn from_iter<I: IntoIterator<Item = (K, Quantity)>>(amounts: I) -> Self {
-        let mut amounts: Box<[(Text, _)]> =
+        let mut amounts: Box<[(CompactString, _)]> =
             amounts.into_iter().map(|(name, amount)| (name.into(), Some(amount))).collect();
         amounts.sort_by(|left, right| left.0.cmp(&right.0));
         Self(amounts)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Field, Labels, Text, is_placeholder};
+use super::{CompactString, Field, Labels, is_placeholder};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub(crate) enum Operator {
@@ -16,9 +16,9 @@ pub(crate) enum Operator {
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(crate) struct Requirement {
-    pub(crate) key: Text,
+    pub(crate) key: CompactString,
     pub(crate) operator: Operator,
-    pub(crate) values: Box<[Text]>,
+    pub(crate) values: Box<[CompactString]>,
 }
 
 impl Requirement {
@@ -42,7 +42,7 @@ impl Requirement {
                 Operator::In
             }
         };
-        Self { key: field.get("key").text(), operator, values: field.get("values").texts() }
+        Self { key: field.get("key").string(), operator, values: field.get("values").strings() }
     }
 
     /// Whether a label with this value, or no such label, passes.

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::optional_mappings::{IN_CONTAINER, IN_POD, IN_WORKLOAD, PresentMappings};
 use super::{
-    Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting, TargetRef, Text,
+    CompactString, Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting,
+    TargetRef,
 };
 use crate::pointer::{AsPointer, Pointer, PointerBuf};
 
@@ -53,7 +54,7 @@ pub(crate) enum Details {
     },
     CronJob(Box<CronJob>),
     /// An Argo Rollout that takes its template from another workload.
-    Borrowed(Box<WorkloadRef>),
+    WorkloadRef(Box<WorkloadRef>),
     Custom {
         replicas_pointer: Option<PointerBuf>,
     },
@@ -61,7 +62,7 @@ pub(crate) enum Details {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct StatefulSet {
-    pub(crate) service_name: Text,
+    pub(crate) service_name: CompactString,
     pub(crate) parallel: bool,
     pub(crate) partition: u32,
     pub(crate) first_ordinal: u32,
@@ -70,7 +71,7 @@ pub(crate) struct StatefulSet {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct CronJob {
-    pub(crate) schedule: Text,
+    pub(crate) schedule: CompactString,
     pub(crate) suspended: bool,
     pub(crate) allows_overlap: bool,
     pub(crate) has_deadline: bool,
@@ -118,7 +119,7 @@ impl Workload {
         };
         let details = read_details(root, kind, custom);
         let mut pod = Pod::read(template, root.get("metadata"));
-        if let (Details::Borrowed(_), Some(selector)) = (&details, &selector) {
+        if let (Details::WorkloadRef(_), Some(selector)) = (&details, &selector) {
             pod.labels = selector.required_labels();
         }
         Self {
@@ -189,18 +190,6 @@ impl Workload {
         containers.find(|it| it.position == position && it.list_name() == list.encoded())
     }
 
-    pub(crate) fn pod_field(&self, rest: &str) -> String {
-        [self.template.as_str(), "/spec", rest].concat()
-    }
-
-    pub(crate) fn pod_metadata(&self, rest: &str) -> String {
-        [self.template.as_str(), "/metadata", rest].concat()
-    }
-
-    pub(crate) fn container_field(&self, container: &Container, rest: &str) -> String {
-        format!("{}{rest}", self.container_pointer(container, ""))
-    }
-
     pub(crate) fn status(&self) -> Option<&PodStatus> {
         if let Details::Pod(status) = &self.details { Some(status) } else { None }
     }
@@ -220,7 +209,7 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
     match kind {
         Kind::Pod => Details::Pod(PodStatus::read(root.get("status"))),
         Kind::StatefulSet => Details::StatefulSet(Box::new(StatefulSet {
-            service_name: spec.get("serviceName").text(),
+            service_name: spec.get("serviceName").string(),
             parallel: spec.get("podManagementPolicy").is("Parallel"),
             partition: spec
                 .get("updateStrategy")
@@ -240,7 +229,7 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
             }),
         },
         Kind::CronJob => Details::CronJob(Box::new(CronJob {
-            schedule: spec.get("schedule").text(),
+            schedule: spec.get("schedule").string(),
             suspended: spec.get("suspend").flag(),
             allows_overlap: matches!(
                 spec.get("concurrencyPolicy").str(),
@@ -250,7 +239,7 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
                 || spec.at("/jobTemplate/spec/template/spec/activeDeadlineSeconds").is_set(),
         })),
         Kind::Rollout if spec.get("workloadRef").is_set() => {
-            Details::Borrowed(Box::new(WorkloadRef {
+            Details::WorkloadRef(Box::new(WorkloadRef {
                 target: TargetRef::read(spec.get("workloadRef")),
                 scales_down: matches!(
                     spec.get("workloadRef").get("scaleDown").str(),

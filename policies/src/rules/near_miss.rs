@@ -63,7 +63,7 @@ fn candidates<'a>(
             IndexKey::PodLabelAnywhere(key, value),
             IndexKey::HasPodLabel(namespace, key),
         ] {
-            found.extend(scope.sample(index_key).filter_map(Object::view));
+            found.extend(scope.sample(index_key).filter_map(Object::downcast));
         }
     }
     found.into_iter()

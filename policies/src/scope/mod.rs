@@ -87,7 +87,7 @@ impl<'a> Scope<'a> {
         namespace: &'t str,
         name: &'t str,
     ) -> impl Iterator<Item = Of<'a, Workload>> {
-        self.named(namespace, name).filter_map(Object::view)
+        self.named(namespace, name).filter_map(Object::downcast)
     }
 
     /// Every object of a kind other than a workload or autoscaler, by name. Cluster-scoped kinds are in `""`.
@@ -97,7 +97,7 @@ impl<'a> Scope<'a> {
             self.candidates([IndexKey::Kind(namespace, kind)])
                 .into_iter()
                 .filter(fits)
-                .filter_map(Object::view)
+                .filter_map(Object::downcast)
                 .collect(),
             |it| it.object,
         )
@@ -108,7 +108,7 @@ impl<'a> Scope<'a> {
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Of<'a, Node>> {
         let groups = self.context.index.sample(IndexKey::Kind("", Kind::Node));
         groups
-            .filter_map(|group| nearest(group, self.subject.path())?.view::<Node>())
+            .filter_map(|group| nearest(group, self.subject.path())?.downcast::<Node>())
             .filter(|node| node.has_size())
     }
 }

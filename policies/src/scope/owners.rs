@@ -48,7 +48,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn own_autoscaler(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
-        let autoscalers = self.targeting(workload.object).filter_map(Object::view::<Autoscaler>);
+        let autoscalers =
+            self.targeting(workload.object).filter_map(Object::downcast::<Autoscaler>);
         let own = autoscalers
             .filter(|it| it.target.is(workload.object.id()) && !self.is_derived(it.object));
         own.min_by_key(|autoscaler| autoscaler.object.id())
@@ -59,8 +60,8 @@ impl<'a> Scope<'a> {
         &self,
         workload: Of<'a, Workload>,
     ) -> Option<Of<'a, Workload>> {
-        self.targeting(workload.object).filter_map(Object::view::<Workload>).find(|rollout| {
-            matches!(&rollout.details, Details::Borrowed(reference) if reference.target.is(workload.object.id()))
+        self.targeting(workload.object).filter_map(Object::downcast::<Workload>).find(|rollout| {
+            matches!(&rollout.details, Details::WorkloadRef(reference) if reference.target.is(workload.object.id()))
         })
     }
 
@@ -69,7 +70,7 @@ impl<'a> Scope<'a> {
         &self,
         rollout: Of<'a, Workload>,
     ) -> Option<Of<'a, Workload>> {
-        let Details::Borrowed(reference) = &rollout.spec.details else { return None };
+        let Details::WorkloadRef(reference) = &rollout.spec.details else { return None };
         self.workload(rollout.object.id().namespace(), &reference.target)
             .filter(|workload| workload.object.kind != Kind::Rollout)
     }

@@ -29,7 +29,7 @@ impl<'a> Scope<'a> {
             .into_iter()
             .filter(move |object| object.id().namespace() == namespace);
         workloads
-            .filter_map(Object::view)
+            .filter_map(Object::downcast)
             .filter_map(|workload| Some((workload, coverage(selector, workload)?)))
     }
 
@@ -81,7 +81,7 @@ impl<'a> Scope<'a> {
             .filter(|object| {
                 object.id().namespace() == namespace && self.is_meant_for(object, workload.object)
             })
-            .filter_map(Object::view::<T>)
+            .filter_map(Object::downcast::<T>)
             .filter_map(|it| Some((it, coverage(selector(it.spec)?, workload)?)));
         by_name(found.collect(), |(it, _)| it.object)
     }

@@ -7,7 +7,7 @@ use super::events::Run;
 use super::scenario::{Controller, Owner, PodState, ResolvedEvent, Scenario};
 use crate::behavior::budget::{Demand, Scale};
 use crate::behavior::resources::Defaults;
-use crate::behavior::scale_down::Reason;
+use crate::behavior::scale_down::UnremovableReason;
 use crate::config::simulate::Flavor;
 use crate::model::pod_labels::{POD_INDEX, POD_NAME};
 use crate::model::{Budget, CPU, Details, MEMORY, Node, Phase, Setting, VolumeSource, Workload};
@@ -121,7 +121,8 @@ impl<'a> Notes<'_, 'a> {
     /// Notes the pods that are Pending in the input but that the simulator could place.
     fn placed_anyway(&mut self, run: &Run<'_, '_>) {
         let was_waiting = |pod: &&Object| {
-            let pod = pod.view::<Workload>().filter(|pod| pod.pod.placement.node_name.is_empty());
+            let pod =
+                pod.downcast::<Workload>().filter(|pod| pod.pod.placement.node_name.is_empty());
             pod.and_then(|pod| pod.spec.status())
                 .is_some_and(|status| status.phase == Phase::Pending)
         };
@@ -142,16 +143,19 @@ impl<'a> Notes<'_, 'a> {
         let scenario = self.scenario;
         self.objects("A CronJob starts no pods", all, |object| object.kind == Kind::CronJob);
         self.objects("A node that states no size is left out", all, |object| {
-            object.view::<Node>().is_some_and(|node| !node.has_size())
+            object.downcast::<Node>().is_some_and(|node| !node.has_size())
         });
         self.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
         self.objects(
             "A budget that is invalid or holds a placeholder is left out",
             all,
-            |object| object.view::<Budget>().is_some_and(|budget| Demand::of(&budget).is_none()),
+            |object| {
+                object.downcast::<Budget>().is_some_and(|budget| Demand::of(&budget).is_none())
+            },
         );
         self.objects("A budget selects no new pod by its name or index", all, |object| {
-            let selector = object.view::<Budget>().and_then(|budget| budget.spec.selector.as_ref());
+            let selector =
+                object.downcast::<Budget>().and_then(|budget| budget.spec.selector.as_ref());
             selector
                 .into_iter()
                 .flat_map(|it| &it.0)
@@ -176,7 +180,7 @@ impl<'a> Notes<'_, 'a> {
         self.add(
             "Of an object that is given more than once, one copy is used; name one environment to \
              choose",
-            repeated.map(|object| format!("{} from {}", object.id(), object.place())),
+            repeated.map(|object| format!("{} from {}", object.id(), object.path())),
         );
     }
 
@@ -238,7 +242,11 @@ impl<'a> Notes<'_, 'a> {
              a threshold of {}.",
             settings.utilization_threshold,
         ));
-        if run.verdicts.iter().any(|verdict| verdict.reason == Some(Reason::KubeSystemUnmovable)) {
+        if run
+            .verdicts
+            .iter()
+            .any(|verdict| verdict.reason == Some(UnremovableReason::KubeSystemUnmovable))
+        {
             let text = "A kube-system pod is taken as less than an hour old. From 1.33, an older \
                         one holds no node.";
             self.found.push(text.to_owned());

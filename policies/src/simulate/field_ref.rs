@@ -63,7 +63,7 @@ pub(super) fn unzip(
 
 fn describe(object: &Object, pointer: &str) -> String {
     let field = format!("{}, {}", object.id(), dotted(pointer));
-    match object.place() {
+    match object.path() {
         "" => field,
         file => format!("{field} ({file})"),
     }

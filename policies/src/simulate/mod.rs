@@ -10,10 +10,10 @@
 mod assumptions;
 mod cluster;
 mod events;
-mod field_ref;
+pub(crate) mod field_ref;
 mod live;
 mod remedy;
-mod report;
+pub(crate) mod report;
 mod request;
 mod runs;
 mod scale_down;
@@ -35,13 +35,6 @@ pub use self::request::{Error, Event, Grid, Progress, Request};
 use self::runs::Runs;
 use self::scenario::Scenario;
 use crate::{Context, Index, Kind, Object};
-
-/// Plumbing for Seaworthy's own linter. Any release may change or remove it.
-#[doc(hidden)]
-pub mod unstable {
-    pub use super::field_ref::FieldRef;
-    pub use super::report::{change_fields, detail_fields};
-}
 
 /// Plays the request's event over the context's objects, which are applied in the order in which
 /// they were indexed. `progress` is called after each run, and after each node of an upgrade.

@@ -5,7 +5,9 @@ use foldhash::HashMap;
 
 use super::NodeVerdict;
 use super::cluster::{Cluster, PodId};
-use crate::behavior::scale_down::{Occupant, Owner, Reason, SAFE_TO_EVICT, SCALE_DOWN_DISABLED};
+use crate::behavior::scale_down::{
+    OwnerKind, RunningPod, SAFE_TO_EVICT, SCALE_DOWN_DISABLED, UnremovableReason,
+};
 use crate::behavior::scheduler::{NodeId, Snapshot};
 use crate::config::simulate::{Flavor, ScaleDown};
 use crate::model::{CPU, MEMORY};
@@ -28,7 +30,7 @@ pub(crate) struct Verdict<'a> {
     pub(crate) node: &'a Object,
     pub(crate) utilization: f64,
     pub(crate) underused: bool,
-    pub(crate) reason: Option<Reason>,
+    pub(crate) reason: Option<UnremovableReason>,
     pub(crate) message: String,
     pub(crate) blocking_pod: Option<BlockingPod<'a>>,
 }
@@ -44,7 +46,7 @@ pub(crate) struct BlockingPod<'a> {
 }
 
 /// Why a node cannot be removed: the reason, its message, and the pod to blame if there is one.
-type Unremovable<'a> = (Reason, String, Option<BlockingPod<'a>>);
+type Unremovable<'a> = (UnremovableReason, String, Option<BlockingPod<'a>>);
 
 struct Autoscaler<'w, 'c, 'a> {
     cluster: &'w Cluster<'c, 'a>,
@@ -83,7 +85,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         let underused = utilization <= threshold;
         let unremovable = if node.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
             Some((
-                Reason::ScaleDownDisabled,
+                UnremovableReason::ScaleDownDisabled,
                 format!("it is annotated {SCALE_DOWN_DISABLED}"),
                 None,
             ))
@@ -113,7 +115,11 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         let (group, minimums) = (self.group(node), &self.settings.min_nodes);
         let fewest = *minimums.get(group).or_else(|| minimums.get(OTHER_GROUPS))?;
         let message = format!("node group {group} is at its minimum of {}", count(fewest, "node"));
-        (self.group_sizes[group] <= fewest).then_some((Reason::MinSizeReached, message, None))
+        (self.group_sizes[group] <= fewest).then_some((
+            UnremovableReason::MinSizeReached,
+            message,
+            None,
+        ))
     }
 
     fn cluster_minimum(&self, node: NodeId) -> Option<Unremovable<'a>> {
@@ -132,7 +138,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             });
             let message =
                 format!("it would leave {left_text} {resource}, below the minimum of {least_text}");
-            (left < least).then_some((Reason::MinimalResourceLimits, message, None))
+            (left < least).then_some((UnremovableReason::MinimalResourceLimits, message, None))
         })
     }
 
@@ -149,28 +155,36 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             .iter()
             .map(|budget| (cluster.budget_status(*budget).allowed, *budget));
         let tightest = budgets.min();
-        let occupant = Occupant {
+        let running = RunningPod {
             pod: cluster.scenario.pod_specs[pod.info].pod,
             namespace: owner.id.namespace(),
-            owner: if owner.is_missing { Owner::Gone } else { Owner::of(owner.workload.object) },
+            owner: if owner.is_missing {
+                OwnerKind::Gone
+            } else {
+                OwnerKind::of(owner.workload.object)
+            },
             disruptions_allowed: tightest.map(|(allowed, _)| allowed),
         };
-        let reason = occupant.blocker(self.settings.flavor == Flavor::Upstream)?;
+        let reason = running.blocker(self.settings.flavor == Flavor::Upstream)?;
         let mut blocking_pod = self.blocking_pod(id);
         let why = match reason {
-            Reason::ControllerNotFound => format!("its controller, {}, does not exist", owner.id),
-            Reason::KubeSystemUnmovable => "it is in kube-system and has no budget".to_owned(),
-            Reason::NotSafeToEvict => {
+            UnremovableReason::ControllerNotFound => {
+                format!("its controller, {}, does not exist", owner.id)
+            }
+            UnremovableReason::KubeSystemUnmovable => {
+                "it is in kube-system and has no budget".to_owned()
+            }
+            UnremovableReason::NotSafeToEvict => {
                 blocking_pod.pointer =
                     owner.workload.pod_metadata_pointer(pointer!["annotations", SAFE_TO_EVICT]);
                 format!("it is annotated {SAFE_TO_EVICT}: \"false\"")
             }
-            Reason::LocalStorage => {
-                let (at, volume) = occupant.local_volumes().next()?;
+            UnremovableReason::LocalStorage => {
+                let (at, volume) = running.local_volumes().next()?;
                 blocking_pod.pointer = owner.workload.pod_spec_pointer(pointer!["volumes", at]);
                 format!("its volume {} is on the node's disk", volume.name)
             }
-            Reason::NotEnoughBudget => {
+            UnremovableReason::NotEnoughBudget => {
                 let budget = cluster.scenario.budgets[tightest?.1].budget;
                 (blocking_pod.source, blocking_pod.pointer) = (budget.object, pointer!["spec"]);
                 format!("{budget} allows no disruption")
@@ -214,7 +228,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             blocking_pod.pointer =
                 cluster.scenario.owners[cluster.pods[pod].owner].workload.pod_spec_pointer(field);
             let message = format!("pod {} fits on no other node: {fit_error}", blocking_pod.name);
-            (Reason::NoPlaceToMovePods, message, Some(blocking_pod))
+            (UnremovableReason::NoPlaceToMovePods, message, Some(blocking_pod))
         });
         for (info, place) in moved {
             self.snapshot.remove_pod(scheduler, info, place);
@@ -245,7 +259,7 @@ impl From<&Verdict<'_>> for NodeVerdict {
             name: verdict.node.id().name().to_owned(),
             utilization: verdict.utilization,
             removable: verdict.underused && verdict.reason.is_none(),
-            reason: verdict.reason.map(Reason::id),
+            reason: verdict.reason.map(UnremovableReason::id),
             pod: blocking_pod.map(|it| format!("{}/{}", it.owner.id().namespace(), it.name)),
             message: verdict.message.clone(),
         }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use seaworthy_builders::With;
 use seaworthy_document::Value;
 use seaworthy_document::yaml::read_documents;
-use seaworthy_policies::simulate::unstable::{change_fields, detail_fields};
 use seaworthy_policies::simulate::{Event, Request, simulate};
+use seaworthy_policies::unstable::{change_fields, detail_fields};
 use seaworthy_policies::{Config, Context, Index, Object, dotted};
 
 use crate::support::*;

@@ -12,7 +12,8 @@ use crate::behavior::node_fit::{
     NodeFit, NodeInclusionPolicies, NodeInfo, PODS, scheduler_requests, scheduler_units,
 };
 use crate::model::{
-    CPU, HOSTNAME, Labels, MEMORY, Operator, PodTerm, Requirement, Selector, Spread, Text, ZONE,
+    CPU, CompactString, HOSTNAME, Labels, MEMORY, Operator, PodTerm, Requirement, Selector, Spread,
+    ZONE,
 };
 
 /// The topology key and `maxSkew` of each constraint that a pod with none of its own is given.
@@ -22,7 +23,7 @@ const SYSTEM_DEFAULT_CONSTRAINTS: [(&str, i64); 2] = [(HOSTNAME, 3), (ZONE, 5)];
 const HARD_POD_AFFINITY_WEIGHT: i64 = 1;
 
 /// A label selector, with the namespaces in which it looks for pods.
-type PodSelector = (Vec<Text>, Selector);
+type PodSelector = (Vec<CompactString>, Selector);
 
 /// What a placed pod's affinity term does to the incoming pods that it selects.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
@@ -57,7 +58,7 @@ impl<'a> Scheduler<'a> {
         let scheduler = Self {
             nodes,
             pods: pods.iter().map(|_| CompiledPod::default()).collect(),
-            resources: [CPU, MEMORY, PODS].map(Text::from).into(),
+            resources: [CPU, MEMORY, PODS].map(CompactString::from).into(),
             ..Self::default()
         };
         let mut compiler = Compiler {
@@ -285,7 +286,7 @@ impl<'a> Compiler<'_, 'a> {
         match &term.namespace_selector {
             Some(wanted) => {
                 let matches = |name: &&str| wanted.matches(&(self.namespace_labels)(name));
-                namespaces.extend(self.index.namespaces().filter(matches).map(Text::from));
+                namespaces.extend(self.index.namespaces().filter(matches).map(CompactString::from));
             }
             None if namespaces.is_empty() => namespaces.push(pod.namespace.into()),
             None => {}
@@ -337,7 +338,7 @@ impl<'a> Compiler<'_, 'a> {
 /// A selector with the pod's own values for `matchLabelKeys` and `mismatchLabelKeys` added.
 fn merge_label_keys<'k>(
     selector: Option<&Selector>,
-    keys: impl Iterator<Item = (&'k Text, Operator)>,
+    keys: impl Iterator<Item = (&'k CompactString, Operator)>,
     labels: &Labels,
 ) -> Option<Selector> {
     let own = keys.filter_map(|(key, operator)| {

@@ -8,7 +8,7 @@ use super::{NodeId, PodInfoId, ResourceId, Scheduler, Snapshot};
 use crate::behavior::node_fit::{
     NodeFit, NodeInclusionPolicies, NodeInfo, NodeMatch, NodeMismatch,
 };
-use crate::model::Text;
+use crate::model::CompactString;
 
 /// Names one of a snapshot's counters. A counter holds, for each node, how many of its pods match a
 /// selector, take a host port or carry an affinity term. Upstream recounts these for every pod that
@@ -74,8 +74,8 @@ pub(super) struct TopologySpreadConstraint {
 /// The nodes, grouped by the value of one label. The key with one of its values is a domain, which
 /// upstream calls a `topologyPair`.
 pub(super) struct Topology {
-    pub(super) key: Text,
-    pub(super) values: Vec<Text>,
+    pub(super) key: CompactString,
+    pub(super) values: Vec<CompactString>,
     /// For each node, an index into `values`, or `None` if it lacks the label.
     pub(super) domain_of: Vec<Option<usize>>,
 }

@@ -24,7 +24,7 @@ pub(crate) use self::label_index::LabelIndex;
 pub(crate) use self::pod_info::PodInfo;
 pub(crate) use self::snapshot::Snapshot;
 use crate::behavior::node_fit::NodeInfo;
-use crate::model::{Quantity, Taint, Text};
+use crate::model::{CompactString, Quantity, Taint};
 
 /// A node's position in the list that the scheduler was built from.
 pub(crate) type NodeId = usize;
@@ -41,7 +41,7 @@ const PODS: ResourceId = 2;
 pub(crate) struct Scheduler<'a> {
     nodes: Vec<NodeInfo<'a>>,
     /// CPU, memory and the pod count, followed by any other resource that a pod requests.
-    resources: Vec<Text>,
+    resources: Vec<CompactString>,
     /// A table with a row for each node and a column for each of `resources`.
     allocatable: Vec<i64>,
     topologies: Vec<Topology>,

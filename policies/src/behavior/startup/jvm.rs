@@ -56,7 +56,7 @@ const OPTIONS_WITH_VALUE: [&str; 9] = [
 
 /// What shows that a container runs a JVM.
 #[derive(Clone, Debug)]
-pub(crate) struct Evidence {
+pub(crate) struct JvmEvidence {
     /// A JSON Pointer from the container.
     pub(crate) pointer: PointerBuf,
     pub(crate) message: String,
@@ -81,7 +81,7 @@ struct JvmOption<'a> {
 
 #[derive(Default)]
 pub(crate) struct Jvm<'a> {
-    pub(crate) evidence: Option<Evidence>,
+    pub(crate) evidence: Option<JvmEvidence>,
     /// A launch script's variable that sizes the heap, where no script runs to pass it on.
     pub(crate) unread_variable: Option<&'a str>,
     is_run_directly: bool,
@@ -141,7 +141,7 @@ impl<'a> Jvm<'a> {
     }
 
     fn add_evidence(&mut self, pointer: PointerBuf, message: impl FnOnce() -> String) {
-        self.evidence.get_or_insert_with(|| Evidence { pointer, message: message() });
+        self.evidence.get_or_insert_with(|| JvmEvidence { pointer, message: message() });
     }
 
     fn read_variable(&mut self, process: &Process<'_, 'a>, name: &str, caveat: Option<Caveat>) {

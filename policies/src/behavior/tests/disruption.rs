@@ -1,9 +1,9 @@
 use super::{ask, object, pod, workload};
 use crate::Object;
-use crate::behavior::budget::{Census, Demand, Eviction, Scale, Status, evict};
+use crate::behavior::budget::{Demand, Eviction, PodCounts, Scale, Status, evict};
 use crate::behavior::replicas::Replicas;
 use crate::behavior::rollout::{Bounds, bounds};
-use crate::behavior::scale_down::{Occupant, Owner, Reason};
+use crate::behavior::scale_down::{OwnerKind, RunningPod, UnremovableReason};
 use crate::model::IntOrPercent::{Int, Percent};
 use crate::model::{Budget, Phase};
 
@@ -18,7 +18,7 @@ fn owned_by(kind: &str) -> Object {
 
 #[test]
 fn a_budget_that_the_server_refuses_demands_nothing() {
-    let demand = |spec| Demand::of(&budget(spec).view::<Budget>().unwrap());
+    let demand = |spec| Demand::of(&budget(spec).downcast::<Budget>().unwrap());
     assert_eq!(demand(""), Some(Demand::Neither));
     assert_eq!(demand("minAvailable: 100%"), Some(Demand::MinAvailable(Percent(100))));
     assert_eq!(demand("maxUnavailable: 0"), Some(Demand::MaxUnavailable(Int(0))));
@@ -31,14 +31,14 @@ fn a_budget_that_the_server_refuses_demands_nothing() {
 
 #[test]
 fn only_a_whole_min_available_works_without_a_scale() {
-    let census = Census { selected: 3, healthy: 3, scale: None };
+    let counts = PodCounts { selected: 3, healthy: 3, scale: None };
     for (demand, allowed, sync_failed) in [
         (Demand::MinAvailable(Int(1)), 2, false),
         (Demand::MinAvailable(Percent(1)), 0, true),
         (Demand::MaxUnavailable(Int(1)), 0, true),
         (Demand::Neither, 0, false),
     ] {
-        let status = demand.status(census);
+        let status = demand.status(counts);
         assert_eq!((status.allowed, status.sync_failed), (allowed, sync_failed), "{demand:?}");
         assert_eq!(demand.needs_scale(), sync_failed);
     }
@@ -47,7 +47,7 @@ fn only_a_whole_min_available_works_without_a_scale() {
 #[test]
 fn an_unready_pod_goes_free_only_while_its_budget_is_met() {
     let budget = budget("minAvailable: 2");
-    let budget = budget.view::<Budget>().unwrap().spec;
+    let budget = budget.downcast::<Budget>().unwrap().spec;
     let answer = |phase, ready, desired_healthy, healthy| {
         let status = Status { desired_healthy, healthy, ..Status::default() };
         evict(phase, ready, &[(budget, status)])
@@ -63,13 +63,13 @@ fn an_unready_pod_goes_free_only_while_its_budget_is_met() {
 fn a_pods_owner_decides_its_scale_and_whether_it_can_be_moved() {
     let mirror = "metadata: {name: web, annotations: {kubernetes.io/config.mirror: x}}";
     for (pod, scale, owner) in [
-        (pod(""), Scale::Ownerless, Owner::Unmanaged),
-        (object("v1", "Pod", mirror), Scale::Ownerless, Owner::NodeBound),
-        (owned_by("Job"), Scale::Missing, Owner::Replicated),
-        (owned_by("DaemonSet"), Scale::Missing, Owner::NodeBound),
-        (owned_by("Cluster"), Scale::Unknown, Owner::Unmanaged),
+        (pod(""), Scale::Ownerless, OwnerKind::Unmanaged),
+        (object("v1", "Pod", mirror), Scale::Ownerless, OwnerKind::NodeBound),
+        (owned_by("Job"), Scale::Missing, OwnerKind::Replicated),
+        (owned_by("DaemonSet"), Scale::Missing, OwnerKind::NodeBound),
+        (owned_by("Cluster"), Scale::Unknown, OwnerKind::Unmanaged),
     ] {
-        assert_eq!((Scale::of(&pod), Owner::of(&pod)), (scale, owner));
+        assert_eq!((Scale::of(&pod), OwnerKind::of(&pod)), (scale, owner));
     }
 }
 
@@ -110,10 +110,15 @@ fn annotations_free_a_pods_node_only_from_what_they_name() {
             &format!("metadata: {{name: web, annotations: {annotations}}}, {spec}"),
         );
         let pod = &workload(&pod).spec.pod;
-        Occupant { pod, namespace: "shop", owner: Owner::Replicated, disruptions_allowed: None }
-            .blocker(true)
+        RunningPod {
+            pod,
+            namespace: "shop",
+            owner: OwnerKind::Replicated,
+            disruptions_allowed: None,
+        }
+        .blocker(true)
     };
     assert_eq!(blocker("daemonset-pod: 'true'"), None);
     assert_eq!(blocker("safe-to-evict-local-volumes: cache"), None);
-    assert_eq!(blocker("safe-to-evict-local-volumes: logs"), Some(Reason::LocalStorage));
+    assert_eq!(blocker("safe-to-evict-local-volumes: logs"), Some(UnremovableReason::LocalStorage));
 }

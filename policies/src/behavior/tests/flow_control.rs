@@ -1,5 +1,5 @@
 use crate::behavior::flow_control::{everything, includes_subject, takes_all};
-use crate::model::{FlowRule, FlowSchema, Subject, Text};
+use crate::model::{CompactString, FlowRule, FlowSchema, Subject};
 
 fn user(name: &str) -> Subject {
     Subject::User(name.into())
@@ -47,7 +47,7 @@ fn a_schema_takes_all_only_if_no_list_is_narrower() {
         let wide = FlowSchema { level: "low".into(), precedence: Some(1), rules };
         takes_all(&wide, &user("ann"), narrow)
     };
-    fn one() -> Box<[Text]> {
+    fn one() -> Box<[CompactString]> {
         Box::new(["one".into()])
     }
     let narrowings: [fn(&mut FlowRule); 7] = [

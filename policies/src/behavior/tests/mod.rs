@@ -33,7 +33,7 @@ pub(super) fn pod(spec: &str) -> Object {
 }
 
 pub(super) fn workload(object: &Object) -> Of<'_, Workload> {
-    object.view().unwrap()
+    object.downcast().unwrap()
 }
 
 fn quantity(text: &str) -> Quantity {

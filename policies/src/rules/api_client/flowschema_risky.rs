@@ -16,9 +16,9 @@ pub(super) const RULE: Definition = Definition::new(
 const LEVEL: &str = "/spec/priorityLevelConfiguration/name";
 
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
-    if let Some(workload) = scope.subject.view() {
+    if let Some(workload) = scope.subject.downcast() {
         turned_off(scope, workload, out);
-    } else if let Some(schema) = scope.subject.view::<FlowSchema>()
+    } else if let Some(schema) = scope.subject.downcast::<FlowSchema>()
         && !BUILT_IN_SCHEMAS.contains(&schema.object.id().name())
     {
         dangling(scope, schema, out);

@@ -1,8 +1,8 @@
 //! The pods that a budget covers when every workload is at its lowest count.
 
-use crate::behavior::budget::{Census, Demand, Scale};
+use crate::behavior::budget::{Demand, PodCounts, Scale};
 use crate::behavior::replicas::is_long_running;
-use crate::behavior::scale_down::Owner;
+use crate::behavior::scale_down::OwnerKind;
 use crate::model::pod_labels::Coverage;
 use crate::rules::prelude::*;
 
@@ -16,7 +16,7 @@ pub(super) struct Member<'a> {
 impl Member<'_> {
     /// A drain leaves a DaemonSet's pods where they are.
     pub(super) fn is_evicted_by_drain(&self) -> bool {
-        Owner::of(self.workload.object) != Owner::NodeBound
+        OwnerKind::of(self.workload.object) != OwnerKind::NodeBound
     }
 }
 
@@ -49,7 +49,7 @@ impl<'a> Covered<'a> {
     }
 
     /// `None` when a count is unknown, or nothing is in view.
-    pub(super) fn census(&self) -> Option<Census> {
+    pub(super) fn pod_counts(&self) -> Option<PodCounts> {
         let (mut pods, mut scale) = (0_u32, Some(0_u32));
         let has_long_running = self.members.iter().any(|member| is_long_running(member.workload));
         for member in &self.members {
@@ -71,7 +71,7 @@ impl<'a> Covered<'a> {
                 Scale::Replicas | Scale::Unknown => scale.map(|scale| scale.saturating_add(lowest)),
             };
         }
-        (pods > 0).then_some(Census { selected: pods, healthy: pods, scale })
+        (pods > 0).then_some(PodCounts { selected: pods, healthy: pods, scale })
     }
 
     /// The members whose lack of a scale leaves the budget unable to allow anything.
@@ -90,10 +90,10 @@ impl<'a> Covered<'a> {
         let is_drained =
             self.members.is_empty() || self.members.iter().any(Member::is_evicted_by_drain);
         let is_zero =
-            |census| demand.status(census).allowed == 0 && self.unscalable(demand).is_empty();
+            |counts| demand.status(counts).allowed == 0 && self.unscalable(demand).is_empty();
         !self.all_at_zero
             && is_drained
-            && (demand.is_always_zero() || self.census().is_some_and(is_zero))
+            && (demand.is_always_zero() || self.pod_counts().is_some_and(is_zero))
     }
 }
 

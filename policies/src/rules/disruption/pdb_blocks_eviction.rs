@@ -1,5 +1,5 @@
 use super::covered::{Covered, Member, demand_pointer};
-use crate::behavior::budget::{Census, Demand, Scale};
+use crate::behavior::budget::{Demand, PodCounts, Scale};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -16,7 +16,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         return;
     }
     let members = &covered.members;
-    let pods = covered.census().map(|census| census.healthy);
+    let pods = covered.pod_counts().map(|counts| counts.healthy);
     let at_floor = !demand.is_always_zero()
         && members.iter().any(|member| member.replicas.autoscaler.is_some());
     let consequence = if at_floor {
@@ -97,7 +97,7 @@ fn help(demand: Demand, pods: Option<u32>, can_scale: bool) -> String {
     let first_try =
         if let Demand::MinAvailable(amount) = demand { amount.rounded_up(0) + 1 } else { 1 };
     let enough = (first_try..first_try + 100)
-        .find(|replicas| demand.status(Census::all_healthy(*replicas)).allowed > 0);
+        .find(|replicas| demand.status(PodCounts::all_healthy(*replicas)).allowed > 0);
     match enough {
         Some(replicas) => format!("set maxUnavailable: 1, or run at least {replicas} replicas"),
         None => "set maxUnavailable: 1".to_owned(),

@@ -35,7 +35,7 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     }
 
     let needed =
-        covered.census().map(|census| (demand.status(census).desired_healthy, census.selected));
+        covered.pod_counts().map(|counts| (demand.status(counts).desired_healthy, counts.selected));
     let stuck = match needed {
         Some((0 | 1, _)) => "while no pod is Ready, none can be evicted".to_owned(),
         Some((needed, pods)) => format!(

@@ -54,7 +54,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 fn has_pull_secret(scope: &Scope<'_>, pod: &Pod) -> bool {
     let name = if pod.service_account.is_empty() { "default" } else { &pod.service_account };
     let account =
-        || scope.find(Kind::ServiceAccount, scope.namespace(), name)?.view::<ServiceAccount>();
+        || scope.find(Kind::ServiceAccount, scope.namespace(), name)?.downcast::<ServiceAccount>();
     !pod.pull_secrets.is_empty() || account().is_some_and(|account| account.has_pull_secret)
 }
 

@@ -134,8 +134,9 @@ fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<
         || placement.node_selector.0.iter().any(|term| term.key == HOSTNAME);
     workload.pod.volumes.iter().enumerate().find_map(|(at, volume)| {
         let VolumeSource::Claim { name, .. } = &volume.source else { return None };
-        let claim =
-            scope.find(Kind::PersistentVolumeClaim, scope.namespace(), name)?.view::<Claim>()?;
+        let claim = scope
+            .find(Kind::PersistentVolumeClaim, scope.namespace(), name)?
+            .downcast::<Claim>()?;
         let condition = match &*claim.access_modes {
             [mode] if mode == "ReadWriteOncePod" => {
                 format!("claim {name} is {mode}, so the new pod never starts")

@@ -68,6 +68,6 @@ fn is_one_pool(other: Of<'_, Workload>, workload: Of<'_, Workload>, spread: &Spr
         && programs(&other.pod).eq(programs(&workload.pod))
 }
 
-fn programs(pod: &Pod) -> impl Iterator<Item = (&str, &[Text])> {
+fn programs(pod: &Pod) -> impl Iterator<Item = (&str, &[CompactString])> {
     pod.long_running().map(|container| (Image::parse(&container.image).path, &*container.command))
 }

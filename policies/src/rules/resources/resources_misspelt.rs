@@ -12,7 +12,7 @@ pub(super) const RULE: Definition = Definition::new(
 .for_files_only();
 
 fn check<'a>(root: seaworthy_document::Node<'_>, object: &'a Object, out: &mut Findings<'a>) {
-    let Some(workload) = object.view::<Workload>() else { return };
+    let Some(workload) = object.downcast::<Workload>() else { return };
     // Values of the wrong type were reported when the object was read.
     let problems = RefCell::default();
     for container in workload.pod.containers.iter().filter(|it| it.has_misspelt_resources) {

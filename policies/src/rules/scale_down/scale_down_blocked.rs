@@ -1,6 +1,7 @@
 use crate::behavior::replicas::is_long_running;
 use crate::behavior::scale_down::{
-    DO_NOT_DISRUPT, Occupant, Owner, Reason, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
+    DO_NOT_DISRUPT, OwnerKind, RunningPod, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
+    UnremovableReason,
 };
 use crate::config::simulate::Flavor;
 use crate::rules::parents;
@@ -24,7 +25,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
             &pointer,
             format!(
                 "the cluster autoscaler never removes this node ({})",
-                Reason::ScaleDownDisabled.id()
+                UnremovableReason::ScaleDownDisabled.id()
             ),
         )
         .help("remove the annotation once the node may go")
@@ -32,10 +33,10 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     }
     let holds_nodes = |workload: &Of<'a, Workload>| {
         is_long_running(*workload)
-            && Owner::of(object) != Owner::NodeBound
+            && OwnerKind::of(object) != OwnerKind::NodeBound
             && runs_pods(scope, *workload)
     };
-    if let Some(workload) = object.view().filter(holds_nodes) {
+    if let Some(workload) = object.downcast().filter(holds_nodes) {
         karpenter(workload, out);
         cluster_autoscaler(scope, workload, out);
     }
@@ -67,18 +68,18 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
     let lacks_budget = scope.namespace() == "kube-system"
         && scope.view(Kind::PodDisruptionBudget) != View::Absent
         && scope.budgets_of(workload).is_empty();
-    let (pod, owner) = (&workload.spec.pod, Owner::of(workload.object));
-    let occupant = Occupant {
+    let (pod, owner) = (&workload.spec.pod, OwnerKind::of(workload.object));
+    let running = RunningPod {
         pod,
         namespace: scope.namespace(),
         owner,
         disruptions_allowed: (!lacks_budget).then_some(1),
     };
     let is_upstream = scope.context.config.simulate.scale_down.flavor == Flavor::Upstream;
-    let Some(reason) = occupant.blocker(is_upstream) else { return };
+    let Some(reason) = running.blocker(is_upstream) else { return };
     let id = reason.id();
     let finding = match reason {
-        Reason::NotSafeToEvict => out
+        UnremovableReason::NotSafeToEvict => out
             .raise(
                 Warning,
                 annotation(&workload, SAFE_TO_EVICT),
@@ -86,7 +87,7 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
             )
             .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
             .unsafe_fix([Edit::remove(annotation(&workload, SAFE_TO_EVICT))]),
-        Reason::NotBackedByController => out
+        UnremovableReason::NotBackedByController => out
             .raise(
                 Note,
                 "/kind",
@@ -95,7 +96,7 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
             .help(format!(
                 "run it under a Deployment or Job, or annotate it {SAFE_TO_EVICT}: \"true\""
             )),
-        Reason::KubeSystemUnmovable => out
+        UnremovableReason::KubeSystemUnmovable => out
             .raise(
                 Note,
                 "/metadata/namespace",
@@ -107,8 +108,8 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
             .resting_on_others()
             .help("add a PodDisruptionBudget with maxUnavailable: 1"),
         _ => {
-            let Some((first, _)) = occupant.local_volumes().next() else { return };
-            let names = || occupant.local_volumes().map(|(_, volume)| volume.name.as_str());
+            let Some((first, _)) = running.local_volumes().next() else { return };
+            let names = || running.local_volumes().map(|(_, volume)| volume.name.as_str());
             let listed = pod
                 .annotations
                 .get(SAFE_VOLUMES)

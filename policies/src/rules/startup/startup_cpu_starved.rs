@@ -1,7 +1,7 @@
 use super::boost_advice;
 use super::limit::Limit;
 use crate::behavior::replicas::is_long_running;
-use crate::behavior::startup::jvm::{Evidence, Jvm, estimated_start_seconds};
+use crate::behavior::startup::jvm::{Jvm, JvmEvidence, estimated_start_seconds};
 use crate::behavior::startup::measurement::Measurement;
 use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
@@ -43,7 +43,7 @@ pub(super) fn starved_jvm<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
-) -> Option<(Limit<'a>, Evidence)> {
+) -> Option<(Limit<'a>, JvmEvidence)> {
     let limit = Limit::of(scope, workload, container, CPU).known()?;
     let is_measured = || {
         Measurement::of(scope, workload, container)

@@ -99,7 +99,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     };
     // An empty selector matches no pod in policy/v1beta1, and every pod in policy/v1.
     let selects_nothing =
-        scope.subject.view::<Budget>().is_some_and(|budget| budget.selector.is_none());
+        scope.subject.downcast::<Budget>().is_some_and(|budget| budget.selector.is_none());
     if removal.means_the_same && !selects_nothing {
         finding
             .help(format!("use {}", removal.successor))

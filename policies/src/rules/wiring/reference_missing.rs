@@ -98,7 +98,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
             }
         }
         Spec::Workload(workload)
-            if scope.subject.view().is_some_and(|workload| runs_pods(scope, workload)) =>
+            if scope.subject.downcast().is_some_and(|workload| runs_pods(scope, workload)) =>
         {
             if let Details::StatefulSet(set) = &workload.details {
                 add(

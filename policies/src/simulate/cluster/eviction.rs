@@ -1,7 +1,7 @@
 //! Budgets as they stand at one moment, and the eviction API.
 
 use super::{BudgetCounts, Cluster, LogEntry, PodId, SimulatedPod};
-use crate::behavior::budget::{self, Census, Eviction, Scale, Status};
+use crate::behavior::budget::{self, Eviction, PodCounts, Scale, Status};
 use crate::model::Phase;
 use crate::simulate::scenario::{BudgetId, OwnerId, PodState};
 
@@ -42,7 +42,7 @@ impl Cluster<'_, '_> {
         };
         let scale =
             if demand.needs_scale() { self.owners_under(budget).try_fold(0, add) } else { None };
-        demand.status(Census { selected, healthy, scale })
+        demand.status(PodCounts { selected, healthy, scale })
     }
 
     /// The owners of the pods that a budget selects now.

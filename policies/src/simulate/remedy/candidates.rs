@@ -231,10 +231,10 @@ impl Candidates<'_, '_, '_> {
         }
     }
 
-    fn for_held_node(&mut self, reason: scale_down::Reason, pod: PodId, owner: &Object) {
+    fn for_held_node(&mut self, reason: scale_down::UnremovableReason, pod: PodId, owner: &Object) {
         let cluster = self.cluster;
         match reason {
-            scale_down::Reason::NotEnoughBudget => {
+            scale_down::UnremovableReason::NotEnoughBudget => {
                 let spent = cluster
                     .budgets_of(pod)
                     .iter()
@@ -243,18 +243,18 @@ impl Candidates<'_, '_, '_> {
                     self.for_budget(*budget, pod);
                 }
             }
-            scale_down::Reason::NoPlaceToMovePods => {
+            scale_down::UnremovableReason::NoPlaceToMovePods => {
                 for cause in &cluster.fit_error(pod).causes {
                     self.for_cause(pod, cause);
                 }
             }
-            scale_down::Reason::ControllerNotFound => {
+            scale_down::UnremovableReason::ControllerNotFound => {
                 self.remove(Cost::Sacrifice, owner, format!("delete {}", owner.id()));
             }
             _ => {
                 let pointer = cluster.scenario.owners[cluster.pods[pod].owner]
                     .workload
-                    .pod_metadata("/annotations");
+                    .pod_metadata_pointer("/annotations");
                 let advice =
                     format!("set {SAFE_TO_EVICT}: \"true\", if the pod can bear being moved");
                 self.edit(Cost::Setting, owner, pointer, ChangeKind::SafeToEvict, &advice);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::behavior::scale_down::SAFE_TO_EVICT;
 use crate::model::{
-    Budget, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Strategy, Text,
+    Budget, CompactString, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Strategy,
     Toleration, UNHEALTHY, Workload, ZONE,
 };
 use crate::simulate::field_ref::Statement;
@@ -46,7 +46,7 @@ pub(super) enum ChangeKind {
     ScheduleAnyway(usize),
     PreferAntiAffinity(usize),
     PreferAffinity,
-    Tolerate(Text),
+    Tolerate(CompactString),
     DropTolerations,
     DropNodeSelection,
     DropHostPorts,
@@ -54,9 +54,9 @@ pub(super) enum ChangeKind {
     /// Its pods stop crashing.
     MakeHealthy,
     /// Adds this many copies of a node. They go in the zone that is given, or else in its own.
-    AddNodes(usize, Option<Text>),
+    AddNodes(usize, Option<CompactString>),
     /// Gives every node at least this much of a resource.
-    GrowNodes(Text, Quantity),
+    GrowNodes(CompactString, Quantity),
     Surge(usize),
 }
 
@@ -144,7 +144,7 @@ impl ChangeKind {
                 let added = Toleration {
                     key: key.clone(),
                     value: None,
-                    effect: Text::default(),
+                    effect: CompactString::default(),
                     expires: false,
                 };
                 placement.tolerations =

@@ -144,7 +144,7 @@ impl ResolvedEvent {
 
 /// A Node manifest that states no size is usually a patch for labels, so it is left out.
 fn node_infos(context: Context<'_>) -> Result<Vec<NodeInfo<'_>>, Error> {
-    let nodes = context.index.objects().filter_map(|object| object.view::<Node>());
+    let nodes = context.index.objects().filter_map(|object| object.downcast::<Node>());
     let nodes: Vec<_> = nodes.filter(|node| node.has_size()).map(NodeInfo::new).collect();
     Error::check_limit(nodes.len(), MOST_NODES, "nodes")?;
     if nodes.is_empty() { Err(Error::NoNodes) } else { Ok(nodes) }
@@ -161,7 +161,7 @@ fn disruption_budgets<'a>(
     pod_specs: &mut [PodSpec<'_>],
 ) -> Vec<DisruptionBudget<'a>> {
     let mut budgets = Vec::new();
-    for budget in context.index.objects().filter_map(|object| object.view::<Budget>()) {
+    for budget in context.index.objects().filter_map(|object| object.downcast::<Budget>()) {
         let Some((demand, selector)) = Demand::of(&budget).zip(budget.selector.as_ref()) else {
             continue;
         };

@@ -70,7 +70,7 @@ pub(crate) struct InputPod<'a> {
 
 /// The owners in the order of the input, each with its Pods. Their revisions are filled in later.
 pub(super) fn find_all(context: Context<'_>) -> Vec<Owner<'_>> {
-    let workloads = || context.index.objects().filter_map(|object| object.view::<Workload>());
+    let workloads = || context.index.objects().filter_map(|object| object.downcast::<Workload>());
     let scope = |object| Scope::new(context, object, None);
     // An Argo Rollout or an operator runs its pods through child workloads. When those are in the
     // input too, only the children are simulated, or else the pods would be counted twice.
@@ -135,7 +135,7 @@ impl<'a> Owner<'a> {
         let object = workload.object;
         let named_controller = pod_controller(object);
         let controller_view = named_controller.and_then(builtin_kind).map(|kind| scope.view(kind));
-        let is_node_bound = scale_down::Owner::of(object) == scale_down::Owner::NodeBound;
+        let is_node_bound = scale_down::OwnerKind::of(object) == scale_down::OwnerKind::NodeBound;
         let controller = match (object.kind, &workload.spec.details) {
             (Kind::Pod, _) if named_controller.is_none() || is_node_bound => Controller::None,
             // Every controller of that kind is in view, so the one that the pod names is gone.
@@ -195,7 +195,7 @@ impl<'a> Owner<'a> {
 
     /// Whether its pods are DaemonSet or mirror pods, which a drain leaves alone.
     pub(crate) fn is_node_bound(&self) -> bool {
-        scale_down::Owner::of(self.workload.object) == scale_down::Owner::NodeBound
+        scale_down::OwnerKind::of(self.workload.object) == scale_down::OwnerKind::NodeBound
     }
 
     pub(super) fn most_pods(&self, nodes: usize) -> usize {

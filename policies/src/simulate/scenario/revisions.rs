@@ -9,7 +9,8 @@ use crate::behavior::resources::Defaults;
 use crate::behavior::scheduler::{NodeId, PodInfo, PodInfoId};
 use crate::model::pod_labels::{REVISION_HASH, TEMPLATE_HASH};
 use crate::model::{
-    CPU, Container, MEMORY, Of, Phase, Pod, PodTerm, Requirement, Selector, Spread, Text, Workload,
+    CPU, CompactString, Container, MEMORY, Of, Phase, Pod, PodTerm, Requirement, Selector, Spread,
+    Workload,
 };
 use crate::scope::Scope;
 use crate::{Context, Kind};
@@ -19,11 +20,11 @@ pub(super) struct RevisionBuilder<'a> {
     pub(super) pod_infos: Vec<PodInfo<'a>>,
     pub(super) pod_specs: Vec<PodSpec<'a>>,
     context: Context<'a>,
-    node_ids: HashMap<Text, NodeId>,
+    node_ids: HashMap<CompactString, NodeId>,
 }
 
 impl<'a> RevisionBuilder<'a> {
-    pub(super) fn new(context: Context<'a>, node_ids: HashMap<Text, NodeId>) -> Self {
+    pub(super) fn new(context: Context<'a>, node_ids: HashMap<CompactString, NodeId>) -> Self {
         Self { pod_infos: Vec::new(), pod_specs: Vec::new(), context, node_ids }
     }
 

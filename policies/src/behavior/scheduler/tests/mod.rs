@@ -60,7 +60,8 @@ impl Fixture<'static> {
     fn new(nodes: &[Object], placed: &[(Object, &[NodeId])], waiting: &Object) -> Self {
         // The scheduler borrows its objects. Leaking copies lets a test pass temporary values.
         let leak = |object: &Object| &*Box::leak(Box::new(object.clone()));
-        let nodes = nodes.iter().map(|node| NodeInfo::new(leak(node).view().unwrap())).collect();
+        let nodes =
+            nodes.iter().map(|node| NodeInfo::new(leak(node).downcast().unwrap())).collect();
         let mut pods = Vec::new();
         for object in placed.iter().map(|(pod, _)| pod).chain([waiting]) {
             let pod = &workload(leak(object)).spec.pod;

@@ -69,7 +69,7 @@ fn a_toleration_must_match_key_value_and_effect() {
 fn a_surge_node_keeps_only_the_taints_that_are_not_about_health() {
     let taints = "[{key: node.kubernetes.io/not-ready, effect: NoSchedule}, {key: team, effect: NoSchedule}]";
     let node = node("a1", &format!("spec: {{taints: {taints}}}"));
-    let copy = NodeInfo::new(node.view().unwrap()).surge_copy("a1-new".into());
+    let copy = NodeInfo::new(node.downcast().unwrap()).surge_copy("a1-new".into());
     assert_eq!(NodeFit::new(Cow::default()).untolerated_taint(&copy).unwrap().key, "team");
     assert_eq!((copy.label(HOST), copy.state().absent), (Some("a1-new"), true));
 }
