@@ -249,7 +249,7 @@ fn pulls_and_memory(cluster: &ControlPlane, kubeconfig: &Path) {
     let event = json!({
         "metadata": {"name": "pull"}, "reason": "Failed",
         "involvedObject": {"kind": "Pod", "namespace": "default", "name": pods(cluster, "pull")[0]["metadata"]["name"]},
-        "message": "Failed to pull image \"registry.example.com/app:1\": toomanyrequests: Rate exceeded",
+        "message": "Failed to pull image \"registry.example/pull:1.4\": toomanyrequests: Rate exceeded",
     });
     cluster.api().create("/api/v1/namespaces/default/events", &event);
     assert_mentions(
