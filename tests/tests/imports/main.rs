@@ -39,13 +39,11 @@ fn imports_run_one_way_in_lint() {
 }
 
 #[test]
-#[ignore = "does not hold yet"]
 fn imports_run_one_way_in_policies() {
     assert_one_way("policies");
 }
 
 #[test]
-#[ignore = "does not hold yet"]
 fn each_layer_of_policies_uses_only_earlier_ones() {
     assert_none(&cycles::layer_faults(&graph_of("policies"), &LAYERS));
 }
