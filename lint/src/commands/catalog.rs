@@ -38,11 +38,12 @@ pub(crate) fn explain(id: &str) -> anyhow::Result<Exit> {
     let page = format!("# {}\n\n{facts}\n\n{}", rule.id(), rule.page());
     output::to_stdout(|out| {
         let mut is_code = false;
-        page.lines().try_for_each(|line| {
+        for line in page.lines() {
             is_code ^= line.starts_with("```");
             let style = if line.starts_with('#') && !is_code { BOLD } else { Style::new() };
-            writeln!(out, "{style}{line}{style:#}")
-        })
+            writeln!(out, "{style}{line}{style:#}")?;
+        }
+        Ok(())
     })?;
     Ok(Exit::Clean)
 }

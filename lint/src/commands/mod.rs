@@ -2,13 +2,16 @@
 
 mod catalog;
 pub(crate) mod cluster;
+mod input;
+mod lint;
 mod profile;
+mod simulate;
 mod triage;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::Exit;
-use crate::{lint, output, simulate};
+use crate::output;
 
 /// Tells whether Kubernetes manifests will survive a drain, a rollout, a lost zone or a cold start.
 #[derive(Debug, Parser)]

@@ -7,9 +7,10 @@ use seaworthy_policies::inert;
 use super::Report;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    report.findings.iter().try_for_each(|entry| {
-        let (place, rule) = (&entry.field.place, entry.rule.id());
-        let line = format!("{place}: {}[{rule}] {}", entry.severity, entry.headline());
-        writeln!(out, "{}", inert(&line))
-    })
+    for finding in &report.findings {
+        let (location, rule) = (&finding.field.location, finding.rule.id());
+        let line = format!("{location}: {}[{rule}] {}", finding.severity, finding.headline());
+        writeln!(out, "{}", inert(&line))?;
+    }
+    Ok(())
 }

@@ -4,34 +4,41 @@ use std::io::{self, Write};
 
 use seaworthy_policies::{Severity, inert};
 
-use super::{Place, Position, Report};
+use super::{Location, Position, Report};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for error in &report.errors {
-        command("error", &error.place, "input error", &inert(&error.message), out)?;
+        command("error", &error.location, "input error", &inert(&error.message), out)?;
     }
-    report.findings.iter().try_for_each(|entry| {
-        let level = match entry.severity {
+    for finding in &report.findings {
+        let level = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        command(level, &entry.field.place, entry.rule.id(), &entry.lines().join("\n"), out)
-    })
+        command(
+            level,
+            &finding.field.location,
+            finding.rule.id(),
+            &finding.lines().join("\n"),
+            out,
+        )?;
+    }
+    Ok(())
 }
 
 fn command(
     level: &str,
-    place: &Place,
+    location: &Location,
     title: &str,
     message: &str,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     write!(out, "::{level} ")?;
-    if let Some(file) = &place.file {
+    if let Some(file) = &location.file {
         write!(out, "file={},", inert(&property(file)))?;
     }
-    if let Some(Position { line, column }) = place.position {
+    if let Some(Position { line, column }) = location.position {
         write!(out, "line={line},col={column},")?;
     }
     writeln!(out, "title={}::{}", property(title), data(message))

@@ -7,21 +7,27 @@ use seaworthy_policies::{Severity, inert};
 use serde_json::{Value, json};
 
 use super::json::{Lazy, write_value};
-use super::{Place, Report};
+use super::{Location, Report};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let errors = report.errors.iter().map(|error| {
-        issue("input-error", &inert(&error.message), &error.to_string(), "blocker", &error.place)
+        issue("input-error", &inert(&error.message), &error.to_string(), "blocker", &error.location)
     });
     let findings = report.findings.iter().zip(distinct_fingerprints(report));
-    let findings = findings.map(|(entry, fingerprint)| {
-        let severity = match entry.severity {
+    let findings = findings.map(|(finding, fingerprint)| {
+        let severity = match finding.severity {
             Severity::Error => "critical",
             Severity::Warning => "major",
             Severity::Note => "info",
         };
-        let description = format!("{}; {}", entry.headline(), entry.help);
-        issue(entry.rule.id(), &inert(&description), &fingerprint, severity, &entry.field.place)
+        let description = format!("{}; {}", finding.headline(), finding.help);
+        issue(
+            finding.rule.id(),
+            &inert(&description),
+            &fingerprint,
+            severity,
+            &finding.field.location,
+        )
     });
     write_value(&Lazy(errors.chain(findings)), out)
 }
@@ -29,7 +35,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// GitLab shows one issue for each fingerprint, and one object can stand in several environments.
 fn distinct_fingerprints(report: &Report) -> Vec<String> {
     let mut seen = HashMap::new();
-    let fingerprints = report.findings.iter().map(|entry| &entry.fingerprint);
+    let fingerprints = report.findings.iter().map(|finding| &finding.fingerprint);
     fingerprints
         .map(|fingerprint| match *seen.entry(fingerprint).and_modify(|n| *n += 1).or_insert(1) {
             1 => fingerprint.to_string(),
@@ -38,7 +44,13 @@ fn distinct_fingerprints(report: &Report) -> Vec<String> {
         .collect()
 }
 
-fn issue(rule: &str, description: &str, fingerprint: &str, severity: &str, place: &Place) -> Value {
+fn issue(
+    rule: &str,
+    description: &str,
+    fingerprint: &str,
+    severity: &str,
+    location: &Location,
+) -> Value {
     json!({
         "description": description,
         "check_name": rule,
@@ -46,8 +58,8 @@ fn issue(rule: &str, description: &str, fingerprint: &str, severity: &str, place
         "severity": severity,
         // The format requires both. Line 1 stands for the whole file.
         "location": {
-            "path": place.file.as_deref().unwrap_or("."),
-            "lines": {"begin": place.line().unwrap_or(1)},
+            "path": location.file.as_deref().unwrap_or("."),
+            "lines": {"begin": location.line().unwrap_or(1)},
         },
     })
 }

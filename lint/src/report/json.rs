@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use seaworthy_policies::Rule;
 use serde::{Serialize, Serializer};
 
-use super::{Entries, Remark, Report, Summary};
+use super::{Diagnostics, Remark, Report, Summary};
 
 #[derive(Serialize)]
 struct Output<'a> {
     version: u32,
-    findings: &'a Entries,
+    findings: &'a Diagnostics,
     errors: &'a [Remark],
     notices: &'a [Remark],
     summary: &'a Summary,

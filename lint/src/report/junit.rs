@@ -6,11 +6,11 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use seaworthy_policies::inert;
 
-use super::{Place, Report};
+use super::{Location, Report};
 
 struct Case<'a> {
     name: String,
-    place: &'a Place,
+    location: &'a Location,
     /// `failure` or `error`.
     element: &'static str,
     kind: String,
@@ -44,26 +44,29 @@ fn write_cases(report: &Report, xml: &mut Writer<&mut dyn Write>) -> io::Result<
     }
     let errors = report.errors.iter().map(|error| Case {
         name: "input error".to_owned(),
-        place: &error.place,
+        location: &error.location,
         element: "error",
         kind: "input-error".to_owned(),
         message: &error.message,
         lines: vec![error.to_string()],
     });
-    let failures = report.findings.iter().map(|entry| Case {
-        name: format!("{}: {} {}", entry.rule.id(), entry.field.object, entry.field.pointer),
-        place: &entry.field.place,
+    let failures = report.findings.iter().map(|finding| Case {
+        name: format!("{}: {} {}", finding.rule.id(), finding.field.object, finding.field.pointer),
+        location: &finding.field.location,
         element: "failure",
-        kind: entry.severity.to_string(),
-        message: &entry.message,
-        lines: [entry.field.place.to_string()].into_iter().chain(entry.lines()).collect(),
+        kind: finding.severity.to_string(),
+        message: &finding.message,
+        lines: [finding.field.location.to_string()].into_iter().chain(finding.lines()).collect(),
     });
-    errors.chain(failures).try_for_each(|case| write_case(&case, xml))
+    for case in errors.chain(failures) {
+        write_case(&case, xml)?;
+    }
+    Ok(())
 }
 
 fn write_case(case: &Case<'_>, xml: &mut Writer<&mut dyn Write>) -> io::Result<()> {
     let (name, message) = (legal(case.name.trim_end()), legal(case.message));
-    let file = legal(case.place.file.as_deref().unwrap_or("seaworthy"));
+    let file = legal(case.location.file.as_deref().unwrap_or("seaworthy"));
     let body = case.lines.iter().map(|line| legal(line)).collect::<Vec<_>>().join("\n");
     xml.create_element("testcase")
         .with_attributes([("name", name.as_str()), ("classname", file.as_str())])

@@ -5,7 +5,7 @@ mod github;
 mod gitlab;
 mod json;
 mod junit;
-mod place;
+mod location;
 mod pretty;
 mod remark;
 mod sarif;
@@ -20,12 +20,16 @@ use seaworthy_policies::{Fix, ObjectId, Rule, Severity};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-pub(crate) use place::{Excerpt, Place};
-pub(crate) use remark::{Remark, write_remarks};
+pub(crate) use location::Excerpt;
+pub use location::Location;
+pub use remark::Remark;
+pub(crate) use remark::write_remarks;
 pub(crate) use summary::Summary;
 
+/// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, Eq, PartialEq, clap::ValueEnum)]
-pub(crate) enum Format {
+#[non_exhaustive]
+pub enum Format {
     /// Source lines with the cause and the fix
     Pretty,
     /// One line for each finding
@@ -41,9 +45,10 @@ pub(crate) enum Format {
     Junit,
 }
 
+/// What a check found.
 #[derive(Debug)]
-pub(crate) struct Report {
-    pub(crate) findings: Entries,
+pub struct Report {
+    pub(crate) findings: Diagnostics,
     /// What could not be read or run.
     pub(crate) errors: Vec<Remark>,
     pub(crate) notices: Vec<Remark>,
@@ -51,10 +56,26 @@ pub(crate) struct Report {
 }
 
 /// Boxed, because they are gathered, merged and sorted, and a large run has many.
-pub(crate) type Entries = Vec<Box<Entry>>;
+pub(crate) type Diagnostics = Vec<Box<Diagnostic>>;
 
 impl Report {
-    pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    /// The findings that are shown, in order of file and line.
+    pub fn findings(&self) -> impl ExactSizeIterator<Item = &Diagnostic> {
+        self.findings.iter().map(Box::as_ref)
+    }
+
+    /// What could not be read or run. If there is any, the check is incomplete.
+    pub fn errors(&self) -> &[Remark] {
+        &self.errors
+    }
+
+    /// What else a user should know about the input.
+    pub fn notices(&self) -> &[Remark] {
+        &self.notices
+    }
+
+    /// [`Format::Pretty`] has terminal colours.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Pretty => pretty::write(self, out),
             Format::Concise => concise::write(self, out),
@@ -69,7 +90,7 @@ impl Report {
 
 /// A finding with its pointers turned into places.
 #[derive(Debug, Serialize)]
-pub(crate) struct Entry {
+pub struct Diagnostic {
     #[serde(serialize_with = "json::rule_id")]
     pub(crate) rule: &'static Rule,
     pub(crate) severity: Severity,
@@ -87,7 +108,33 @@ pub(crate) struct Entry {
     pub(crate) is_fixable: bool,
 }
 
-impl Entry {
+impl Diagnostic {
+    pub fn rule(&self) -> &'static Rule {
+        self.rule
+    }
+
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    pub fn object(&self) -> &ObjectId {
+        &self.field.object.0
+    }
+
+    /// It quotes users' text unescaped.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The smallest change that works.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.field.location
+    }
+
     /// The message with the object and scopes, for formats that have no field for them.
     fn headline(&self) -> String {
         match self.scopes.as_slice() {
@@ -99,8 +146,8 @@ impl Entry {
     /// The headline, each related place and the help, as lines that are safe to print.
     fn lines(&self) -> Vec<String> {
         let related =
-            self.related.iter().map(|Related { message, field }| match field.place.file {
-                Some(_) => format!("{}: {}: {message}", field.place, field.object),
+            self.related.iter().map(|Related { message, field }| match field.location.file {
+                Some(_) => format!("{}: {}: {message}", field.location, field.object),
                 None => format!("{}: {message}", field.object),
             });
         let lines = [self.headline()].into_iter().chain(related);
@@ -122,7 +169,7 @@ pub(crate) struct Field {
     pub(crate) object: ObjectName,
     pub(crate) pointer: String,
     #[serde(flatten)]
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 /// Shown as `Deployment shop/cart`.

@@ -8,7 +8,7 @@ use annotate_snippets::{
 use rayon::prelude::*;
 use seaworthy_policies::{Severity, inert};
 
-use super::{Entry, Excerpt, Field, Related, Report};
+use super::{Diagnostic, Excerpt, Field, Related, Report};
 
 /// Findings are drawn in parallel, this many at a time.
 const BATCH: usize = 256;
@@ -16,38 +16,43 @@ const BATCH: usize = 256;
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let renderer = Renderer::styled();
     for batch in report.findings.chunks(BATCH) {
-        let drawn: Vec<_> = batch.par_iter().map(|entry| renderer.render(&groups(entry))).collect();
-        drawn.iter().try_for_each(|text| writeln!(out, "{}\n", text.trim_start()))?;
+        let drawn: Vec<_> =
+            batch.par_iter().map(|finding| renderer.render(&groups(finding))).collect();
+        for text in drawn {
+            writeln!(out, "{}\n", text.trim_start())?;
+        }
     }
     Ok(())
 }
 
-fn groups(entry: &Entry) -> Vec<Group<'_>> {
-    let level = match entry.severity {
+fn groups(finding: &Diagnostic) -> Vec<Group<'_>> {
+    let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.clone().primary_title(inert(&entry.message)).id(entry.rule.id());
+    let title = level.clone().primary_title(inert(&finding.message)).id(finding.rule.id());
     // The renderer pads its first group by rules of its own, so that one is left empty.
     let finished = vec![Group::with_level(level.clone())];
     let mut drawing = Drawing { level, finished, current: Group::with_title(title) };
-    let object = entry.field.object.to_string();
-    drawing = drawing.show(&entry.field, AnnotationKind::Primary, &object);
-    for Related { message, field } in &entry.related {
+    let object = finding.field.object.to_string();
+    drawing = drawing.show(&finding.field, AnnotationKind::Primary, &object);
+    for Related { message, field } in &finding.related {
         let other = field.object.to_string();
         let is_named = other == object || message.contains(&field.object.0.to_string());
         let label = if is_named { message.clone() } else { format!("{other}: {message}") };
         drawing = drawing.show(field, AnnotationKind::Context, &label);
     }
     drawing = drawing.with(Padding);
-    if !entry.scopes.is_empty() {
-        let scopes: Vec<_> = entry.scopes.iter().map(|scope| inert(scope)).collect();
+    if !finding.scopes.is_empty() {
+        let scopes: Vec<_> = finding.scopes.iter().map(|scope| inert(scope)).collect();
         let note = format!("rendered by {}", scopes.join("\n        and "));
         drawing = drawing.with(Level::NOTE.message(note));
     }
-    drawing = drawing.footer(Level::HELP, &entry.help);
-    if let Some(fix) = entry.fix.as_ref().filter(|_| entry.is_fixable) {
+    drawing = drawing.footer(Level::HELP, &finding.help);
+    if finding.is_fixable
+        && let Some(fix) = &finding.fix
+    {
         let flags = if fix.safe { "--fix" } else { "--fix --unsafe-fixes" };
         drawing = drawing.footer(Level::HELP.with_name("fix"), &format!("available with {flags}"));
     }
@@ -80,8 +85,8 @@ impl<'a> Drawing<'a> {
     }
 
     fn show(self, field: &Field, kind: AnnotationKind, label: &str) -> Self {
-        let place = &field.place;
-        let Some(excerpt) = &place.excerpt else {
+        let location = &field.location;
+        let Some(excerpt) = &location.excerpt else {
             let path = seaworthy_policies::dotted(&field.pointer);
             return self.heading(
                 &if path.is_empty() { label.to_owned() } else { format!("{label} ({path})") },
@@ -91,12 +96,12 @@ impl<'a> Drawing<'a> {
         let (line, range) = excerpt.line();
         let snippet =
             Snippet::source(line).annotation(kind.span(range).label(inert(label).into_owned()));
-        let heading = match (&place.file, place.position) {
+        let heading = match (&location.file, location.position) {
             (Some(file), Some(at)) if at.column <= Excerpt::REACH => {
                 return self.with(snippet.path(inert(file).into_owned()).line_start(at.line));
             }
-            (_, Some(_)) => place.to_string(),
-            (_, None) => format!("{place} (as rendered)"),
+            (_, Some(_)) => location.to_string(),
+            (_, None) => format!("{location} (as rendered)"),
         };
         // The renderer would add its own line and column, which are untrue of a cut or rendered line.
         // It adds none to a snippet with no path that starts a group.

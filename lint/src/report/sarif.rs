@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use seaworthy_policies::{Rule, inert};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{Lazy, write_value};
-use super::{Entry, Field, Place, Position, Remark, Report};
+use super::{Diagnostic, Field, Location, Position, Remark, Report};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -33,7 +34,7 @@ struct Run<R> {
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules: BTreeMap<_, _> =
-        report.findings.iter().map(|entry| (entry.rule.id(), entry.rule)).collect();
+        report.findings.iter().map(|finding| (finding.rule.id(), finding.rule)).collect();
     let errors = report.errors.iter().map(|remark| notification("error", remark));
     let notices = report.notices.iter().map(|remark| notification("note", remark));
     let run = Run {
@@ -47,7 +48,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "toolExecutionNotifications": errors.chain(notices).collect::<Value>(),
         })],
         column_kind: "unicodeCodePoints",
-        results: Lazy(report.findings.iter().map(|entry| result(entry))),
+        results: Lazy(report.findings.iter().map(|finding| result(finding))),
     };
     write_value(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }
@@ -62,25 +63,26 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(entry: &Entry) -> Value {
-    let related = entry.related.iter().enumerate().map(|(id, related)| {
-        let mut location = location(&related.field);
+fn result(finding: &Diagnostic) -> Value {
+    let related = finding.related.iter().enumerate().map(|(id, related)| {
+        let mut location = sarif_location(&related.field);
         location["id"] = id.into();
         location["message"] = message(&related.message);
         location
     });
     json!({
-        "ruleId": entry.rule.id(),
-        "level": entry.severity,
-        "message": message(&format!("{}; {}", entry.headline(), entry.help)),
-        "locations": [location(&entry.field)],
+        "ruleId": finding.rule.id(),
+        "level": finding.severity,
+        "message": message(&format!("{}; {}", finding.headline(), finding.help)),
+        "locations": [sarif_location(&finding.field)],
         "relatedLocations": related.collect::<Value>(),
-        "partialFingerprints": {"seaworthy/v1": entry.fingerprint},
+        "partialFingerprints": {"seaworthy/v1": finding.fingerprint},
     })
 }
 
 fn notification(level: &str, remark: &Remark) -> Value {
-    let locations = physical(&remark.place).map(|place| json!({"physicalLocation": place}));
+    let locations =
+        physical(&remark.location).map(|location| json!({"physicalLocation": location}));
     json!({
         "level": level,
         "message": message(&remark.message),
@@ -94,35 +96,30 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
-fn location(field: &Field) -> Value {
+fn sarif_location(field: &Field) -> Value {
     let name = field.object.to_string();
-    let mut location =
-        json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
-    if let Some(place) = physical(&field.place) {
-        location["physicalLocation"] = place;
+    let mut both = json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
+    if let Some(physical) = physical(&field.location) {
+        both["physicalLocation"] = physical;
     }
-    location
+    both
 }
 
-fn physical(place: &Place) -> Option<Value> {
-    let mut physical = json!({"artifactLocation": {"uri": uri(place.file.as_ref()?)}});
-    if let Some(Position { line, column }) = place.position {
+fn physical(location: &Location) -> Option<Value> {
+    let mut physical = json!({"artifactLocation": {"uri": uri(location.file.as_ref()?)}});
+    if let Some(Position { line, column }) = location.position {
         physical["region"] = json!({"startLine": line, "startColumn": column});
     }
     Some(physical)
 }
 
 fn uri(file: &str) -> String {
-    let mut uri = String::new();
-    if Path::new(file).is_absolute() {
-        uri.push_str(if file.starts_with('/') { "file://" } else { "file:///" });
-    }
-    for byte in file.bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            uri.push(byte.into());
-        } else {
-            uri.push_str(&format!("%{byte:02X}"));
-        }
-    }
-    uri
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let scheme = match Path::new(file).is_absolute() {
+        true if file.starts_with('/') => "file://",
+        true => "file:///",
+        false => "",
+    };
+    format!("{scheme}{}", utf8_percent_encode(file, ESCAPED))
 }

@@ -29,15 +29,16 @@ impl Report {
     pub(crate) fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         const BOLD: anstyle::Style = anstyle::Style::new().bold();
         writeln!(out, "{BOLD}{}{BOLD:#}", self.verdict())?;
-        [self.not_shown(), self.fixes()]
-            .into_iter()
-            .flatten()
-            .try_for_each(|line| writeln!(out, "{line}"))
+        for line in [self.not_shown(), self.fixes()].into_iter().flatten() {
+            writeln!(out, "{line}")?;
+        }
+        Ok(())
     }
 
     fn verdict(&self) -> String {
         let Summary { files, objects, skipped, .. } = self.summary;
-        let of = |severity| self.findings.iter().filter(|entry| entry.severity == severity).count();
+        let of =
+            |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
         let found = list(
             [
                 (of(Severity::Error), "error"),
@@ -79,8 +80,8 @@ impl Report {
     }
 
     fn fixes(&self) -> Option<String> {
-        let fixable = self.findings.iter().filter(|entry| entry.is_fixable);
-        let fixes = fixable.filter_map(|entry| entry.fix.as_ref());
+        let fixable = self.findings.iter().filter(|finding| finding.is_fixable);
+        let fixes = fixable.filter_map(|finding| finding.fix.as_ref());
         let safe = fixes.clone().filter(|fix| fix.safe).count();
         let other = fixes.count() - safe;
         let fixed = self.summary.fixed;

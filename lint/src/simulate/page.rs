@@ -8,7 +8,7 @@ use crate::report::counted;
 
 const STEPS_AT_EACH_END: usize = 300;
 
-pub(super) fn render(title: &str, report: &Report) -> String {
+pub(crate) fn render(title: &str, report: &Report) -> String {
     let tone = match report.outcome {
         outcome if outcome.passes() => "good",
         Outcome::Depends => "warn",

@@ -25,7 +25,7 @@ const MOST_WORKLOADS: usize = 6;
 const MOST_MARKS: usize = 12;
 const STEPS_AT_EACH_END: usize = 12;
 
-pub(super) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let style = match report.outcome {
         outcome if outcome.passes() => GOOD.bold(),
         Outcome::Depends => WARN.bold(),

@@ -1,0 +1,153 @@
+//! Holds each finding against exclusions, suppressions, the baseline and the lowest severity shown,
+//! and finds the lines of those that need them.
+
+use seaworthy_policies::{Finding, Object};
+
+use super::baseline::Record;
+use super::tally::{Placed, Status, Tally};
+use super::{Checker, merge};
+use crate::inputs::Environment;
+use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
+use crate::report::{Diagnostic, Field, ObjectName, Related};
+
+pub(super) struct Classifier<'a> {
+    checker: Checker<'a>,
+    environment: &'a Environment,
+    locator: Locator<'a>,
+    tally: Tally,
+}
+
+impl<'a> Classifier<'a> {
+    pub(super) fn new(checker: Checker<'a>, environment: &'a Environment) -> Self {
+        let locator = Locator::new(checker.files, &checker.inputs.manifests);
+        Self { checker, environment, locator, tally: Tally::default() }
+    }
+
+    pub(super) fn finish(self) -> Tally {
+        self.tally
+    }
+
+    pub(super) fn add(&mut self, finding: Finding<'_>) {
+        let inputs = self.checker.inputs;
+        let mut related = finding.related.iter().map(|related| related.object);
+        if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
+            return;
+        }
+        // Finding a line means parsing again, so it is put off unless a comment could suppress the
+        // finding, or it has to be compared with those of other environments.
+        let file = inputs.manifests.origin(finding.object).map(|origin| &origin.render.file);
+        let may_merge = self.environment.name.is_some();
+        let mut range = None;
+        if may_merge || file.is_some_and(|file| !file.comments.is_empty()) {
+            range = self.locator.range(finding.object, &finding.pointer);
+        }
+        let path = range.as_ref().map_or_else(|| file?.path.as_deref(), SourceRange::path);
+        if path.is_some_and(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
+            return;
+        }
+        let status = self.status(&finding, range.as_ref());
+        if matches!(status, Status::Shown | Status::Hidden) {
+            self.tally.worst = self.tally.worst.max(Some(finding.severity));
+        }
+        if status == Status::Shown || may_merge {
+            let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
+            let placed = self.place(finding, status, range.as_ref());
+            self.tally.placed.push(placed);
+        } else {
+            self.tally.count(status, finding.severity);
+        }
+    }
+
+    fn status(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> Status {
+        let Checker { options, baseline, .. } = self.checker;
+        if self.is_suppressed(finding, range) {
+            return Status::Suppressed;
+        }
+        let is_shown = finding.severity >= options.shown_from();
+        let can_fail = options.fail_on.is_some_and(|limit| finding.severity >= limit);
+        if options.writes_baseline && (is_shown || can_fail) {
+            self.tally.accepted.push(Record::of(finding));
+            return Status::Baselined;
+        }
+        if let Some((number, accepted)) = baseline.and_then(|baseline| baseline.find(finding)) {
+            self.tally.matched.push(number);
+            if finding.severity <= accepted {
+                return Status::Baselined;
+            }
+        }
+        if is_shown { Status::Shown } else { Status::Hidden }
+    }
+
+    /// Also records each suppression that applies, so that the unused ones can be named.
+    fn is_suppressed(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> bool {
+        let mut is_suppressed = finding.suppressed;
+        if finding.suppressed {
+            self.tally.used_annotations.push((finding.object.tag(), finding.rule));
+        }
+        let Some(SourceRange { file, range, .. }) = range else { return is_suppressed };
+        for (number, comment) in file.comments.covering(range.start) {
+            if comment.name == finding.rule.id() || comment.name == finding.rule.family() {
+                self.tally.used_comments.push((file.name.clone(), number));
+                is_suppressed = true;
+            }
+        }
+        is_suppressed
+    }
+
+    fn place(
+        &mut self,
+        finding: Finding<'_>,
+        status: Status,
+        range: Option<&SourceRange>,
+    ) -> Placed {
+        let target = self.fix_target(&finding, range);
+        let facts =
+            self.environment.name.as_ref().map(|_| merge::facts(&finding, &mut self.locator));
+        let fingerprint = finding.fingerprint();
+        let related = finding.related.into_iter().map(|related| {
+            let range = self.locator.range(related.object, &related.pointer);
+            let field = field(related.object, related.pointer, range.as_ref());
+            Related { message: related.message, field }
+        });
+        // A large run keeps many of these, so each text is copied into memory of its exact size.
+        let diagnostic = Diagnostic {
+            rule: finding.rule,
+            severity: finding.severity,
+            message: finding.message.as_str().into(),
+            help: finding.help.as_str().into(),
+            field: field(finding.object, finding.pointer, range),
+            fingerprint: fingerprint.as_str().into(),
+            scopes: self.environment.name.iter().cloned().collect(),
+            related: related.collect(),
+            fix: finding.fix.clone(),
+            is_fixable: matches!(target, Some(Ok(_))),
+        };
+        Placed { diagnostic: Box::new(diagnostic), status, target, facts }
+    }
+
+    /// `None` if the finding has no fix.
+    fn fix_target(
+        &mut self,
+        finding: &Finding<'_>,
+        range: Option<&SourceRange>,
+    ) -> Option<Result<FixTarget, &'static str>> {
+        let Checker { files, inputs, .. } = self.checker;
+        let patch = &finding.fix.as_ref()?.patch;
+        let origin = inputs.manifests.origin(finding.object);
+        let (Some(origin), Some(rendered), Some(range)) =
+            (origin, self.locator.document(finding.object), range)
+        else {
+            return Some(Err("it is a live object"));
+        };
+        let may_change = |path: &_| inputs.was_named(path);
+        Some(fix_target(files, origin.render, rendered, range, patch, may_change))
+    }
+}
+
+fn field(object: &Object, pointer: String, range: Option<&SourceRange>) -> Field {
+    Field {
+        object: ObjectName(object.id().clone()),
+        pointer,
+        location: range.map(SourceRange::location).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,147 @@
+//! Runs the rules over each environment, and decides what becomes of each finding.
+
+mod baseline;
+mod classify;
+mod merge;
+mod tally;
+mod unused;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use seaworthy_policies::unstable::{RuleFilter, select_rules};
+use seaworthy_policies::{Context, Index, Kind, Object, Severity};
+
+pub(crate) use baseline::{Baseline, Record, write as write_baseline};
+
+use self::classify::Classifier;
+use self::tally::{Status, Tally};
+use crate::files::Files;
+use crate::inputs::{Environment, Inputs};
+use crate::locate::FixTarget;
+use crate::options::Options;
+use crate::report::{Diagnostic, Remark, Report};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Checker<'a> {
+    pub(crate) files: &'a Files,
+    pub(crate) options: &'a Options,
+    pub(crate) inputs: &'a Inputs,
+    pub(crate) baseline: Option<&'a Baseline>,
+}
+
+/// The report, and what the commands need beside it.
+#[derive(Debug)]
+pub(crate) struct Checked {
+    pub(crate) report: Report,
+    /// The highest severity that is neither suppressed nor in the baseline.
+    pub(crate) worst: Option<Severity>,
+    /// For a new baseline.
+    pub(crate) accepted: Vec<Record>,
+    /// For each finding in the report that has a fix: where to write it, or why not.
+    pub(crate) targets: Vec<Option<Result<FixTarget, &'static str>>>,
+}
+
+impl Checker<'_> {
+    pub(crate) fn check(&self) -> Checked {
+        let inputs = self.inputs;
+        let tallies = inputs.environments.par_iter().map(|found| self.check_environment(found));
+        let mut tally = tallies.reduce_with(Tally::join).unwrap_or_default();
+
+        let mut notices = inputs.notices.clone();
+        notices.extend(self.rules_not_run());
+        // After an input error, a finding may be absent only because an object could not be read.
+        if inputs.errors.is_empty() {
+            notices.extend(unused::suppressions(self, &tally));
+            if let Some(baseline) = self.baseline {
+                notices.extend(baseline.stale(self.options, &tally.matched));
+            }
+        }
+        Remark::sort_and_dedup(&mut notices);
+
+        let mut shown = Vec::new();
+        for placed in merge::across_environments(std::mem::take(&mut tally.placed), inputs) {
+            match placed.status {
+                Status::Shown => shown.push(placed),
+                other => tally.count(other, placed.diagnostic.severity),
+            }
+        }
+        shown.par_sort_by(|a, b| order(&a.diagnostic).cmp(&order(&b.diagnostic)));
+        let (findings, targets) =
+            shown.into_iter().map(|placed| (placed.diagnostic, placed.target)).unzip();
+
+        let mut summary = tally.summary;
+        summary.objects = inputs.linted_objects().count();
+        summary.files = inputs.count_files();
+        summary.skipped = inputs.skipped;
+        if summary.objects == 0 && inputs.errors.is_empty() {
+            notices.push(Remark::general("found no Kubernetes objects to check"));
+        }
+        let report = Report { findings, errors: inputs.errors.clone(), notices, summary };
+        Checked { report, worst: tally.worst, accepted: tally.accepted, targets }
+    }
+
+    fn check_environment(&self, environment: &Environment) -> Tally {
+        let index = self.inputs.index(&environment.objects);
+        // Sibling pods are compared under every rule, so that `--select` does not change which of
+        // them stands for the rest.
+        let subjects = subjects(environment, &index);
+        let subjects = crate::cluster::without_repeats(&self.inputs.context(&index), subjects);
+        let context = self.context(&index);
+        let start = || Classifier::new(*self, environment);
+        subjects
+            .into_par_iter()
+            .fold(start, |mut classifier, object| {
+                for finding in context.check(object) {
+                    classifier.add(finding);
+                }
+                classifier
+            })
+            .map(Classifier::finish)
+            .reduce_with(Tally::join)
+            .unwrap_or_default()
+    }
+
+    /// A context in which only the selected rules run.
+    fn context<'c>(&'c self, index: &'c Index) -> Context<'c> {
+        let mut context = self.inputs.context(index);
+        select_rules(&mut context, RuleFilter::matching(|rule| self.options.runs(rule)));
+        context
+    }
+
+    fn rules_not_run(&self) -> Vec<Remark> {
+        let mut notices = Vec::new();
+        for (rule, kind) in self.context(&Index::default()).rules_not_run() {
+            let message = format!("{} did not run: it needs {kind:?} objects", rule.id());
+            notices.push(Remark::general(message));
+        }
+        notices
+    }
+}
+
+/// The environment's objects in their order, then the nodes and live objects whose findings may
+/// involve them.
+fn subjects<'a>(environment: &'a Environment, index: &'a Index) -> Vec<&'a Object> {
+    let mut subjects: Vec<_> = environment.objects.iter().map(Arc::as_ref).collect();
+    if index.objects().count() == subjects.len() {
+        return subjects;
+    }
+    let own: HashSet<_> = environment.objects.iter().map(Arc::as_ptr).collect();
+    let namespaces: HashSet<_> = subjects.iter().map(|object| object.id().namespace()).collect();
+    let has_nodes = subjects.iter().any(|object| object.kind() == Kind::Node);
+    for object in index.objects().filter(|object| !own.contains(&Arc::as_ptr(object))) {
+        // A finding reaches into another namespace only from an object that is in none, to a node,
+        // or from a selector that was probably meant for pods there.
+        let namespace = object.id().namespace();
+        let has_selector = matches!(object.kind(), Kind::PodDisruptionBudget | Kind::Service);
+        if namespace.is_empty() || namespaces.contains(namespace) || has_nodes || has_selector {
+            subjects.push(object);
+        }
+    }
+    subjects
+}
+
+fn order(diagnostic: &Diagnostic) -> impl Ord {
+    (diagnostic.field.location.order(), &diagnostic.field.object.0, diagnostic.rule.id())
+}

@@ -1,0 +1,125 @@
+//! The flags of `lint`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, ValueEnum};
+use seaworthy_policies::{RuleSelector, Severity};
+
+use crate::commands::input::InputArgs;
+use crate::options::Options;
+use crate::report::Format;
+
+#[derive(Debug, clap::Args)]
+#[command(group = ArgGroup::new("fixing").multiple(true))]
+pub(crate) struct Args {
+    /// Files, folders, charts and overlays, or - for standard input [default: .]
+    #[arg(value_name = "PATH")]
+    pub(super) paths: Vec<PathBuf>,
+    /// Read for lookups only; a finding shows if it touches a file being linted
+    #[arg(long, value_name = "PATH")]
+    with: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// How to write the report
+    #[arg(long, value_enum, default_value = "pretty", help_heading = "Output")]
+    pub(super) format: Format,
+    /// Write the report to a file
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    pub(super) output: Option<PathBuf>,
+    /// Show findings from this severity up, and count the rest [default: warning]
+    #[arg(long, value_enum, value_name = "SEVERITY", help_heading = "Output")]
+    min_severity: Option<Level>,
+    /// Exit with 1 on a finding from this severity up
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SEVERITY",
+        default_value = "warning",
+        help_heading = "Output"
+    )]
+    fail_on: FailOn,
+
+    /// Run only these rules or families, and show them at any severity
+    #[arg(long, value_name = "IDS", value_delimiter = ',', help_heading = "Choosing findings")]
+    select: Vec<RuleSelector>,
+    /// Leave out these rules or families
+    #[arg(long, value_name = "IDS", value_delimiter = ',', help_heading = "Choosing findings")]
+    ignore: Vec<RuleSelector>,
+    /// Report only findings that are not in this file, or that have become more severe
+    #[arg(long, value_name = "FILE", help_heading = "Choosing findings")]
+    baseline: Option<PathBuf>,
+    /// Accept today's findings by writing them to this file
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "fixing",
+        help_heading = "Choosing findings"
+    )]
+    pub(super) write_baseline: Option<PathBuf>,
+
+    /// Apply the safe fixes to the files
+    #[arg(long, group = "fixing", help_heading = "Fixing")]
+    pub(super) fix: bool,
+    /// Print the fixes as a diff and change no file
+    #[arg(long, group = "fixing", help_heading = "Fixing")]
+    pub(super) diff: bool,
+    /// Include the fixes that change how an object behaves
+    #[arg(long, requires = "fixing", help_heading = "Fixing")]
+    pub(super) unsafe_fixes: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Level {
+    Note,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FailOn {
+    Note,
+    Warning,
+    Error,
+    Never,
+}
+
+impl FailOn {
+    fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Note => Some(Severity::Note),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+            Self::Never => None,
+        }
+    }
+}
+
+impl Level {
+    fn severity(self) -> Severity {
+        match self {
+            Self::Note => Severity::Note,
+            Self::Warning => Severity::Warning,
+            Self::Error => Severity::Error,
+        }
+    }
+}
+
+impl Args {
+    pub(super) fn options(&self) -> Options {
+        let mut options = Options {
+            with: self.with.clone(),
+            select: self.select.clone(),
+            ignore: self.ignore.clone(),
+            min_severity: self.min_severity.map(Level::severity),
+            baseline: self.baseline.clone(),
+            fail_on: self.fail_on.severity(),
+            writes_baseline: self.write_baseline.is_some(),
+            ..self.input.options(&self.paths)
+        };
+        if options.paths.is_empty() && options.cluster.is_none() {
+            options.paths.push(".".into());
+        }
+        options
+    }
+}

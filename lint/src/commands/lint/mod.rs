@@ -1,0 +1,101 @@
+//! The `lint` command.
+
+mod args;
+
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+pub(crate) use self::args::Args;
+use crate::check::write_baseline;
+use crate::exit::Exit;
+use crate::files::{Files, STDIN};
+use crate::linter::Linter;
+use crate::repair::{self, Changes};
+use crate::report::{Format, Remark, Report, counted, write_remarks};
+use crate::{atomic_file, fix, output};
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
+    let options = args.options();
+    let fail_on = options.fail_on;
+    let mut linter = Linter::new(Files::on_disk("."), options);
+    let mut checked = if args.diff {
+        let (checked, changes) = repair::preview_fixes(&mut linter, args.unsafe_fixes)?;
+        print_diff(&changes)?;
+        checked
+    } else if args.fix {
+        ensure!(
+            !args.paths.iter().any(|path| path == Path::new(STDIN)),
+            "--fix cannot write to standard input; --diff shows the changes"
+        );
+        repair::write_fixes(&mut linter, args.unsafe_fixes)?
+    } else {
+        linter.check_in_detail()?
+    };
+
+    if let Some(path) = &args.write_baseline {
+        let count = counted(write_baseline(path, &mut checked.accepted)?, "finding");
+        let name = path.to_string_lossy().into();
+        checked.report.notices.push(Remark::about(name, format!("wrote {count}")));
+    }
+    emit(args, &checked.report)?;
+    let exit = match (fail_on, checked.worst) {
+        _ if !checked.report.errors.is_empty() => Exit::Trouble,
+        (Some(limit), Some(worst)) if worst >= limit => Exit::Findings,
+        _ => Exit::Clean,
+    };
+    // The process is about to end, and freeing a large run piece by piece would only delay that.
+    std::mem::forget((linter, checked));
+    Ok(exit)
+}
+
+fn print_diff(changes: &Changes) -> anyhow::Result<()> {
+    let is_terminal = std::io::stdout().is_terminal();
+    output::to_raw_stdout(|out| {
+        for (name, change) in changes {
+            let diff = fix::diff(name, change.before.text(), change.after.text());
+            if !is_terminal {
+                out.write_all(diff.as_bytes())?;
+                continue;
+            }
+            for line in diff.lines() {
+                writeln!(out, "{}", seaworthy_policies::inert(line))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Writes the report, and to standard error whatever a person would otherwise not see.
+fn emit(args: &Args, report: &Report) -> anyhow::Result<()> {
+    let write = |out: &mut dyn Write| report.write(args.format, out);
+    let shown = match &args.output {
+        Some(path) => {
+            let mut bytes = Vec::new();
+            write(&mut bytes)?;
+            if args.format == Format::Pretty {
+                report.write_summary(&mut bytes)?;
+                bytes = anstream::adapter::strip_bytes(&bytes).into_vec();
+            }
+            atomic_file::write(path, &bytes)
+                .with_context(|| format!("{}: cannot write", path.display()))?;
+            None
+        }
+        // The diff has taken standard output.
+        None if args.diff => None,
+        None if args.format == Format::Pretty => {
+            output::to_stdout(write).map(|()| Some(args.format))?
+        }
+        None => output::to_raw_stdout(write).map(|()| Some(args.format))?,
+    };
+    let is_json = shown == Some(Format::Json);
+    output::to_stderr(|out| {
+        write_remarks(&report.errors, if is_json { &[] } else { &report.notices }, out)
+    })?;
+    match shown {
+        Some(Format::Pretty) => output::to_stdout(|out| report.write_summary(out)),
+        Some(Format::Json) => Ok(()),
+        _ => output::to_stderr(|out| report.write_summary(out)),
+    }
+}

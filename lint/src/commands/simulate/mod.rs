@@ -1,0 +1,81 @@
+//! The `simulate` command.
+
+mod args;
+
+use std::io::{self, Write};
+
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use seaworthy_policies::simulate::{Progress, Report, Request};
+use serde::Serialize;
+
+pub(crate) use self::args::Args;
+use self::args::Format;
+use crate::exit::Exit;
+use crate::files::Files;
+use crate::inputs::Inputs;
+use crate::report::{Remark, write_remarks};
+use crate::simulate::{self, page, text};
+use crate::{atomic_file, output};
+
+#[derive(Serialize)]
+struct Json<'a> {
+    version: u32,
+    event: &'a str,
+    target: Option<&'a str>,
+    #[serde(flatten)]
+    report: &'a Report,
+    errors: &'a [Remark],
+    notices: &'a [Remark],
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
+    let request = args.request()?;
+    let inputs = Inputs::load(&Files::on_disk("."), &args.options(), None)?;
+    output::to_stderr(|out| write_remarks(&inputs.errors, &inputs.notices, out))?;
+    let report = run_with_progress(&inputs, &request)?;
+    let title = args.title();
+    if let Some(path) = &args.html {
+        let written = atomic_file::write(path, page::render(&title, &report).as_bytes());
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    match args.format {
+        Format::Pretty => output::to_stdout(|out| text::write(&title, &report, out))?,
+        Format::Json => output::to_raw_stdout(|out| write_json(args, &report, &inputs, out))?,
+    }
+    Ok(match report.outcome {
+        _ if !inputs.errors.is_empty() => Exit::Trouble,
+        outcome if outcome.passes() => Exit::Clean,
+        _ => Exit::Findings,
+    })
+}
+
+fn run_with_progress(inputs: &Inputs, request: &Request) -> anyhow::Result<Report> {
+    let style = ProgressStyle::with_template("{msg} [{bar:30}] {percent}%")?.progress_chars("=> ");
+    let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
+    let mut show = |progress: Progress| {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+        bar.set_message(if progress.is_seeking_remedy { "Trying changes" } else { "Simulating" });
+    };
+    simulate::run(inputs, request, &mut show)
+}
+
+fn write_json(
+    args: &Args,
+    report: &Report,
+    inputs: &Inputs,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (event, target) = (&args.event_name(), args.target.as_deref());
+    let json = Json {
+        version: 1,
+        event,
+        target,
+        report,
+        errors: &inputs.errors,
+        notices: &inputs.notices,
+    };
+    serde_json::to_writer_pretty(&mut *out, &json)?;
+    writeln!(out)
+}

@@ -1,0 +1,57 @@
+//! Turns the paths that the user gave into a list of files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::remarks::{Remarks, Role};
+use crate::files::{FileType, Files, Names, STDIN, walk};
+use crate::options::Options;
+use crate::report::Remark;
+use crate::settings::Settings;
+
+/// Canonical files, each with the way in which it came into the run.
+pub(super) type Listing = BTreeMap<PathBuf, Role>;
+
+pub(super) fn list(
+    files: &Files,
+    options: &Options,
+    settings: &Settings,
+    names: &mut Names,
+    remarks: &mut Remarks,
+) -> Listing {
+    let mut listing = Listing::new();
+    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let groups =
+        [(&options.paths, Role::Named, Role::Found), (&options.with, Role::Lookup, Role::Lookup)];
+    for (paths, named, found) in groups {
+        let mut folders = Vec::new();
+        for given in paths {
+            if named == Role::Named && given == Path::new(STDIN) {
+                continue;
+            }
+            let path = names.learn(files, given);
+            match files.file_type(given) {
+                Err(error) => {
+                    let message = format!("cannot read: {error}");
+                    remarks.errors.push(Remark::about(names.of(&path), message));
+                }
+                Ok(_) if is_excluded(&path) => {
+                    remarks.skip(named, names.of(&path), "excluded by the config");
+                }
+                Ok(FileType::Folder) => folders.push(path),
+                Ok(_) => drop(listing.entry(path).or_insert(named)),
+            }
+        }
+        let walked = walk(files, &folders, &is_excluded, names);
+        for error in walked.errors {
+            remarks.fail(found, error);
+        }
+        for path in walked.files {
+            listing.entry(path).or_insert(found);
+        }
+    }
+    if let Some(nodes) = &options.nodes {
+        listing.insert(names.learn(files, nodes), Role::Nodes);
+    }
+    listing
+}

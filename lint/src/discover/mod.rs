@@ -1,0 +1,137 @@
+//! Works out which files, charts and overlays there are. It runs no program and reads no object.
+
+mod charts;
+mod kustomization;
+mod listing;
+mod overlay;
+mod overlays;
+mod release;
+mod remarks;
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use kustomization::{API_GROUP as KUSTOMIZE_GROUP, is_kustomization};
+pub(crate) use overlay::{Layer, Overlay};
+pub(crate) use release::{CHART_FILE, Release};
+pub(crate) use remarks::{Remarks, Role};
+
+use self::charts::Charts;
+use self::listing::Listing;
+use crate::files::{Files, Names, STDIN};
+use crate::options::Options;
+use crate::settings::Settings;
+
+/// Something that gives one text of manifests.
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Overlay(Arc<Overlay>),
+    Release(Arc<Release>),
+    File(PlainFile),
+}
+
+impl Target {
+    /// Whether both give the same text, as long as none of their files changes.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Overlay(one), Self::Overlay(other)) => one.folder == other.folder,
+            (Self::Release(one), Self::Release(other)) => one == other,
+            (Self::File(one), Self::File(other)) => one.path == other.path,
+            _ => false,
+        }
+    }
+
+    /// Whether its text depends on the canonical `path`.
+    pub(crate) fn uses(&self, path: &Path) -> bool {
+        match self {
+            Self::Overlay(overlay) => overlay.uses(path),
+            Self::Release(release) => release.uses(path),
+            Self::File(file) => file.path == path,
+        }
+    }
+}
+
+/// A file, or standard input, that is applied as it is written.
+#[derive(Clone, Debug)]
+pub(crate) struct PlainFile {
+    pub(crate) path: PathBuf,
+    pub(crate) role: Role,
+    /// In a chart's folder, a file with `{{` in it is a template and no manifest.
+    pub(crate) is_in_chart: bool,
+}
+
+/// The work list. What becomes of one target can add others.
+#[derive(Debug)]
+pub(crate) struct Discovery {
+    pub(crate) names: Names,
+    pending: Vec<Target>,
+    /// Files that belong to a kustomization, and that no build has used yet.
+    unbuilt: Listing,
+    charts: Charts,
+}
+
+impl Discovery {
+    pub(crate) fn start(
+        files: &Files,
+        options: &Options,
+        settings: &Settings,
+        remarks: &mut Remarks,
+    ) -> anyhow::Result<Self> {
+        let mut names = Names::new(files);
+        let mut listing = listing::list(files, options, settings, &mut names, remarks);
+        let charts = Charts::find(files, &listing, &options.paths);
+        let releases = charts.claim(files, &mut listing, options, settings, &names, remarks)?;
+        let (overlays, unbuilt) = overlays::claim(files, &mut listing, settings, &mut names);
+
+        let mut discovery = Self { names, pending: Vec::new(), unbuilt, charts };
+        discovery.pending.extend(overlays.into_iter().map(Arc::new).map(Target::Overlay));
+        discovery.pending.extend(releases.into_iter().map(Arc::new).map(Target::Release));
+        for (path, role) in listing {
+            discovery.add_file(path, role);
+        }
+        if options.paths.iter().any(|path| path == Path::new(STDIN)) {
+            discovery.add_file(STDIN.into(), Role::Named);
+        }
+        Ok(discovery)
+    }
+
+    fn add_file(&mut self, path: PathBuf, role: Role) {
+        let is_in_chart = self.charts.holding(&path).is_some();
+        self.pending.push(Target::File(PlainFile { path, role, is_in_chart }));
+    }
+
+    /// The targets that are known now. They do not depend on each other.
+    pub(crate) fn take_pending(&mut self) -> Vec<Target> {
+        take(&mut self.pending)
+    }
+
+    pub(crate) fn succeeded(&mut self, target: &Target) {
+        let Target::Overlay(overlay) = target else { return };
+        for path in &overlay.inputs {
+            self.unbuilt.remove(path);
+        }
+    }
+
+    /// A build that only lists files would not have changed them, so they are checked as they are.
+    /// Call this after [`succeeded`](Self::succeeded), so that no file is checked twice.
+    pub(crate) fn failed(&mut self, target: &Target) {
+        let Target::Overlay(overlay) = target else { return };
+        if !overlay.only_lists_files() {
+            return;
+        }
+        for path in &overlay.resources {
+            if let Some((path, role)) = self.unbuilt.remove_entry(path) {
+                self.add_file(path, role);
+            }
+        }
+    }
+
+    /// Accounts for the files that nothing used.
+    pub(crate) fn finish(self, remarks: &mut Remarks) {
+        for (path, role) in self.unbuilt {
+            let reason = "not checked: it is part of no overlay that was built";
+            remarks.skip(role, self.names.of(&path), reason);
+        }
+    }
+}

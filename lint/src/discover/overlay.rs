@@ -1,0 +1,95 @@
+//! One kustomization that gets built, with everything that goes into it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::kustomization::{Kustomization, Kustomizations};
+use crate::files::{Files, Names, SourceFile};
+use crate::report::Remark;
+
+/// Ten bases that each include the next one twice already make a thousand layers.
+const MAX_LAYERS: usize = 10_000;
+const MAX_DEPTH: usize = 100;
+
+#[derive(Debug, Default)]
+pub(crate) struct Overlay {
+    pub(crate) folder: PathBuf,
+    /// Its kustomizations, in the order in which their patches apply.
+    pub(crate) layers: Vec<Layer>,
+    /// Its resource files, in the order in which they are read.
+    pub(crate) resources: Vec<PathBuf>,
+    pub(crate) inputs: BTreeSet<PathBuf>,
+    /// Set when its kustomizations include each other without end.
+    pub(crate) is_endless: bool,
+    /// The texts of its kustomizations, resources and patches, once opened.
+    pub(crate) files: BTreeMap<PathBuf, Arc<SourceFile>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub(crate) kustomization: Arc<Kustomization>,
+    /// The part of `Overlay::resources` that its patches can reach.
+    pub(crate) reach: Range<usize>,
+}
+
+impl Overlay {
+    pub(crate) fn new(folder: &Path, known: &Kustomizations) -> Self {
+        let mut overlay = Self { folder: folder.to_owned(), ..Self::default() };
+        overlay.include(folder, known, 0, 0);
+        overlay
+    }
+
+    fn include(&mut self, path: &Path, known: &Kustomizations, parent_start: usize, depth: usize) {
+        self.is_endless |= depth > MAX_DEPTH || self.layers.len() > MAX_LAYERS;
+        if self.is_endless {
+            return;
+        }
+        let Some(kustomization) = known.0.get(path) else {
+            self.resources.push(path.to_owned());
+            return;
+        };
+        // A component patches what its parent has gathered so far.
+        let start = if kustomization.is_component { parent_start } else { self.resources.len() };
+        let plugins = kustomization.other_inputs.iter().filter(|path| known.0.contains_key(*path));
+        for resource in kustomization.resources.iter().chain(plugins) {
+            self.include(resource, known, start, depth + 1);
+        }
+        self.inputs.extend(kustomization.inputs().cloned());
+        let reach = start..self.resources.len();
+        self.layers.push(Layer { kustomization: kustomization.clone(), reach });
+    }
+
+    /// Reads the files that a finding may point into. Kustomize reports those that cannot be read.
+    pub(super) fn open(&mut self, files: &Files, names: &Names) {
+        let mut paths: Vec<&PathBuf> = self.resources.iter().collect();
+        for Layer { kustomization, .. } in &self.layers {
+            paths.extend(&kustomization.file.path);
+            paths.extend(kustomization.patches.iter().filter_map(|patch| patch.path.as_ref()));
+        }
+        for path in paths {
+            if let Ok(file) = files.open(path, names.of(path)) {
+                self.files.insert(path.clone(), file);
+            }
+        }
+    }
+
+    pub(crate) fn uses(&self, path: &Path) -> bool {
+        self.inputs.contains(path)
+    }
+
+    /// Its own kustomization file.
+    pub(crate) fn root(&self) -> Option<&Arc<SourceFile>> {
+        self.layers.last().map(|layer| &layer.kustomization.file)
+    }
+
+    pub(crate) fn remotes(&self) -> impl Iterator<Item = &Remark> {
+        self.layers.iter().flat_map(|layer| &layer.kustomization.remotes)
+    }
+
+    /// Whether its resources are deployed as they are written.
+    pub(crate) fn only_lists_files(&self) -> bool {
+        self.layers.iter().all(|layer| !layer.kustomization.transforms)
+    }
+}

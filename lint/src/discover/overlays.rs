@@ -1,0 +1,107 @@
+//! Chooses the overlays to build, and takes their files from among the plain ones.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::kustomization::{Kustomizations, is_kustomization};
+use super::listing::Listing;
+use super::overlay::Overlay;
+use super::remarks::Role;
+use crate::files::{Files, Names, walk};
+use crate::settings::Settings;
+
+/// Returns the overlays to build, and the files that it removed from the listing.
+pub(super) fn claim(
+    files: &Files,
+    listing: &mut Listing,
+    settings: &Settings,
+    names: &mut Names,
+) -> (Vec<Overlay>, Listing) {
+    let known = find(files, listing, settings, names);
+    let mut overlays = Vec::new();
+    let mut read_as_plain = HashSet::new();
+    if settings.config.render.kustomize {
+        overlays = choose(&known, listing);
+    } else {
+        read_as_plain.extend(known.resources());
+    }
+    for overlay in &mut overlays {
+        overlay.open(files, names);
+    }
+    let mut claimed = Listing::new();
+    for path in known.inputs() {
+        if !read_as_plain.contains(path) && listing.get(path) != Some(&Role::Nodes) {
+            claimed.extend(listing.remove_entry(path));
+        }
+    }
+    (overlays, claimed)
+}
+
+/// The kustomizations in the listing, and for a named base or patch, all those in its project.
+fn find(
+    files: &Files,
+    listing: &Listing,
+    settings: &Settings,
+    names: &mut Names,
+) -> Kustomizations {
+    let mut known = Kustomizations::default();
+    add_each(files, &mut known, listing.keys(), names);
+    let named: Vec<_> =
+        listing.iter().filter(|(_, role)| **role == Role::Named).map(|(path, _)| path).collect();
+    let parents: HashSet<_> = named.iter().filter_map(|path| path.parent()).collect();
+    for parent in parents {
+        for folder in files.upward(parent) {
+            known.add(files, folder, names);
+        }
+    }
+    let inputs: HashSet<_> = known.inputs().collect();
+    let used = named.into_iter().filter(|path| inputs.contains(path));
+    let projects: HashSet<_> = used.filter_map(|path| project(files, path, names)).collect();
+    // The walk's errors are dropped, because nobody asked about the rest of the project.
+    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let walked = walk(files, &Vec::from_iter(projects), &is_excluded, names);
+    add_each(files, &mut known, walked.files.iter(), names);
+    known
+}
+
+fn add_each<'a>(
+    files: &Files,
+    known: &mut Kustomizations,
+    paths: impl Iterator<Item = &'a PathBuf>,
+    names: &Names,
+) {
+    for folder in paths.filter(|path| is_kustomization(path)).filter_map(|path| path.parent()) {
+        known.add(files, folder, names);
+    }
+}
+
+/// A file's repository, or else the current folder if the user named it from there.
+fn project(files: &Files, path: &Path, names: &Names) -> Option<PathBuf> {
+    if let Some(repository) = files.repository(path) {
+        return Some(repository.to_owned());
+    }
+    let is_named_from_here =
+        path.starts_with(files.current()) && Path::new(&*names.of(path)).is_relative();
+    is_named_from_here.then(|| files.current().to_owned())
+}
+
+/// The overlays that no other includes and that use a file being linted.
+fn choose(known: &Kustomizations, listing: &Listing) -> Vec<Overlay> {
+    let is_linted = |path: &PathBuf| listing.get(path).is_some_and(|role| role.is_linted());
+    let included: HashSet<_> = known.inputs().collect();
+    let mut chosen = Vec::new();
+    for (folder, _) in known.buildable().filter(|(folder, _)| !included.contains(folder)) {
+        let overlay = Overlay::new(folder, known);
+        if overlay.inputs.iter().any(is_linted) {
+            chosen.push(overlay);
+        }
+    }
+    // A kustomization that only a loop or an unused component includes is part of none of those,
+    // and must not go unchecked.
+    for (folder, file) in known.buildable().filter(|(_, file)| is_linted(file)) {
+        if !chosen.iter().any(|overlay| overlay.uses(file)) {
+            chosen.push(Overlay::new(folder, known));
+        }
+    }
+    chosen
+}

@@ -1,0 +1,64 @@
+//! How a file came into a run, and what is said about it as a result.
+
+use std::sync::Arc;
+
+use crate::report::Remark;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Role {
+    /// Named on the command line, or rendered: never passed over without a word.
+    Named,
+    /// Met while walking a folder.
+    Found,
+    /// Given by `--with`.
+    Lookup,
+    /// Given by `--nodes`.
+    Nodes,
+}
+
+impl Role {
+    pub(crate) fn is_linted(self) -> bool {
+        matches!(self, Self::Named | Self::Found)
+    }
+}
+
+/// What is said about the input, rather than about its objects.
+#[derive(Debug, Default)]
+pub(crate) struct Remarks {
+    pub(crate) errors: Vec<Remark>,
+    pub(crate) notices: Vec<Remark>,
+    /// Errors in files that serve only lookups, which do not fail a run.
+    pub(crate) lookup_errors: Vec<Remark>,
+    pub(crate) skipped: usize,
+}
+
+impl Remarks {
+    pub(crate) fn fail(&mut self, role: Role, error: Remark) {
+        if role == Role::Lookup {
+            self.lookup_errors.push(error);
+        } else {
+            self.errors.push(error);
+        }
+    }
+
+    /// Counts a file that is passed over, and gives the reason if the user named it.
+    pub(crate) fn skip(&mut self, role: Role, file: Arc<str>, reason: &str) {
+        self.skip_silently(role);
+        if role == Role::Named {
+            self.notices.push(Remark::about(file, reason));
+        }
+    }
+
+    pub(crate) fn skip_silently(&mut self, role: Role) {
+        if role != Role::Lookup {
+            self.skipped += 1;
+        }
+    }
+
+    pub(crate) fn append(&mut self, mut later: Self) {
+        self.errors.append(&mut later.errors);
+        self.notices.append(&mut later.notices);
+        self.lookup_errors.append(&mut later.lookup_errors);
+        self.skipped += later.skipped;
+    }
+}

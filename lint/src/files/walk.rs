@@ -1,0 +1,165 @@
+//! Lists the files under a folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use ignore::{WalkBuilder, WalkState};
+
+use super::{Files, Names};
+use crate::report::Remark;
+
+/// What a walk found. Paths are canonical, so a file reached twice is listed once.
+#[derive(Debug, Default)]
+pub(crate) struct Walked {
+    pub(crate) files: BTreeSet<PathBuf>,
+    pub(crate) errors: Vec<Remark>,
+}
+
+enum Found {
+    File(PathBuf),
+    Link(PathBuf),
+    Failure(ignore::Error),
+}
+
+/// Tells whether a canonical file or folder is left out of a walk.
+type IsExcluded<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
+
+/// Finds the files under `roots` that may hold manifests, honouring `.gitignore`. Each folder is
+/// entered once, however many links lead to it.
+pub(crate) fn walk(
+    files: &Files,
+    roots: &[PathBuf],
+    is_excluded: IsExcluded<'_>,
+    names: &mut Names,
+) -> Walked {
+    let mut walked = Walked::default();
+    let mut roots = roots.to_vec();
+    let mut next = 0;
+    while let Some(root) = roots.get(next) {
+        next += 1;
+        for path in files.unsaved_under(root) {
+            // For a file that is also on disk, the walk decides, so that `.gitignore` still counts.
+            if may_hold_manifests(path) && !is_excluded(path) && !is_on_disk(files, path) {
+                walked.files.insert(path.to_owned());
+            }
+        }
+        if files.unsaved_under(root).next().is_some() && !is_on_disk(files, root) {
+            continue;
+        }
+        let mut links = BTreeSet::new();
+        for found in list(files, root, is_excluded) {
+            match found {
+                Found::File(path) => drop(walked.files.insert(path)),
+                Found::Link(path) => drop(links.insert(path)),
+                Found::Failure(error) => walked.errors.push(describe(&error, names)),
+            }
+        }
+        for link in links {
+            follow(files, &link, &mut roots, &mut walked, names);
+        }
+    }
+    walked
+}
+
+impl Files {
+    /// Every file under the canonical `folder`, as a renderer would find them: through links, and
+    /// whatever Git ignores. `None` if some part of it cannot be listed.
+    pub(crate) fn all_under(&self, folder: &Path) -> Option<BTreeSet<PathBuf>> {
+        let mut found: BTreeSet<_> = self.unsaved_under(folder).map(Path::to_owned).collect();
+        if !is_on_disk(self, folder) {
+            return Some(found);
+        }
+        let mut walk = WalkBuilder::new(folder);
+        walk.standard_filters(false).follow_links(true);
+        for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build() {
+            let entry = entry.ok()?;
+            if is_file(&entry) {
+                found.insert(entry.into_path());
+            }
+        }
+        Some(found)
+    }
+}
+
+fn is_on_disk(files: &Files, path: &Path) -> bool {
+    files.has_disk && path.exists()
+}
+
+fn list(files: &Files, root: &Path, is_excluded: IsExcluded<'_>) -> mpsc::IntoIter<Found> {
+    let (sender, receiver) = mpsc::channel();
+    WalkBuilder::new(root)
+        .hidden(false)
+        .ignore(false)
+        .git_global(false)
+        // Inside a repository, this keeps out the ignore files above it, as Git does.
+        .require_git(files.repository(root).is_some())
+        .threads(rayon::current_num_threads())
+        .build_parallel()
+        .run(|| {
+            Box::new(|entry| {
+                let found = match entry {
+                    Err(error) => Found::Failure(error),
+                    Ok(entry) if entry.file_name() == ".git" => return WalkState::Skip,
+                    Ok(entry) if is_excluded(entry.path()) => return WalkState::Skip,
+                    Ok(entry) if entry.path_is_symlink() => Found::Link(entry.into_path()),
+                    Ok(entry) if is_file(&entry) && may_hold_manifests(entry.path()) => {
+                        Found::File(entry.into_path())
+                    }
+                    Ok(_) => return WalkState::Continue,
+                };
+                sender.send(found).map_or(WalkState::Quit, |()| WalkState::Continue)
+            })
+        });
+    receiver.into_iter()
+}
+
+fn is_file(entry: &ignore::DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_file())
+}
+
+fn may_hold_manifests(path: &Path) -> bool {
+    let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    has("yaml") || has("yml") || has("json") || path.ends_with("Kustomization")
+}
+
+fn follow(
+    files: &Files,
+    link: &Path,
+    roots: &mut Vec<PathBuf>,
+    walked: &mut Walked,
+    names: &mut Names,
+) {
+    let name = names.of(link);
+    let target = match link.canonicalize() {
+        Ok(target) => target,
+        Err(error) => {
+            // A dangling link to a build output, say, is harmless unless it is named like a manifest.
+            if may_hold_manifests(link) || error.kind() != std::io::ErrorKind::NotFound {
+                let message = format!("cannot follow this symbolic link: {error}");
+                walked.errors.push(Remark::about(name, message));
+            }
+            return;
+        }
+    };
+    let is_covered = roots.iter().any(|root| target.starts_with(root));
+    if link.starts_with(&target) {
+        let message = "symbolic link loop: it leads to a folder that holds it, and is not followed";
+        walked.errors.push(Remark::about(name, message));
+    } else if target.is_dir() && !is_covered {
+        roots.push(names.learn(files, Path::new(&*name)));
+    } else if target.is_file() && may_hold_manifests(link) {
+        let path = if is_covered { target } else { names.learn(files, Path::new(&*name)) };
+        walked.files.insert(path);
+    }
+}
+
+fn describe(error: &ignore::Error, names: &Names) -> Remark {
+    match error {
+        ignore::Error::WithDepth { err, .. } => describe(err, names),
+        ignore::Error::WithPath { path, err } => {
+            Remark::about(names.of(path), format!("cannot read: {err}"))
+        }
+        other => Remark::general(other.to_string()),
+    }
+}

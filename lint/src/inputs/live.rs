@@ -1,0 +1,71 @@
+//! A live cluster's objects, which files then add to or replace.
+
+use std::sync::Arc;
+
+use seaworthy_policies::{Config, Index, KubeVersion, Object, View, Views};
+
+use crate::cluster::{self, Connection};
+use crate::options::Options;
+use crate::report::Remark;
+
+#[derive(Debug)]
+pub(super) struct Live {
+    pub(super) objects: Vec<Arc<Object>>,
+    pub(super) version: KubeVersion,
+    pub(super) default_namespace: String,
+    pub(super) errors: Vec<Remark>,
+    pub(super) notices: Vec<Remark>,
+    /// The one namespace that was read, if not all were.
+    namespace: Option<String>,
+    views: Views,
+    /// The views for files that reach beyond that namespace.
+    partial_views: Views,
+}
+
+impl Live {
+    pub(super) fn read(
+        connection: &Connection,
+        options: &Options,
+        config: &Config,
+    ) -> anyhow::Result<Self> {
+        let namespace = if options.whole_cluster { None } else { options.namespace.as_deref() };
+        let snapshot = cluster::read(connection, namespace, config)?;
+        if options.paths.is_empty() {
+            snapshot.require_namespace()?;
+        }
+        if options.whole_cluster
+            && let Some(only) = &snapshot.namespace
+        {
+            anyhow::bail!(
+                "this needs the pods of every namespace, and the user may list only {only}"
+            );
+        }
+        let views = snapshot.views();
+        let mut partial_views = Views::all(View::Partial);
+        let mut notices = Vec::new();
+        for hidden in &snapshot.hidden {
+            partial_views.set(hidden.kind, View::Absent);
+            let message = hidden.to_string();
+            if !snapshot.errors.contains(&message) {
+                notices.push(Remark::general(message));
+            }
+        }
+        notices.extend(snapshot.notices.into_iter().map(Remark::general));
+        Ok(Self {
+            objects: snapshot.objects.into_iter().map(Arc::new).collect(),
+            version: snapshot.version,
+            default_namespace: snapshot.default_namespace,
+            errors: snapshot.errors.into_iter().map(Remark::general).collect(),
+            notices,
+            namespace: snapshot.namespace,
+            views,
+            partial_views,
+        })
+    }
+
+    pub(super) fn views(&self, index: &Index) -> Views {
+        let Some(only) = &self.namespace else { return self.views };
+        let was_read = index.objects().all(|object| ["", only].contains(&object.id().namespace()));
+        if was_read { self.views } else { self.partial_views }
+    }
+}

@@ -1,0 +1,131 @@
+//! Parses one text into model objects, keeping no tree, and lists what is wrong with the rest of it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rayon::prelude::*;
+use seaworthy_document::yaml::{self, Place};
+use seaworthy_policies::{Config, Object};
+
+use super::identity;
+use super::namespaces::Named;
+use crate::discover::KUSTOMIZE_GROUP;
+use crate::files::SourceFile;
+
+/// It depends only on the text and the config, so it can be kept from one check to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Parsed {
+    pub(crate) objects: Vec<Arc<Object>>,
+    /// One for each object.
+    pub(super) places: Vec<Place>,
+    /// What is not valid YAML or JSON, by the number of its part.
+    pub(crate) syntax_errors: Vec<(u32, yaml::Error)>,
+    pub(crate) faults: Vec<Fault>,
+    /// Documents that hold something other than a manifest.
+    pub(crate) others: Vec<Place>,
+    /// Tells this parse from all others. It is the upper half of each object's tag.
+    pub(super) serial: u32,
+    pub(super) namespaces: Named,
+    /// The namespace that was given to the objects that name none.
+    assumed_namespace: Option<String>,
+}
+
+/// A field that the API server could not decode.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub(crate) place: Place,
+    pub(crate) pointer: String,
+    pub(crate) message: String,
+}
+
+/// The serial number of an object's parse, and its index there. A live object's tag is 0.
+pub(super) fn split_tag(tag: u64) -> (u32, usize) {
+    ((tag >> 32) as u32, tag as u32 as usize)
+}
+
+impl Parsed {
+    pub(crate) fn new(file: &SourceFile, config: &Config) -> Self {
+        static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
+        let add = |mut parsed: Self, part| {
+            parsed.add_part(file, part, config);
+            parsed
+        };
+        let parts = file.source.parts().into_par_iter();
+        let mut parsed = parts.fold(Self::default, add).reduce_with(Self::join).unwrap_or_default();
+        parsed.serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
+
+        // Rules choose the nearest of several like objects by this path. It is the canonical one, so
+        // that the choice does not depend on how the user spelt it.
+        let path: Arc<str> = match &file.path {
+            Some(path) => path.to_string_lossy().replace('\\', "/").into(),
+            None => file.name.clone(),
+        };
+        for (object, index) in parsed.objects.iter_mut().zip(0..) {
+            parsed.namespaces.add(object.id().namespace());
+            Arc::make_mut(object).set_origin(path.clone(), u64::from(parsed.serial) << 32 | index);
+        }
+        parsed
+    }
+
+    /// Puts the objects that name no namespace in this one.
+    pub(super) fn default_namespace(
+        &mut self,
+        namespace: String,
+        file: &SourceFile,
+        config: &Config,
+    ) {
+        match &self.assumed_namespace {
+            Some(earlier) if *earlier == namespace => return,
+            // An edit to a neighbour changed the namespace, and objects cannot give theirs back.
+            Some(_) => *self = Self::new(file, config),
+            None => {}
+        }
+        for object in &mut self.objects {
+            Arc::make_mut(object).default_namespace(&namespace);
+        }
+        self.assumed_namespace = Some(namespace);
+    }
+
+    fn add_part(&mut self, file: &SourceFile, part: u32, config: &Config) {
+        for (place, document) in file.source.parse(part) {
+            let document = match document {
+                Ok(document) => document,
+                Err(error) => {
+                    self.syntax_errors.push((part, error));
+                    continue;
+                }
+            };
+            let reading = Object::read(document.root(), config);
+            for problem in reading.problems {
+                self.faults.push(Fault {
+                    place,
+                    pointer: problem.pointer,
+                    message: problem.message,
+                });
+            }
+            let wrong_identity = match &reading.object {
+                Some(object) => identity::mistaken(object),
+                None => identity::missing(document.root()),
+            };
+            match (reading.object, wrong_identity) {
+                (_, Some(message)) => {
+                    self.faults.push(Fault { place, pointer: String::new(), message });
+                }
+                (Some(object), _) if !object.id().api_version().starts_with(KUSTOMIZE_GROUP) => {
+                    self.objects.push(Arc::new(object));
+                    self.places.push(place);
+                }
+                _ => self.others.push(place),
+            }
+        }
+    }
+
+    fn join(mut self, mut later: Self) -> Self {
+        self.objects.append(&mut later.objects);
+        self.places.append(&mut later.places);
+        self.syntax_errors.append(&mut later.syntax_errors);
+        self.faults.append(&mut later.faults);
+        self.others.append(&mut later.others);
+        self
+    }
+}

@@ -1,0 +1,92 @@
+//! What to lint, and which findings to report.
+
+use std::path::PathBuf;
+
+use seaworthy_policies::{KubeVersion, Rule, RuleSelector, Severity};
+
+use crate::cluster::Connection;
+
+/// What a [`Linter`](crate::Linter) checks. Each field has the meaning of the flag of its name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Files, folders, charts and overlays, or `-` for standard input.
+    pub paths: Vec<PathBuf>,
+    /// Read for lookups only.
+    pub with: Vec<PathBuf>,
+    /// The default is the nearest `seaworthy.yaml`.
+    pub config: Option<PathBuf>,
+    pub kube_version: Option<KubeVersion>,
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
+    pub nodes: Option<PathBuf>,
+    pub profiles: Option<PathBuf>,
+    /// Values files for each chart.
+    pub values: Vec<PathBuf>,
+    /// `key=value` pairs for each chart.
+    pub set: Vec<String>,
+    /// Only these rules run, unless it is empty.
+    pub select: Vec<RuleSelector>,
+    /// These rules do not run.
+    pub ignore: Vec<RuleSelector>,
+    /// Findings below this are only counted.
+    pub min_severity: Option<Severity>,
+    pub baseline: Option<PathBuf>,
+    /// The lowest severity that fails a run, if any does.
+    pub(crate) fail_on: Option<Severity>,
+    /// Whether today's findings are gathered for a new baseline.
+    pub(crate) writes_baseline: bool,
+    pub(crate) cluster: Option<Connection>,
+    /// Whether to read every namespace of the cluster, whatever `namespace` says.
+    pub(crate) whole_cluster: bool,
+}
+
+impl Options {
+    /// Lints `paths` as the command line does with no flags.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self {
+            paths: paths.into_iter().map(Into::into).collect(),
+            with: Vec::new(),
+            config: None,
+            kube_version: None,
+            namespace: None,
+            nodes: None,
+            profiles: None,
+            values: Vec::new(),
+            set: Vec::new(),
+            select: Vec::new(),
+            ignore: Vec::new(),
+            min_severity: None,
+            baseline: None,
+            fail_on: Some(Severity::Warning),
+            writes_baseline: false,
+            cluster: None,
+            whole_cluster: false,
+        }
+    }
+
+    /// Unless told otherwise, whatever was selected or can fail the run is shown.
+    pub(crate) fn shown_from(&self) -> Severity {
+        match self.min_severity {
+            Some(severity) => severity,
+            None if !self.select.is_empty() || self.fail_on == Some(Severity::Note) => {
+                Severity::Note
+            }
+            None => Severity::Warning,
+        }
+    }
+
+    /// A rule's id beats its family, and `ignore` beats `select`.
+    pub(crate) fn runs(&self, rule: &Rule) -> bool {
+        for name in [rule.id(), rule.family()] {
+            let is_named = |selector: &RuleSelector| selector.as_str() == name;
+            if self.ignore.iter().any(is_named) {
+                return false;
+            }
+            if self.select.iter().any(is_named) {
+                return true;
+            }
+        }
+        self.select.is_empty()
+    }
+}

@@ -1,0 +1,43 @@
+//! What the renderers gave, kept so that a check after an edit runs only those that the edit affects.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::discover::Target;
+use crate::files::SourceFile;
+use crate::report::Remark;
+
+pub(super) type Output = Result<Arc<SourceFile>, Vec<Remark>>;
+
+/// One folder can be both an overlay and a chart, so each name has a list.
+type ByName = HashMap<Arc<str>, Vec<(Target, Output)>>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Outputs(Mutex<ByName>);
+
+impl Outputs {
+    pub(super) fn get_or_run(
+        &self,
+        name: &Arc<str>,
+        target: &Target,
+        run: impl FnOnce() -> Output,
+    ) -> Output {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for (earlier, output) in lock().get(name).into_iter().flatten() {
+            if earlier.is_same(target) {
+                return output.clone();
+            }
+        }
+        let output = run();
+        lock().entry(name.clone()).or_default().push((target.clone(), output.clone()));
+        output
+    }
+
+    /// Drops whatever was rendered from the canonical `path`.
+    pub(crate) fn forget(&mut self, path: &Path) {
+        for outputs in self.0.get_mut().unwrap_or_else(PoisonError::into_inner).values_mut() {
+            outputs.retain(|(target, _)| !target.uses(path));
+        }
+    }
+}

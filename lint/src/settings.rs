@@ -1,3 +1,0 @@
-//! Finds and reads `seaworthy.yaml`.
-
-pub(crate) use crate::input::config;
