@@ -31,8 +31,6 @@ struct Key {
 pub(super) fn facts(finding: &Finding<'_>, locator: &mut Locator<'_>) -> Box<str> {
     let mut cited = vec![(finding.object, &finding.pointer)];
     cited.extend(finding.related.iter().map(|related| (related.object, &related.pointer)));
-    let ids = cited.iter().map(|(object, _)| object.id());
-    let names: Vec<_> = ids.flat_map(|id| [id.namespace(), id.name()]).collect();
 
     let mut facts = BTreeSet::new();
     for (object, pointer) in &cited {
@@ -42,22 +40,40 @@ pub(super) fn facts(finding: &Finding<'_>, locator: &mut Locator<'_>) -> Box<str
         }
         let steps = pointer.split('/').filter(|step| step.parse::<usize>().is_err());
         let node = locator.document(object).and_then(|root| root.at(pointer));
-        let value = node.map(|node| scalars(node, &names));
+        let is_name = pointer.ends_with("/name") || pointer.ends_with("Name");
+        let value = if is_name { None } else { node.map(scalars) };
         facts.insert(format!("{} {:?} {value:?}", object.id().kind(), Vec::from_iter(steps)));
     }
-    let part: Vec<_> = finding.part.split('/').filter(|piece| !names.contains(piece)).collect();
+    // A selector that matches the wrong pods is itself what the finding is about. Where two
+    // selectors are cited, the fault lies in their overlap, whatever labels an overlay adds to both.
+    let selects = |related: &seaworthy_policies::Related<'_>| is_selector(&related.pointer);
+    if is_selector(&finding.pointer)
+        && !finding.related.iter().any(selects)
+        && let Some(selector) =
+            locator.document(finding.object).and_then(|it| it.at(&finding.pointer))
+    {
+        let labels = selector.get("matchLabels").unwrap_or(selector).entries();
+        for (key, value) in labels {
+            facts.insert(format!("{key}={:?}", scalars(value)));
+        }
+    }
+    // A container is often named like its workload, before the workload gets a prefix or a suffix.
+    let is_in_a_name = |piece: &str| cited.iter().any(|(it, _)| it.id().name().contains(piece));
+    let part: Vec<_> = finding.part.split('/').filter(|piece| !is_in_a_name(piece)).collect();
     format!("{part:?} {facts:?}").into()
+}
+
+fn is_selector(pointer: &str) -> bool {
+    pointer.ends_with("/selector") || pointer.ends_with("/labelSelector")
 }
 
 /// A scalar, or the scalars of a list. A rule cites a map, such as a container, as a place to look,
 /// and most of what it holds has no bearing on the finding.
-fn scalars(node: Node<'_>, names: &[&str]) -> Vec<String> {
+fn scalars(node: Node<'_>) -> Vec<String> {
     let mut found = Vec::new();
     for item in node.items().chain([node]) {
-        match item.value() {
-            Value::Map | Value::Seq => {}
-            Value::Str(text) if names.contains(&text) => {}
-            _ => found.push(item.to_json().to_string()),
+        if !matches!(item.value(), Value::Map | Value::Seq) {
+            found.push(item.to_json().to_string());
         }
     }
     found

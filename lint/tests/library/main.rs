@@ -154,3 +154,21 @@ fn findings_are_one_if_they_differ_only_in_names_and_two_if_their_numbers_differ
     assert_eq!(check(&mut overlays_with_counts([2, 2, 2])).len(), 1);
     assert_eq!(check(&mut overlays_with_counts([2, 1, 2])).len(), 2);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_selector_that_an_overlay_changes_gives_a_finding_of_its_own() {
+    let mut files = Files::in_memory("no-such-folder");
+    files.set("base/kustomization.yaml", "resources: [app.yaml, pdb.yaml]");
+    files.set("base/app.yaml", deployment("shop", 3));
+    files.set("base/pdb.yaml", budget("cart", "maxUnavailable: 1"));
+    files.set("dev/kustomization.yaml", "resources: [../base]");
+    files.set("qa/kustomization.yaml", "resources: [../base]\nnamePrefix: qa-");
+    let labels = "labels: [{pairs: {tier: live}, includeSelectors: true}]";
+    files.set("prod/kustomization.yaml", format!("resources: [../base]\n{labels}"));
+    let mut options = Options::new(["."]);
+    options.select = vec!["pdb-selects-nothing".parse().unwrap()];
+    let report = Linter::new(files, options).check().unwrap();
+    let has_tier = report.findings().map(|finding| finding.message().contains("tier=live"));
+    assert_eq!(Vec::from_iter(has_tier), [false, true]);
+}
