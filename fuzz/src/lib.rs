@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use seaworthy_document::Document;
 use seaworthy_policies::{Config, Context, Index, Object, Severity};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// Runs every rule on the documents, as one application. Each fix must fit its object.
 pub fn check(documents: &[Document]) {
@@ -28,16 +28,9 @@ pub fn check(documents: &[Document]) {
     }
 }
 
-/// A Deployment of three replicas.
-pub fn deployment(labels: &Value, pod: &Value) -> Document {
-    Document::from_json(&json!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"name": "app"},
-        "spec": {
-            "replicas": 3,
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": pod},
-        },
-    }))
+/// A Deployment of three replicas of this pod, with the label `app: a`.
+pub fn with_pod(pod: Value) -> Document {
+    let mut deployment = seaworthy_builders::deployment("a", 3);
+    deployment["spec"]["template"]["spec"] = pod;
+    Document::from_json(&deployment)
 }

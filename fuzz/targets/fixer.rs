@@ -1,14 +1,7 @@
 //! Any text, with a patch that its last three bytes choose. The result is that patch and no more.
 #![no_main]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../../lint/src"]
-mod linter {
-    pub(crate) mod atomic_file;
-    pub(crate) mod fix;
-}
-
-use linter::{atomic_file, fix};
+use seaworthy::unstable::{ObjectPatch, Outcome, apply_patches};
 use seaworthy_document::Node;
 use seaworthy_document::yaml::Source;
 use serde_json::{Value, json};
@@ -21,8 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     collect(document.root(), &mut nodes);
     let patch = patch(&nodes[usize::from(*target) % nodes.len()].pointer(), *operation, *value);
 
-    let fixed = fix::apply(&source, &[fix::Request { place, patch: &patch }]);
-    assert_eq!(fixed.bytes.is_some(), fixed.outcomes == [fix::Outcome::Applied]);
+    let fixed = apply_patches(&source, &[ObjectPatch { place, patch: &patch }]);
+    assert_eq!(fixed.bytes.is_some(), fixed.outcomes == [Outcome::Applied]);
     let Some(bytes) = fixed.bytes else { return };
     let mut expected = objects(&source);
     json_patch::patch(expected[0].as_mut().unwrap(), &patch).unwrap();

@@ -19,6 +19,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         container["image"] = "app:1".into();
         container["resources"] = json!({"limits": {"cpu": 1, "memory": "1Gi"}});
         let pod = json!({"containers": [container]});
-        seaworthy_fuzz::check(&[seaworthy_fuzz::deployment(&json!({"app": "a"}), &pod)]);
+        seaworthy_fuzz::check(&[seaworthy_fuzz::with_pod(pod)]);
     }
 });

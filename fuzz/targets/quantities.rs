@@ -15,5 +15,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "limits": {"cpu": limit, "memory": limit},
     });
     let pod = json!({"containers": [{"name": "app", "image": "app:1", "resources": resources}]});
-    seaworthy_fuzz::check(&[seaworthy_fuzz::deployment(&json!({"app": "a"}), &pod)]);
+    seaworthy_fuzz::check(&[seaworthy_fuzz::with_pod(pod)]);
 });

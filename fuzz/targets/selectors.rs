@@ -32,5 +32,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "metadata": {"name": "app"},
         "spec": {"minAvailable": 3, "selector": selector},
     }));
-    seaworthy_fuzz::check(&[seaworthy_fuzz::deployment(&json!({"app": "a"}), &pod), budget]);
+    seaworthy_fuzz::check(&[seaworthy_fuzz::with_pod(pod), budget]);
 });

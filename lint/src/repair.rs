@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::check::Checked;
 use crate::files::{STDIN, SourceFile};
-use crate::fix::{self, Outcome, Request};
+use crate::fix::{self, ObjectPatch, Outcome};
 use crate::linter::Linter;
 use crate::report::{Diagnostic, Remark};
 
@@ -104,7 +104,7 @@ fn fix_in_memory(
 struct FileFixes<'a> {
     file: &'a Arc<SourceFile>,
     findings: Vec<&'a Diagnostic>,
-    requests: Vec<Request<'a>>,
+    patches: Vec<ObjectPatch<'a>>,
 }
 
 /// Also gives the reason for each fix that cannot be made.
@@ -128,11 +128,11 @@ fn fix_once(checked: &Checked, changes: &Changes, with_unsafe: bool) -> (Vec<Cha
         if changes.get(&file.name).is_some_and(|change| change.after.text() != file.text()) {
             continue;
         }
-        let empty = FileFixes { file, findings: Vec::new(), requests: Vec::new() };
+        let empty = FileFixes { file, findings: Vec::new(), patches: Vec::new() };
         let fixes = by_file.entry(&file.name).or_insert(empty);
         fixes.findings.push(finding);
         let patch = target.translated.as_ref().unwrap_or(&fix.patch);
-        fixes.requests.push(Request { place: target.document, patch });
+        fixes.patches.push(ObjectPatch { place: target.document, patch });
     }
     let (round, refusals): (Vec<_>, Vec<_>) =
         by_file.into_par_iter().map(|(_, fixes)| fix_file(fixes)).unzip();
@@ -140,10 +140,8 @@ fn fix_once(checked: &Checked, changes: &Changes, with_unsafe: bool) -> (Vec<Cha
     (round.into_iter().flatten().collect(), reasons)
 }
 
-fn fix_file(
-    FileFixes { file, findings, requests }: FileFixes<'_>,
-) -> (Option<Change>, Vec<Remark>) {
-    let fixed = fix::apply(&file.source, &requests);
+fn fix_file(FileFixes { file, findings, patches }: FileFixes<'_>) -> (Option<Change>, Vec<Remark>) {
+    let fixed = fix::apply(&file.source, &patches);
     let mut reasons = Vec::new();
     let mut fixes = 0;
     for (finding, outcome) in findings.into_iter().zip(&fixed.outcomes) {

@@ -1,7 +1,7 @@
 //! The command line: each command turns its flags into plain options, calls the library and prints.
 
 mod catalog;
-pub(crate) mod cluster;
+mod cluster;
 mod input;
 mod lint;
 mod profile;

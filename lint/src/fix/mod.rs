@@ -32,9 +32,6 @@ pub struct ObjectPatch<'a> {
     pub patch: &'a Patch,
 }
 
-#[allow(dead_code)]
-pub(crate) type Request<'a> = ObjectPatch<'a>;
-
 /// What became of one patch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {

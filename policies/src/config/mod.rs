@@ -10,20 +10,22 @@ pub mod render;
 pub mod simulate;
 #[doc(hidden)]
 pub mod webhook;
+mod workloads;
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 
 pub(crate) use controllers::{Controller, Parameter};
 #[doc(hidden)]
 pub use exclusion::Exclusion;
 use level::Level;
 pub(crate) use options::Options;
+#[doc(hidden)]
+pub use workloads::WorkloadKind;
 
 use crate::model::{CustomWorkload, version_one};
-use crate::pointer::{PointerBuf, Token, pointer};
 use crate::{KubeVersion, Object, Rule, RuleSelector, Severity};
 
 /// Seaworthy's settings. Every key is optional.
@@ -59,25 +61,6 @@ pub struct Config {
     pub simulate: simulate::Simulate,
     #[doc(hidden)]
     pub webhook: webhook::Webhook,
-}
-
-/// A custom kind with a pod template.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-#[doc(hidden)]
-pub struct WorkloadKind {
-    /// The API group, such as `apps.kruise.io`.
-    pub group: String,
-    pub kind: String,
-    /// The JSON Pointer of the pod template.
-    #[serde(default = "usual_template", deserialize_with = "json_pointer")]
-    #[schemars(with = "String")]
-    pub(crate) template: PointerBuf,
-    /// The JSON Pointer of the replica count. Without it the count is unknown.
-    #[serde(default, deserialize_with = "some_json_pointer")]
-    #[schemars(with = "Option<String>")]
-    pub(crate) replicas: Option<PointerBuf>,
 }
 
 impl Config {
@@ -120,25 +103,4 @@ impl Config {
         let entry = self.workloads.iter().find(|it| it.group == group && it.kind == kind)?;
         Some(CustomWorkload { template: &entry.template, replicas: entry.replicas.as_deref() })
     }
-}
-
-fn usual_template() -> PointerBuf {
-    pointer!["spec", "template"]
-}
-
-fn json_pointer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PointerBuf, D::Error> {
-    let pointer = String::deserialize(deserializer)?;
-    if pointer.starts_with('/') && !pointer.ends_with('/') {
-        // A `~` that begins no escape is taken as itself, and is escaped here.
-        return Ok(PointerBuf::from_tokens(
-            seaworthy_document::pointer::tokens(&pointer).map(Token::new),
-        ));
-    }
-    Err(de::Error::custom(format_args!("{pointer:?} is not a JSON Pointer such as /spec/template")))
-}
-
-fn some_json_pointer<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<PointerBuf>, D::Error> {
-    json_pointer(deserializer).map(Some)
 }
