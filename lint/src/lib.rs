@@ -22,6 +22,7 @@
 //! assert_eq!(linter.check()?.findings().len(), 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![allow(dead_code, unused_imports)]
 
 mod atomic_file;
 mod check;
@@ -29,8 +30,10 @@ mod cluster;
 mod commands;
 mod discover;
 mod exit;
+mod fetch;
 mod files;
 mod fix;
+mod gitops;
 mod html;
 mod inputs;
 mod linter;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use seaworthy_policies::unstable::UncheckedPolicy;
 use seaworthy_policies::{KubeVersion, Rule, RuleSelector, Severity};
 
 use crate::cluster::Connection;
@@ -32,6 +33,15 @@ pub struct Options {
     /// Findings below this are only counted.
     pub min_severity: Option<Severity>,
     pub baseline: Option<PathBuf>,
+    /// Only this environment is checked.
+    pub environment: Option<String>,
+    /// Further APIs that charts may test for.
+    pub api_versions: Vec<String>,
+    /// Whether remote charts and repositories may be pulled.
+    pub fetch: bool,
+    /// The folder that keeps renders and fetched sources from one run to the next.
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) unchecked: Option<UncheckedPolicy>,
     /// The lowest severity that fails a run, if any does.
     pub(crate) fail_on: Option<Severity>,
     /// Whether today's findings are gathered for a new baseline.
@@ -42,7 +52,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Lints `paths` as the command line does with no flags.
+    /// Lints `paths` as the command line does with no flags but `--no-cache`.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self {
             paths: paths.into_iter().map(Into::into).collect(),
@@ -58,6 +68,11 @@ impl Options {
             ignore: Vec::new(),
             min_severity: None,
             baseline: None,
+            environment: None,
+            api_versions: Vec::new(),
+            fetch: false,
+            cache: None,
+            unchecked: None,
             fail_on: Some(Severity::Warning),
             writes_baseline: false,
             cluster: None,

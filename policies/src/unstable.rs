@@ -2,15 +2,36 @@
 //!
 //! **Unstable.** Nothing here is part of the public API, and any release may change or remove it.
 
-use crate::Context;
+use std::collections::BTreeMap;
+
+pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::engine::read::read_object;
 pub use crate::model::{KINDS, KindInfo, TemplateOwner, api_group, kind_info, template_owner};
 pub use crate::profiles::write::write_profiles;
 pub use crate::rule::RuleFilter;
 pub use crate::simulate::field_ref::FieldRef;
 pub use crate::simulate::report::{change_fields, detail_fields};
+use crate::{Config, Context, Kind, Rule};
 
 /// Makes the context run only these rules. Their findings are the same as with every rule running.
 pub fn select_rules(context: &mut Context<'_>, rules: RuleFilter) {
     context.rules = rules;
+}
+
+pub fn unchecked_policy(config: &Config) -> Option<UncheckedPolicy> {
+    config.unchecked
+}
+
+pub fn environments(config: &Config) -> &BTreeMap<String, EnvironmentSettings> {
+    &config.environments
+}
+
+/// The settings that an environment's objects are judged under.
+pub fn config_for(config: &Config, environment: &EnvironmentSettings) -> Config {
+    config.with_rules_of(environment, Rule::all())
+}
+
+/// Whether objects of this kind have a pod template that the rules check.
+pub fn is_workload(kind: Kind) -> bool {
+    kind.is_workload()
 }

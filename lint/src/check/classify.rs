@@ -118,6 +118,8 @@ impl<'a> Classifier<'a> {
             field: field(finding.object, finding.pointer, range),
             fingerprint: fingerprint.as_str().into(),
             scopes: self.environment.name.iter().cloned().collect(),
+            environments: self.environment.name.iter().cloned().collect(),
+            deployed_by: Vec::new(),
             related: related.collect(),
             fix: finding.fix.clone(),
             is_fixable: matches!(target, Some(Ok(_))),

@@ -74,11 +74,24 @@ impl Checker<'_> {
         let mut summary = tally.summary;
         summary.objects = inputs.linted_objects().count();
         summary.files = inputs.count_files();
+        summary.left_out = inputs.left_out;
+        summary.unchecked = inputs.unchecked.len();
+        summary.workloads = inputs
+            .linted_objects()
+            .filter(|it| seaworthy_policies::unstable::is_workload(it.kind()))
+            .count();
         summary.skipped = inputs.skipped;
         if summary.objects == 0 && inputs.errors.is_empty() {
             notices.push(Remark::general("found no Kubernetes objects to check"));
         }
-        let report = Report { findings, errors: inputs.errors.clone(), notices, summary };
+        let report = Report {
+            findings,
+            errors: inputs.errors.clone(),
+            notices,
+            unchecked: inputs.unchecked.clone(),
+            environments: Vec::new(),
+            summary,
+        };
         Checked { report, worst: tally.worst, accepted: tally.accepted, targets }
     }
 

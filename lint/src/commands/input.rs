@@ -31,6 +31,18 @@ pub(super) struct InputArgs {
     /// A value for each Helm chart; may be repeated
     #[arg(long, value_name = "K=V")]
     set: Vec<String>,
+    /// Further APIs that charts may test for, as GROUP/VERSION or GROUP/VERSION/KIND
+    #[arg(long, value_name = "APIS", value_delimiter = ',')]
+    api_versions: Vec<String>,
+    /// Only what this environment receives
+    #[arg(long, value_name = "NAME")]
+    environment: Option<String>,
+    /// Pull remote charts and repositories into the cache
+    #[arg(long)]
+    fetch: bool,
+    /// Neither read nor write the cache, which is in the user's cache folder or $SEAWORTHY_CACHE_DIR
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
@@ -45,8 +57,19 @@ impl InputArgs {
             profiles: self.profiles.clone(),
             values: self.values.clone(),
             set: self.set.clone(),
+            api_versions: self.api_versions.clone(),
+            environment: self.environment.clone(),
+            fetch: self.fetch,
+            cache: if self.no_cache { None } else { cache_folder() },
             cluster: self.cluster.connection(),
             ..Options::new(paths)
         }
+    }
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    match std::env::var_os("SEAWORTHY_CACHE_DIR") {
+        Some(folder) if !folder.is_empty() => std::path::absolute(folder).ok(),
+        _ => Some(dirs::cache_dir()?.join("seaworthy")),
     }
 }

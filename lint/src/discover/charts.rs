@@ -121,6 +121,7 @@ fn configured(files: &Files, settings: &Settings, remarks: &mut Remarks) -> Vec<
                 namespace: environment.namespace.clone(),
                 values: environment.values.iter().map(real).collect(),
                 set: environment.set.clone(),
+                ..Release::default()
             });
         }
     }

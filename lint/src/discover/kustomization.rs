@@ -43,7 +43,7 @@ pub(crate) fn is_kustomization(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
 
-fn file_in(files: &Files, folder: &Path) -> Option<PathBuf> {
+pub(crate) fn file_in(files: &Files, folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| files.is_file(path))
 }
 
@@ -67,6 +67,47 @@ impl Kustomizations {
             folders.extend(kustomization.inputs().filter(|path| files.is_folder(path)).cloned());
             self.0.insert(folder, Arc::new(kustomization));
         }
+    }
+
+    /// As [`add`](Self::add), but with the kustomization in `folder` edited or made up. Returns the
+    /// path of that file and its new text.
+    pub(super) fn add_edited(
+        &mut self,
+        files: &Files,
+        folder: &Path,
+        names: &Names,
+        edit: impl Fn(&mut serde_json::Map<String, serde_json::Value>),
+    ) -> Option<(PathBuf, String)> {
+        let mut fields = serde_json::Map::new();
+        let mut written = None;
+        let path = file_in(files, folder);
+        if let Some(path) = &path {
+            let file = files.open(path, names.of(path)).ok()?;
+            let root = file.documents().all.first()?.1.document().root();
+            fields = root.to_json().as_object()?.clone();
+            written = Some(Kustomization::read(files, names, file, folder)?);
+        }
+        edit(&mut fields);
+        let text = serde_json::Value::Object(fields).to_string();
+        let path = path.unwrap_or_else(|| folder.join(FILE_NAMES[0]));
+        let file = SourceFile::decode(text.clone().into(), names.of(&path), None).ok()?;
+        let mut root = Kustomization::read(files, names, file, folder)?;
+        // No line of the edited text is true of a file, so nothing may be traced to it.
+        root.other_inputs.extend(root.patches.drain(..).filter_map(|patch| patch.path));
+        root.file = SourceFile::decode(Vec::new(), names.of(folder), None).ok()?;
+        if let Some(written) = written {
+            (root.file, root.patches) = (written.file, written.patches);
+            if !written.remotes.is_empty() {
+                root.remotes = written.remotes;
+            }
+        }
+        let included: Vec<_> =
+            root.inputs().filter(|path| files.is_folder(path)).cloned().collect();
+        self.0.insert(folder.to_owned(), Arc::new(root));
+        for folder in included {
+            self.add(files, &folder, names);
+        }
+        Some((path, text))
     }
 
     /// Every file that belongs to a build.

@@ -12,9 +12,11 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use kustomization::{API_GROUP as KUSTOMIZE_GROUP, is_kustomization};
+pub(crate) use kustomization::{
+    API_GROUP as KUSTOMIZE_GROUP, file_in as kustomization_in, is_kustomization,
+};
 pub(crate) use overlay::{Layer, Overlay};
-pub(crate) use release::{CHART_FILE, Release};
+pub(crate) use release::{CHART_FILE, Release, ValuesFile};
 pub(crate) use remarks::{Remarks, Role};
 
 use self::charts::Charts;
@@ -35,7 +37,9 @@ impl Target {
     /// Whether both give the same text, as long as none of their files changes.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Overlay(one), Self::Overlay(other)) => one.folder == other.folder,
+            (Self::Overlay(one), Self::Overlay(other)) => {
+                one.folder == other.folder && one.edited == other.edited
+            }
             (Self::Release(one), Self::Release(other)) => one == other,
             (Self::File(one), Self::File(other)) => one.path == other.path,
             _ => false,
@@ -76,9 +80,9 @@ impl Discovery {
         files: &Files,
         options: &Options,
         settings: &Settings,
+        mut names: Names,
         remarks: &mut Remarks,
     ) -> anyhow::Result<Self> {
-        let mut names = Names::new(files);
         let mut listing = listing::list(files, options, settings, &mut names, remarks);
         let charts = Charts::find(files, &listing, &options.paths);
         let releases = charts.claim(files, &mut listing, options, settings, &names, remarks)?;

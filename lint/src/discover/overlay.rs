@@ -21,6 +21,13 @@ pub(crate) struct Overlay {
     /// Its resource files, in the order in which they are read.
     pub(crate) resources: Vec<PathBuf>,
     pub(crate) inputs: BTreeSet<PathBuf>,
+    /// Set if Flux or Argo CD builds it: the path of its own kustomization file, which need not exist,
+    /// and the text that the build sees there.
+    pub(crate) edited: Option<(PathBuf, String)>,
+    /// The name of the Flux Kustomization or the Application that deploys it.
+    pub(crate) label: Option<Arc<str>>,
+    /// Whether it may read files outside each kustomization's folder, whatever the config says.
+    pub(crate) reads_outside_files: bool,
     /// Set when its kustomizations include each other without end.
     pub(crate) is_endless: bool,
     /// The texts of its kustomizations, resources and patches, once opened.
@@ -34,7 +41,25 @@ pub(crate) struct Layer {
     pub(crate) reach: Range<usize>,
 }
 
+/// Changes a kustomization as a GitOps controller does before it builds it.
+pub(crate) type Edit<'a> = &'a dyn Fn(&mut serde_json::Map<String, serde_json::Value>);
+
 impl Overlay {
+    /// The kustomization in `folder`, or an empty one if it has none, after `edit`. `None` if its
+    /// file cannot be read. Findings are traced through the file as it is written.
+    pub(crate) fn edited(
+        files: &Files,
+        names: &Names,
+        folder: &Path,
+        edit: Edit<'_>,
+    ) -> Option<Self> {
+        let mut known = Kustomizations::default();
+        let edited = known.add_edited(files, folder, names, edit)?;
+        let mut overlay = Self { edited: Some(edited), ..Self::new(folder, &known) };
+        overlay.open(files, names);
+        Some(overlay)
+    }
+
     pub(crate) fn new(folder: &Path, known: &Kustomizations) -> Self {
         let mut overlay = Self { folder: folder.to_owned(), ..Self::default() };
         overlay.include(folder, known, 0, 0);

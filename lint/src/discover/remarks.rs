@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::report::Remark;
+use crate::report::{Remark, Unchecked};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Role {
@@ -29,7 +29,10 @@ pub(crate) struct Remarks {
     pub(crate) notices: Vec<Remark>,
     /// Errors in files that serve only lookups, which do not fail a run.
     pub(crate) lookup_errors: Vec<Remark>,
+    pub(crate) unchecked: Vec<Unchecked>,
     pub(crate) skipped: usize,
+    /// Files that a walk passed over because nobody deploys them.
+    pub(crate) left_out: usize,
 }
 
 impl Remarks {
@@ -59,6 +62,8 @@ impl Remarks {
         self.errors.append(&mut later.errors);
         self.notices.append(&mut later.notices);
         self.lookup_errors.append(&mut later.lookup_errors);
+        self.unchecked.append(&mut later.unchecked);
         self.skipped += later.skipped;
+        self.left_out += later.left_out;
     }
 }

@@ -18,7 +18,7 @@ pub(crate) fn relative(from: &Path, to: &Path) -> PathBuf {
 }
 
 /// Turns canonical paths back into names that fit how the user named the inputs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Names {
     current: PathBuf,
     /// Each canonical folder or file that the user named, with the name used.

@@ -17,11 +17,11 @@ pub(crate) use environment::Environment;
 use self::live::Live;
 use self::work_list::EarlierParses;
 use crate::discover::{Discovery, Remarks, Role};
-use crate::files::Files;
+use crate::files::{Files, Names};
 use crate::load::Manifests;
 use crate::options::Options;
 use crate::render::Outputs;
-use crate::report::Remark;
+use crate::report::{Remark, Unchecked};
 use crate::settings::Settings;
 
 #[derive(Debug)]
@@ -33,6 +33,8 @@ pub(crate) struct Inputs {
     pub(crate) notices: Vec<Remark>,
     /// Files that hold no manifest, or that were passed over.
     pub(crate) skipped: usize,
+    pub(crate) left_out: usize,
+    pub(crate) unchecked: Vec<Unchecked>,
     profiles: Profiles,
     version: KubeVersion,
     /// What `--nodes` gave.
@@ -52,7 +54,11 @@ impl Inputs {
         options: &Options,
         earlier: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let settings = Settings::find(files, options.config.as_deref(), &options.paths)?;
+        let mut settings = Settings::find(files, options.config.as_deref(), &options.paths)?;
+        let render = &mut settings.config.render;
+        render.api_versions.extend_from_slice(&options.api_versions);
+        render.fetch |= options.fetch;
+        render.allow_remote |= render.fetch;
         let profiles = match &options.profiles {
             Some(path) => files.read_typed(path)?,
             None => Profiles::default(),
@@ -74,8 +80,15 @@ impl Inputs {
             remarks.errors.extend_from_slice(&live.errors);
             remarks.notices.extend_from_slice(&live.notices);
         }
-        let discovery = Discovery::start(files, options, &settings, &mut remarks)?;
-        let work = work_list::Work { files, settings: &settings, version, outputs: &outputs };
+        let discovery =
+            Discovery::start(files, options, &settings, Names::new(files), &mut remarks)?;
+        let work = work_list::Work {
+            files,
+            settings: &settings,
+            version,
+            outputs: &outputs,
+            cache: options.cache.as_deref(),
+        };
         let loaded = work.run(discovery, &parses, &mut remarks);
         let fallback = live.as_ref().map_or("default", |live| &live.default_namespace);
         let manifests =
@@ -95,6 +108,8 @@ impl Inputs {
             errors: remarks.errors,
             notices: remarks.notices,
             skipped: remarks.skipped,
+            left_out: remarks.left_out,
+            unchecked: remarks.unchecked,
             settings,
             manifests,
             profiles,

@@ -10,8 +10,7 @@ use seaworthy_policies::KubeVersion;
 use crate::discover::{Discovery, Remarks, Role, Target};
 use crate::files::{Files, SourceFile};
 use crate::load::{Loaded, Manifests, Parsed};
-use crate::render::{Outputs, Producer, Renderer};
-use crate::report::Remark;
+use crate::render::{Outputs, Producer, RenderError, Renderer};
 use crate::settings::Settings;
 
 /// The parses of the check before, by the name of their text.
@@ -39,6 +38,7 @@ pub(super) struct Work<'a> {
     pub(super) settings: &'a Settings,
     pub(super) version: KubeVersion,
     pub(super) outputs: &'a Outputs,
+    pub(super) cache: Option<&'a Path>,
 }
 
 impl Work<'_> {
@@ -60,6 +60,7 @@ impl Work<'_> {
                 settings: &self.settings.config.render,
                 version: self.version,
                 outputs: self.outputs,
+                cache: self.cache,
             };
             let load = |target| self.load(&renderer, target, earlier);
             let results: Vec<_> = targets.par_iter().map(load).collect();
@@ -73,7 +74,7 @@ impl Work<'_> {
                         all.push(loaded);
                     }
                     Ok(None) => remarks.skip_silently(role),
-                    Err(errors) => {
+                    Err(RenderError { errors, .. }) => {
                         failed.push(target);
                         for error in errors {
                             remarks.fail(role, error);
@@ -95,7 +96,7 @@ impl Work<'_> {
         renderer: &Renderer<'_>,
         target: &Target,
         earlier: &EarlierParses,
-    ) -> Result<Option<Loaded>, Vec<Remark>> {
+    ) -> Result<Option<Loaded>, RenderError> {
         let Some(render) = renderer.render(target)? else { return Ok(None) };
         let parsed = earlier.take(&render.file);
         let parsed = parsed.unwrap_or_else(|| Parsed::new(&render.file, &self.settings.config));

@@ -21,7 +21,7 @@ pub(crate) use templates::{FileName, Templates};
 use self::outputs::Output;
 use crate::discover::{Overlay, PlainFile, Release, Role, Target};
 use crate::files::{Files, Names, STDIN, SourceFile};
-use crate::report::Remark;
+use crate::report::{Reason, Remark};
 
 /// One text of manifests, and how it came to be.
 #[derive(Debug)]
@@ -41,6 +41,22 @@ pub(crate) enum Producer {
         templates: Templates,
     },
     Kustomize(Arc<Overlay>),
+}
+
+/// Why a target gave no text.
+#[derive(Clone, Debug)]
+pub(crate) struct RenderError {
+    pub(crate) errors: Vec<Remark>,
+    /// Set if the input may be sound and only lacks something. Otherwise the input is broken.
+    pub(crate) reason: Option<Reason>,
+    /// Whether it fails a run in which the user has chosen no policy for what is unchecked.
+    pub(crate) fails_by_default: bool,
+}
+
+impl From<Vec<Remark>> for RenderError {
+    fn from(errors: Vec<Remark>) -> Self {
+        Self { errors, reason: None, fails_by_default: true }
+    }
 }
 
 impl Render {
@@ -73,15 +89,17 @@ pub(crate) struct Renderer<'a> {
     pub(crate) settings: &'a RenderSettings,
     pub(crate) version: KubeVersion,
     pub(crate) outputs: &'a Outputs,
+    /// The folder that keeps renders from one run to the next.
+    pub(crate) cache: Option<&'a Path>,
 }
 
 impl Renderer<'_> {
     /// `None` for a file that is plainly no manifest.
-    pub(crate) fn render(&self, target: &Target) -> Result<Option<Render>, Vec<Remark>> {
+    pub(crate) fn render(&self, target: &Target) -> Result<Option<Render>, RenderError> {
         let (file, producer) = match target {
-            Target::File(plain) => return self.open(plain).map_err(|error| vec![error]),
+            Target::File(plain) => return self.open(plain).map_err(|error| vec![error].into()),
             Target::Overlay(overlay) => {
-                let name = self.names.of(&overlay.folder);
+                let name = overlay.label.clone().unwrap_or_else(|| self.names.of(&overlay.folder));
                 let file = self.output(name, target, || kustomize::build(self, overlay))?;
                 (file, Producer::Kustomize(overlay.clone()))
             }
@@ -102,7 +120,7 @@ impl Renderer<'_> {
         run: impl FnOnce() -> Result<Vec<u8>, Vec<Remark>>,
     ) -> Output {
         self.outputs.get_or_run(&name, target, || {
-            SourceFile::decode(run()?, name.clone(), None).map_err(|error| vec![error])
+            Ok(SourceFile::decode(run()?, name.clone(), None).map_err(|error| vec![error])?)
         })
     }
 

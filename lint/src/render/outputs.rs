@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::RenderError;
 use crate::discover::Target;
 use crate::files::SourceFile;
-use crate::report::Remark;
 
-pub(super) type Output = Result<Arc<SourceFile>, Vec<Remark>>;
+pub(super) type Output = Result<Arc<SourceFile>, RenderError>;
 
 /// One folder can be both an overlay and a chart, so each name has a list.
 type ByName = HashMap<Arc<str>, Vec<(Target, Output)>>;

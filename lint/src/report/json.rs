@@ -17,7 +17,7 @@ struct Output<'a> {
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let Report { findings, errors, notices, summary } = report;
+    let Report { findings, errors, notices, summary, .. } = report;
     write_value(&Output { version: 1, findings, errors, notices, summary }, out)
 }
 

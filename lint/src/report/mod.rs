@@ -10,6 +10,7 @@ mod pretty;
 mod remark;
 mod sarif;
 mod summary;
+mod unchecked;
 
 use std::fmt;
 use std::io::{self, Write};
@@ -24,7 +25,8 @@ pub(crate) use location::Excerpt;
 pub use location::Location;
 pub use remark::Remark;
 pub(crate) use remark::write_remarks;
-pub(crate) use summary::Summary;
+pub(crate) use summary::{EnvironmentSummary, Summary};
+pub(crate) use unchecked::{NotChecked, Reason, Unchecked};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, Eq, PartialEq, clap::ValueEnum)]
@@ -52,6 +54,9 @@ pub struct Report {
     /// What could not be read or run.
     pub(crate) errors: Vec<Remark>,
     pub(crate) notices: Vec<Remark>,
+    pub(crate) unchecked: Vec<Unchecked>,
+    /// The plain files that nothing deploys are in none of these.
+    pub(crate) environments: Vec<EnvironmentSummary>,
     pub(crate) summary: Summary,
 }
 
@@ -101,6 +106,11 @@ pub struct Diagnostic {
     pub(crate) fingerprint: Box<str>,
     /// The overlays and charts that have this finding.
     pub(crate) scopes: Vec<Arc<str>>,
+    /// The environments that have this finding.
+    pub(crate) environments: Vec<Arc<str>>,
+    /// The Flux or Argo CD objects that deployed it to the first of those, from the outermost in.
+    #[serde(rename = "deployedBy")]
+    pub(crate) deployed_by: Vec<Field>,
     pub(crate) related: Vec<Related>,
     pub(crate) fix: Option<Fix>,
     /// Whether `fix` can be written to a file, which a template's cannot.
@@ -173,7 +183,7 @@ pub(crate) struct Field {
 }
 
 /// Shown as `Deployment shop/cart`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct ObjectName(pub(crate) ObjectId);
 
 impl ObjectName {

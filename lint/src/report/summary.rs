@@ -12,6 +12,12 @@ pub(crate) struct Summary {
     /// Files that gave objects, directly or through a renderer.
     pub(crate) files: usize,
     pub(crate) objects: usize,
+    /// The objects with a pod template, counted once for each environment that gets them.
+    pub(crate) workloads: usize,
+    pub(crate) unchecked: usize,
+    /// Files that a walk passed over because nobody deploys them.
+    #[serde(rename = "leftOut")]
+    pub(crate) left_out: usize,
     /// Files that hold no manifest.
     pub(crate) skipped: usize,
     /// Findings silenced by a comment or an annotation.
@@ -23,6 +29,12 @@ pub(crate) struct Summary {
     pub(crate) fixed: usize,
     #[serde(skip)]
     pub(crate) hidden_notes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct EnvironmentSummary {
+    pub(crate) name: std::sync::Arc<str>,
+    pub(crate) workloads: usize,
 }
 
 impl Report {

@@ -1,6 +1,7 @@
 //! `seaworthy.yaml`: one format for the linter and the webhook.
 
 mod controllers;
+pub(crate) mod environment;
 mod exclusion;
 mod level;
 mod options;
@@ -18,6 +19,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(crate) use controllers::{Controller, Parameter};
+use environment::{EnvironmentSettings, UncheckedPolicy};
 #[doc(hidden)]
 pub use exclusion::Exclusion;
 use level::Level;
@@ -55,6 +57,11 @@ pub struct Config {
     pub(crate) controllers: Vec<Controller>,
     /// Registries that nodes pull through a mirror, such as `docker.io`.
     pub(crate) mirrors: Vec<String>,
+    /// Whether something that could not be checked fails a run. If this is not set, only a chart or
+    /// overlay that cannot be rendered does.
+    pub(crate) unchecked: Option<UncheckedPolicy>,
+    /// Names and settings for what each cluster receives.
+    pub(crate) environments: BTreeMap<String, EnvironmentSettings>,
     #[doc(hidden)]
     pub render: render::Render,
     #[doc(hidden)]
@@ -81,6 +88,23 @@ impl Config {
             None => default,
         };
         Some(if self.opts_into(rule.ruleset) { severity } else { Severity::Note })
+    }
+
+    /// These settings, with an environment's rules laid over them. `all_rules` tells which rules a
+    /// family has, since the environment's entry for a family also beats the entries for its rules.
+    pub(crate) fn with_rules_of(
+        &self,
+        environment: &EnvironmentSettings,
+        all_rules: &[Rule],
+    ) -> Self {
+        let mut config = self.clone();
+        for rule in all_rules {
+            if environment.rules.contains_key(&RuleSelector(rule.family)) {
+                config.rules.remove(&RuleSelector(rule.id));
+            }
+        }
+        config.rules.extend(environment.rules.clone());
+        config
     }
 
     pub(crate) fn is_off(&self, rule: &Rule) -> bool {

@@ -21,6 +21,16 @@ pub struct Render {
     pub kustomize: bool,
     /// Whether charts are rendered. If not, their files are skipped.
     pub helm: bool,
+    /// Whether Flux and Argo CD objects are followed to what they deploy.
+    pub gitops: bool,
+    /// Whether remote charts and repositories are pulled into the cache. It implies `allowRemote`.
+    pub fetch: bool,
+    /// Whether Helmfile is run. A helmfile can run commands.
+    pub helmfile: bool,
+    /// Further APIs that charts may test for, as `GROUP/VERSION` or `GROUP/VERSION/KIND`.
+    pub api_versions: Vec<String>,
+    /// A local folder or archive for each remote source, by its URL. Paths are relative to this file.
+    pub sources: BTreeMap<String, String>,
     /// Settings for charts, by the chart's folder relative to this file.
     pub charts: BTreeMap<String, Chart>,
 }
@@ -33,6 +43,11 @@ impl Default for Render {
             allow_outside_files: false,
             kustomize: true,
             helm: true,
+            gitops: true,
+            fetch: false,
+            helmfile: false,
+            api_versions: Vec::new(),
+            sources: BTreeMap::new(),
             charts: BTreeMap::new(),
         }
     }

@@ -1,0 +1,4 @@
+//! Follows Flux and Argo CD objects to what they deploy.
+
+mod application_set;
+mod substitution;
