@@ -1,37 +1,39 @@
 //! Gets remote charts and repositories onto this machine, when the user has asked for that.
 
-/// A source that is not in this repository.
-#[derive(Clone, Debug, Eq, Hash, PartialEq)]
-pub(crate) enum Remote {
-    /// A chart in a Helm repository, whose URL may be `oci://`. `version` may be a range, or empty.
-    Chart {
-        repository: String,
-        name: String,
-        version: String,
-        is_plain_http: bool,
-    },
-    /// A chart whose whole `oci://` URL is known.
-    OciChart {
-        url: String,
-        reference: Reference,
-        is_plain_http: bool,
-    },
-    Git {
-        url: String,
-        reference: Reference,
-    },
-}
+mod remote;
+mod url;
+mod work_tree;
 
-#[derive(Clone, Debug, Eq, Hash, PartialEq)]
-pub(crate) enum Reference {
-    /// `HEAD`, or the tag `latest`.
-    Default,
-    Branch(String),
-    Tag(String),
-    /// A range of versions, of which the highest tag is meant.
-    Semver(String),
-    /// A commit or a digest.
-    Hash(String),
-    /// Argo CD's `targetRevision` or Flux's `ref.name`, which can be any of the above.
-    Revision(String),
+use std::path::{Path, PathBuf};
+
+pub(crate) use remote::{Reference, Remote};
+pub(crate) use url::{repository_name, same_repository};
+pub(crate) use work_tree::git_remotes;
+
+use crate::files::Files;
+use crate::report::{NotChecked, Reason};
+use crate::settings::Settings;
+
+#[derive(Debug)]
+pub(crate) struct Fetcher {}
+
+impl Fetcher {
+    pub(crate) fn new(_: &Files, _: &Settings, _: Option<&Path>) -> Self {
+        Self {}
+    }
+
+    /// A chart's archive or folder.
+    pub(crate) fn chart(&self, remote: &Remote) -> Result<PathBuf, NotChecked> {
+        Err(NotChecked::new(Reason::Remote, format!("{remote} is not fetched")))
+    }
+
+    /// The root folder of a Git source's files.
+    pub(crate) fn repository(&self, remote: &Remote) -> Result<PathBuf, NotChecked> {
+        self.chart(remote)
+    }
+
+    /// Whether the canonical `path` is in something that was pulled.
+    pub(crate) fn is_fetched(&self, _: &Path) -> bool {
+        false
+    }
 }
