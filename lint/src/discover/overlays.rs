@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::kustomization::{Kustomizations, is_kustomization};
-use super::listing::Listing;
+use super::listing::{Listing, fixture_folder};
 use super::overlay::Overlay;
 use super::remarks::Role;
 use crate::files::{Files, Names, walk};
@@ -59,8 +59,11 @@ fn find(
     let projects: HashSet<_> = used.filter_map(|path| project(files, path, names)).collect();
     // The walk's errors are dropped, because nobody asked about the rest of the project.
     let is_excluded = |path: &Path| settings.exclusions.cover(path);
-    let walked = walk(files, &Vec::from_iter(projects), &is_excluded, names);
-    add_each(files, &mut known, walked.files.iter(), names);
+    let projects = Vec::from_iter(projects);
+    let walked = walk(files, &projects, &is_excluded, names);
+    let deployed =
+        walked.files.iter().filter(|path| fixture_folder(files, path, &projects).is_none());
+    add_each(files, &mut known, deployed, names);
     known
 }
 

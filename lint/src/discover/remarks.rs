@@ -1,5 +1,6 @@
 //! How a file came into a run, and what is said about it as a result.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::report::{Remark, Unchecked};
@@ -33,6 +34,8 @@ pub(crate) struct Remarks {
     pub(crate) skipped: usize,
     /// Files that a walk passed over because nobody deploys them.
     pub(crate) left_out: usize,
+    /// Files that will count as left out, unless Flux or Argo CD turns out to deploy them.
+    pub(crate) unlisted: Vec<PathBuf>,
 }
 
 impl Remarks {
@@ -65,5 +68,6 @@ impl Remarks {
         self.unchecked.append(&mut later.unchecked);
         self.skipped += later.skipped;
         self.left_out += later.left_out;
+        self.unlisted.append(&mut later.unlisted);
     }
 }

@@ -7,10 +7,12 @@ use seaworthy_policies::{Severity, inert};
 use serde_json::{Value, json};
 
 use super::json::{Lazy, write_value};
-use super::{Location, Report};
+use super::{Location, Remark, Report};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let errors = report.errors.iter().map(|error| {
+    let gaps = report.gaps();
+    let errors = gaps.named_errors();
+    let errors = errors.iter().map(|error| {
         issue("input-error", &inert(&error.message), &error.to_string(), "blocker", &error.location)
     });
     let findings = report.findings.iter().zip(distinct_fingerprints(report));
@@ -29,7 +31,18 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             &finding.field.location,
         )
     });
-    write_value(&Lazy(errors.chain(findings)), out)
+    let mut not_checked = Vec::new();
+    for entry in gaps.not_errors() {
+        // With no line in it, the fingerprint survives an edit further up the file.
+        let (id, file) = (entry.reason.id(), entry.location.file().unwrap_or_default());
+        let fingerprint = format!("{id}: {file}: {}", entry.headline());
+        let description = entry.description();
+        not_checked.push(issue(id, &inert(&description), &fingerprint, "info", &entry.location));
+    }
+    if let Some(Remark { location, message }) = report.no_workloads() {
+        not_checked.push(issue("no-workloads", &message, "no-workloads", "info", &location));
+    }
+    write_value(&Lazy(errors.chain(findings).chain(not_checked)), out)
 }
 
 /// GitLab shows one issue for each fingerprint, and one object can stand in several environments.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use seaworthy_policies::Rule;
 use serde::{Serialize, Serializer};
 
-use super::{Diagnostics, Remark, Report, Summary};
+use super::{Diagnostics, EnvironmentSummary, Remark, Report, Summary, Unchecked};
 
 #[derive(Serialize)]
 struct Output<'a> {
@@ -13,12 +13,17 @@ struct Output<'a> {
     findings: &'a Diagnostics,
     errors: &'a [Remark],
     notices: &'a [Remark],
+    unchecked: &'a [Unchecked],
+    environments: &'a [EnvironmentSummary],
     summary: &'a Summary,
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let Report { findings, errors, notices, summary, .. } = report;
-    write_value(&Output { version: 1, findings, errors, notices, summary }, out)
+    let Report { findings, errors, notices, unchecked, environments, summary } = report;
+    write_value(
+        &Output { version: 1, findings, errors, notices, unchecked, environments, summary },
+        out,
+    )
 }
 
 pub(super) fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

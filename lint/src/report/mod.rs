@@ -1,6 +1,7 @@
 //! What a run found, and the formats that it is written in.
 
 mod concise;
+mod gaps;
 mod github;
 mod gitlab;
 mod json;
@@ -12,6 +13,7 @@ mod sarif;
 mod summary;
 mod unchecked;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -21,6 +23,7 @@ use seaworthy_policies::{Fix, ObjectId, Rule, Severity};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+pub(crate) use gaps::{Gaps, Listed};
 pub(crate) use location::Excerpt;
 pub use location::Location;
 pub use remark::Remark;
@@ -77,6 +80,17 @@ impl Report {
     /// What else a user should know about the input.
     pub fn notices(&self) -> &[Remark] {
         &self.notices
+    }
+
+    pub(crate) fn gaps(&self) -> Gaps<'_> {
+        Gaps::new(&self.unchecked, &self.errors)
+    }
+
+    /// What a format must say when it would otherwise be empty, although no workload was checked.
+    fn no_workloads(&self) -> Option<Remark> {
+        let looks_clean = self.findings.is_empty() && self.errors.is_empty();
+        (looks_clean && self.summary.workloads == 0)
+            .then(|| Remark::general("no workloads were checked"))
     }
 
     /// [`Format::Pretty`] has terminal colours.
@@ -145,12 +159,24 @@ impl Diagnostic {
         &self.field.location
     }
 
-    /// The message with the object and scopes, for formats that have no field for them.
+    /// Whether naming the environments says more than the scopes do. An overlay or chart that nothing
+    /// deploys is both.
+    fn has_own_environments(&self) -> bool {
+        let scopes: HashSet<_> = self.scopes.iter().collect();
+        self.environments.iter().any(|name| !scopes.contains(name))
+    }
+
+    /// The message with the object, scopes and environments, for formats that have no field for them.
     fn headline(&self) -> String {
-        match self.scopes.as_slice() {
-            [] => format!("{}: {}", self.field.object, self.message),
-            scopes => format!("{} in {}: {}", self.field.object, scopes.join(", "), self.message),
+        let mut subject = self.field.object.to_string();
+        if !self.scopes.is_empty() {
+            subject += &format!(" in {}", self.scopes.join(", "));
         }
+        if self.has_own_environments() {
+            let noun = if self.environments.len() == 1 { "environment" } else { "environments" };
+            subject += &format!(" ({noun} {})", self.environments.join(", "));
+        }
+        format!("{subject}: {}", self.message)
     }
 
     /// The headline, each related place and the help, as lines that are safe to print.

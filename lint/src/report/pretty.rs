@@ -12,6 +12,7 @@ use super::{Diagnostic, Excerpt, Field, Related, Report};
 
 /// Findings are drawn in parallel, this many at a time.
 const BATCH: usize = 256;
+const MOST_ENVIRONMENTS: usize = 8;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let renderer = Renderer::styled();
@@ -44,9 +45,9 @@ fn groups(finding: &Diagnostic) -> Vec<Group<'_>> {
         drawing = drawing.show(field, AnnotationKind::Context, &label);
     }
     drawing = drawing.with(Padding);
-    if !finding.scopes.is_empty() {
-        let scopes: Vec<_> = finding.scopes.iter().map(|scope| inert(scope)).collect();
-        let note = format!("rendered by {}", scopes.join("\n        and "));
+    for note in
+        [rendered_by(finding), environments(finding), deployed_by(finding)].into_iter().flatten()
+    {
         drawing = drawing.with(Level::NOTE.message(note));
     }
     drawing = drawing.footer(Level::HELP, &finding.help);
@@ -57,6 +58,44 @@ fn groups(finding: &Diagnostic) -> Vec<Group<'_>> {
         drawing = drawing.footer(Level::HELP.with_name("fix"), &format!("available with {flags}"));
     }
     drawing.next_group().finished
+}
+
+fn rendered_by(finding: &Diagnostic) -> Option<String> {
+    let innermost = finding.deployed_by.last().map(|link| link.object.to_string());
+    match finding.scopes.as_slice() {
+        [] => None,
+        [only] if innermost.as_deref() == Some(only) => None,
+        scopes => {
+            let scopes: Vec<_> = scopes.iter().map(|scope| inert(scope)).collect();
+            Some(format!("rendered by {}", scopes.join("\n        and ")))
+        }
+    }
+}
+
+fn environments(finding: &Diagnostic) -> Option<String> {
+    if !finding.has_own_environments() {
+        return None;
+    }
+    let all = &finding.environments;
+    let (shown, rest) = all.split_at(all.len().min(MOST_ENVIRONMENTS));
+    let noun = if all.len() == 1 { "environment" } else { "environments" };
+    let mut note = format!("in {noun} {}", inert(&shown.join(", ")));
+    if !rest.is_empty() {
+        note += &format!(" and {} more", rest.len());
+    }
+    Some(note)
+}
+
+fn deployed_by(finding: &Diagnostic) -> Option<String> {
+    let mut links = Vec::new();
+    for Field { object, location, .. } in &finding.deployed_by {
+        let link = match location.file {
+            Some(_) => format!("{object} ({location})"),
+            None => object.to_string(),
+        };
+        links.push(inert(&link).into_owned());
+    }
+    (!links.is_empty()).then(|| format!("deployed by {}", links.join("\n       then ")))
 }
 
 struct Drawing<'a> {

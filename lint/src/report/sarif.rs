@@ -35,8 +35,6 @@ struct Run<R> {
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules: BTreeMap<_, _> =
         report.findings.iter().map(|finding| (finding.rule.id(), finding.rule)).collect();
-    let errors = report.errors.iter().map(|remark| notification("error", remark));
-    let notices = report.notices.iter().map(|remark| notification("note", remark));
     let run = Run {
         tool: json!({"driver": {
             "name": "seaworthy",
@@ -45,7 +43,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }}),
         invocations: [json!({
             "executionSuccessful": report.errors.is_empty(),
-            "toolExecutionNotifications": errors.chain(notices).collect::<Value>(),
+            "toolExecutionNotifications": notifications(report),
         })],
         column_kind: "unicodeCodePoints",
         results: Lazy(report.findings.iter().map(|finding| result(finding))),
@@ -80,12 +78,26 @@ fn result(finding: &Diagnostic) -> Value {
     })
 }
 
-fn notification(level: &str, remark: &Remark) -> Value {
-    let locations =
-        physical(&remark.location).map(|location| json!({"physicalLocation": location}));
+fn notifications(report: &Report) -> Vec<Value> {
+    let gaps = report.gaps();
+    let of_remark = |level, remark: &Remark| notification(level, &remark.location, &remark.message);
+    let mut all: Vec<_> =
+        gaps.named_errors().iter().map(|error| of_remark("error", error)).collect();
+    for entry in gaps.not_errors() {
+        let mut unchecked = notification("warning", &entry.location, &entry.description());
+        unchecked["properties"] = json!({"reason": entry.reason});
+        all.push(unchecked);
+    }
+    all.extend(report.no_workloads().map(|remark| of_remark("warning", &remark)));
+    all.extend(report.notices.iter().map(|notice| of_remark("note", notice)));
+    all
+}
+
+fn notification(level: &str, location: &Location, text: &str) -> Value {
+    let locations = physical(location).map(|location| json!({"physicalLocation": location}));
     json!({
         "level": level,
-        "message": message(&remark.message),
+        "message": message(text),
         "locations": Value::from_iter(locations),
     })
 }

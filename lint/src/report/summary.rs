@@ -1,11 +1,15 @@
 //! The counts that close a report.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use seaworthy_policies::Severity;
+use seaworthy_policies::{Severity, inert};
 use serde::Serialize;
 
-use super::{Report, counted};
+use super::{Listed, Report, counted};
+
+/// Past this many, the environments with the fewest workloads share a line.
+const MOST_ENVIRONMENTS: usize = 10;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Summary {
@@ -38,17 +42,23 @@ pub(crate) struct EnvironmentSummary {
 }
 
 impl Report {
-    pub(crate) fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write_summary(&self, listed: Listed, out: &mut dyn Write) -> io::Result<()> {
         const BOLD: anstyle::Style = anstyle::Style::new().bold();
+        // The list may be long, so it comes first and the verdict is not scrolled away.
+        self.gaps().write(listed, out)?;
+        if !self.unchecked.is_empty() {
+            writeln!(out)?;
+        }
         writeln!(out, "{BOLD}{}{BOLD:#}", self.verdict())?;
-        for line in [self.not_shown(), self.fixes()].into_iter().flatten() {
+        self.write_workloads(out)?;
+        for line in [self.left_out(), self.not_shown(), self.fixes()].into_iter().flatten() {
             writeln!(out, "{line}")?;
         }
         Ok(())
     }
 
     fn verdict(&self) -> String {
-        let Summary { files, objects, skipped, .. } = self.summary;
+        let Summary { files, objects, workloads, skipped, .. } = self.summary;
         let of =
             |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
         let found = list(
@@ -59,9 +69,12 @@ impl Report {
             ]
             .map(|(count, noun)| (count, counted(count, noun))),
         );
-        let mut line = match (found, objects) {
+        let mut line = match (&found, objects) {
             (_, 0) => "No Kubernetes objects were checked".to_owned(),
             (Some(found), _) => format!("Found {found} in {}", counted(objects, "object")),
+            (None, _) if workloads == 0 => {
+                format!("No workloads were checked, only {}", counted(objects, "other object"))
+            }
             (None, _) => format!("No findings in {}", counted(objects, "object")),
         };
         if files > 0 {
@@ -70,13 +83,70 @@ impl Report {
         if skipped > 0 {
             line += &format!("; skipped {}", counted(skipped, "other file"));
         }
-        if !self.errors.is_empty() {
-            line += &format!(
-                ". The check is incomplete: {}",
-                counted(self.errors.len(), "input error")
-            );
+        if found.is_some() && objects > 0 && workloads == 0 {
+            line += ". No workloads were checked";
+        }
+        let (errors, unchecked) = (self.errors.len(), self.gaps().not_errors().len());
+        if let Some(missing) = list([
+            (errors, counted(errors, "input error")),
+            (unchecked, format!("{} not checked", counted(unchecked, "source"))),
+        ]) {
+            line += &format!(". The check is incomplete: {missing}");
         }
         line + "."
+    }
+
+    fn write_workloads(&self, out: &mut dyn Write) -> io::Result<()> {
+        let total = self.summary.workloads;
+        if total == 0 {
+            return Ok(());
+        }
+        let checked = counted(total, "workload");
+        let rows = self.environment_rows();
+        match rows.as_slice() {
+            [] => return writeln!(out, "Checked {checked}."),
+            [(_, only)] => return writeln!(out, "Checked {checked} in {}.", inert(only)),
+            _ => writeln!(out, "Checked {checked}:")?,
+        }
+        let width = total.to_string().len();
+        for (workloads, place) in rows {
+            writeln!(out, "  {workloads:>width$} in {}", inert(&place))?;
+        }
+        Ok(())
+    }
+
+    /// Counts of workloads from the largest down, each with where they are.
+    fn environment_rows(&self) -> Vec<(usize, String)> {
+        if self.environments.is_empty() {
+            return Vec::new();
+        }
+        let mut sorted: Vec<_> = self.environments.iter().collect();
+        sorted.sort_by_key(|it| (Reverse(it.workloads), &it.name));
+        let shown =
+            if sorted.len() > MOST_ENVIRONMENTS { MOST_ENVIRONMENTS - 1 } else { sorted.len() };
+        let (largest, rest) = sorted.split_at(shown);
+        let mut rows: Vec<_> =
+            largest.iter().map(|it| (it.workloads, it.name.to_string())).collect();
+        if !rest.is_empty() {
+            let mut place = counted(rest.len(), "other environment");
+            let empty = rest.iter().filter(|it| it.workloads == 0).count();
+            if empty > 0 {
+                place += &format!(", {empty} of them with none");
+            }
+            place += " (--format json lists all)";
+            rows.push((rest.iter().map(|it| it.workloads).sum(), place));
+        }
+        let in_environments: usize = rows.iter().map(|(workloads, _)| workloads).sum();
+        if self.summary.workloads > in_environments {
+            rows.push((self.summary.workloads - in_environments, "plain files".to_owned()));
+        }
+        rows
+    }
+
+    fn left_out(&self) -> Option<String> {
+        let count = self.summary.left_out;
+        let kinds = "test data, vendored code, unlisted patches or templates";
+        (count > 0).then(|| format!("Left out: {} of {kinds}.", counted(count, "file")))
     }
 
     fn not_shown(&self) -> Option<String> {

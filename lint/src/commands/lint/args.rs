@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, ValueEnum};
+use seaworthy_policies::unstable::UncheckedPolicy;
 use seaworthy_policies::{RuleSelector, Severity};
 
 use crate::commands::input::InputArgs;
@@ -39,6 +40,10 @@ pub(crate) struct Args {
         help_heading = "Output"
     )]
     fail_on: FailOn,
+    /// Whether what could not be checked gives exit code 2 [default: only a chart or overlay that
+    /// cannot be rendered does]
+    #[arg(long, value_enum, value_name = "POLICY", help_heading = "Output")]
+    unchecked: Option<Unchecked>,
 
     /// Run only these rules or families, and show them at any severity
     #[arg(long, value_name = "IDS", value_delimiter = ',', help_heading = "Choosing findings")]
@@ -84,6 +89,21 @@ enum FailOn {
     Never,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Unchecked {
+    Fail,
+    Warn,
+}
+
+impl Unchecked {
+    fn policy(self) -> UncheckedPolicy {
+        match self {
+            Self::Fail => UncheckedPolicy::Fail,
+            Self::Warn => UncheckedPolicy::Warn,
+        }
+    }
+}
+
 impl FailOn {
     fn severity(self) -> Option<Severity> {
         match self {
@@ -114,6 +134,7 @@ impl Args {
             min_severity: self.min_severity.map(Level::severity),
             baseline: self.baseline.clone(),
             fail_on: self.fail_on.severity(),
+            unchecked: self.unchecked.map(Unchecked::policy),
             writes_baseline: self.write_baseline.is_some(),
             ..self.input.options(&self.paths)
         };

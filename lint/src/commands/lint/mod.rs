@@ -13,7 +13,7 @@ use crate::exit::Exit;
 use crate::files::{Files, STDIN};
 use crate::linter::Linter;
 use crate::repair::{self, Changes};
-use crate::report::{Format, Remark, Report, counted, write_remarks};
+use crate::report::{Format, Listed, Remark, Report, counted, write_remarks};
 use crate::{atomic_file, fix, output};
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
@@ -75,7 +75,7 @@ fn emit(args: &Args, report: &Report) -> anyhow::Result<()> {
             let mut bytes = Vec::new();
             write(&mut bytes)?;
             if args.format == Format::Pretty {
-                report.write_summary(&mut bytes)?;
+                report.write_summary(Listed::All, &mut bytes)?;
                 bytes = anstream::adapter::strip_bytes(&bytes).into_vec();
             }
             atomic_file::write(path, &bytes)
@@ -91,11 +91,18 @@ fn emit(args: &Args, report: &Report) -> anyhow::Result<()> {
     };
     let is_json = shown == Some(Format::Json);
     output::to_stderr(|out| {
-        write_remarks(&report.errors, if is_json { &[] } else { &report.notices }, out)
+        write_remarks(
+            &report.gaps().named_errors(),
+            if is_json { &[] } else { &report.notices },
+            out,
+        )
     })?;
     match shown {
-        Some(Format::Pretty) => output::to_stdout(|out| report.write_summary(out)),
+        Some(Format::Pretty) => {
+            output::to_stdout(|out| report.write_summary(Listed::NotErrors, out))
+        }
         Some(Format::Json) => Ok(()),
-        _ => output::to_stderr(|out| report.write_summary(out)),
+        Some(Format::Concise) => output::to_stderr(|out| report.write_summary(Listed::None, out)),
+        _ => output::to_stderr(|out| report.write_summary(Listed::NotErrors, out)),
     }
 }

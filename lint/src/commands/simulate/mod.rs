@@ -14,7 +14,7 @@ use self::args::Format;
 use crate::exit::Exit;
 use crate::files::Files;
 use crate::inputs::Inputs;
-use crate::report::{Remark, write_remarks};
+use crate::report::{Gaps, Listed, Remark, Unchecked, counted, write_remarks};
 use crate::simulate::{self, page, text};
 use crate::{atomic_file, output};
 
@@ -27,20 +27,42 @@ struct Json<'a> {
     report: &'a Report,
     errors: &'a [Remark],
     notices: &'a [Remark],
+    unchecked: &'a [Unchecked],
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     let request = args.request()?;
     let inputs = Inputs::load(&Files::on_disk("."), &args.options(), None)?;
-    output::to_stderr(|out| write_remarks(&inputs.errors, &inputs.notices, out))?;
-    let report = run_with_progress(&inputs, &request)?;
+    let gaps = Gaps::new(&inputs.unchecked, &inputs.errors);
+    output::to_stderr(|out| write_remarks(&gaps.named_errors(), &inputs.notices, out))?;
+    let mut report = match run_with_progress(&inputs, &request) {
+        Ok(report) => report,
+        Err(error) => {
+            // The workload that could not be found may be among these.
+            output::to_stderr(|out| gaps.write(Listed::NotErrors, out))?;
+            return Err(error);
+        }
+    };
+    if !inputs.unchecked.is_empty() {
+        let sources = counted(inputs.unchecked.len(), "source");
+        let warning = format!(
+            "The pods of {sources} could not be seen, so the answer rests on only part of the cluster."
+        );
+        report.assumptions.insert(0, warning);
+    }
     let title = args.title();
     if let Some(path) = &args.html {
         let written = atomic_file::write(path, page::render(&title, &report).as_bytes());
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     match args.format {
-        Format::Pretty => output::to_stdout(|out| text::write(&title, &report, out))?,
+        Format::Pretty => output::to_stdout(|out| {
+            text::write(&title, &report, out)?;
+            if !inputs.unchecked.is_empty() {
+                writeln!(out)?;
+            }
+            gaps.write(Listed::NotErrors, out)
+        })?,
         Format::Json => output::to_raw_stdout(|out| write_json(args, &report, &inputs, out))?,
     }
     Ok(match report.outcome {
@@ -75,6 +97,7 @@ fn write_json(
         report,
         errors: &inputs.errors,
         notices: &inputs.notices,
+        unchecked: &inputs.unchecked,
     };
     serde_json::to_writer_pretty(&mut *out, &json)?;
     writeln!(out)

@@ -1,8 +1,15 @@
 //! Turns the paths that the user gave into a list of files.
 
+mod fixtures;
+mod fragments;
+mod left_out;
+mod templates;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub(super) use self::fixtures::fixture_folder;
+use self::left_out::Walks;
 use super::remarks::{Remarks, Role};
 use crate::files::{FileType, Files, Names, STDIN, walk};
 use crate::options::Options;
@@ -20,6 +27,7 @@ pub(super) fn list(
     remarks: &mut Remarks,
 ) -> Listing {
     let mut listing = Listing::new();
+    let mut walks = Walks::default();
     let is_excluded = |path: &Path| settings.exclusions.cover(path);
     let groups =
         [(&options.paths, Role::Named, Role::Found), (&options.with, Role::Lookup, Role::Lookup)];
@@ -47,11 +55,21 @@ pub(super) fn list(
             remarks.fail(found, error);
         }
         for path in walked.files {
-            listing.entry(path).or_insert(found);
+            if listing.get(&path) == Some(&Role::Named) && found == Role::Lookup {
+                walks.named_for_hook.insert(path);
+            } else {
+                listing.entry(path).or_insert(found);
+            }
+        }
+        if found == Role::Found {
+            walks.linted = folders;
+        } else {
+            walks.lookup = folders;
         }
     }
     if let Some(nodes) = &options.nodes {
         listing.insert(names.learn(files, nodes), Role::Nodes);
     }
+    left_out::remove(files, &mut listing, &walks, settings, names, remarks);
     listing
 }

@@ -1,7 +1,10 @@
 //! Decides which of a text's faults are errors, which are notices, and which mean that it is simply
 //! no manifest.
 
-use std::collections::BTreeSet;
+mod operators;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -20,11 +23,28 @@ pub(super) fn add_for(files: &Files, manifests: &Manifests, remarks: &mut Remark
     for own in each {
         remarks.append(own);
     }
+    remarks.unchecked.extend(operators::unchecked(files, manifests));
+    remarks.left_out += count_unused(&std::mem::take(&mut remarks.unlisted), manifests);
     if let Some(first) = remarks.lookup_errors.first() {
         let count = counted(remarks.lookup_errors.len(), "input error");
         let message = format!("lookups may be incomplete: --with met {count}, such as {first}");
         remarks.notices.push(Remark::general(message));
     }
+}
+
+/// How many of these files went into no render.
+fn count_unused(paths: &[PathBuf], manifests: &Manifests) -> usize {
+    if paths.is_empty() {
+        return 0;
+    }
+    let mut used: HashSet<&Path> = HashSet::new();
+    for Loaded { render, .. } in manifests.all() {
+        used.extend(render.written_files().into_iter().filter_map(|file| file.path.as_deref()));
+        if let Producer::Helm { release, .. } = &render.producer {
+            used.insert(&release.chart);
+        }
+    }
+    paths.iter().filter(|path| !path.ancestors().any(|holder| used.contains(holder))).count()
 }
 
 fn remarks_on(files: &Files, Loaded { render, parsed }: &Loaded) -> Remarks {

@@ -1,0 +1,143 @@
+//! Takes out of a walk's listing the files that nobody deploys.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use seaworthy_document::yaml::Position;
+
+use super::fixtures::fixture_folder;
+use super::{Listing, fragments, templates};
+use crate::discover::kustomization::{Kustomizations, is_kustomization};
+use crate::discover::release::CHART_FILE;
+use crate::discover::remarks::{Remarks, Role};
+use crate::files::{Files, Names};
+use crate::report::Remark;
+use crate::settings::Settings;
+
+/// How the files of a listing were reached.
+#[derive(Debug, Default)]
+pub(super) struct Walks {
+    /// The canonical folders that are being linted.
+    pub(super) linted: Vec<PathBuf>,
+    /// Those that `--with` names.
+    pub(super) lookup: Vec<PathBuf>,
+    /// Named files that the walk of `--with` met too. A commit hook names every changed file in this
+    /// way, and must not refuse one that a run over the whole repository would leave out.
+    pub(super) named_for_hook: HashSet<PathBuf>,
+}
+
+enum Cause {
+    Fixture,
+    Fragment,
+    Template(Position),
+}
+
+pub(super) fn remove(
+    files: &Files,
+    listing: &mut Listing,
+    walks: &Walks,
+    settings: &Settings,
+    names: &Names,
+    remarks: &mut Remarks,
+) {
+    let roots = [walks.linted.as_slice(), &walks.lookup].concat();
+    let configured = configured(files, settings);
+    let is_walked = |path: &Path, role: Role| match role {
+        Role::Found | Role::Lookup => true,
+        Role::Named => walks.named_for_hook.contains(path),
+        Role::Nodes => false,
+    };
+    let (mut fixtures, mut others) = (HashSet::new(), Vec::new());
+    for (path, role) in listing.iter() {
+        if !is_walked(path, *role) || configured.iter().any(|named| path.starts_with(named)) {
+            continue;
+        }
+        if fixture_folder(files, path, &roots).is_some() {
+            fixtures.insert(path);
+        } else {
+            others.push(path);
+        }
+    }
+    if fixtures.is_empty() && others.is_empty() {
+        return;
+    }
+
+    let mut known = Kustomizations::default();
+    for path in listing.keys().filter(|path| is_kustomization(path) && !fixtures.contains(path)) {
+        known.add(files, path.parent().unwrap_or(path), names);
+    }
+    let listed: HashSet<_> = known.inputs().collect();
+    let charts = listing.keys().filter(|path| path.ends_with(CHART_FILE));
+    let charts: HashSet<_> = charts.filter_map(|path| path.parent()).collect();
+    let cause_of = |path: &Path| {
+        // What a chart or a helmfile is made of is decided with it.
+        if path.ancestors().any(|folder| charts.contains(folder) || is_helmfile(folder)) {
+            return None;
+        }
+        let is_near_kustomization = path.ancestors().any(|folder| known.0.contains_key(folder));
+        judge_content(files, path, is_near_kustomization, settings, names)
+    };
+    let unlisted = others.into_par_iter().filter(|path| !listed.contains(path));
+    let mut causes: Vec<_> =
+        unlisted.filter_map(|path| Some((path.clone(), cause_of(path)?))).collect();
+    let fixtures = fixtures.into_iter().filter(|path| !listed.contains(path));
+    causes.extend(fixtures.map(|path| (path.clone(), Cause::Fixture)));
+
+    for (path, cause) in causes {
+        if let Some(role) = listing.remove(&path).filter(|role| role.is_linted()) {
+            remarks.notices.extend(notice(&cause, role, &path, names));
+            remarks.unlisted.push(path);
+        }
+    }
+}
+
+/// The charts and values files that the config names.
+fn configured(files: &Files, settings: &Settings) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (folder, chart) in &settings.config.render.charts {
+        paths.push(folder);
+        paths.extend(chart.environments.values().flat_map(|environment| &environment.values));
+    }
+    paths.into_iter().map(|path| files.real(&settings.folder.join(path))).collect()
+}
+
+/// `helmfile.yaml`, `helmfile-prod.yaml` or the folder `helmfile.d`.
+fn is_helmfile(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("helmfile") && path.extension().is_some()
+}
+
+fn judge_content(
+    files: &Files,
+    path: &Path,
+    is_near_kustomization: bool,
+    settings: &Settings,
+    names: &Names,
+) -> Option<Cause> {
+    // Most JSON in a repository is something else, and some of it is large.
+    if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("json")) {
+        memchr::memmem::find(&files.read_start(path, 1024).ok()?, b"apiVersion")?;
+    }
+    // A file that cannot be opened stays in the listing, and is reported when it is read.
+    let file = files.open(path, names.of(path)).ok()?;
+    if let Some(position) = templates::evidence(&file, path, &settings.config) {
+        return Some(Cause::Template(position));
+    }
+    (is_near_kustomization && fragments::is_fragment(&file, path)).then_some(Cause::Fragment)
+}
+
+/// A template is always mentioned, since it might be a manifest with a mistake in it.
+fn notice(cause: &Cause, role: Role, path: &Path, names: &Names) -> Option<Remark> {
+    let (position, what) = match cause {
+        Cause::Template(position) => (Some(*position), "a template for another tool"),
+        _ if role != Role::Named => return None,
+        Cause::Fixture => (None, "test data or vendored code"),
+        Cause::Fragment => (None, "a patch that no kustomization lists"),
+    };
+    let mut message = format!("left out, as it is {what}");
+    if role == Role::Named {
+        message += "; to check it, name it without --with";
+    }
+    Some(Remark::at(names.of(path), position, message))
+}
