@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use super::chart_file::CHART_FILE;
 use super::listing::Listing;
-use super::release::{CHART_FILE, Release};
+use super::release::Release;
 use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
 use crate::options::Options;
@@ -161,5 +162,5 @@ fn with_options(files: &Files, mut release: Release, options: &Options) -> anyho
     }
     release.set.extend(options.set.iter().cloned());
     release.namespace = release.namespace.or_else(|| options.namespace.clone());
-    Ok(release)
+    Ok(release.with_dependencies(files))
 }

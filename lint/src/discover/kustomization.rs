@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seaworthy_document::Node;
-use seaworthy_document::yaml::Located;
 
+use super::chart_file::CHART_FILE;
+use super::helm_charts::{self, HelmChart};
+use super::references::{GENERATOR_FIELDS, References, items, other_references};
 use crate::files::{Files, Names, SourceFile};
 use crate::report::Remark;
 
 pub(crate) const API_GROUP: &str = "kustomize.config.k8s.io/";
 const LISTING_FIELDS: [&str; 6] =
     ["apiVersion", "kind", "metadata", "namespace", "resources", "bases"];
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub(crate) const FILE_NAMES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PATCH_FIELDS: [&str; 3] = ["patchesStrategicMerge", "patches", "patchesJson6902"];
 const PLUGIN_FIELDS: [&str; 3] = ["generators", "transformers", "validators"];
 
@@ -29,6 +32,13 @@ pub(crate) struct Kustomization {
     pub(super) remotes: Vec<Remark>,
     /// Whether it does more to its resources than list them and set their namespace.
     pub(super) transforms: bool,
+    pub(crate) helm_charts: Vec<HelmChart>,
+    /// Whether it has generator plugins, built in or not.
+    pub(crate) has_generators: bool,
+    /// The paths in it that lead through a symbolic link, as they are written.
+    pub(crate) through_links: Vec<PathBuf>,
+    /// Whether its build may depend on environment variables.
+    pub(crate) reads_environment: bool,
 }
 
 #[derive(Debug)]
@@ -83,9 +93,11 @@ impl Kustomizations {
         let path = file_in(files, folder);
         if let Some(path) = &path {
             let file = files.open(path, names.of(path)).ok()?;
-            let root = file.documents().all.first()?.1.document().root();
-            fields = root.to_json().as_object()?.clone();
-            written = Some(Kustomization::read(files, names, file, folder)?);
+            // A file with nothing but comments is an empty kustomization.
+            if let Some((_, document)) = file.source.documents().next() {
+                fields = document.ok()?.root().to_json().as_object()?.clone();
+                written = Some(Kustomization::read(files, names, file.clone(), folder)?);
+            }
         }
         edit(&mut fields);
         let text = serde_json::Value::Object(fields).to_string();
@@ -127,64 +139,6 @@ impl Kustomizations {
     }
 }
 
-/// Sorts a kustomization's references into local paths and remote ones.
-struct References<'a> {
-    files: &'a Files,
-    names: &'a Names,
-    file: &'a SourceFile,
-    located: &'a Located,
-    folder: &'a Path,
-    remotes: Vec<Remark>,
-}
-
-impl References<'_> {
-    fn local(&mut self, node: Node<'_>) -> Option<PathBuf> {
-        self.resolve(node.as_str()?, node)
-    }
-
-    /// `entry` is where a remote reference is reported.
-    fn resolve(&mut self, reference: &str, entry: Node<'_>) -> Option<PathBuf> {
-        if is_inline(reference) {
-            return None;
-        }
-        // A generator's file may be written `key=path`.
-        let keyed = reference.split_once('=').filter(|(key, _)| !key.contains(['/', '?']));
-        let reference = keyed.map_or(reference, |(_, path)| path);
-        if !is_remote(self.files, reference, self.folder) {
-            return Some(self.files.real(&self.folder.join(reference)));
-        }
-        let position = self.file.source.position(self.located.span(entry).value.start);
-        let message = format!(
-            "`{reference}` is remote and was not fetched; set render.allowRemote in \
-             seaworthy.yaml to allow it"
-        );
-        self.remotes.push(Remark::at(self.file.name.clone(), Some(position), message));
-        None
-    }
-
-    /// The settings of a built-in generator or transformer, and the files that those name in turn.
-    fn of_plugin(&mut self, entry: Node<'_>) -> Vec<PathBuf> {
-        let path = self.local(entry);
-        let settings = match path.as_ref().filter(|path| self.files.is_file(path)) {
-            Some(path) => self.files.open(path, self.names.of(path)).ok(),
-            None => entry.as_str().and_then(|text| {
-                SourceFile::decode(text.into(), self.file.name.clone(), None).ok()
-            }),
-        };
-        let mut paths = Vec::from_iter(path);
-        let Some(settings) = settings else { return paths };
-        for (_, located) in &settings.documents().all {
-            let root = located.document().root();
-            let replacements = items(root, &["replacements"]).filter_map(|entry| entry.get("path"));
-            let named = items(root, &["paths", "files", "envs"])
-                .chain(root.get("path"))
-                .chain(replacements);
-            paths.extend(named.filter_map(|node| self.resolve(node.as_str()?, entry)));
-        }
-        paths
-    }
-}
-
 impl Kustomization {
     /// `None` when the file cannot be parsed or is a manifest, as Flux's `Kustomization` is.
     /// It is then read as any other file, which reports its faults.
@@ -195,14 +149,7 @@ impl Kustomization {
         if text("apiVersion").is_some_and(|version| !version.starts_with(API_GROUP)) {
             return None;
         }
-        let mut references = References {
-            files,
-            names,
-            file: &file,
-            located: &located,
-            folder,
-            remotes: Vec::new(),
-        };
+        let mut references = References::new(files, names, &file, &located, folder);
         let resources = items(root, &["resources", "bases", "components"]);
         let resources = resources.filter_map(|node| references.local(node)).collect();
         let mut other_inputs: Vec<_> =
@@ -215,13 +162,28 @@ impl Kustomization {
                 path: references.local(entry.get("path").unwrap_or(entry)),
             })
             .collect();
+        for generator in items(root, &GENERATOR_FIELDS) {
+            references.check_env_files(generator);
+        }
+        let References { remotes, mut through_links, reads_environment, .. } = references;
+        let helm_charts = helm_charts::read(files, &file, &located, folder);
+        for chart in &helm_charts {
+            if files.is_file(&chart.folder.join(CHART_FILE)) {
+                other_inputs.extend(files.all_under(&chart.folder).unwrap_or_default());
+            }
+            through_links.push(chart.written_folder.clone());
+        }
         Some(Self {
+            has_generators: root.entries().any(|(key, _)| key.eq_ignore_ascii_case("generators")),
+            helm_charts,
+            through_links,
+            reads_environment,
             is_component: text("kind") == Some("Component"),
             transforms: !root.entries().all(|(key, _)| LISTING_FIELDS.contains(&key)),
             resources,
             patches,
             other_inputs,
-            remotes: references.remotes,
+            remotes,
             file,
         })
     }
@@ -230,32 +192,4 @@ impl Kustomization {
         let patches = self.patches.iter().filter_map(|patch| patch.path.as_ref());
         self.file.path.iter().chain(&self.resources).chain(patches).chain(&self.other_inputs)
     }
-}
-
-fn items<'a>(node: Node<'a>, fields: &'a [&str]) -> impl Iterator<Item = Node<'a>> {
-    fields.iter().filter_map(move |field| node.get(field)).flat_map(Node::items)
-}
-
-fn other_references(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let generators = items(root, &["configMapGenerator", "secretGenerator"]);
-    let charts = items(root, &["helmCharts"]);
-    items(root, &["crds", "configurations"])
-        .chain(items(root, &["replacements"]).filter_map(|entry| entry.get("path")))
-        .chain(
-            generators.flat_map(|entry| items(entry, &["files", "envs"]).chain(entry.get("env"))),
-        )
-        .chain(charts.filter_map(|chart| chart.get("valuesFile")))
-        .chain(root.at("/openapi/path"))
-}
-
-fn is_inline(reference: &str) -> bool {
-    reference.contains('\n') || reference.starts_with(['{', '['])
-}
-
-/// Kustomize takes URLs, `user@host:repo` and `github.com/org/repo` as remote.
-fn is_remote(files: &Files, reference: &str, folder: &Path) -> bool {
-    let start = reference.split('/').next().unwrap_or_default();
-    let names_host =
-        start.contains('@') || start.starts_with("github.com") || start.starts_with("git::");
-    reference.contains("://") || (names_host && !files.exists(&folder.join(reference)))
 }

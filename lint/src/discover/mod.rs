@@ -1,10 +1,14 @@
 //! Works out which files, charts and overlays there are. It runs no program and reads no object.
 
+mod archive;
+mod chart_file;
 mod charts;
+mod helm_charts;
 mod kustomization;
 mod listing;
 mod overlay;
 mod overlays;
+mod references;
 mod release;
 mod remarks;
 
@@ -12,11 +16,15 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use archive::{MAX_CHART_BYTES, MAX_CHART_FILES, is_archive, unpack};
+pub(crate) use chart_file::{CHART_FILE, ChartFile, Dependency};
+pub(crate) use helm_charts::HelmChart;
 pub(crate) use kustomization::{
-    API_GROUP as KUSTOMIZE_GROUP, file_in as kustomization_in, is_kustomization,
+    API_GROUP as KUSTOMIZE_GROUP, FILE_NAMES as KUSTOMIZATION_FILES, file_in as kustomization_in,
+    is_kustomization,
 };
 pub(crate) use overlay::{Layer, Overlay};
-pub(crate) use release::{CHART_FILE, Release, ValuesFile};
+pub(crate) use release::{Release, ValuesFile};
 pub(crate) use remarks::{Remarks, Role};
 
 use self::charts::Charts;
@@ -38,7 +46,9 @@ impl Target {
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Overlay(one), Self::Overlay(other)) => {
-                one.folder == other.folder && one.edited == other.edited
+                one.folder == other.folder
+                    && one.edited == other.edited
+                    && one.reads_outside_files == other.reads_outside_files
             }
             (Self::Release(one), Self::Release(other)) => one == other,
             (Self::File(one), Self::File(other)) => one.path == other.path,

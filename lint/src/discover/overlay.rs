@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::helm_charts::HelmChart;
 use super::kustomization::{Kustomization, Kustomizations};
 use crate::files::{Files, Names, SourceFile};
 use crate::report::Remark;
@@ -102,6 +103,11 @@ impl Overlay {
 
     pub(crate) fn uses(&self, path: &Path) -> bool {
         self.inputs.contains(path)
+            || self.helm_charts().any(|chart| path.starts_with(&chart.folder))
+    }
+
+    pub(crate) fn helm_charts(&self) -> impl Iterator<Item = &HelmChart> {
+        self.layers.iter().flat_map(|layer| &layer.kustomization.helm_charts)
     }
 
     /// Its own kustomization file.

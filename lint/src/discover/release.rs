@@ -1,13 +1,13 @@
 //! A chart together with the values that it is rendered with.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seaworthy_policies::KubeVersion;
 
-use crate::files::Names;
-
-pub(crate) const CHART_FILE: &str = "Chart.yaml";
+use super::chart_file::{CHART_FILE, local_dependencies};
+use crate::files::{Files, Names};
 
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub(crate) struct Release {
@@ -34,6 +34,10 @@ pub(crate) struct Release {
     /// The name of the HelmRelease or Application that deploys it. Such a release gets exactly these
     /// values, and no others are tried if they fail.
     pub(crate) label: Option<Arc<str>>,
+    /// The folders of its `file://` dependencies. See [`with_dependencies`](Self::with_dependencies).
+    pub(crate) dependencies: BTreeSet<PathBuf>,
+    /// Set for a packed chart that a walk met. By default a run does not fail if it cannot be checked.
+    pub(crate) is_found_archive: bool,
 }
 
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -55,7 +59,21 @@ impl Release {
         }
     }
 
+    /// Lets [`uses`](Self::uses) know the charts that this one depends on.
+    pub(crate) fn with_dependencies(self, files: &Files) -> Self {
+        Self { dependencies: local_dependencies(files, &self.chart), ..self }
+    }
+
+    /// The file that stands for the whole chart: its `Chart.yaml`, or the archive.
+    pub(crate) fn chart_file(&self, files: &Files) -> PathBuf {
+        if files.is_file(&self.chart) { self.chart.clone() } else { self.chart.join(CHART_FILE) }
+    }
+
     pub(crate) fn uses(&self, path: &Path) -> bool {
-        path.starts_with(&self.chart) || self.values.iter().any(|values| values == path)
+        path.starts_with(&self.chart)
+            || self.dependencies.iter().any(|folder| path.starts_with(folder))
+            || self.values.iter().any(|values| values == path)
+            || self.default_values.iter().any(|values| values.path == path)
+            || self.set_file.iter().any(|(_, file)| file == path)
     }
 }

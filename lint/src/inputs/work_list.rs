@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use seaworthy_policies::KubeVersion;
 
 use crate::discover::{Discovery, Remarks, Role, Target};
+use crate::fetch::Fetcher;
 use crate::files::{Files, SourceFile};
 use crate::load::{Loaded, Manifests, Parsed};
 use crate::render::{Outputs, Producer, RenderError, Renderer};
@@ -49,6 +50,7 @@ impl Work<'_> {
         remarks: &mut Remarks,
     ) -> Vec<Loaded> {
         let mut all = Vec::new();
+        let fetcher = Fetcher::new(self.files, self.settings, self.cache);
         loop {
             let targets = discovery.take_pending();
             if targets.is_empty() {
@@ -61,6 +63,7 @@ impl Work<'_> {
                 version: self.version,
                 outputs: self.outputs,
                 cache: self.cache,
+                fetcher: &fetcher,
             };
             let load = |target| self.load(&renderer, target, earlier);
             let results: Vec<_> = targets.par_iter().map(load).collect();

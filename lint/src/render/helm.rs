@@ -1,101 +1,167 @@
 //! Renders a chart with `helm template`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use seaworthy_policies::KubeVersion;
+use seaworthy_document::{Node, yaml};
 
-use super::Renderer;
-use super::process::{self, ProcessError};
-use super::scratch::Scratch;
-use crate::discover::{CHART_FILE, Release};
-use crate::files::{Files, text_at};
-use crate::report::Remark;
+use super::chart::{Chart, read_file};
+use super::dependencies::Dependencies;
+use super::failure::{Failure, helm_reason, is_helm_refusal};
+use super::job::Job;
+use super::programs::Program;
+use super::tree::{Tree, copy_of};
+use super::{RenderError, Renderer, capabilities, post_render};
+use crate::discover::Release;
+use crate::report::Reason;
 
-/// Kinds that charts ask for by name, and the release that brought each. Without a cluster Helm
-/// knows only groups, and such a chart would fall back to an API version that is long removed.
-const SERVED_KINDS: [(&str, u16); 8] = [
-    ("apps/v1/DaemonSet", 9),
-    ("apps/v1/Deployment", 9),
-    ("apps/v1/StatefulSet", 9),
-    ("networking.k8s.io/v1/Ingress", 19),
-    ("networking.k8s.io/v1/IngressClass", 19),
-    ("batch/v1/CronJob", 21),
-    ("policy/v1/PodDisruptionBudget", 21),
-    ("autoscaling/v2/HorizontalPodAutoscaler", 23),
-];
+const INLINE_VALUES: &str = "inline-values.yaml";
 
-pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, Remark> {
-    let path = release.chart.join(CHART_FILE);
-    let file_name = renderer.names.of(&path);
-    // If this cannot be read, Helm says why.
-    let file = renderer.files.open(&path, file_name.clone()).ok();
-    let metadata = file.as_ref().and_then(|file| file.documents().all.last());
-    let field = |path| metadata.map_or("", |(_, located)| text_at(located.document().root(), path));
-    // A library chart has no output, and Helm refuses to render one.
-    if field("/type") == "library" {
-        return Ok(Vec::new());
-    }
-    let name = release.name.clone().unwrap_or_else(|| release_name(field("/name")));
-    run(renderer, release, &name).map_err(|error| {
-        let cause = match error {
-            ProcessError::Missing => "helm is not on PATH; install it, or set render.helm to \
-                                      false in seaworthy.yaml"
-                .into(),
-            other => format!("helm failed: {other}"),
+pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, RenderError> {
+    let output = run(renderer, release);
+    let output =
+        output.and_then(|text| post_render::apply(renderer, &release.post_renderers, text));
+    output.map_err(|mut failure| {
+        if release.label.is_some() {
+            failure.message = without_values(failure.message, release);
+        } else if failure.message.contains("chart requires kubeVersion") {
+            failure.message += "; --kube-version chooses another version";
+        } else if failure.reason == Some(Reason::Values) {
+            failure.message += "; give it values with --values, or render.charts in seaworthy.yaml";
+        }
+        let outcome = match &release.environment {
+            Some(name) => format!("not rendered for {name}"),
+            None => "not rendered".to_owned(),
         };
-        let environment = release.environment.as_ref().map(|name| format!(" for {name}"));
-        let environment = environment.unwrap_or_default();
-        Remark::about(file_name, format!("not rendered{environment}: {cause}"))
+        let file = renderer.names.of(&release.chart_file(renderer.files));
+        RenderError { fails_by_default: !release.is_found_archive, ..failure.about(file, &outcome) }
     })
 }
 
-fn run(renderer: &Renderer<'_>, release: &Release, name: &str) -> Result<Vec<u8>, ProcessError> {
-    let Renderer { files, settings, version, .. } = *renderer;
-    let scratch = Scratch::new()?;
-    let mut command = Command::new("helm");
-    command.args(["template", "--skip-tests", &format!("--kube-version={version}.0")]);
-    command.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or("default")));
-    for path in &release.values {
-        let path = if files.is_unsaved(path) { scratch.copy(files, path)? } else { path.clone() };
-        command.arg(format!("--values={}", csv_field(&path)));
-    }
-    for (kind, since) in SERVED_KINDS {
-        if version >= KubeVersion::minor(since) {
-            command.arg(format!("--api-versions={kind}"));
+fn run(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, Failure> {
+    let Renderer { files, settings, .. } = *renderer;
+    let needs_copy =
+        !release.default_values.is_empty() || files.unsaved_under(&release.chart).next().is_some();
+    let (mut chart, is_in_place) = match Chart::read(files, &release.chart) {
+        // Most of a folder that is too large to copy may be in its .helmignore.
+        Err(Failure { reason: Some(Reason::Tool), .. }) if !needs_copy => {
+            (Chart::outline(files, &release.chart), true)
         }
+        chart => (chart?, false),
+    };
+    let chart_file = chart.chart_file();
+    // A library chart has no output, and Helm refuses to render one.
+    if chart_file.is_library {
+        return Ok(Vec::new());
     }
-    command.args(release.set.iter().map(|pair| format!("--set={pair}")));
-    if !settings.allow_remote && has_remote_schema(files, &release.chart) {
-        command.arg("--skip-schema-validation");
+    let helm = program(renderer)?;
+    let mut dependencies = Dependencies::new(renderer);
+    if !is_in_place {
+        dependencies.add_to(&mut chart)?;
+        chart.replace_default_values(files, &release.default_values)?;
     }
-    command.args(["--", name]).arg(chart_on_disk(files, &release.chart, &scratch)?);
+    let has_remote_schema = chart.schema_refers_to("http");
+    // What was fetched must go on working offline, so `fetch` does not load schemas either.
+    let skips_schema = has_remote_schema && (!settings.allow_remote || settings.fetch);
+    let loads_schema = !skips_schema && (has_remote_schema || chart.schema_refers_to("file:"));
 
-    // With an empty home, Helm sees no plugin, repository or cluster of the user's.
-    let home = scratch.path().join("home");
-    for variable in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS"] {
+    let mut tree = Tree::default();
+    for path in release.values.iter().chain(release.set_file.iter().map(|(_, path)| path)) {
+        tree.insert(copy_of(path), read_file(files, path)?);
+    }
+    if let Some(values) = &release.inline_values {
+        tree.insert(INLINE_VALUES, values.as_str());
+    }
+    chart.add_to(&mut tree, &release.chart);
+
+    let name = release.name.clone().unwrap_or_else(|| release_name(&chart_file.name));
+    let version = release.kube_version.unwrap_or(renderer.version);
+    let further_apis = settings.api_versions.iter().chain(&release.api_versions);
+    let apis = capabilities::api_versions(version, further_apis);
+    let command = |root: &Path| {
+        let mut command = Command::new(&helm.path);
+        command.args(["template", "--skip-tests", "--include-crds"]);
+        command.arg(format!("--kube-version={}", capabilities::full_version(version)));
+        command.arg(format!("--api-versions={apis}"));
+        command.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or("default")));
+        add_values(&mut command, release, root);
+        if skips_schema {
+            command.arg("--skip-schema-validation");
+        }
+        let copy = root.join(copy_of(&release.chart));
+        command.args(["--", &name]).arg(if is_in_place { &release.chart } else { &copy });
+        isolate(&mut command, root);
+        command
+    };
+    let job = Job {
+        programs: &[helm],
+        tree: &tree,
+        command: &command,
+        is_self_contained: !is_in_place && !loads_schema,
+        is_refusal: is_helm_refusal,
+    };
+    job.run(renderer).map_err(|error| {
+        let failure = Failure::of_process("helm", &error, helm_reason);
+        dependencies.blame(&failure.message).unwrap_or(failure)
+    })
+}
+
+pub(super) fn program<'a>(renderer: &Renderer<'a>) -> Result<&'a Program, Failure> {
+    let message = "helm is not on PATH; install it, or set render.helm to false in seaworthy.yaml";
+    renderer.outputs.programs.helm().ok_or_else(|| Failure::new(Reason::Tool, message))
+}
+
+/// With an empty home under `root`, Helm sees no plugin, repository or cluster of the user's.
+pub(super) fn isolate(command: &mut Command, root: &Path) {
+    let home = root.join("home");
+    for variable in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
         command.env(variable, &home);
     }
-    command.env("KUBECONFIG", home.join("none")).env_remove("HELM_DEBUG");
-    let output = process::run(&mut command, settings, process::MAX_OUTPUT_BYTES);
-    output.map_err(|error| error.reworded(|message| scratch.restore_paths(message)))
+    command.env("HELM_PLUGINS", home.join("plugins")).env("KUBECONFIG", home.join("none"));
+    for variable in ["HELM_DEBUG", "HELM_REPOSITORY_CONFIG", "HELM_REPOSITORY_CACHE"] {
+        command.env_remove(variable);
+    }
 }
 
-/// The chart's own folder, or a copy if some of it is unsaved.
-fn chart_on_disk(files: &Files, chart: &Path, scratch: &Scratch) -> std::io::Result<PathBuf> {
-    if files.unsaved_under(chart).next().is_none() {
-        return Ok(chart.to_owned());
+fn add_values(command: &mut Command, release: &Release, root: &Path) {
+    let mut paths: Vec<_> = release.values.iter().map(|path| copy_of(path)).collect();
+    if release.inline_values.is_some() {
+        paths.push(INLINE_VALUES.into());
     }
-    let unlisted = || std::io::Error::other("the chart's folder cannot be listed");
-    for path in files.all_under(chart).ok_or_else(unlisted)? {
-        scratch.copy(files, &path)?;
+    for path in paths {
+        // Helm splits `--values` at commas, as CSV.
+        let field = root.join(path).to_string_lossy().replace('"', "\"\"");
+        command.arg(format!("--values=\"{field}\""));
     }
-    Ok(scratch.copy_of(chart))
+    command.args(release.set.iter().map(|pair| format!("--set={pair}")));
+    command.args(release.set_string.iter().map(|pair| format!("--set-string={pair}")));
+    for (key, path) in &release.set_file {
+        let path = root.join(copy_of(path)).to_string_lossy().replace('\\', "\\\\");
+        command.arg(format!("--set-file={key}={}", path.replace(',', "\\,")));
+    }
 }
 
-/// Helm splits `--values` at commas, as CSV.
-fn csv_field(path: &Path) -> String {
-    format!("\"{}\"", path.to_string_lossy().replace('"', "\"\""))
+/// Helm quotes a value that it cannot parse or that breaks a schema, and it may be a Secret's.
+fn without_values(mut message: String, release: &Release) -> String {
+    let inline = release.inline_values.as_deref().unwrap_or_default();
+    let documents = yaml::read_documents(inline.as_bytes()).unwrap_or_default();
+    let mut nodes: Vec<Node<'_>> = documents.iter().map(|document| document.root()).collect();
+    let mut values = Vec::new();
+    while let Some(node) = nodes.pop() {
+        values.extend(node.as_str());
+        nodes.extend(node.items().chain(node.entries().map(|(_, value)| value)));
+    }
+    for (_, value) in
+        release.set.iter().chain(&release.set_string).flat_map(|it| it.split_once('='))
+    {
+        values.push(value);
+        values.extend(value.split([',', '.', '=']));
+    }
+    for value in values.into_iter().filter(|value| !value.is_empty()) {
+        message = message.replace(&format!("'{value}'"), "a value");
+        message = message.replace(&format!("\"{value}\""), "a value");
+    }
+    message
 }
 
 /// The chart's name, as far as it is a legal release name.
@@ -107,20 +173,4 @@ fn release_name(chart: &str) -> String {
         "" => "release".to_owned(),
         name => name.to_owned(),
     }
-}
-
-/// Helm fetches whatever the values schema of a chart or subchart refers to.
-fn has_remote_schema(files: &Files, chart: &Path) -> bool {
-    for path in files.all_under(chart).unwrap_or_default() {
-        if !path.ends_with("values.schema.json") {
-            continue;
-        }
-        let schema = files.read(&path, &"".into()).unwrap_or_default();
-        let schema = String::from_utf8_lossy(&schema);
-        let mut references = schema.split("\"$ref\"").skip(1);
-        if references.any(|rest| rest.trim_start_matches([':', ' ', '"']).starts_with("http")) {
-            return true;
-        }
-    }
-    false
 }

@@ -5,88 +5,192 @@ use std::process::Command;
 
 use seaworthy_document::Node;
 
-use super::Renderer;
+use super::failure::{Failure, is_helm_refusal, kustomize_reason};
+use super::job::Job;
+use super::overlay_copy::{OverlayCopy, wrapper};
 use super::process::{self, ProcessError};
-use super::scratch::{Scratch, TREE};
+use super::programs::Program;
+use super::scratch::Scratch;
+use super::tree::TREE;
+use super::{RenderError, Renderer, capabilities, helm};
 use crate::discover::Overlay;
 use crate::files::{join_lexically, relative, text_at};
-use crate::report::Remark;
+use crate::report::Reason;
 
-pub(super) fn build(renderer: &Renderer<'_>, overlay: &Overlay) -> Result<Vec<u8>, Vec<Remark>> {
+/// How many inputs a build may reveal that its kustomizations do not name.
+const MAX_MISSED_FILES: usize = 50;
+
+pub(super) fn build(renderer: &Renderer<'_>, overlay: &Overlay) -> Result<Vec<u8>, RenderError> {
     let file = match overlay.root() {
         Some(file) => file.name.clone(),
         None => renderer.names.of(&overlay.folder),
     };
-    let fail = |cause: &str| vec![Remark::about(file.clone(), format!("not built: {cause}"))];
+    let fail = |failure: Failure| failure.about(file.clone(), "not built");
     if overlay.is_endless {
-        return Err(fail("its kustomizations include each other in a loop, or over 10,000 times"));
+        let message = "its kustomizations include each other in a loop, or over 10,000 times";
+        return Err(fail(Failure::broken(message)));
     }
     if !renderer.settings.allow_remote && overlay.remotes().next().is_some() {
-        return Err(overlay.remotes().cloned().collect());
+        let errors = overlay.remotes().cloned().collect();
+        return Err(RenderError { errors, reason: Some(Reason::Remote), fails_by_default: true });
     }
-    run(renderer, overlay).map_err(|error| match error {
-        ProcessError::Missing => fail(
-            "neither kustomize nor kubectl is on PATH; install one, or set render.kustomize to \
-             false in seaworthy.yaml",
-        ),
-        ProcessError::Failed(message) if message.contains("is not in or below") => fail(&format!(
-            "kustomize failed: {}; render.allowOutsideFiles in seaworthy.yaml allows this",
-            innermost_cause(&message)
-        )),
-        other => fail(&format!("kustomize failed: {}", innermost_cause(&other.to_string()))),
-    })
+    let mut copy = OverlayCopy::new(renderer, overlay);
+    for chart in overlay.helm_charts() {
+        copy.add_chart(renderer, chart).map_err(|failure| {
+            let mut error = fail(failure);
+            error.errors[0].location = chart.entry.location.clone();
+            error
+        })?;
+    }
+    run(renderer, overlay, copy).map_err(fail)
 }
 
-/// Origin annotations can be asked for only in a kustomization, so one of ours wraps the user's.
-fn run(renderer: &Renderer<'_>, overlay: &Overlay) -> Result<Vec<u8>, ProcessError> {
+fn run(
+    renderer: &Renderer<'_>,
+    overlay: &Overlay,
+    mut copy: OverlayCopy<'_>,
+) -> Result<Vec<u8>, Failure> {
     let Renderer { files, settings, .. } = *renderer;
-    let scratch = Scratch::new()?;
-    let mut folder = overlay.folder.clone();
-    // Kustomize takes no absolute path for a base, and Windows has no other to a second drive.
-    let is_out_of_reach = relative(scratch.path(), &folder).is_absolute();
-    if is_out_of_reach || overlay.inputs.iter().any(|path| files.is_unsaved(path)) {
-        for path in &overlay.inputs {
-            scratch.copy(files, path)?;
-        }
-        folder = scratch.copy_of(&folder);
+    let kustomize = program(renderer)?;
+    let mut programs = vec![kustomize];
+    let mut flags = Vec::new();
+    if settings.allow_outside_files || overlay.reads_outside_files {
+        flags.push("--load-restrictor=LoadRestrictionsNone".to_owned());
     }
-    let wrapper = serde_json::json!({
-        "resources": [relative(scratch.path(), &folder).to_string_lossy()],
-        "buildMetadata": ["originAnnotations"],
-    });
-    std::fs::write(scratch.path().join("kustomization.yaml"), wrapper.to_string())?;
-    // Kustomize sees a cycle if the user's folder holds the wrapper, as the temporary folder itself
-    // would. Such a folder is built directly, and its objects get no origins.
-    let root = if scratch.path().starts_with(&folder) { &folder } else { scratch.path() };
-    let attempt = |program, subcommand| {
-        let mut command = Command::new(program);
-        command.arg(subcommand).arg(root);
-        if settings.allow_outside_files {
-            command.arg("--load-restrictor=LoadRestrictionsNone");
+    let has_charts = overlay.helm_charts().next().is_some();
+    if has_charts {
+        let helm = helm::program(renderer)?;
+        flags.extend(helm_flags(renderer, overlay, helm)?);
+        programs.push(helm);
+    }
+    let command = |root: &Path| {
+        let mut command = command(kustomize, root);
+        command.args(&flags);
+        if has_charts {
+            helm::isolate(&mut command, root);
         }
-        process::run(&mut command, settings, process::MAX_OUTPUT_BYTES)
+        command
     };
-    let output = match attempt("kustomize", "build") {
-        Err(ProcessError::Missing) => attempt("kubectl", "kustomize"),
-        output => output,
+    let run_on = |copy: &OverlayCopy<'_>| {
+        let OverlayCopy { tree, is_self_contained, .. } = copy;
+        let is_refusal = is_helm_refusal;
+        let is_self_contained = *is_self_contained;
+        Job { programs: &programs, tree, command: &command, is_self_contained, is_refusal }
+            .run(renderer)
     };
-    output.map_err(|error| error.reworded(|message| scratch.restore_paths(message)))
+
+    let mut output = run_on(&copy);
+    let is_on_disk = !overlay.inputs.iter().any(|path| files.is_unsaved(path));
+    if is_on_disk && overlay.edited.is_none() && !has_charts {
+        if matches!(output, Err(ProcessError::Failed(_) | ProcessError::Io(_))) {
+            output = run_in_place(renderer, overlay, &command).unwrap_or(output);
+        }
+    } else {
+        for _ in 0..MAX_MISSED_FILES {
+            match &output {
+                Err(ProcessError::Failed(message)) if copy.add_missed(files, message) => {}
+                _ => break,
+            }
+            output = run_on(&copy);
+        }
+    }
+    match output {
+        Ok(output) => Ok(output),
+        Err(ProcessError::Failed(message)) if is_empty_root(&message) => Ok(Vec::new()),
+        Err(error) => Err(copy.dependencies.blame(&error.to_string()).unwrap_or(explain(error))),
+    }
+}
+
+fn helm_flags(
+    renderer: &Renderer<'_>,
+    overlay: &Overlay,
+    helm: &Program,
+) -> Result<Vec<String>, Failure> {
+    if !renderer.settings.helm {
+        return Err(Failure::new(Reason::Tool, "it has helmCharts, and render.helm is false"));
+    }
+    // A generator's settings can start Helm too, with arguments that we have not seen.
+    if overlay.layers.iter().any(|layer| layer.kustomization.has_generators) {
+        return Err(Failure::new(Reason::Tool, "helmCharts are not inflated beside generators"));
+    }
+    let mut flags = vec!["--enable-helm".into(), format!("--helm-command={}", helm.path.display())];
+    // These flags would beat a chart's own settings.
+    if !overlay.helm_charts().any(|chart| chart.has_kube_version) {
+        flags.push(format!("--helm-kube-version={}", capabilities::full_version(renderer.version)));
+    }
+    if !overlay.helm_charts().any(|chart| chart.has_api_versions) {
+        let apis = capabilities::api_versions(renderer.version, &renderer.settings.api_versions);
+        flags.push(format!("--helm-api-versions={apis}"));
+    }
+    Ok(flags)
+}
+
+/// Builds the user's own folder, in case the copy lacked something. `None` if that cannot be set up.
+fn run_in_place(
+    renderer: &Renderer<'_>,
+    overlay: &Overlay,
+    command: &dyn Fn(&Path) -> Command,
+) -> Option<Result<Vec<u8>, ProcessError>> {
+    let scratch = Scratch::new().ok()?;
+    let way = relative(scratch.path(), &overlay.folder);
+    std::fs::write(scratch.path().join("kustomization.yaml"), wrapper(&way)).ok()?;
+    // Kustomize takes no absolute path for a base, and Windows has no other to a second drive. It
+    // also sees a cycle if the user's folder holds the wrapper. Such a folder is built directly, and
+    // its objects get no origins.
+    let is_direct = way.is_absolute() || scratch.path().starts_with(&overlay.folder);
+    let mut command = command(if is_direct { &overlay.folder } else { scratch.path() });
+    Some(process::run(&mut command, renderer.settings, process::MAX_OUTPUT_BYTES))
+}
+
+pub(super) fn program<'a>(renderer: &Renderer<'a>) -> Result<&'a Program, Failure> {
+    let message = "neither kustomize nor kubectl is on PATH; install one, or set render.kustomize \
+                   to false in seaworthy.yaml";
+    renderer.outputs.programs.kustomize().ok_or_else(|| Failure::new(Reason::Tool, message))
+}
+
+pub(super) fn command(program: &Program, folder: &Path) -> Command {
+    let mut command = Command::new(&program.path);
+    command.arg(if program.name == "kubectl" { "kustomize" } else { "build" }).arg(folder);
+    command
 }
 
 /// The file that an object of this overlay's output came from, by its origin annotation.
 pub(crate) fn origin_path(overlay: &Overlay, rendered: Node<'_>) -> Option<PathBuf> {
+    let way = PathBuf::from(origin(rendered)?);
+    if let Ok(from_root) = way.strip_prefix(TREE) {
+        return Some(overlay.folder.ancestors().last()?.join(from_root));
+    }
+    // The way starts at the wrapper, whose folder was directly in the temporary one.
+    Some(join_lexically(std::env::temp_dir().canonicalize().ok()?.join("wrapper"), &way))
+}
+
+/// The way from the folder that was built to the local file that gave this object.
+pub(super) fn origin(rendered: Node<'_>) -> Option<String> {
     let annotation = text_at(rendered, "/metadata/annotations/config.kubernetes.io~1origin");
     let origin = seaworthy_document::yaml::read_documents(annotation.as_bytes()).ok()?.pop()?;
     let origin = origin.root();
     if origin.get("repo").is_some() {
         return None;
     }
-    let way = Path::new(origin.get("path").or(origin.get("configuredIn"))?.as_str()?);
-    if let Ok(from_root) = way.strip_prefix(TREE) {
-        return Some(overlay.folder.ancestors().last()?.join(from_root));
-    }
-    // The way starts at the wrapper, whose folder was directly in the temporary one.
-    Some(join_lexically(std::env::temp_dir().canonicalize().ok()?.join("wrapper"), way))
+    Some(origin.get("path").or(origin.get("configuredIn"))?.as_str()?.to_owned())
+}
+
+/// Kustomize refuses a kustomization with no fields, which Flux takes as having nothing to apply.
+/// Neither accepts one as a base.
+fn is_empty_root(message: &str) -> bool {
+    message.ends_with("kustomization.yaml is empty") && !message.contains("recursed accumulation")
+}
+
+fn explain(error: ProcessError) -> Failure {
+    let reason = kustomize_reason(&error.to_string());
+    let error = error.reworded(|message| {
+        let cause = innermost_cause(message);
+        if message.contains("is not in or below") {
+            return format!("{cause}; render.allowOutsideFiles in seaworthy.yaml allows this");
+        }
+        cause.to_owned()
+    });
+    Failure::of_process("kustomize", &error, |_| reason)
 }
 
 /// Kustomize repeats "accumulating resources" for each level, our wrapper included, before the cause.
@@ -99,5 +203,7 @@ fn innermost_cause(message: &str) -> &str {
         .filter_map(|level| message.rfind(level))
         .max();
     let cause = last_level.and_then(|start| message[start..].split_once("': "));
-    cause.map_or(message, |(_, cause)| cause).trim_matches('"')
+    let cause = cause.map_or(message, |(_, cause)| cause).trim_matches('"');
+    // After Helm's own message comes its whole command line, with the names of temporary files.
+    cause.split(": unable to run: '").next().unwrap_or(cause)
 }

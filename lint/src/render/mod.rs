@@ -1,11 +1,21 @@
 //! Gets the text of a target: a plain file is opened, and the real Kustomize and Helm do the rest.
 
+mod cache;
+mod capabilities;
+mod chart;
+mod dependencies;
+mod failure;
 mod helm;
+mod job;
 mod kustomize;
 mod outputs;
+mod overlay_copy;
+mod post_render;
 mod process;
+mod programs;
 mod scratch;
 mod templates;
+mod tree;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,6 +30,7 @@ pub(crate) use templates::{FileName, Templates};
 
 use self::outputs::Output;
 use crate::discover::{Overlay, PlainFile, Release, Role, Target};
+use crate::fetch::Fetcher;
 use crate::files::{Files, Names, STDIN, SourceFile};
 use crate::report::{Reason, Remark};
 
@@ -91,6 +102,7 @@ pub(crate) struct Renderer<'a> {
     pub(crate) outputs: &'a Outputs,
     /// The folder that keeps renders from one run to the next.
     pub(crate) cache: Option<&'a Path>,
+    pub(crate) fetcher: &'a Fetcher,
 }
 
 impl Renderer<'_> {
@@ -104,9 +116,9 @@ impl Renderer<'_> {
                 (file, Producer::Kustomize(overlay.clone()))
             }
             Target::Release(release) => {
-                let run = || helm::template(self, release).map_err(|error| vec![error]);
+                let run = || helm::template(self, release);
                 let file = self.output(release.label(self.names), target, run)?;
-                let templates = Templates::new(self.files, file.text(), &release.chart, self.names);
+                let templates = Templates::new(self.files, file.text(), release, self.names);
                 (file, Producer::Helm { release: release.clone(), templates })
             }
         };
@@ -117,7 +129,7 @@ impl Renderer<'_> {
         &self,
         name: Arc<str>,
         target: &Target,
-        run: impl FnOnce() -> Result<Vec<u8>, Vec<Remark>>,
+        run: impl FnOnce() -> Result<Vec<u8>, RenderError>,
     ) -> Output {
         self.outputs.get_or_run(&name, target, || {
             Ok(SourceFile::decode(run()?, name.clone(), None).map_err(|error| vec![error])?)

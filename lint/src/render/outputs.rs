@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::RenderError;
+use super::cache::Cache;
+use super::programs::Programs;
 use crate::discover::Target;
 use crate::files::SourceFile;
 
@@ -14,16 +16,25 @@ pub(super) type Output = Result<Arc<SourceFile>, RenderError>;
 type ByName = HashMap<Arc<str>, Vec<(Target, Output)>>;
 
 #[derive(Debug, Default)]
-pub(crate) struct Outputs(Mutex<ByName>);
+pub(crate) struct Outputs {
+    by_name: Mutex<ByName>,
+    pub(super) programs: Programs,
+    cache: OnceLock<Option<Cache>>,
+}
 
 impl Outputs {
+    /// It is opened on first use, so that a run over plain files makes no folder.
+    pub(super) fn cache(&self, root: &Path) -> Option<&Cache> {
+        self.cache.get_or_init(|| Cache::open(root)).as_ref()
+    }
+
     pub(super) fn get_or_run(
         &self,
         name: &Arc<str>,
         target: &Target,
         run: impl FnOnce() -> Output,
     ) -> Output {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = || self.by_name.lock().unwrap_or_else(PoisonError::into_inner);
         for (earlier, output) in lock().get(name).into_iter().flatten() {
             if earlier.is_same(target) {
                 return output.clone();
@@ -36,7 +47,7 @@ impl Outputs {
 
     /// Drops whatever was rendered from the canonical `path`.
     pub(crate) fn forget(&mut self, path: &Path) {
-        for outputs in self.0.get_mut().unwrap_or_else(PoisonError::into_inner).values_mut() {
+        for outputs in self.by_name.get_mut().unwrap_or_else(PoisonError::into_inner).values_mut() {
             outputs.retain(|(target, _)| !target.uses(path));
         }
     }

@@ -10,6 +10,8 @@ use wait_timeout::ChildExt;
 
 /// The port is out of range, so a request through this proxy fails before any lookup or connection.
 const NO_NETWORK: &str = "http://remote-access-needs-render.allowRemote.invalid:65536";
+/// What a Go program then says.
+pub(super) const NO_NETWORK_MESSAGE: &str = "address 65536: invalid port";
 const MAX_MESSAGE_BYTES: usize = 64 * 1024;
 pub(super) const MAX_OUTPUT_BYTES: usize = seaworthy_document::yaml::MAX_FILE_BYTES as usize;
 

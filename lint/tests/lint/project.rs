@@ -51,6 +51,7 @@ pub(crate) fn command_in(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_seaworthy"));
     command.current_dir(folder).args(line.split_whitespace());
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    command.env("SEAWORTHY_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
 

@@ -8,8 +8,8 @@ use seaworthy_document::yaml::Position;
 
 use super::fixtures::fixture_folder;
 use super::{Listing, fragments, templates};
+use crate::discover::CHART_FILE;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
-use crate::discover::release::CHART_FILE;
 use crate::discover::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
 use crate::report::Remark;

@@ -1,0 +1,44 @@
+//! Reads a packed chart into memory.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// Helm refuses a chart that unpacks to more.
+pub(crate) const MAX_CHART_BYTES: u64 = 100 << 20;
+pub(crate) const MAX_CHART_FILES: usize = 10_000;
+
+pub(crate) fn is_archive(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".tgz") || name.ends_with(".tar.gz")
+}
+
+/// The files that are `wanted`, by their path below the archive's top folder.
+pub(crate) fn unpack(
+    archive: &[u8],
+    wanted: impl Fn(&Path) -> bool,
+) -> io::Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut archive =
+        tar::Archive::new(flate2::read::GzDecoder::new(archive).take(MAX_CHART_BYTES));
+    let mut files = BTreeMap::new();
+    for (count, entry) in archive.entries()?.enumerate() {
+        let mut entry = entry?;
+        let end = entry.raw_file_position().saturating_add(entry.size());
+        if count >= MAX_CHART_FILES || end >= MAX_CHART_BYTES {
+            return Err(io::Error::other("it holds more than 10,000 files or 100 MiB"));
+        }
+        if !entry.header().entry_type().is_file() {
+            continue;
+        }
+        let path: PathBuf = entry.path()?.components().skip(1).collect();
+        if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(io::Error::other("one of its paths leads out of the chart"));
+        }
+        if path.file_name().is_some() && wanted(&path) {
+            let mut content = Vec::new();
+            entry.read_to_end(&mut content)?;
+            files.insert(path, content);
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,103 @@
+//! Gathers all that the build of an overlay reads.
+
+use std::path::Path;
+
+use super::chart::Chart;
+use super::dependencies::Dependencies;
+use super::failure::Failure;
+use super::tree::Tree;
+use super::{Renderer, tree};
+use crate::discover::{CHART_FILE, HelmChart, KUSTOMIZATION_FILES, Overlay};
+use crate::fetch::Remote;
+use crate::files::Files;
+
+pub(super) struct OverlayCopy<'a> {
+    pub(super) tree: Tree,
+    /// Those of the charts that it inflates.
+    pub(super) dependencies: Dependencies<'a>,
+    /// Whether the build reads nothing but the tree.
+    pub(super) is_self_contained: bool,
+}
+
+impl<'a> OverlayCopy<'a> {
+    pub(super) fn new(renderer: &'a Renderer<'a>, overlay: &Overlay) -> Self {
+        let files = renderer.files;
+        let mut tree = Tree::default();
+        let mut is_self_contained = overlay.remotes().next().is_none();
+        for path in &overlay.inputs {
+            // Kustomize may take something that is no file here for a remote.
+            is_self_contained &= tree.copy(files, path) || files.is_folder(path);
+        }
+        for layer in &overlay.layers {
+            is_self_contained &= !layer.kustomization.reads_environment;
+            for path in &layer.kustomization.through_links {
+                tree.copy_links(files, path);
+            }
+            // Kustomize refuses a folder with two kustomization files, so it must see both.
+            if let Some(path) = &layer.kustomization.file.path {
+                for name in KUSTOMIZATION_FILES.iter().filter(|name| !path.ends_with(name)) {
+                    tree.copy(files, &path.with_file_name(name));
+                }
+            }
+        }
+        if let Some((path, text)) = &overlay.edited {
+            tree.insert(tree::copy_of(path), text.as_str());
+        }
+        tree.insert("kustomization.yaml", wrapper(&tree::copy_of(&overlay.folder)));
+        Self { tree, dependencies: Dependencies::new(renderer), is_self_contained }
+    }
+
+    /// Puts the chart where Kustomize looks first, so that it never pulls one itself.
+    pub(super) fn add_chart(
+        &mut self,
+        renderer: &Renderer<'_>,
+        entry: &HelmChart,
+    ) -> Result<(), Failure> {
+        if entry.has_flag_as_name {
+            return Err(Failure::broken(
+                "a field of this chart starts with `-`, like a flag of Helm's",
+            ));
+        }
+        let is_here = renderer.files.is_file(&entry.folder.join(CHART_FILE));
+        let path = if is_here || entry.repository.is_empty() {
+            entry.folder.clone()
+        } else {
+            let remote = Remote::Chart {
+                repository: entry.repository.clone(),
+                name: entry.name.clone(),
+                version: entry.version.clone(),
+                is_plain_http: false,
+            };
+            renderer.fetcher.chart(&remote)?
+        };
+        let mut chart = Chart::read(renderer.files, &path)?;
+        self.dependencies.add_to(&mut chart)?;
+        if chart.schema_refers_to("http") && !renderer.settings.allow_remote {
+            // Kustomize cannot tell Helm to skip a schema.
+            chart.files.retain(|path, _| !path.ends_with("values.schema.json"));
+        }
+        self.is_self_contained &=
+            !chart.schema_refers_to("http") && !chart.schema_refers_to("file:");
+        chart.add_to(&mut self.tree, &entry.folder);
+        Ok(())
+    }
+
+    /// Adds the user's file that Kustomize says it missed, and tells whether there was one. Only a
+    /// build reveals some inputs, such as the patch of a transformer that is itself built.
+    pub(super) fn add_missed(&mut self, files: &Files, message: &str) -> bool {
+        let Some((_, rest)) = message.rsplit_once("evalsymlink failure on '") else { return false };
+        let Some((missed, _)) = rest.split_once("' : ") else { return false };
+        let real = files.real(Path::new(missed));
+        if !files.is_file(&real) {
+            return false;
+        }
+        let is_new = !self.tree.has_copy(&real) && self.tree.copy(files, &real);
+        self.tree.copy_links(files, Path::new(missed)) || is_new
+    }
+}
+
+/// Origin annotations can be asked for only in a kustomization, so one of ours wraps the user's.
+pub(super) fn wrapper(folder: &Path) -> String {
+    let resources = [folder.to_string_lossy()];
+    serde_json::json!({"resources": resources, "buildMetadata": ["originAnnotations"]}).to_string()
+}
