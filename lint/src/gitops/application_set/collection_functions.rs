@@ -131,7 +131,9 @@ fn texts(value: &Value) -> Vec<String> {
 
 /// The arguments are keys, a default and a map.
 fn dig(call: &Arguments<'_>) -> Result<Value, NotChecked> {
-    let [keys @ .., default, map] = call.values else { return Err(call.failed("too few arguments")) };
+    let [keys @ .., default, map] = call.values else {
+        return Err(call.failed("too few arguments"));
+    };
     let mut found = map;
     for position in 0..keys.len() {
         let Value::Map(map) = found else {

@@ -1,11 +1,13 @@
 //! Hands Sprig's and Argo CD's functions to the template engine, within the limits.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use gotmpl::{FuncMap, TemplateError, Value};
 
-use super::go_value::{self, Dictionary, measure, string};
+use super::go_syntax::SHOW;
+use super::go_value::{self, Dictionary, measure, string, to_text};
 use super::limits::{self, Budget};
 use super::{collection_functions, invalid, text_functions, unsupported};
 use crate::report::NotChecked;
@@ -35,17 +37,14 @@ struct Running {
 }
 
 impl Functions {
-    /// Takes every word for a function, so that the list of functions is kept only by the code
-    /// that runs them.
-    pub(super) fn for_source(self: &Arc<Self>, source: &str) -> FuncMap {
+    /// A function that we lack is refused when it is called, so one in a branch that is not taken
+    /// does no harm.
+    pub(super) fn named(self: &Arc<Self>, names: BTreeSet<String>) -> FuncMap {
         let mut map = FuncMap::new();
-        for word in source.split(|next: char| !next.is_alphanumeric() && next != '_') {
-            if LEFT_TO_ENGINE.contains(&word) || map.contains_key(word) {
-                continue;
-            }
-            let (functions, name) = (self.clone(), word.to_owned());
+        for name in names.into_iter().filter(|name| !LEFT_TO_ENGINE.contains(&name.as_str())) {
+            let (functions, key) = (self.clone(), name.clone());
             let call = move |values: &[Value]| functions.allow(functions.call(&name, values));
-            map.insert(word.to_owned(), Arc::new(call));
+            map.insert(key, Arc::new(call));
         }
         map
     }
@@ -86,6 +85,10 @@ impl Functions {
         }
         let size = measure(values)?;
         let result = match name {
+            SHOW => match arguments.value(0)? {
+                number @ Value::Float(_) => string(to_text(number)),
+                other => other.clone(),
+            },
             "print" | "println" | "printf" | "html" | "js" | "urlquery" => {
                 in_engine(&arguments, size)?
             }
@@ -117,6 +120,12 @@ impl Functions {
 
 /// Runs one of the engine's own functions, which it offers only to a template.
 fn in_engine(arguments: &Arguments<'_>, size: usize) -> Result<Value, NotChecked> {
+    let has_exponent =
+        |value: &Value| value.as_str().is_none() && to_text(value) != value.to_string();
+    let has_own_verbs = arguments.name == "printf" && !arguments.text(0)?.contains("%v");
+    if !has_own_verbs && arguments.values.iter().any(has_exponent) {
+        return Err(arguments.unsupported("on a number that Go prints with an exponent"));
+    }
     if arguments.name == "printf" {
         let format = arguments.text(0)?;
         if format.matches('%').count() > MAX_VERBS {
@@ -139,8 +148,7 @@ pub(super) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub(super) fn failed(&self, cause: impl std::fmt::Display) -> NotChecked {
-        let cause: String = cause.to_string().chars().take(200).collect();
-        invalid(format!("the template function `{}` fails: {cause}", self.name))
+        invalid(format!("the template function `{}` fails: {:.200}", self.name, cause.to_string()))
     }
 
     pub(super) fn unsupported(&self, what: &str) -> NotChecked {

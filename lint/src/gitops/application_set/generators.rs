@@ -108,7 +108,9 @@ impl<'a> Generators<'a> {
         if !self.templates.is_go() {
             for (key, value) in &outer.parameters {
                 if inner.parameters.get(key).is_some_and(|other| other != value) {
-                    return Err(invalid(format!("its `matrix` generator gives `{key}` two values")));
+                    return Err(invalid(format!(
+                        "its `matrix` generator gives `{key}` two values"
+                    )));
                 }
             }
         }
@@ -188,7 +190,8 @@ fn only_strings(element: Row) -> Result<Row, NotChecked> {
         }
     }
     if let Some((key, _)) = row.parameters.iter().find(|(_, value)| !value.is_string()) {
-        let message = format!("`{key}` in its `list` generator is no string, so it needs `goTemplate`");
+        let message =
+            format!("`{key}` in its `list` generator is no string, so it needs `goTemplate`");
         return Err(invalid(message));
     }
     Ok(row)

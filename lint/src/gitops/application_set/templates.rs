@@ -12,8 +12,10 @@ use serde_json::{Map, Value};
 use super::functions::Functions;
 use super::limits::{self, Budget, MAX_RANGE_TURNS};
 use super::row::Row;
-use super::{entries, go_value, invalid, items, text, unsupported};
+use super::{entries, go_syntax, go_value, invalid, items, text, unsupported};
 use crate::report::NotChecked;
+
+const TREE_NAME: &str = "template";
 
 /// The template style and options of one set.
 pub(super) struct Templates {
@@ -78,15 +80,12 @@ impl Templates {
         if let Some(template) = self.parsed.borrow().get(&key) {
             return Ok(template.clone());
         }
+        let parsed = self.functions.allow(go_syntax::parse(source))?;
         let template = Template::new("")
             .missing_key(if is_strict { MissingKey::Error } else { MissingKey::Invalid })
             .max_range_iters(MAX_RANGE_TURNS)
-            .funcs(self.functions.for_source(source))
-            .parse(source)?;
-        // Templates that call each other can take forever without a loop or any output.
-        if let Some(name) = template.templates().into_iter().find(|name| !name.is_empty()) {
-            return Err(TemplateError::UndefinedTemplate(name.to_owned()));
-        }
+            .funcs(self.functions.named(parsed.functions))
+            .add_parse_tree(TREE_NAME, parsed.tree);
         let template = Rc::new(template);
         self.parsed.borrow_mut().insert(key, template.clone());
         Ok(template)
@@ -97,12 +96,8 @@ impl Templates {
             TemplateError::RangeIterLimit => {
                 unsupported(format!("a template passes the limit of {MAX_RANGE_TURNS} loop turns"))
             }
-            TemplateError::UndefinedTemplate(_) => {
-                unsupported("`define`, `block` and `template` are not supported")
-            }
             _ => {
-                let cause: String = error.to_string().chars().take(200).collect();
-                let failed = || invalid(format!("a Go template fails: {cause}"));
+                let failed = || invalid(format!("a Go template fails: {:.200}", error.to_string()));
                 self.functions.take_refusal().unwrap_or_else(failed)
             }
         }
@@ -190,18 +185,18 @@ impl Scope<'_> {
 
     fn execute(&self, source: &str, is_strict: bool) -> Result<String, TemplateError> {
         let functions = &self.templates.functions;
-        functions.allow(limits::check_size(source.len()))?;
         let template = self.templates.parse(source, is_strict)?;
         let mut data = self.data.clone();
         if !is_strict && self.templates.missing_key == MissingKey::ZeroValue {
             data = self.with_empty_strings(source);
         }
-        let string_maps = self.row.string_maps.iter().filter_map(|name| {
-            name.split('.').try_fold(&data, |map, key| map.field(key)).cloned()
-        });
+        let string_maps =
+            self.row.string_maps.iter().filter_map(|name| {
+                name.split('.').try_fold(&data, |map, key| map.field(key)).cloned()
+            });
         functions.start(string_maps.collect());
         let mut output = Output { text: String::new(), functions };
-        template.execute_fmt(&mut output, &data)?;
+        template.execute_template_fmt(&mut output, TREE_NAME, &data)?;
         functions.allow(functions.spend(0))?;
         Ok(output.text)
     }

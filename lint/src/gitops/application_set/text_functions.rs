@@ -43,7 +43,9 @@ pub(super) fn call(call: &Arguments<'_>) -> Result<Option<Value>, NotChecked> {
             (count, whole) => bytes_between(whole, 0, count),
         },
         "substr" => bytes_between(text(2)?, call.integer(0)?, call.integer(1)?),
-        "quote" => joined(present().map(|part| serde_json::Value::from(part).to_string()).collect()),
+        "quote" => {
+            joined(present().map(|part| serde_json::Value::from(part).to_string()).collect())
+        }
         "squote" => joined(present().map(|part| format!("'{part}'")).collect()),
         "cat" => joined(present().collect()),
         "toString" => string(to_text(call.value(0)?)),
@@ -67,9 +69,9 @@ pub(super) fn call(call: &Arguments<'_>) -> Result<Option<Value>, NotChecked> {
         }
         "regexReplaceAll" | "mustRegexReplaceAll" => replace_matches(call, text(2)?)?,
         "regexReplaceAllLiteral" => replace_matches(call, &text(2)?.replace('$', "$$"))?,
-        "sha256sum" => {
-            string(Sha256::digest(text(0)?).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
-        }
+        "sha256sum" => string(
+            Sha256::digest(text(0)?).iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+        ),
         "b64enc" => string(BASE64_STANDARD.encode(text(0)?)),
         "b64dec" => {
             let bytes = BASE64_STANDARD.decode(text(0)?).map_err(|_| call.failed("not Base64"))?;
@@ -93,7 +95,9 @@ pub(super) fn call(call: &Arguments<'_>) -> Result<Option<Value>, NotChecked> {
             match (from_json(&read), call.name) {
                 (Value::Nil, "fromYaml") => dictionary([]),
                 (Value::Nil, _) => Value::List([].into()),
-                (value @ Value::Map(_), "fromYaml") | (value @ Value::List(_), "fromYamlArray") => value,
+                (value @ Value::Map(_), "fromYaml") | (value @ Value::List(_), "fromYamlArray") => {
+                    value
+                }
                 (other, _) => return Err(call.failed(format!("it read {}", other.type_name()))),
             }
         }
@@ -106,7 +110,8 @@ pub(super) fn call(call: &Arguments<'_>) -> Result<Option<Value>, NotChecked> {
 pub(super) fn normalize(name: &str) -> String {
     let is_kept = |next: &char| next.is_ascii_alphanumeric() || *next == '.';
     let lower = name.chars().map(|next| next.to_ascii_lowercase());
-    let name: String = lower.map(|next| Some(next).filter(is_kept).unwrap_or('-')).take(253).collect();
+    let name: String =
+        lower.map(|next| Some(next).filter(is_kept).unwrap_or('-')).take(253).collect();
     name.trim_matches(['-', '.']).to_owned()
 }
 
@@ -148,7 +153,8 @@ fn slugify(call: &Arguments<'_>) -> Result<String, NotChecked> {
     let name = normalize(call.text(last)?);
     let words: Vec<_> = name.split(['-', '.']).filter(|word| !word.is_empty()).collect();
     let slug = words.join("-");
-    let Some(length) = usize::try_from(length).ok().filter(|it| (1..slug.len()).contains(it)) else {
+    let Some(length) = usize::try_from(length).ok().filter(|it| (1..slug.len()).contains(it))
+    else {
         return Ok(slug);
     };
     let between_words = slug[..=length].rfind('-').filter(|_| keeps_words);

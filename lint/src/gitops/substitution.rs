@@ -1,1 +1,0 @@
-//! Flux's `postBuild` substitution of variables.
