@@ -145,8 +145,9 @@ impl Report {
 
     fn left_out(&self) -> Option<String> {
         let count = self.summary.left_out;
-        let kinds = "test data, vendored code, unlisted patches or templates";
-        (count > 0).then(|| format!("Left out: {} of {kinds}.", counted(count, "file")))
+        let kinds = "test data, vendored code, unlisted patches, templates";
+        (count > 0)
+            .then(|| format!("Left out: {} that nobody deploys ({kinds}).", counted(count, "file")))
     }
 
     fn not_shown(&self) -> Option<String> {

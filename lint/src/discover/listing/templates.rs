@@ -17,8 +17,10 @@ const OPENINGS: [&str; 4] = ["{{", "{%", "{#", "<%"];
 const STRAY: [&str; 8] =
     [".Values", ".Release", ".Chart", "args.", "inputs.", "workflow.", "$labels", "$value"];
 
+/// A string inside a tag may hold braces of its own, as in `{{ url "a/{{ .Tag }}" }}`.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>").expect("the pattern is valid")
+    Regex::new(r#"(?s)\{\{(?:"[^"\n]*"|.)*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>"#)
+        .expect("the pattern is valid")
 });
 
 /// ytt's code is in comments. Only those at the start of a line count, since a manifest may carry a
@@ -67,7 +69,7 @@ pub(super) fn evidence(file: &SourceFile, path: &Path, config: &Config) -> Optio
 struct Faults {
     /// The line of each syntax error.
     lines: Vec<usize>,
-    /// Quoted expressions where a number or the like belongs, as Ansible has them.
+    /// Tags that YAML reads as strings, where something else belongs: `replicas: <%= count %>`.
     values: Vec<String>,
 }
 
