@@ -45,6 +45,8 @@ pub struct Context<'a> {
     pub min_severity: Severity,
     /// The rules that the host has selected.
     pub(crate) rules: RuleFilter,
+    /// Whether the indexed objects are known to reach one cluster, wherever each is kept.
+    pub(crate) is_one_cluster: bool,
 }
 
 impl<'a> Context<'a> {
@@ -59,6 +61,7 @@ impl<'a> Context<'a> {
             version,
             min_severity: Severity::Note,
             rules: RuleFilter::default(),
+            is_one_cluster: false,
         }
     }
 }

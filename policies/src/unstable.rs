@@ -35,3 +35,8 @@ pub fn config_for(config: &Config, environment: &EnvironmentSettings) -> Config 
 pub fn is_workload(kind: Kind) -> bool {
     kind.is_workload()
 }
+
+/// Says that all of the context's objects reach one cluster, so that their folders do not matter.
+pub fn apply_together(context: &mut Context<'_>) {
+    context.is_one_cluster = true;
+}

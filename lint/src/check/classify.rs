@@ -7,7 +7,8 @@ use super::baseline::Record;
 use super::tally::{Placed, Status, Tally};
 use super::{Checker, merge};
 use crate::inputs::Environment;
-use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
+use crate::locate::{FixTarget, Locator, SourceRange, fix_target, locate_deployer};
+use crate::render::Producer;
 use crate::report::{Diagnostic, Field, ObjectName, Related};
 
 pub(super) struct Classifier<'a> {
@@ -33,6 +34,9 @@ impl<'a> Classifier<'a> {
         if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
             return;
         }
+        if !self.is_sure(&finding) {
+            return;
+        }
         // Finding a line means parsing again, so it is put off unless a comment could suppress the
         // finding, or it has to be compared with those of other environments.
         let file = inputs.manifests.origin(finding.object).map(|origin| &origin.render.file);
@@ -56,6 +60,33 @@ impl<'a> Classifier<'a> {
         } else {
             self.tally.count(status, finding.severity);
         }
+    }
+
+    /// Whether a finding stands whatever the values that are not in view say. A map that it only
+    /// points to for explanation does not count.
+    fn is_sure(&mut self, finding: &Finding<'_>) -> bool {
+        if self.environment.name.is_none() {
+            return true;
+        }
+        let mut cited = vec![(finding.object, &finding.pointer, true)];
+        for related in &finding.related {
+            if finding.rests_on_another_object || std::ptr::eq(related.object, finding.object) {
+                cited.push((related.object, &related.pointer, false));
+            }
+        }
+        for (object, pointer, is_main) in cited {
+            let provenance =
+                self.checker.inputs.manifests.origin(object).and_then(|it| it.provenance);
+            if provenance.is_none_or(|it| it.inputs.first_sure_layer.is_none()) {
+                continue;
+            }
+            let node = self.locator.document(object).and_then(|root| root.at(pointer));
+            let is_map = node.is_some_and(|node| node.value() == seaworthy_document::Value::Map);
+            if (is_main || !is_map) && !self.locator.is_sure(object, pointer) {
+                return false;
+            }
+        }
+        true
     }
 
     fn status(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> Status {
@@ -104,6 +135,29 @@ impl<'a> Classifier<'a> {
         let facts =
             self.environment.name.as_ref().map(|_| merge::facts(&finding, &mut self.locator));
         let fingerprint = finding.fingerprint();
+        // A live object's finding is put down to the rendered object that it involves.
+        let manifests = &self.checker.inputs.manifests;
+        let mut involved =
+            [finding.object].into_iter().chain(finding.related.iter().map(|it| it.object));
+        let origin = involved.find_map(|object| manifests.origin(object));
+        let scope = origin.filter(|it| !it.render.is_plain()).map(|it| it.render.file.name.clone());
+        let provenance = origin.and_then(|origin| origin.provenance);
+        let mut deployed_by = Vec::new();
+        if status == Status::Shown {
+            for deployer in provenance.iter().flat_map(|it| it.deployer.chain()) {
+                let location = locate_deployer(self.checker.files, deployer);
+                deployed_by.insert(
+                    0,
+                    Field {
+                        object: ObjectName(deployer.id.clone()),
+                        pointer: String::new(),
+                        location,
+                    },
+                );
+            }
+        }
+        let is_of_release = provenance.is_some()
+            && origin.is_some_and(|it| matches!(it.render.producer, Producer::Helm { .. }));
         let related = finding.related.into_iter().map(|related| {
             let range = self.locator.range(related.object, &related.pointer);
             let field = field(related.object, related.pointer, range.as_ref());
@@ -117,14 +171,14 @@ impl<'a> Classifier<'a> {
             help: finding.help.as_str().into(),
             field: field(finding.object, finding.pointer, range),
             fingerprint: fingerprint.as_str().into(),
-            scopes: self.environment.name.iter().cloned().collect(),
-            environments: self.environment.name.iter().cloned().collect(),
-            deployed_by: Vec::new(),
+            scopes: scope.into_iter().collect(),
+            environments: self.environment.name.iter().map(|name| name.full.clone()).collect(),
+            deployed_by,
             related: related.collect(),
             fix: finding.fix.clone(),
             is_fixable: matches!(target, Some(Ok(_))),
         };
-        Placed { diagnostic: Box::new(diagnostic), status, target, facts }
+        Placed { diagnostic: Box::new(diagnostic), status, target, facts, is_of_release, copies: 1 }
     }
 
     /// `None` if the finding has no fix.

@@ -87,7 +87,7 @@ pub(super) fn across_environments(all: Vec<Placed>, inputs: &Inputs) -> Vec<Plac
     let mut first: HashMap<(Key, usize), usize> = HashMap::new();
     let mut seen: HashMap<(Key, Arc<str>), usize> = HashMap::new();
     for placed in all {
-        let (Some(key), Some(environment)) = (key(&placed), placed.diagnostic.scopes.first())
+        let (Some(key), Some(environment)) = (key(&placed), placed.diagnostic.environments.first())
         else {
             merged.push(placed);
             continue;
@@ -106,7 +106,7 @@ pub(super) fn across_environments(all: Vec<Placed>, inputs: &Inputs) -> Vec<Plac
     merged
 }
 
-fn key(Placed { diagnostic, status, facts, .. }: &Placed) -> Option<Key> {
+fn key(Placed { diagnostic, status, facts, is_of_release, .. }: &Placed) -> Option<Key> {
     let field = &diagnostic.field;
     Some(Key {
         facts: facts.clone()?,
@@ -114,12 +114,19 @@ fn key(Placed { diagnostic, status, facts, .. }: &Placed) -> Option<Key> {
         severity: diagnostic.severity,
         status: *status,
         location: field.location.to_string(),
-        name: field.location.position.is_none().then(|| field.object.0.name().to_owned()),
+        name: (*is_of_release || field.location.position.is_none())
+            .then(|| field.object.0.name().to_owned()),
     })
 }
 
 fn absorb(kept: &mut Placed, other: Placed) {
-    kept.diagnostic.scopes.extend(other.diagnostic.scopes);
+    kept.copies += 1;
+    kept.diagnostic.environments.extend(other.diagnostic.environments);
+    for scope in other.diagnostic.scopes {
+        if !kept.diagnostic.scopes.contains(&scope) {
+            kept.diagnostic.scopes.push(scope);
+        }
+    }
     for related in other.diagnostic.related {
         let is_same =
             |known: &Related| known.field.location.order() == related.field.location.order();
@@ -138,7 +145,7 @@ fn absorb(kept: &mut Placed, other: Placed) {
 
 /// A fix to a shared file changes every overlay that uses it, so all of them must have the finding.
 fn withhold_partial_fixes(merged: &mut [Placed], inputs: &Inputs) {
-    let mut users: HashMap<&Arc<str>, usize> = HashMap::new();
+    let mut users: HashMap<&Arc<str>, u32> = HashMap::new();
     for environment in inputs.environments.iter().filter(|environment| environment.name.is_some()) {
         for number in &environment.renders {
             for file in inputs.manifests.all()[*number].render.written_files() {
@@ -148,8 +155,7 @@ fn withhold_partial_fixes(merged: &mut [Placed], inputs: &Inputs) {
     }
     for placed in merged {
         let Some(Ok(target)) = &placed.target else { continue };
-        if users.get(&target.file.name).is_some_and(|users| *users > placed.diagnostic.scopes.len())
-        {
+        if users.get(&target.file.name).is_some_and(|users| *users > placed.copies) {
             withhold(placed, "other overlays use this file and do not have the same finding");
         }
     }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use seaworthy_policies::unstable::{RuleFilter, select_rules};
+use seaworthy_policies::unstable::{RuleFilter, is_workload, select_rules};
 use seaworthy_policies::{Context, Index, Kind, Object, Severity};
 
 pub(crate) use baseline::{Baseline, Record, write as write_baseline};
@@ -21,7 +21,7 @@ use crate::files::Files;
 use crate::inputs::{Environment, Inputs};
 use crate::locate::FixTarget;
 use crate::options::Options;
-use crate::report::{Diagnostic, Remark, Report};
+use crate::report::{Diagnostic, EnvironmentSummary, Remark, Report};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Checker<'a> {
@@ -52,7 +52,8 @@ impl Checker<'_> {
         let mut notices = inputs.notices.clone();
         notices.extend(self.rules_not_run());
         // After an input error, a finding may be absent only because an object could not be read.
-        if inputs.errors.is_empty() {
+        // So may one whose environment was not chosen.
+        if inputs.errors.is_empty() && self.options.environment.is_none() {
             notices.extend(unused::suppressions(self, &tally));
             if let Some(baseline) = self.baseline {
                 notices.extend(baseline.stale(self.options, &tally.matched));
@@ -76,10 +77,7 @@ impl Checker<'_> {
         summary.files = inputs.count_files();
         summary.left_out = inputs.left_out;
         summary.unchecked = inputs.unchecked.len();
-        summary.workloads = inputs
-            .linted_objects()
-            .filter(|it| seaworthy_policies::unstable::is_workload(it.kind()))
-            .count();
+        summary.workloads = inputs.linted_objects().filter(|it| is_workload(it.kind())).count();
         summary.skipped = inputs.skipped;
         if summary.objects == 0 && inputs.errors.is_empty() {
             notices.push(Remark::general("found no Kubernetes objects to check"));
@@ -89,19 +87,20 @@ impl Checker<'_> {
             errors: inputs.errors.clone(),
             notices,
             unchecked: inputs.unchecked.clone(),
-            environments: Vec::new(),
+            environments: self.count_workloads(),
             summary,
         };
         Checked { report, worst: tally.worst, accepted: tally.accepted, targets }
     }
 
     fn check_environment(&self, environment: &Environment) -> Tally {
-        let index = self.inputs.index(&environment.objects);
+        let index = self.inputs.index(environment);
         // Sibling pods are compared under every rule, so that `--select` does not change which of
         // them stands for the rest.
         let subjects = subjects(environment, &index);
-        let subjects = crate::cluster::without_repeats(&self.inputs.context(&index), subjects);
-        let context = self.context(&index);
+        let subjects =
+            crate::cluster::without_repeats(&self.inputs.context(environment, &index), subjects);
+        let context = self.context(environment, &index);
         let start = || Classifier::new(*self, environment);
         subjects
             .into_par_iter()
@@ -117,15 +116,30 @@ impl Checker<'_> {
     }
 
     /// A context in which only the selected rules run.
-    fn context<'c>(&'c self, index: &'c Index) -> Context<'c> {
-        let mut context = self.inputs.context(index);
+    fn context<'c>(&'c self, environment: &'c Environment, index: &'c Index) -> Context<'c> {
+        let mut context = self.inputs.context(environment, index);
         select_rules(&mut context, RuleFilter::matching(|rule| self.options.runs(rule)));
         context
     }
 
+    fn count_workloads(&self) -> Vec<EnvironmentSummary> {
+        let mut counts = Vec::new();
+        for environment in &self.inputs.environments {
+            let Some(name) = &environment.name else { continue };
+            let workloads = environment
+                .subjects()
+                .filter(|it| is_workload(it.kind()) && self.inputs.is_linted(it));
+            counts
+                .push(EnvironmentSummary { name: name.full.clone(), workloads: workloads.count() });
+        }
+        counts.sort_by(|a, b| a.name.cmp(&b.name));
+        counts
+    }
+
     fn rules_not_run(&self) -> Vec<Remark> {
         let mut notices = Vec::new();
-        for (rule, kind) in self.context(&Index::default()).rules_not_run() {
+        for (rule, kind) in self.context(&Environment::default(), &Index::default()).rules_not_run()
+        {
             let message = format!("{} did not run: it needs {kind:?} objects", rule.id());
             notices.push(Remark::general(message));
         }
@@ -136,11 +150,12 @@ impl Checker<'_> {
 /// The environment's objects in their order, then the nodes and live objects whose findings may
 /// involve them.
 fn subjects<'a>(environment: &'a Environment, index: &'a Index) -> Vec<&'a Object> {
-    let mut subjects: Vec<_> = environment.objects.iter().map(Arc::as_ref).collect();
-    if index.objects().count() == subjects.len() {
+    let mut subjects: Vec<_> = environment.subjects().map(Arc::as_ref).collect();
+    let own = environment.objects.iter().chain(&environment.lookups);
+    if index.objects().count() == own.clone().count() {
         return subjects;
     }
-    let own: HashSet<_> = environment.objects.iter().map(Arc::as_ptr).collect();
+    let own: HashSet<_> = own.map(Arc::as_ptr).collect();
     let namespaces: HashSet<_> = subjects.iter().map(|object| object.id().namespace()).collect();
     let has_nodes = subjects.iter().any(|object| object.kind() == Kind::Node);
     for object in index.objects().filter(|object| !own.contains(&Arc::as_ptr(object))) {

@@ -25,6 +25,10 @@ pub(super) struct Placed {
     pub(super) target: Option<Result<FixTarget, &'static str>>,
     /// What the finding rests on, apart from names. Only findings of a named environment have it.
     pub(super) facts: Option<Box<str>>,
+    /// Whether it is in a deployed chart, whose lines can serve any number of different objects.
+    pub(super) is_of_release: bool,
+    /// How many renders have it.
+    pub(super) copies: u32,
 }
 
 #[derive(Debug, Default)]

@@ -4,23 +4,29 @@
 mod environment;
 mod live;
 mod remarks;
+mod unchecked;
 mod work_list;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use seaworthy_policies::{Context, Index, KubeVersion, Object, Profiles};
+use anyhow::{bail, ensure};
+use seaworthy_policies::unstable::{
+    UncheckedPolicy, apply_together, config_for, environments, unchecked_policy,
+};
+use seaworthy_policies::{Context, Index, Kind, KubeVersion, Object, Profiles};
 
 pub(crate) use environment::Environment;
 
 use self::live::Live;
-use self::work_list::EarlierParses;
 use crate::discover::{Discovery, Remarks, Role};
+use crate::fetch::Fetcher;
 use crate::files::{Files, Names};
-use crate::load::Manifests;
+use crate::gitops::Follower;
+use crate::load::{Fault, Loader, Manifests, Parsed};
 use crate::options::Options;
-use crate::render::Outputs;
+use crate::render::{Outputs, Renderer};
 use crate::report::{Remark, Unchecked};
 use crate::settings::Settings;
 
@@ -39,12 +45,19 @@ pub(crate) struct Inputs {
     version: KubeVersion,
     /// What `--nodes` gave.
     nodes: Vec<Arc<Object>>,
-    live: Option<Live>,
     /// Whether no path was given, so that the cluster is what gets checked.
     is_cluster_alone: bool,
     /// The canonical files and folders that the user named.
     named: HashSet<PathBuf>,
+    kept: Kept,
+}
+
+/// What is slow to get, and is kept from one check to the next.
+#[derive(Debug, Default)]
+struct Kept {
+    live: Option<Live>,
     outputs: Outputs,
+    fetcher: Option<Fetcher>,
 }
 
 impl Inputs {
@@ -54,71 +67,127 @@ impl Inputs {
         options: &Options,
         earlier: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let mut settings = Settings::find(files, options.config.as_deref(), &options.paths)?;
-        let render = &mut settings.config.render;
-        render.api_versions.extend_from_slice(&options.api_versions);
-        render.fetch |= options.fetch;
-        render.allow_remote |= render.fetch;
+        let only = options.environment.as_deref();
+        let inputs = Self::load_only(files, options, earlier, only)?;
+        let Some(only) = only else { return Ok(inputs) };
+        if !inputs.environments.is_empty()
+            || !inputs.errors.is_empty()
+            || !inputs.unchecked.is_empty()
+        {
+            return Ok(inputs);
+        }
+        let all = Self::load_only(files, options, Some(inputs), None)?;
+        let names: BTreeSet<_> =
+            all.environments.iter().filter_map(|it| Some(&*it.name.as_ref()?.full)).collect();
+        // Under a hook, the changed files may all belong to other environments.
+        if !options.with.is_empty() && environments(&all.settings.config).contains_key(only) {
+            return Self::load_only(files, options, Some(all), Some(only));
+        }
+        ensure!(!names.is_empty(), "there is no environment named `{only}`, nor any other");
+        let shown = Vec::from_iter(names.iter().copied().take(30)).join(", ");
+        bail!(
+            "there is no environment named `{only}`; choose from {shown}{}",
+            if names.len() > 30 { " and more" } else { "" }
+        )
+    }
+
+    fn load_only(
+        files: &Files,
+        options: &Options,
+        earlier: Option<Self>,
+        only: Option<&str>,
+    ) -> anyhow::Result<Self> {
+        let settings = Settings::for_options(files, options)?;
         let profiles = match &options.profiles {
             Some(path) => files.read_typed(path)?,
             None => Profiles::default(),
         };
-        let (mut live, outputs, parses) = match earlier {
+        let (mut kept, parses) = match earlier {
             Some(earlier) if earlier.settings.is_same(&settings) => {
-                (earlier.live, earlier.outputs, EarlierParses::new(earlier.manifests))
+                (earlier.kept, earlier.manifests)
             }
             _ => Default::default(),
         };
-        if let (None, Some(connection)) = (&live, &options.cluster) {
-            live = Some(Live::read(connection, options, &settings.config)?);
+        if let (None, Some(connection)) = (&kept.live, &options.cluster) {
+            kept.live = Some(Live::read(connection, options, &settings.config)?);
         }
-        let version = options.kube_version.or(live.as_ref().map(|live| live.version));
+        let live = kept.live.as_ref();
+        let version = options.kube_version.or(live.map(|live| live.version));
         let version = version.or(settings.config.kube_version).unwrap_or_default();
 
-        let mut remarks = Remarks { notices: settings.notices.clone(), ..Remarks::default() };
-        if let Some(live) = &live {
-            remarks.errors.extend_from_slice(&live.errors);
-            remarks.notices.extend_from_slice(&live.notices);
-        }
+        let mut remarks = Remarks::default();
+        remarks
+            .errors
+            .extend(settings.errors.iter().chain(live.iter().flat_map(|it| &it.errors)).cloned());
+        remarks
+            .notices
+            .extend(settings.notices.iter().chain(live.iter().flat_map(|it| &it.notices)).cloned());
         let discovery =
             Discovery::start(files, options, &settings, Names::new(files), &mut remarks)?;
-        let work = work_list::Work {
-            files,
+        let names = discovery.names.clone();
+        let cache = options.cache.as_deref();
+        let fetcher: &Fetcher =
+            kept.fetcher.get_or_insert_with(|| Fetcher::new(files, &settings, cache));
+        let named = options.paths.iter().map(|path| files.real(path)).collect();
+        let follower = Follower {
+            renderer: Renderer {
+                files,
+                names: &names,
+                settings: &settings.config.render,
+                version,
+                outputs: &kept.outputs,
+                cache,
+                fetcher,
+            },
+            loader: &Loader::new(&settings.config, parses),
+            options,
             settings: &settings,
-            version,
-            outputs: &outputs,
-            cache: options.cache.as_deref(),
+            named: &named,
         };
-        let loaded = work.run(discovery, &parses, &mut remarks);
-        let fallback = live.as_ref().map_or("default", |live| &live.default_namespace);
+        let mut renders = work_list::run(follower, discovery, only, &mut remarks);
+        environment::keep_wanted(&mut renders, only);
+        let fallback = live.map_or("default", |live| &live.default_namespace);
         let manifests =
-            Manifests::new(loaded, &settings.config, options.namespace.as_deref(), fallback);
+            Manifests::new(renders, &settings.config, options.namespace.as_deref(), fallback);
         remarks::add_for(files, &manifests, &mut remarks);
+        if settings.config.render.gitops {
+            unchecked::add_unfollowed(files, &manifests, &mut remarks);
+        }
+        let policy: Option<UncheckedPolicy> =
+            options.unchecked.or(unchecked_policy(&settings.config));
+        unchecked::apply(policy, &mut remarks);
 
         let is_cluster_alone = options.paths.is_empty();
-        let checked_live = match &live {
-            Some(live) if is_cluster_alone => live.objects.as_slice(),
+        let checked_live = match live {
+            Some(live) if is_cluster_alone && only.is_none() => live.objects.as_slice(),
             _ => &[],
         };
+        let mut environments = environment::group(&manifests, checked_live);
+        for environment in &mut environments {
+            if let Err(error) = configure(files, options, &settings, &names, environment) {
+                remarks.errors.push(error);
+            }
+        }
         let nodes = manifests.all().iter().filter(|loaded| loaded.render.role == Role::Nodes);
         let mut inputs = Self {
-            environments: environment::group(&manifests, checked_live),
             nodes: nodes.flat_map(|loaded| loaded.parsed.objects.iter().cloned()).collect(),
-            named: options.paths.iter().map(|path| files.real(path)).collect(),
             errors: remarks.errors,
             notices: remarks.notices,
             skipped: remarks.skipped,
             left_out: remarks.left_out,
             unchecked: remarks.unchecked,
+            environments,
+            named,
             settings,
             manifests,
             profiles,
             version,
-            live,
             is_cluster_alone,
-            outputs,
+            kept,
         };
-        inputs.notices.extend(remarks::unchecked_sources(inputs.linted_objects()));
+        if !inputs.settings.config.render.gitops {
+            inputs.notices.extend(remarks::unchecked_sources(inputs.linted_objects()));
+        }
         Remark::sort_and_dedup(&mut inputs.errors);
         Remark::sort_and_dedup(&mut inputs.notices);
         Ok(inputs)
@@ -126,20 +195,20 @@ impl Inputs {
 
     /// Keeps the next load from using anything that was rendered from the canonical `path`.
     pub(crate) fn forget(&mut self, path: &Path) {
-        self.outputs.forget(path);
+        self.kept.outputs.forget(path);
     }
 
     /// Makes the next load run every renderer and ask the cluster again.
     pub(crate) fn forget_all(&mut self) {
-        self.outputs = Outputs::default();
-        self.live = None;
+        self.kept = Kept::default();
     }
 
-    /// The objects, with the `--nodes` and the live objects that they do not replace.
-    pub(crate) fn index(&self, objects: &[Arc<Object>]) -> Index {
-        let mut index: Index = objects.iter().cloned().collect();
-        let live = self.live.iter().flat_map(|live| &live.objects);
-        for object in self.nodes.iter().chain(live) {
+    /// The objects, with the nodes and the live objects that they do not replace.
+    pub(crate) fn index(&self, environment: &Environment) -> Index {
+        let mut index: Index =
+            environment.objects.iter().chain(&environment.lookups).cloned().collect();
+        let live = self.kept.live.iter().flat_map(|live| &live.objects);
+        for object in self.nodes.iter().chain(&environment.nodes).chain(live) {
             if index.get(object.id()).is_none() {
                 index.insert(object.clone());
             }
@@ -147,12 +216,20 @@ impl Inputs {
         index
     }
 
-    pub(crate) fn context<'a>(&'a self, index: &'a Index) -> Context<'a> {
-        let mut context = Context::new(index, &self.settings.config);
+    pub(crate) fn context<'a>(
+        &'a self,
+        environment: &'a Environment,
+        index: &'a Index,
+    ) -> Context<'a> {
+        let mut context =
+            Context::new(index, environment.config.as_ref().unwrap_or(&self.settings.config));
         context.profiles = Some(&self.profiles);
-        context.version = self.version;
-        if let Some(live) = &self.live {
+        context.version = environment.version.unwrap_or(self.version);
+        if let Some(live) = &self.kept.live {
             context.views = live.views(index);
+        }
+        if environment.name.as_ref().is_some_and(|name| name.is_cluster) {
+            apply_together(&mut context);
         }
         context
     }
@@ -166,7 +243,7 @@ impl Inputs {
     }
 
     pub(crate) fn linted_objects(&self) -> impl Iterator<Item = &Arc<Object>> + Clone {
-        let objects = self.environments.iter().flat_map(|environment| &environment.objects);
+        let objects = self.environments.iter().flat_map(Environment::subjects);
         objects.filter(|object| self.is_linted(object))
     }
 
@@ -185,4 +262,40 @@ impl Inputs {
     pub(crate) fn was_named(&self, path: &Path) -> bool {
         path.ancestors().any(|root| self.named.contains(root))
     }
+}
+
+/// Gives an environment its settings from the config. The flags, and a live cluster, beat those.
+fn configure(
+    files: &Files,
+    options: &Options,
+    settings: &Settings,
+    names: &Names,
+    environment: &mut Environment,
+) -> Result<(), Remark> {
+    let Some(name) = &environment.name else { return Ok(()) };
+    let all = environments(&settings.config);
+    let Some(own) = all.get(&*name.full).or(all.get(&*name.short)) else { return Ok(()) };
+    environment.config = Some(config_for(&settings.config, own));
+    if options.cluster.is_some() {
+        return Ok(());
+    }
+    environment.version = options.kube_version.or(own.kube_version);
+    let (Some(written), None) = (&own.nodes, &options.nodes) else { return Ok(()) };
+    let path = files.real(&settings.folder.join(written));
+    let file = files.open(&path, names.of(&path))?;
+    let mut parsed = Parsed::new(&file, &settings.config);
+    if let Some((_, error)) = parsed.syntax_errors.pop() {
+        return Err(Remark::of_yaml(&file.name, error));
+    }
+    if let Some(Fault { message, .. }) = parsed.faults.pop() {
+        return Err(Remark::about(file.name.clone(), message));
+    }
+    environment.nodes = parsed.objects;
+    environment.nodes.retain(|object| object.kind() == Kind::Node);
+    if environment.nodes.is_empty() {
+        let message =
+            format!("the nodes of `{}` must be Node objects, and this file has none", name.full);
+        return Err(Remark::about(file.name.clone(), message));
+    }
+    Ok(())
 }

@@ -1,109 +1,134 @@
-//! Renders and parses what discovery finds, in parallel rounds, until a round reveals nothing more.
+//! Renders and parses what discovery finds. What Flux and Argo CD deploy comes first, and then the
+//! rest in parallel rounds, until a round reveals nothing more.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use seaworthy_policies::KubeVersion;
+use seaworthy_policies::unstable::environments;
 
 use crate::discover::{Discovery, Remarks, Role, Target};
-use crate::fetch::Fetcher;
-use crate::files::{Files, SourceFile};
-use crate::load::{Loaded, Manifests, Parsed};
-use crate::render::{Outputs, Producer, RenderError, Renderer};
-use crate::settings::Settings;
+use crate::gitops::{self, Followed, Follower};
+use crate::load::{Destination, EnvironmentName, Loaded};
+use crate::render::{Producer, RenderError};
+use crate::report::{Remark, Unchecked};
 
-/// The parses of the check before, by the name of their text.
-#[derive(Debug, Default)]
-pub(super) struct EarlierParses(Mutex<HashMap<Arc<str>, Loaded>>);
-
-impl EarlierParses {
-    pub(super) fn new(manifests: Manifests) -> Self {
-        let all = manifests.into_all().into_iter();
-        Self(Mutex::new(all.map(|loaded| (loaded.render.file.name.clone(), loaded)).collect()))
+/// With `only`, nothing is rendered that belongs to another environment.
+pub(super) fn run(
+    follower: Follower<'_>,
+    mut discovery: Discovery,
+    only: Option<&str>,
+    remarks: &mut Remarks,
+) -> Vec<(Loaded, Destination)> {
+    let mut targets = discovery.take_pending();
+    let mut followed = follow(follower, &targets, only);
+    for target in &followed.succeeded {
+        discovery.succeeded(target);
     }
-
-    /// The earlier parse of this file, if its text is still the same.
-    fn take(&self, file: &Arc<SourceFile>) -> Option<Parsed> {
-        let earlier = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&file.name)?;
-        let before = &earlier.render.file;
-        let is_same =
-            Arc::ptr_eq(before, file) || (before.path == file.path && before.text() == file.text());
-        is_same.then_some(earlier.parsed)
+    for target in &followed.failed {
+        discovery.failed(target);
     }
-}
+    targets.extend(discovery.take_pending());
 
-pub(super) struct Work<'a> {
-    pub(super) files: &'a Files,
-    pub(super) settings: &'a Settings,
-    pub(super) version: KubeVersion,
-    pub(super) outputs: &'a Outputs,
-    pub(super) cache: Option<&'a Path>,
-}
+    let mut all = Vec::new();
+    while !targets.is_empty() {
+        targets.retain(|target| !followed.covers(&follower, target));
+        let mut round: Vec<_> =
+            targets.iter().map(|it| (it, environment_of(&follower, it))).collect();
+        if let Some(only) = only {
+            round.retain(|(target, name)| {
+                role_of(target) == Role::Nodes || name.as_ref().is_some_and(|name| name.is(only))
+            });
+        }
+        let load = |(target, name): &(&Target, Option<EnvironmentName>)| {
+            let settings = name
+                .as_ref()
+                .and_then(|name| environments(&follower.settings.config).get(&*name.short));
+            let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
+            follower.load(target, version, None)
+        };
+        let results: Vec<_> = round.par_iter().map(load).collect();
 
-impl Work<'_> {
-    pub(super) fn run(
-        &self,
-        mut discovery: Discovery,
-        earlier: &EarlierParses,
-        remarks: &mut Remarks,
-    ) -> Vec<Loaded> {
-        let mut all = Vec::new();
-        let fetcher = Fetcher::new(self.files, self.settings, self.cache);
-        loop {
-            let targets = discovery.take_pending();
-            if targets.is_empty() {
-                break;
-            }
-            let renderer = Renderer {
-                files: self.files,
-                names: &discovery.names,
-                settings: &self.settings.config.render,
-                version: self.version,
-                outputs: self.outputs,
-                cache: self.cache,
-                fetcher: &fetcher,
-            };
-            let load = |target| self.load(&renderer, target, earlier);
-            let results: Vec<_> = targets.par_iter().map(load).collect();
-
-            let mut failed = Vec::new();
-            for (target, result) in targets.iter().zip(results) {
-                let role = if let Target::File(file) = target { file.role } else { Role::Named };
-                match result {
-                    Ok(Some(loaded)) => {
-                        discovery.succeeded(target);
-                        all.push(loaded);
-                    }
-                    Ok(None) => remarks.skip_silently(role),
-                    Err(RenderError { errors, .. }) => {
-                        failed.push(target);
-                        for error in errors {
-                            remarks.fail(role, error);
-                        }
-                    }
+        let mut failed = Vec::new();
+        for ((target, environment), result) in round.into_iter().zip(results) {
+            match result {
+                Ok(Some(loaded)) => {
+                    discovery.succeeded(target);
+                    all.push((loaded, Destination { environment, ..Destination::default() }));
+                }
+                Ok(None) => remarks.skip_silently(role_of(target)),
+                Err(error) => {
+                    failed.push(target);
+                    report(role_of(target), error, remarks);
                 }
             }
-            for target in failed {
-                discovery.failed(target);
-            }
         }
-        discovery.finish(remarks);
-        all.sort_by(|a, b| order(a).cmp(&order(b)));
-        all
+        for target in failed {
+            discovery.failed(target);
+        }
+        targets = discovery.take_pending();
     }
+    if only.is_none() {
+        discovery.finish(remarks);
+    }
+    all.sort_by(|(a, _), (b, _)| order(a).cmp(&order(b)));
+    remarks.append(std::mem::take(&mut followed.remarks));
+    followed.renders.append(&mut all);
+    followed.renders
+}
 
-    fn load(
-        &self,
-        renderer: &Renderer<'_>,
-        target: &Target,
-        earlier: &EarlierParses,
-    ) -> Result<Option<Loaded>, RenderError> {
-        let Some(render) = renderer.render(target)? else { return Ok(None) };
-        let parsed = earlier.take(&render.file);
-        let parsed = parsed.unwrap_or_else(|| Parsed::new(&render.file, &self.settings.config));
-        Ok(Some(Loaded { render, parsed }))
+fn follow(follower: Follower<'_>, targets: &[Target], only: Option<&str>) -> Followed {
+    let Follower { renderer, options, settings, .. } = follower;
+    if !settings.config.render.gitops {
+        return Followed::default();
+    }
+    // A simulation plays what it is given, where the linter asks how each file is deployed.
+    let mut around = Vec::new();
+    if !options.whole_cluster {
+        around = gitops::project_targets(renderer.files, options, settings, renderer.names);
+    }
+    gitops::follow(follower, targets, around, only)
+}
+
+fn role_of(target: &Target) -> Role {
+    if let Target::File(file) = target { file.role } else { Role::Named }
+}
+
+/// The environment of a target that nothing deploys.
+fn environment_of(follower: &Follower<'_>, target: &Target) -> Option<EnvironmentName> {
+    let (files, names) = (follower.renderer.files, follower.renderer.names);
+    let configured = gitops::configured_environment(follower.settings, files, target);
+    if let Some(name) = &configured
+        && environments(&follower.settings.config).contains_key(&**name)
+    {
+        return Some(EnvironmentName { full: name.clone(), short: name.clone(), is_cluster: true });
+    }
+    let full = match target {
+        Target::File(_) => return None,
+        Target::Release(release) => release.label(names),
+        other => names.of(gitops::main_path(other)),
+    };
+    Some(EnvironmentName {
+        short: configured.unwrap_or_else(|| full.clone()),
+        full,
+        is_cluster: false,
+    })
+}
+
+fn report(role: Role, error: RenderError, remarks: &mut Remarks) {
+    let RenderError { errors, reason, fails_by_default } = error;
+    for error in errors {
+        let Some(reason) = reason else {
+            remarks.fail(role, error);
+            continue;
+        };
+        let Remark { location, message } = error;
+        remarks.unchecked.push(Unchecked {
+            location,
+            object: None,
+            message,
+            reason,
+            fails_by_default,
+        });
     }
 }
 

@@ -1,28 +1,67 @@
 //! Turns rendered text into model objects, and remembers which document each came from.
 
+mod hooks;
 mod identity;
+mod loader;
 mod namespaces;
 mod parse;
+mod provenance;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use seaworthy_document::yaml::Place;
 use seaworthy_policies::{Config, Object};
 
+pub(crate) use hooks::Hook;
+pub(crate) use loader::Loader;
 pub(crate) use parse::{Fault, Parsed};
+pub(crate) use provenance::{
+    Deployer, DeployerInputs, DocumentRef, FieldRef, Provenance, ValuesLayer, ValuesWritten,
+};
 
 use crate::render::Render;
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
-    pub(crate) render: Render,
+    pub(crate) render: Arc<Render>,
     pub(crate) parsed: Parsed,
+}
+
+/// Where a render goes, and what sends it there.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Destination {
+    /// `None` for a plain file that is in no environment of its own.
+    pub(crate) environment: Option<EnvironmentName>,
+    /// Whether the deployers in it have been followed.
+    pub(crate) is_followed: bool,
+    /// For the objects that name none.
+    pub(crate) namespace: Option<String>,
+    pub(crate) provenance: Option<Arc<Provenance>>,
+}
+
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub(crate) struct EnvironmentName {
+    /// As it is shown, such as `apps (eu-west)` or `charts/shop (prod)`.
+    pub(crate) full: Arc<str>,
+    /// The name that it shares with others and that the config knows it by: `apps`, or `prod`.
+    pub(crate) short: Arc<str>,
+    /// Whether it stands for a whole cluster, and not for one overlay or chart that nothing deploys.
+    pub(crate) is_cluster: bool,
+}
+
+impl EnvironmentName {
+    pub(crate) fn is(&self, name: &str) -> bool {
+        *self.full == *name || *self.short == *name
+    }
 }
 
 /// Every render of a run, with its objects.
 #[derive(Debug, Default)]
 pub(crate) struct Manifests {
     all: Vec<Loaded>,
+    /// One for each of `all`.
+    destinations: Vec<Destination>,
     /// Indexes into `all`, by the serial number of the parse.
     by_serial: HashMap<u32, usize>,
 }
@@ -33,33 +72,36 @@ pub(crate) struct Origin<'a> {
     /// An index into [`Manifests::all`].
     pub(crate) number: usize,
     pub(crate) render: &'a Render,
+    pub(crate) provenance: Option<&'a Provenance>,
     pub(crate) place: Place,
 }
 
 impl Manifests {
-    /// An object with no namespace is put in `namespace`, else in the one that its neighbours name,
-    /// else in `fallback`.
+    /// An object with no namespace is put in its destination's, else in `namespace`, else in the one
+    /// that its neighbours name, else in `fallback`.
     pub(crate) fn new(
-        mut all: Vec<Loaded>,
+        renders: Vec<(Loaded, Destination)>,
         config: &Config,
         namespace: Option<&str>,
         fallback: &str,
     ) -> Self {
-        let renders: Vec<_> = all.iter().map(|it| (&it.render, &it.parsed.namespaces)).collect();
-        let assumed = namespaces::assume(&renders, namespace, fallback);
-        for (loaded, namespace) in all.iter_mut().zip(assumed) {
+        let (mut all, destinations): (Vec<_>, Vec<_>) = renders.into_iter().unzip();
+        let named: Vec<_> = all.iter().map(|it| (&*it.render, &it.parsed.namespaces)).collect();
+        let assumed = namespaces::assume(&named, namespace, fallback);
+        for ((loaded, destination), assumed) in all.iter_mut().zip(&destinations).zip(assumed) {
+            let namespace = destination.namespace.clone().unwrap_or(assumed);
             loaded.parsed.default_namespace(namespace, &loaded.render.file, config);
         }
         let by_serial = all.iter().map(|loaded| loaded.parsed.serial).zip(0..).collect();
-        Self { all, by_serial }
+        Self { all, destinations, by_serial }
     }
 
     pub(crate) fn all(&self) -> &[Loaded] {
         &self.all
     }
 
-    pub(crate) fn into_all(self) -> Vec<Loaded> {
-        self.all
+    pub(crate) fn destination(&self, number: usize) -> &Destination {
+        &self.destinations[number]
     }
 
     /// `None` for a live object.
@@ -67,6 +109,7 @@ impl Manifests {
         let (serial, index) = parse::split_tag(object.tag());
         let number = *self.by_serial.get(&serial)?;
         let Loaded { render, parsed } = &self.all[number];
-        Some(Origin { number, render, place: *parsed.places.get(index)? })
+        let provenance = self.destinations[number].provenance.as_deref();
+        Some(Origin { number, render, provenance, place: *parsed.places.get(index)? })
     }
 }

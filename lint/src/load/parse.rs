@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use rayon::prelude::*;
 use seaworthy_document::yaml::{self, Place};
+use seaworthy_policies::unstable::is_workload;
 use seaworthy_policies::{Config, Object};
 
+use super::hooks::{Hook, hook_of};
 use super::identity;
 use super::namespaces::Named;
 use crate::discover::KUSTOMIZE_GROUP;
@@ -17,7 +19,9 @@ use crate::files::SourceFile;
 pub(crate) struct Parsed {
     pub(crate) objects: Vec<Arc<Object>>,
     /// One for each object.
-    pub(super) places: Vec<Place>,
+    pub(crate) places: Vec<Place>,
+    /// In order of place.
+    hooks: Vec<(Place, Hook)>,
     /// What is not valid YAML or JSON, by the number of its part.
     pub(crate) syntax_errors: Vec<(u32, yaml::Error)>,
     pub(crate) faults: Vec<Fault>,
@@ -67,6 +71,16 @@ impl Parsed {
         parsed
     }
 
+    /// What kind of hook the object at this index is, if it is one.
+    pub(crate) fn hook(&self, index: usize) -> Option<Hook> {
+        let found = self.hooks.binary_search_by_key(&self.places[index], |(place, _)| *place);
+        Some(self.hooks[found.ok()?].1)
+    }
+
+    pub(crate) fn has_workloads(&self) -> bool {
+        self.objects.iter().any(|object| is_workload(object.kind()))
+    }
+
     /// Puts the objects that name no namespace in this one.
     pub(super) fn default_namespace(
         &mut self,
@@ -114,6 +128,7 @@ impl Parsed {
                 (Some(object), _) if !object.id().api_version().starts_with(KUSTOMIZE_GROUP) => {
                     self.objects.push(Arc::new(object));
                     self.places.push(place);
+                    self.hooks.extend(hook_of(document.root()).map(|hook| (place, hook)));
                 }
                 _ => self.others.push(place),
             }
@@ -124,6 +139,7 @@ impl Parsed {
         self.objects.append(&mut later.objects);
         self.places.append(&mut later.places);
         self.syntax_errors.append(&mut later.syntax_errors);
+        self.hooks.append(&mut later.hooks);
         self.faults.append(&mut later.faults);
         self.others.append(&mut later.others);
         self

@@ -1,26 +1,27 @@
 //! Turns an object and a JSON Pointer into a range of a file, by parsing its document again.
 
+mod field;
 mod fix_target;
 mod patches;
 mod range;
 mod steps;
 mod trace;
+mod values;
 
 use std::collections::HashMap;
 
 use seaworthy_document::Node;
-use seaworthy_document::yaml::{self, Located, Place};
+use seaworthy_document::yaml::{self, Located};
 use seaworthy_policies::Object;
 
+pub(crate) use field::{locate_deployer, locate_field};
 pub(crate) use fix_target::{FixTarget, fix_target};
 pub(crate) use range::SourceRange;
 
-use self::range::highlight;
-use self::steps::steps;
-use self::trace::Tracer;
+use self::field::Rendered;
 use crate::files::Files;
 use crate::load::{Fault, Manifests};
-use crate::render::{FileName, Producer, Render};
+use crate::render::Render;
 use crate::report::Remark;
 
 /// It keeps the last few documents that it parsed, since findings on one object come together.
@@ -39,7 +40,7 @@ impl<'a> Locator<'a> {
         Self { files, manifests, parts: HashMap::new() }
     }
 
-    fn located(&mut self, object: &Object) -> Option<(&'a Render, &Located, Place)> {
+    fn rendered(&mut self, object: &Object) -> Option<Rendered<'_>> {
         let origin = self.manifests.origin(object)?;
         let key = (origin.number, origin.place.part);
         if self.parts.len() >= Self::KEPT_PARTS && !self.parts.contains_key(&key) {
@@ -47,19 +48,28 @@ impl<'a> Locator<'a> {
         }
         let source = &origin.render.file.source;
         let items = self.parts.entry(key).or_insert_with(|| source.locate(origin.place.part));
-        Some((origin.render, items.get(origin.place.item as usize)?.as_ref().ok()?, origin.place))
+        Some(Rendered {
+            files: self.files,
+            render: origin.render,
+            provenance: origin.provenance,
+            located: items.get(origin.place.item as usize)?.as_ref().ok()?,
+            place: origin.place,
+        })
     }
 
     /// The whole document that the object was read from. `None` for a live object.
     pub(crate) fn document(&mut self, object: &Object) -> Option<Node<'_>> {
-        Some(self.located(object)?.1.document().root())
+        Some(self.rendered(object)?.located.document().root())
     }
 
     /// `None` for a live object.
     pub(crate) fn range(&mut self, object: &Object, pointer: &str) -> Option<SourceRange> {
-        let files = self.files;
-        let (render, located, place) = self.located(object)?;
-        Some(range_in(files, render, located, place, pointer))
+        Some(self.rendered(object)?.range(pointer))
+    }
+
+    /// Whether a field has its value whatever the values that are not in view say.
+    pub(crate) fn is_sure(&mut self, object: &Object, pointer: &str) -> bool {
+        self.rendered(object).is_none_or(|rendered| rendered.is_sure(pointer))
     }
 }
 
@@ -71,7 +81,9 @@ pub(crate) fn locate_faults(files: &Files, render: &Render, faults: &[Fault]) ->
         for Fault { place, pointer, message } in in_part {
             remarks.push(match documents.get(place.item as usize) {
                 Some(Ok(located)) => Remark {
-                    location: range_in(files, render, located, *place, pointer).location(),
+                    location: Rendered { files, render, provenance: None, located, place: *place }
+                        .range(pointer)
+                        .location(),
                     message: message.clone(),
                 },
                 _ => Remark::about(render.file.name.clone(), message),
@@ -79,29 +91,4 @@ pub(crate) fn locate_faults(files: &Files, render: &Render, faults: &[Fault]) ->
         }
     }
     remarks
-}
-
-fn range_in(
-    files: &Files,
-    render: &Render,
-    located: &Located,
-    place: Place,
-    pointer: &str,
-) -> SourceRange {
-    let root = located.document().root();
-    let node = steps(root, pointer).last().map_or(root, |step| step.rendered);
-    let own = SourceRange::written(&render.file, highlight(located, node), Some(place));
-    let produced_by = match &render.producer {
-        Producer::File => return own,
-        Producer::Helm { templates, .. } => templates.at(own.range.start).clone(),
-        Producer::Kustomize(overlay) => {
-            let tracer = Tracer::new(files, overlay, root);
-            if let Some(range) = tracer.trace(pointer) {
-                return range;
-            }
-            let file = tracer.origin.or(overlay.root()).unwrap_or(&render.file);
-            FileName { name: file.name.clone(), path: file.path.clone() }
-        }
-    };
-    SourceRange { rendered_from: Some(Box::new(produced_by)), ..own }
 }

@@ -18,6 +18,8 @@ pub(super) struct Tracer<'a> {
     rendered: Node<'a>,
     /// The resource file that it came from.
     pub(super) origin: Option<&'a Arc<SourceFile>>,
+    /// Whether Flux substituted variables after the build.
+    pub(super) is_substituted: bool,
 }
 
 /// A place that sets the field.
@@ -32,7 +34,13 @@ impl<'a> Tracer<'a> {
         let origin = origin_path(overlay, rendered).and_then(|path| {
             overlay.files.get(&path).or_else(|| overlay.files.get(&files.real(&path)))
         });
-        Self { overlay, rendered, origin }
+        Self { overlay, rendered, origin, is_substituted: false }
+    }
+
+    /// The object's name in its resource file.
+    pub(super) fn written_name(&self) -> Option<&'a str> {
+        let (_, located) = original(self.origin?, self.rendered)?;
+        Some(text_at(located.document().root(), "/metadata/name"))
     }
 
     /// Where the field at `pointer` was last set, if the files show it.
@@ -61,6 +69,13 @@ impl<'a> Tracer<'a> {
 
         if let Some(last) = candidates.iter().rposition(|candidate| candidate.agrees) {
             return Some(candidates.swap_remove(last).range);
+        }
+        if self.is_substituted {
+            let has_variable =
+                |it: &Candidate| it.range.file.text()[it.range.range.clone()].contains("${");
+            if let Some(last) = candidates.iter().rposition(has_variable) {
+                return Some(candidates.swap_remove(last).range);
+            }
         }
         // Several files can each add to a map, a list or a name, so that none of them shows the
         // built value. The first of them is then the best place to point at.
@@ -177,13 +192,22 @@ fn inline(
 
 /// Turns an offset in the value of the `|` block at `header` into an offset in the file. Each line
 /// of the value stands in the file unchanged but for indentation, so it is found from its end.
-fn offset_in_file(file: &str, header: usize, value: &Source, offset: usize) -> Option<usize> {
+pub(super) fn offset_in_file(
+    file: &str,
+    header: usize,
+    value: &Source,
+    offset: usize,
+) -> Option<usize> {
     let rest = value.text()[offset..].lines().next()?;
     let lines = file[header..].strip_prefix('|')?.split_inclusive('\n');
     let end = header + 1 + lines.take(value.position(offset).line + 1).map(str::len).sum::<usize>();
     file[..end].trim_end_matches(['\r', '\n']).strip_suffix(rest).map(str::len)
 }
 
-fn agree(written: Node<'_>, built: Node<'_>) -> bool {
+pub(super) fn is_written_or_substituted(written: Node<'_>, built: Node<'_>) -> bool {
+    agree(written, built) || written.as_str().is_some_and(|text| text.contains("${"))
+}
+
+pub(super) fn agree(written: Node<'_>, built: Node<'_>) -> bool {
     written.to_json() == built.to_json()
 }

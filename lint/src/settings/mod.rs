@@ -1,5 +1,6 @@
 //! Finds and reads `seaworthy.yaml`.
 
+mod environments;
 mod exclusions;
 
 use std::collections::BTreeSet;
@@ -9,8 +10,10 @@ use std::sync::Arc;
 use anyhow::Context;
 use seaworthy_policies::Config;
 
+use self::environments::EnvironmentPaths;
 use self::exclusions::Exclusions;
 use crate::files::{Files, relative};
+use crate::options::Options;
 use crate::report::Remark;
 
 const FILE_NAME: &str = "seaworthy.yaml";
@@ -21,6 +24,9 @@ pub(crate) struct Settings {
     /// The canonical folder that paths in the config start from.
     pub(crate) folder: PathBuf,
     pub(crate) exclusions: Exclusions,
+    pub(crate) environments: EnvironmentPaths,
+    /// One for each path of an environment that is not there.
+    pub(crate) errors: Vec<Remark>,
     /// One for each other config among the inputs.
     pub(crate) notices: Vec<Remark>,
     written: Option<Arc<[u8]>>,
@@ -43,7 +49,19 @@ impl Settings {
         let folder = files.real(file.parent().unwrap_or(&file));
         let exclusions = Exclusions::new(&folder, &config.exclude)
             .with_context(|| file.display().to_string())?;
-        Ok(Self { config, folder, exclusions, notices, written })
+        let mut errors = Vec::new();
+        let environments = EnvironmentPaths::new(files, &folder, &config, &mut errors);
+        Ok(Self { config, folder, exclusions, environments, errors, notices, written })
+    }
+
+    /// The config of a run, with the options that add to its `render` section.
+    pub(crate) fn for_options(files: &Files, options: &Options) -> anyhow::Result<Self> {
+        let mut settings = Self::find(files, options.config.as_deref(), &options.paths)?;
+        let render = &mut settings.config.render;
+        render.api_versions.extend_from_slice(&options.api_versions);
+        render.fetch |= options.fetch;
+        render.allow_remote |= render.fetch;
+        Ok(settings)
     }
 
     /// Whether what was rendered and parsed under `other` holds under these settings too.

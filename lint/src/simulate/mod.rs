@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 use seaworthy_policies::simulate::{Error, Progress, Report, Request, simulate};
+use seaworthy_policies::unstable::is_workload;
 use seaworthy_policies::{Kind, Object, View};
 
-use crate::inputs::Inputs;
+use crate::inputs::{Environment, Inputs};
 use crate::report::counted;
 
 /// Without any of these, a simulation on a live cluster could pass for the wrong reason.
@@ -30,8 +31,9 @@ pub(crate) fn run(
     request: &Request,
     progress: &mut dyn FnMut(Progress),
 ) -> anyhow::Result<Report> {
-    let index = inputs.index(&all_objects(inputs));
-    let context = inputs.context(&index);
+    let environment = one_cluster(inputs)?;
+    let index = inputs.index(&environment);
+    let context = inputs.context(&environment, &index);
     if let Some(kind) = NEEDED.iter().find(|kind| context.views.of(**kind) == View::Absent) {
         bail!("a simulation needs every {kind:?} in the cluster, and they could not be listed");
     }
@@ -51,8 +53,30 @@ pub(crate) fn run(
     Ok(report)
 }
 
-/// Files, charts and overlays all go to one cluster. The result quotes where an object is kept, so
-/// each gets the name of its source as the user knows it, in place of the canonical path.
+/// Files, charts and overlays all go to one cluster, but what two clusters receive is never added up.
+fn one_cluster(inputs: &Inputs) -> anyhow::Result<Environment> {
+    let is_cluster = |it: &&Environment| it.name.as_ref().is_some_and(|name| name.is_cluster);
+    let has_workloads =
+        |it: &&Environment| it.objects.iter().any(|object| is_workload(object.kind()));
+    let clusters: Vec<_> =
+        inputs.environments.iter().filter(is_cluster).filter(has_workloads).collect();
+    if clusters.len() > 1 {
+        let names: Vec<_> =
+            clusters.iter().filter_map(|it| Some(&*it.name.as_ref()?.full)).collect();
+        bail!(
+            "the input deploys to several clusters; choose one with --environment: {}",
+            names.join(", ")
+        );
+    }
+    let only = if let [only] = &inputs.environments[..] { Some(only) } else { None };
+    let mut environment =
+        clusters.first().copied().or(only).map(Environment::settings_only).unwrap_or_default();
+    environment.objects = all_objects(inputs);
+    Ok(environment)
+}
+
+/// The result quotes where an object is kept, so each gets the name of its source as the user knows
+/// it, in place of the canonical path.
 fn all_objects(inputs: &Inputs) -> Vec<Arc<Object>> {
     let mut objects = Vec::new();
     for object in inputs.environments.iter().flat_map(|environment| &environment.objects) {

@@ -22,6 +22,9 @@ impl Scope<'_> {
     /// With the workload in `base/`, a budget in `dev/` and one in `prod/` never meet. That is taken
     /// to be so whenever each is in a folder that holds neither the other nor the workload.
     pub(crate) fn is_applied_with(&self, other: &Object, workload: &Object) -> bool {
+        if self.context.is_one_cluster {
+            return self.is_meant_for(self.subject, workload);
+        }
         let folder_depth = |object: &Object| object.path().matches('/').count();
         // Whether the folder that holds `from` does not hold `to`, at any depth.
         let folder_lacks =

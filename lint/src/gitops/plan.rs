@@ -1,0 +1,166 @@
+//! What one deployer would render, and what it needs to know to work that out.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::catalog::{Catalog, Listed};
+use super::repository::{Repository, SourceRoot};
+use crate::discover::{Overlay, Target};
+use crate::fetch::{Fetcher, Reference};
+use crate::files::{Files, Names};
+use crate::load::{Deployer, DeployerInputs};
+use crate::report::{NotChecked, ObjectName, Reason};
+use crate::settings::Settings;
+
+/// One render that a deployer asks for.
+pub(super) struct Job {
+    pub(super) target: Target,
+    pub(super) inputs: DeployerInputs,
+    /// For the objects that name none.
+    pub(super) namespace: Option<String>,
+    pub(super) variables: Option<Variables>,
+    /// Whether a failure may be due to values that are not in view.
+    pub(super) lacks_values: bool,
+}
+
+impl Job {
+    pub(super) fn new(target: Target, inputs: DeployerInputs) -> Self {
+        Self { target, inputs, namespace: None, variables: None, lacks_values: false }
+    }
+}
+
+/// What Flux substitutes in a build.
+#[derive(Debug, Default)]
+pub(super) struct Variables {
+    /// An encrypted one has no value.
+    pub(super) values: HashMap<String, Option<String>>,
+    /// Whether an object that is not in view may set others.
+    pub(super) has_others: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) jobs: Vec<Job>,
+    /// The cluster that gets the jobs' objects, unless it is the deployer's own.
+    pub(super) cluster: Option<String>,
+    /// The parts of the source that the jobs leave out.
+    pub(super) unchecked: Vec<NotChecked>,
+    /// Files that the plan rests on and that no job reads.
+    pub(super) read: Vec<PathBuf>,
+    /// Holds files that were put together for the jobs.
+    pub(super) scratch: Option<tempfile::TempDir>,
+}
+
+/// Why there is no plan.
+pub(super) enum NoPlan {
+    /// It refers to an object that a render still to come may hold.
+    Waiting,
+    NotChecked(NotChecked),
+    /// The controller would refuse it.
+    Invalid(String),
+}
+
+impl NoPlan {
+    pub(super) fn because(reason: Reason, message: impl Into<String>) -> Self {
+        Self::NotChecked(NotChecked::new(reason, message))
+    }
+}
+
+impl From<NotChecked> for NoPlan {
+    fn from(cause: NotChecked) -> Self {
+        Self::NotChecked(cause)
+    }
+}
+
+pub(super) struct Planner<'a> {
+    pub(super) files: &'a Files,
+    pub(super) names: &'a Names,
+    pub(super) settings: &'a Settings,
+    pub(super) fetcher: &'a Fetcher,
+    pub(super) repository: &'a Repository,
+    pub(super) catalog: &'a Catalog,
+    /// The environment's `variables` in the config.
+    pub(super) variables: &'a BTreeMap<String, String>,
+    pub(super) deployer: &'a Deployer,
+    pub(super) object: &'a Value,
+    /// Whether other renders are still to come.
+    pub(super) may_wait: bool,
+    /// Set once the plan rests on an object whose file is being linted.
+    pub(super) uses_linted: Cell<bool>,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn namespace(&self) -> &'a str {
+        self.deployer.id.namespace()
+    }
+
+    /// `HelmRelease shop/api`.
+    pub(super) fn label(&self) -> Arc<str> {
+        ObjectName(self.deployer.id.clone()).to_string().into()
+    }
+
+    /// `None` if the object is not in view and no render is left that could hold it.
+    pub(super) fn find(
+        &self,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<&'a Listed>, NoPlan> {
+        let found = self.catalog.find(kind, namespace, name);
+        match found {
+            None if self.may_wait => return Err(NoPlan::Waiting),
+            Some(listed) if listed.is_linted => self.uses_linted.set(true),
+            _ => {}
+        }
+        Ok(found)
+    }
+
+    pub(super) fn git_source(
+        &self,
+        url: &str,
+        reference: Reference,
+        path: &str,
+    ) -> Result<SourceRoot, NotChecked> {
+        self.repository.source((self.files, self.settings, self.fetcher), url, reference, path)
+    }
+
+    /// The canonical form of a path that the source must have. `what` names it in a message.
+    pub(super) fn existing(
+        &self,
+        root: &SourceRoot,
+        path: impl AsRef<Path>,
+        what: &str,
+    ) -> Result<PathBuf, NoPlan> {
+        let path = path.as_ref();
+        let cause = match root.resolve(self.files, path) {
+            Some(real) if self.files.exists(&real) => return Ok(real),
+            Some(_) => "is not in",
+            None => "leads out of",
+        };
+        let message = format!("its {what} `{}` {cause} its repository", path.display());
+        Err(NoPlan::because(Reason::MissingFile, message))
+    }
+
+    /// The kustomization in `folder` after `edit`, which may read nothing outside its source.
+    pub(super) fn overlay(
+        &self,
+        root: &SourceRoot,
+        folder: &Path,
+        edit: &dyn Fn(&mut Map<String, Value>),
+    ) -> Result<Overlay, NoPlan> {
+        let Some(mut overlay) = Overlay::edited(self.files, self.names, folder, edit) else {
+            let folder = self.names.of(folder);
+            return Err(NoPlan::Invalid(format!("the kustomization in {folder} cannot be read")));
+        };
+        if let Some(outside) = overlay.inputs.iter().find(|path| !path.starts_with(&root.folder)) {
+            let message = format!("it needs {}, outside its repository", self.names.of(outside));
+            return Err(NoPlan::because(Reason::MissingFile, message));
+        }
+        overlay.label = Some(self.label());
+        Ok(overlay)
+    }
+}

@@ -1,0 +1,297 @@
+//! Finds the deployers that nothing else deploys, and follows each group of them.
+//!
+//! Which objects are roots is known for sure only after everything is rendered. So the likeliest go
+//! first, and a group that a later one turns out to deploy is dropped again.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use seaworthy_policies::unstable::environments;
+
+use super::candidates::{Mentions, chart_environment, configured_environment, main_path, mentions};
+use super::catalog::DeployerKind;
+use super::job::Follower;
+use super::repository::Repository;
+use super::tree::{Branch, Expansion, Tree};
+use crate::discover::{Remarks, Role, Target};
+use crate::files::STDIN;
+use crate::load::{Destination, EnvironmentName, Loaded};
+
+/// All that Flux and Argo CD deploy.
+#[derive(Debug, Default)]
+pub(crate) struct Followed {
+    pub(crate) renders: Vec<(Loaded, Destination)>,
+    pub(crate) remarks: Remarks,
+    pub(crate) succeeded: Vec<Target>,
+    pub(crate) failed: Vec<Target>,
+    /// The files and chart folders that deployers use.
+    deployed: HashSet<PathBuf>,
+    /// The targets that hold the roots, by their main path.
+    roots: HashMap<PathBuf, Vec<Target>>,
+}
+
+impl Followed {
+    /// Whether a target has been checked as it is deployed, so that it is not checked again by itself.
+    pub(crate) fn covers(&self, follower: &Follower<'_>, target: &Target) -> bool {
+        let roots = self.roots.get(main_path(target));
+        roots.is_some_and(|roots| roots.iter().any(|root| root.is_same(target)))
+            || is_deployed(follower, target, &self.deployed)
+    }
+}
+
+fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<PathBuf>) -> bool {
+    match target {
+        Target::File(file) => file.role != Role::Nodes && deployed.contains(&file.path),
+        Target::Overlay(overlay) => overlay
+            .root()
+            .and_then(|file| file.path.as_ref())
+            .is_some_and(|path| deployed.contains(path)),
+        // Values that the user gave are checked, whatever else deploys the chart.
+        Target::Release(release) => {
+            chart_environment(follower.settings, follower.renderer.files, release).is_none()
+                && release.set.is_empty()
+                && deployed.contains(&release.chart)
+                && release.values.iter().all(|path| deployed.contains(path))
+        }
+        #[allow(unreachable_patterns)]
+        _ => false,
+    }
+}
+
+/// A target that nothing has been seen to deploy.
+struct Candidate {
+    target: Target,
+    /// `None` if it holds no deployer, and is a root only if it stands beside one.
+    mentions: Option<Mentions>,
+    /// Set for a target that serves only lookups.
+    role: Option<Role>,
+    /// The environment that it would start.
+    name: Arc<str>,
+    folder: PathBuf,
+    is_configured: bool,
+}
+
+/// The candidates of one name, and all that they deploy.
+struct Group {
+    name: Arc<str>,
+    members: Vec<usize>,
+    tree: Tree,
+}
+
+/// `own` are the targets being linted, and `around` those of the rest of the repository.
+pub(crate) fn follow(
+    follower: Follower<'_>,
+    own: &[Target],
+    around: Vec<Target>,
+    only: Option<&str>,
+) -> Followed {
+    let candidates = candidates(follower, own, around);
+    let mut groups: Vec<Group> = Vec::new();
+    let mut tried = HashSet::new();
+    loop {
+        let deployed: HashSet<_> =
+            groups.iter().flat_map(|it| &it.tree.deployed).cloned().collect();
+        let mut open: BTreeMap<&Arc<str>, Vec<usize>> = BTreeMap::new();
+        for (index, candidate) in candidates.iter().enumerate() {
+            let is_wanted = only.is_none_or(|only| {
+                only == &*candidate.name || only.starts_with(&format!("{} (", candidate.name))
+            });
+            if is_wanted
+                && !tried.contains(&candidate.name)
+                && !is_deployed(&follower, &candidate.target, &deployed)
+            {
+                open.entry(&candidate.name).or_default().push(index);
+            }
+        }
+        open.retain(|_, members| members.iter().any(|index| candidates[*index].mentions.is_some()));
+        let Some(first) = open.values().map(|members| rank(&candidates, members)).min() else {
+            break;
+        };
+        open.retain(|_, members| rank(&candidates, members) == first);
+        tried.extend(open.keys().map(|name| Arc::clone(name)));
+        let expand = |(name, members)| expand(follower, &candidates, Arc::clone(name), members);
+        groups.extend(open.into_par_iter().filter_map(expand).collect::<Vec<_>>());
+        drop_deployed(&follower, &candidates, &mut groups);
+    }
+    groups.sort_by(|a, b| a.name.cmp(&b.name));
+    let mut followed = Followed::default();
+    for group in groups {
+        add_group(&follower, group, &mut followed);
+    }
+    followed
+}
+
+/// The likelier a group is to hold true roots, the lower its rank, and the sooner it is followed.
+fn rank(candidates: &[Candidate], members: &[usize]) -> u8 {
+    let rank_of = |candidate: &Candidate| match &candidate.mentions {
+        _ if candidate.is_configured => 0,
+        Some(mentions) if mentions.has_parents && !mentions.is_mentioned => 1,
+        Some(mentions) if mentions.has_parents => 2,
+        _ => 3,
+    };
+    members.iter().map(|index| rank_of(&candidates[*index])).min().unwrap_or_default()
+}
+
+fn candidates(follower: Follower<'_>, own: &[Target], around: Vec<Target>) -> Vec<Candidate> {
+    let (files, names) = (follower.renderer.files, follower.renderer.names);
+    let mut own_by_path: HashMap<&Path, Vec<&Target>> = HashMap::new();
+    for target in own {
+        own_by_path.entry(main_path(target)).or_default().push(target);
+    }
+    let mut targets: Vec<_> = own.iter().map(|target| (target.clone(), None)).collect();
+    for target in around {
+        let mut same_path = own_by_path.get(main_path(&target)).into_iter().flatten();
+        if !same_path.any(|known| known.is_same(&target)) {
+            targets.push((target, Some(Role::Lookup)));
+        }
+    }
+    targets.retain(|(target, _)| !matches!(target, Target::File(file) if file.role == Role::Nodes));
+    let mut found: Vec<_> =
+        targets.par_iter().map(|(target, _)| mentions(files, names, target)).collect();
+    if found.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+
+    let folder_of = |target: &Target| match target {
+        Target::File(file) if file.path == Path::new(STDIN) => files.current().to_owned(),
+        Target::File(file) => file.path.parent().unwrap_or(&file.path).to_owned(),
+        other => main_path(other).to_owned(),
+    };
+    // The folders that each candidate's deployers name, with the folders of those candidates.
+    let mut mentioned: HashMap<PathBuf, HashSet<PathBuf>> = HashMap::new();
+    let mut homes: Vec<_> = targets.iter().map(|(target, _)| folder_of(target)).collect();
+    for (home, mentions) in homes.iter_mut().zip(&found) {
+        let Some(mentions) = mentions else { continue };
+        let top = Repository::tops(files, follower.options, home).swap_remove(0);
+        let own = home.clone();
+        for path in &mentions.paths {
+            let folder = files.real(&top.join(path.trim_start_matches('/')));
+            // Flux's bootstrap is kept in a subfolder of the cluster's folder, which it deploys.
+            if own.ends_with("flux-system") && own.parent() == Some(&folder) {
+                home.clone_from(&folder);
+            }
+            mentioned.entry(folder).or_default().insert(own.clone());
+        }
+    }
+
+    let mut candidates = Vec::new();
+    for (((target, role), home), mentions) in targets.into_iter().zip(homes).zip(&mut found) {
+        let folder = folder_of(&target);
+        if let Some(mentions) = mentions {
+            let mut by = folder.ancestors().filter_map(|above| mentioned.get(above)).flatten();
+            mentions.is_mentioned = by.any(|other| *other != folder);
+        }
+        let configured = configured_environment(follower.settings, files, &target);
+        let name = match (&configured, &target) {
+            (Some(name), _) => name.clone(),
+            (None, Target::File(file)) if file.path == Path::new(STDIN) => "<stdin>".into(),
+            (None, Target::Release(release)) => release.label(names),
+            (None, _) => names.of(&home),
+        };
+        let is_configured = configured.is_some();
+        candidates.push(Candidate {
+            target,
+            mentions: mentions.take(),
+            role,
+            name,
+            folder,
+            is_configured,
+        });
+    }
+    candidates
+}
+
+/// `None` if the members turn out to hold no deployer.
+fn expand(
+    follower: Follower<'_>,
+    candidates: &[Candidate],
+    name: Arc<str>,
+    members: Vec<usize>,
+) -> Option<Group> {
+    let settings = environments(&follower.settings.config).get(&*name);
+    let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
+    // A member that cannot be rendered is left to be reported with the targets that nothing deploys.
+    let load = |index: &usize| {
+        let Candidate { target, role, .. } = &candidates[*index];
+        let loaded = follower.load(target, version, *role).ok()??;
+        let namespace = match target {
+            Target::Release(release) => release.namespace.clone(),
+            _ => None,
+        };
+        Some(Branch { target: target.clone(), loaded, provenance: None, namespace, cluster: None })
+    };
+    let roots: Vec<_> = members.par_iter().filter_map(load).collect();
+    let mut objects = roots.iter().flat_map(|root| &root.loaded.parsed.objects);
+    if !objects.any(|object| DeployerKind::of(object.id()).is_some()) {
+        return None;
+    }
+    let files = follower.renderer.files;
+    let tops = Repository::tops(files, follower.options, &candidates[members[0]].folder);
+    let repository = Repository::new(files, tops);
+    let tree = Expansion::new(follower, &repository, settings).run(roots);
+    Some(Group { name, members, tree })
+}
+
+/// Drops each group whose roots another group deploys. Of two that deploy each other the larger stays.
+fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut Vec<Group>) {
+    groups.sort_by_key(|group| group.tree.deployed.len());
+    let mut index = 0;
+    while let Some(group) = groups.get(index) {
+        let members = group.members.iter().map(|member| &candidates[*member]);
+        let roots = members.filter(|member| member.mentions.is_some());
+        let mut others = groups.iter().filter(|other| other.name != group.name);
+        let deploys_all = |other: &Group| {
+            roots.clone().all(|root| {
+                !root.is_configured && is_deployed(follower, &root.target, &other.tree.deployed)
+            })
+        };
+        if others.any(deploys_all) {
+            groups.remove(index);
+        } else {
+            index += 1;
+        }
+    }
+}
+
+fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed: &mut Followed) {
+    // The deployers themselves do not make their cluster a destination.
+    let receives = |branch: &&Branch| {
+        let mut objects = branch.loaded.parsed.objects.iter();
+        branch.provenance.is_some() && objects.any(|it| DeployerKind::of(it.id()).is_none())
+            || branch.loaded.parsed.has_workloads()
+    };
+    let clusters: HashSet<_> =
+        tree.branches.iter().filter(receives).map(|it| it.cluster.clone()).collect();
+    let succeeded: HashSet<_> = tree
+        .branches
+        .iter()
+        .filter(|it| it.provenance.is_some())
+        .flat_map(|it| super::job::paths_of(&it.target))
+        .map(Path::to_owned)
+        .collect();
+    for branch in tree.branches {
+        if branch.provenance.is_none() {
+            let roots = followed.roots.entry(main_path(&branch.target).to_owned()).or_default();
+            roots.push(branch.target.clone());
+            // A bootstrap's own files are checked as it deploys them.
+            if is_deployed(follower, &branch.target, &succeeded) {
+                continue;
+            }
+        }
+        let full = match &branch.cluster {
+            _ if clusters.len() < 2 || !clusters.contains(&branch.cluster) => name.clone(),
+            cluster => format!("{name} ({})", cluster.as_deref().unwrap_or("in-cluster")).into(),
+        };
+        let environment = Some(EnvironmentName { full, short: name.clone(), is_cluster: true });
+        let Branch { loaded, provenance, namespace, target, .. } = branch;
+        followed
+            .renders
+            .push((loaded, Destination { environment, is_followed: true, namespace, provenance }));
+        followed.succeeded.push(target);
+    }
+    followed.remarks.append(tree.remarks);
+    followed.deployed.extend(tree.deployed);
+    followed.failed.extend(tree.failed);
+}

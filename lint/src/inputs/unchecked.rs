@@ -1,0 +1,53 @@
+//! Completes the list of what was not checked, and applies the user's policy to it.
+
+use seaworthy_policies::unstable::UncheckedPolicy;
+
+use crate::discover::Remarks;
+use crate::files::Files;
+use crate::gitops::DeployerKind;
+use crate::load::{DocumentRef, Manifests};
+use crate::locate::locate_field;
+use crate::report::{ObjectName, Reason, Remark, Unchecked};
+
+/// The deployers that came to light too late to be followed, as those do that are read as plain
+/// files after their overlay failed.
+pub(super) fn add_unfollowed(files: &Files, manifests: &Manifests, remarks: &mut Remarks) {
+    for (number, loaded) in manifests.all().iter().enumerate() {
+        if manifests.destination(number).is_followed || !loaded.render.role.is_linted() {
+            continue;
+        }
+        for (object, place) in loaded.parsed.objects.iter().zip(&loaded.parsed.places) {
+            if DeployerKind::of(object.id()).is_none() {
+                continue;
+            }
+            let document =
+                DocumentRef { render: loaded.render.clone(), provenance: None, place: *place };
+            remarks.unchecked.push(Unchecked {
+                location: locate_field(files, &document.field(""))
+                    .map(|it| it.location())
+                    .unwrap_or_default(),
+                object: Some(ObjectName(object.id().clone())),
+                message: "it was not followed, since it showed only after a render".to_owned(),
+                reason: Reason::Tool,
+                fails_by_default: false,
+            });
+        }
+    }
+}
+
+/// Sorts the entries, drops those that several environments share, and copies to the errors each
+/// one that fails the run.
+pub(super) fn apply(policy: Option<UncheckedPolicy>, remarks: &mut Remarks) {
+    fn key(entry: &Unchecked) -> impl Ord {
+        (entry.location.order(), entry.object.as_ref().map(|name| &name.0), &entry.message)
+    }
+    remarks.unchecked.sort_by(|a, b| key(a).cmp(&key(b)));
+    remarks.unchecked.dedup_by(|a, b| key(a).cmp(&key(b)).is_eq());
+    for entry in &remarks.unchecked {
+        if policy.map_or(entry.fails_by_default, |policy| policy == UncheckedPolicy::Fail) {
+            remarks
+                .errors
+                .push(Remark { location: entry.location.clone(), message: entry.message.clone() });
+        }
+    }
+}

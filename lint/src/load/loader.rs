@@ -1,0 +1,43 @@
+//! Parses renders, unless the check before has already parsed the same text.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use seaworthy_policies::Config;
+
+use super::{Loaded, Manifests, Parsed};
+use crate::files::SourceFile;
+use crate::render::Render;
+
+#[derive(Debug)]
+pub(crate) struct Loader<'a> {
+    config: &'a Config,
+    /// By the name of their text, which several environments can share.
+    earlier: Mutex<HashMap<Arc<str>, Vec<Loaded>>>,
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(config: &'a Config, earlier: Manifests) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for loaded in earlier.all {
+            by_name.entry(loaded.render.file.name.clone()).or_default().push(loaded);
+        }
+        Self { config, earlier: Mutex::new(by_name) }
+    }
+
+    pub(crate) fn load(&self, render: Render) -> Loaded {
+        let parsed = self.take_earlier(&render.file);
+        let parsed = parsed.unwrap_or_else(|| Parsed::new(&render.file, self.config));
+        Loaded { render: Arc::new(render), parsed }
+    }
+
+    fn take_earlier(&self, file: &Arc<SourceFile>) -> Option<Parsed> {
+        let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
+        let of_name = earlier.get_mut(&file.name)?;
+        let index = of_name.iter().position(|loaded| {
+            let before = &loaded.render.file;
+            Arc::ptr_eq(before, file) || (before.path == file.path && before.text() == file.text())
+        })?;
+        Some(of_name.swap_remove(index).parsed)
+    }
+}

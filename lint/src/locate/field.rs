@@ -1,0 +1,217 @@
+//! Follows a field back through whatever rendered it and whatever deployed that, to a line that the
+//! user wrote.
+
+use seaworthy_document::yaml::{Located, Place};
+use seaworthy_document::{Node, Value};
+
+use super::patches::{BuiltField, set_by_field, set_by_patch};
+use super::range::{SourceRange, highlight};
+use super::steps::{Step, steps};
+use super::trace::{Tracer, agree, is_written_or_substituted, offset_in_file};
+use super::values::{SetBy, set_by};
+use crate::files::{Files, SourceFile, text_at};
+use crate::load::{Deployer, FieldRef, Provenance, ValuesWritten};
+use crate::render::{FileName, Producer, Render};
+use crate::report::Location;
+
+/// One object of a render.
+#[derive(Clone, Copy)]
+pub(super) struct Rendered<'a> {
+    pub(super) files: &'a Files,
+    pub(super) render: &'a Render,
+    pub(super) provenance: Option<&'a Provenance>,
+    pub(super) located: &'a Located,
+    pub(super) place: Place,
+}
+
+pub(crate) fn locate_field(files: &Files, field: &FieldRef) -> Option<SourceRange> {
+    let document = &field.document;
+    let (render, provenance) = (&*document.render, document.provenance.as_deref());
+    let rendered =
+        Rendered { files, render, provenance, located: document.located()?, place: document.place };
+    Some(rendered.range(&field.pointer))
+}
+
+pub(crate) fn locate_deployer(files: &Files, deployer: &Deployer) -> Location {
+    locate_field(files, &deployer.written).map(|range| range.location()).unwrap_or_default()
+}
+
+impl Rendered<'_> {
+    pub(super) fn range(self, pointer: &str) -> SourceRange {
+        let own = self.range_in_source(pointer);
+        let Some(provenance) = self.provenance else { return own };
+        let steps = steps(self.located.document().root(), pointer);
+        let set = self
+            .in_deployer_patch(provenance, &steps)
+            .or_else(|| self.in_values(provenance, &steps));
+        let mut range = match set.filter(|range| range.rendered_from.is_none()) {
+            Some(range) => range,
+            None if provenance.inputs.is_copy => {
+                locate_field(self.files, &provenance.deployer.written).unwrap_or(own)
+            }
+            None => return self.in_variable(provenance, &own).unwrap_or(own),
+        };
+        // That document is not the object, so no fix may be written to it.
+        range.document = None;
+        self.in_variable(provenance, &range).unwrap_or(range)
+    }
+
+    /// Whether a field has this value whatever the release's unknown values are.
+    pub(super) fn is_sure(self, pointer: &str) -> bool {
+        let Some((provenance, first_sure)) =
+            self.provenance.and_then(|it| Some((it, it.inputs.first_sure_layer?)))
+        else {
+            return true;
+        };
+        let root = self.located.document().root();
+        if root.at(pointer).is_none() {
+            return false;
+        }
+        let steps = steps(root, pointer);
+        self.in_deployer_patch(provenance, &steps).is_some()
+            || match self.set_by(provenance, &steps) {
+                SetBy::Template => true,
+                SetBy::Layer(index, _) => index >= first_sure,
+                SetBy::Unknown => false,
+            }
+    }
+
+    fn range_in_source(self, pointer: &str) -> SourceRange {
+        let Self { files, render, located, place, .. } = self;
+        let root = located.document().root();
+        let node = steps(root, pointer).last().map_or(root, |step| step.rendered);
+        let own = SourceRange::written(&render.file, highlight(located, node), Some(place));
+        let produced_by = match &render.producer {
+            Producer::File => return own,
+            Producer::Helm { templates, .. } => templates.at(own.range.start).clone(),
+            Producer::Kustomize(overlay) => {
+                let mut tracer = Tracer::new(files, overlay, root);
+                tracer.is_substituted = self.is_substituted();
+                if let Some(range) = tracer.trace(pointer) {
+                    return range;
+                }
+                let file = tracer.origin.or(overlay.root()).unwrap_or(&render.file);
+                FileName { name: file.name.clone(), path: file.path.clone() }
+            }
+            #[allow(unreachable_patterns)]
+            _ => FileName { name: render.file.name.clone(), path: None },
+        };
+        SourceRange { rendered_from: Some(Box::new(produced_by)), ..own }
+    }
+
+    fn is_substituted(self) -> bool {
+        self.provenance.is_some_and(|it| it.inputs.variables.is_some())
+    }
+
+    /// The last of the deployer's own patches, images and replica counts that gave the field its value.
+    fn in_deployer_patch(self, provenance: &Provenance, steps: &[Step<'_>]) -> Option<SourceRange> {
+        let rendered = self.located.document().root();
+        let built = steps.last()?.rendered;
+        let mut written_name = text_at(rendered, "/metadata/name");
+        if let Producer::Kustomize(overlay) = &self.render.producer {
+            written_name =
+                Tracer::new(self.files, overlay, rendered).written_name().unwrap_or(written_name);
+        }
+        let field = BuiltField { rendered, written_name, steps };
+        for edits in provenance.inputs.kustomize_edits.iter().rev() {
+            let Some(root) =
+                edits.document.located().and_then(|it| it.document().root().at(&edits.pointer))
+            else {
+                continue;
+            };
+            if let Some(node) = set_by_field(root, &field) {
+                return locate_field(self.files, &edits.document.field(node.pointer()));
+            }
+            let entries: Vec<_> = root.get("patches").into_iter().flat_map(Node::items).collect();
+            for entry in entries.into_iter().rev() {
+                let target = entry.get("target");
+                let Some(scalar) = entry.get("patch") else { continue };
+                if target.is_some_and(|target| !field.is_selected_by(target)) {
+                    continue;
+                }
+                let Ok(patch) = SourceFile::decode(text_at(scalar, "").into(), "".into(), None)
+                else {
+                    continue;
+                };
+                for (_, located) in patch.documents().all.iter().rev() {
+                    let node = set_by_patch(located.document().root(), target.is_some(), &field);
+                    let gives_value = |node: &Node<'_>| {
+                        if self.is_substituted() {
+                            is_written_or_substituted(*node, built)
+                        } else {
+                            agree(*node, built)
+                        }
+                    };
+                    if let Some(node) = node.filter(gives_value) {
+                        return self.in_string(
+                            &edits.document.field(scalar.pointer()),
+                            &patch,
+                            highlight(located, node),
+                        );
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn set_by(self, provenance: &Provenance, steps: &[Step<'_>]) -> SetBy {
+        let Producer::Helm { templates, .. } = &self.render.producer else { return SetBy::Unknown };
+        let start = self.located.span(self.located.document().root()).value.start;
+        let FileName { name, path } = templates.at(start);
+        let template = path.as_ref().and_then(|path| self.files.read(path, name).ok());
+        set_by(
+            &String::from_utf8_lossy(&template.unwrap_or_default()),
+            steps,
+            &provenance.inputs.values,
+        )
+    }
+
+    fn in_values(self, provenance: &Provenance, steps: &[Step<'_>]) -> Option<SourceRange> {
+        if matches!(steps.last()?.rendered.value(), Value::Map | Value::Seq) {
+            return None;
+        }
+        let SetBy::Layer(index, pointer) = self.set_by(provenance, steps) else { return None };
+        let layer = &provenance.inputs.values[index];
+        let (_, located) = layer.values.documents().all.first()?;
+        let range = highlight(located, located.document().root().at(&pointer)?);
+        match &layer.written {
+            ValuesWritten::File => Some(SourceRange::written(&layer.values, range, None)),
+            ValuesWritten::Text(field) => self.in_string(field, &layer.values, range),
+            ValuesWritten::Map(field) => locate_field(
+                self.files,
+                &field.document.field(format!("{}{pointer}", field.pointer)),
+            ),
+            ValuesWritten::Scalar(field) => locate_field(self.files, field),
+        }
+    }
+
+    /// The place of `inner` in YAML that is the string at `field`, or else that of the whole string.
+    fn in_string(
+        self,
+        field: &FieldRef,
+        string: &SourceFile,
+        inner: std::ops::Range<usize>,
+    ) -> Option<SourceRange> {
+        let mut outer = locate_field(self.files, field)?;
+        let text = outer.file.text();
+        // A block of text is shown by its key, and its `|` follows that.
+        let header = text.len() - text[outer.range.end..].trim_start_matches([':', ' ']).len();
+        if let Some(start) = offset_in_file(text, header, &string.source, inner.start) {
+            outer.range = start..start + inner.len();
+        }
+        Some(outer)
+    }
+
+    /// Where the variable is set, if the text at `range` is one variable and nothing else.
+    fn in_variable(self, provenance: &Provenance, range: &SourceRange) -> Option<SourceRange> {
+        let written = range.file.text()[range.range.clone()].trim_matches(['"', '\'']);
+        let inner =
+            written.strip_prefix("${")?.strip_suffix('}').filter(|inner| !inner.contains('}'))?;
+        let name = inner.split([':', '=']).next()?;
+        let found = locate_field(self.files, provenance.inputs.variables.as_ref()?.get(name)?)?;
+        let is_known = !found.file.text()[found.range.clone()].contains("ENC[");
+        (is_known && found.rendered_from.is_none())
+            .then_some(SourceRange { document: None, ..found })
+    }
+}
