@@ -15,8 +15,8 @@ pub struct Finding<'a> {
     pub pointer: String,
     /// The name of the container, topology key or other part; empty for the whole object.
     pub part: String,
-    /// What is wrong, in the object's own numbers, and what follows. It may quote users' text, which
-    /// is not escaped.
+    /// What is wrong, in the object's own numbers, and what follows. It may quote users' text,
+    /// which is not escaped.
     pub message: String,
     /// The smallest change that works.
     pub help: String,

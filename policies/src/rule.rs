@@ -25,7 +25,8 @@ pub struct Rule {
     pub(crate) severities: &'static [Severity],
     pub(crate) page: &'static str,
     pub(crate) requirements: Requirements,
-    /// The rule set that it belongs to. Under an earlier `ruleset` in the config it gives only notes.
+    /// The rule set that it belongs to. Under an earlier `ruleset` in the config it gives only
+    /// notes.
     pub(crate) ruleset: u32,
     /// Its index in [`Rule::all`].
     pub(crate) position: u8,
@@ -50,12 +51,14 @@ impl Rule {
         self.page.lines().next().unwrap_or_default()
     }
 
-    /// Markdown with no title: the summary, what happens, a bad and a good manifest, when to ignore it.
+    /// Markdown with no title: the summary, what happens, a bad and a good manifest, when to ignore
+    /// it.
     pub fn page(&self) -> &'static str {
         self.page
     }
 
-    /// Whether it judges what an API server erases or fills in, and so never fires on a stored object.
+    /// Whether it judges what an API server erases or fills in, and so never fires on a stored
+    /// object.
     pub fn is_for_files_only(&self) -> bool {
         self.requirements.files_only
     }

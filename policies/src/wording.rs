@@ -38,7 +38,8 @@ pub(crate) fn nearest<'a>(
 }
 
 /// Whether two different names look like one name mistyped: another case, or one wrong letter.
-/// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not typos.
+/// Names that differ in a digit (`web-1`, `web-2`) or in a one-letter suffix are siblings, not
+/// typos.
 pub(crate) fn is_typo(left: &str, right: &str) -> bool {
     const SEPARATORS: [char; 3] = ['-', '_', '.'];
     fn plain(name: &str) -> impl Iterator<Item = char> {

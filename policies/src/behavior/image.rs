@@ -33,7 +33,8 @@ impl<'a> Image<'a> {
         Self { registry, path, tag, digest }
     }
 
-    /// `None` for text that a build tool is expected to replace: `ko://…`, `${IMAGE}`, `<image>`, `IMAGE_NAME`.
+    /// `None` for text that a build tool is expected to replace: `ko://…`, `${IMAGE}`, `<image>`,
+    /// `IMAGE_NAME`.
     pub(crate) fn resolved(reference: &'a str) -> Option<Self> {
         let image = Self::parse(reference);
         let is_valid = |byte: u8| {

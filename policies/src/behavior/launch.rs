@@ -33,7 +33,8 @@ impl Origin {
     }
 }
 
-/// An argument or a variable's value. A reference that could not be resolved stays in it, with its `$`.
+/// An argument or a variable's value. A reference that could not be resolved stays in it, with its
+/// `$`.
 #[derive(Clone, Debug)]
 pub(crate) struct Word<'a> {
     pub(crate) text: Cow<'a, str>,
@@ -84,8 +85,9 @@ impl<'s, 'a> Launch<'s, 'a> {
             .any(|source| source.is_secret || self.config_map(&source.name).is_none())
     }
 
-    /// The commands that run, each as its words: one for a plain `command` and `args`, or those of a
-    /// `sh -c` script. The image's entrypoint is not known, so the first word may already be a flag.
+    /// The commands that run, each as its words: one for a plain `command` and `args`, or those of
+    /// a `sh -c` script. The image's entrypoint is not known, so the first word may already be a
+    /// flag.
     pub(crate) fn commands(&self) -> Vec<Vec<Word<'a>>> {
         let listed = |texts: &'a [CompactString], origin: fn(usize) -> Origin| {
             texts
@@ -172,7 +174,8 @@ impl<'s, 'a> Launch<'s, 'a> {
         Word { text: (expanded + rest).into(), origin, config_map, verbatim: false }
     }
 
-    /// If `text` begins with `(NAME)` and that variable is known: the rest of the text, and the value.
+    /// If `text` begins with `(NAME)` and that variable is known: the rest of the text, and the
+    /// value.
     fn reference(&self, text: &'a str, end: usize, depth: usize) -> Option<(&'a str, Word<'a>)> {
         let inner = text.strip_prefix('(')?;
         let (name, tail) = inner.split_at(inner.find([')', '$', ' '])?);

@@ -115,8 +115,9 @@ impl<'a> NodeInfo<'a> {
         match self.node.allocatable.get(resource) {
             Setting::Is(amount) => Some(amount),
             _ if resource == PODS => Some(Quantity::from_units(DEFAULT_MAX_PODS)),
-            // A node that lists no `nvidia.com/gpu` has none. Every real node has built-in resources
-            // such as `ephemeral-storage`, so there the manifest has merely left the amount out.
+            // A node that lists no `nvidia.com/gpu` has none. Every real node has built-in
+            // resources such as `ephemeral-storage`, so there the manifest has merely left the
+            // amount out.
             Setting::Unset if resource.contains('/') => Some(Quantity::ZERO),
             _ => None,
         }
@@ -312,7 +313,8 @@ impl<'a> NodeFit<'a> {
         node.taints().find(|taint| taint.effect != PREFER_NO_SCHEDULE && !self.tolerates(taint))
     }
 
-    /// How many `PreferNoSchedule` taints the pod does not tolerate. They only lower a node's score.
+    /// How many `PreferNoSchedule` taints the pod does not tolerate. They only lower a node's
+    /// score.
     pub(crate) fn intolerable_soft_taints(&self, node: &NodeInfo<'_>) -> usize {
         let soft = node.taints().filter(|taint| taint.effect == PREFER_NO_SCHEDULE);
         soft.filter(|taint| !self.tolerates(taint)).count()

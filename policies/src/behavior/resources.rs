@@ -39,7 +39,8 @@ impl<'a> Defaults<'a> {
             .flat_map(|range| range.spec.0.iter().rev().map(|(at, item)| (range.object, *at, item)))
     }
 
-    /// The LimitRange that gives containers a limit for this resource, and the JSON Pointer of its item.
+    /// The LimitRange that gives containers a limit for this resource, and the JSON Pointer of its
+    /// item.
     pub(crate) fn limit_source(&self, resource: &str) -> Option<(&'a Object, PointerBuf)> {
         let (object, at, _) =
             self.items().find(|(_, _, item)| !default_limit(item, resource).is_unset())?;
@@ -97,7 +98,8 @@ impl<'a> Defaults<'a> {
         Some(amount? + pod.overhead.get(resource).or(Quantity::ZERO)?)
     }
 
-    /// [`Self::pod_request`] of every resource that the pod asks for, less those that a placeholder hides.
+    /// [`Self::pod_request`] of every resource that the pod asks for, less those that a placeholder
+    /// hides.
     pub(crate) fn pod_requests(&self, pod: &Pod) -> ResourceList {
         let lists = pod
             .containers

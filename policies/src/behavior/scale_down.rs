@@ -103,7 +103,8 @@ impl<'a> RunningPod<'a> {
             _ if annotation("cluster-autoscaler.kubernetes.io/daemonset-pod") == Some("true") => {
                 None
             }
-            // The annotation overrides the autoscaler's own rules, but an eviction still obeys budgets.
+            // The annotation overrides the autoscaler's own rules, but an eviction still obeys
+            // budgets.
             (_, Some("true")) => budget,
             (OwnerKind::Unmanaged, _) => Some(UnremovableReason::NotBackedByController),
             _ if self.namespace == "kube-system" && self.disruptions_allowed.is_none() => {

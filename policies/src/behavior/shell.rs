@@ -108,7 +108,8 @@ impl<'a> Splitter<'_, 'a> {
         self.commands.push(Vec::new());
     }
 
-    /// Reads what follows a `$`: `NAME` or `{NAME}` is replaced if its value is known, and all else is kept.
+    /// Reads what follows a `$`: `NAME` or `{NAME}` is replaced if its value is known, and all else
+    /// is kept.
     fn substitute(
         &mut self,
         characters: &mut Peekable<Chars<'_>>,

@@ -15,7 +15,8 @@ use crate::{Context, Kind, Object, ObjectId, Severity};
 
 const MAX_PODS_SHOWN: usize = 10;
 
-/// A budget's status as the disruption controller wrote it, which is all that the eviction API goes by.
+/// A budget's status as the disruption controller wrote it, which is all that the eviction API goes
+/// by.
 #[derive(Clone, Debug)]
 pub struct BudgetStatus {
     status: Status,
@@ -89,7 +90,8 @@ pub fn stuck_budgets<'a>(
             budgets_by_pod.entry(pod.object.id()).or_insert((*pod, Vec::new())).1.push(at);
         }
     }
-    // Pods under the same set of budgets are refused for the same reason, and are reported together.
+    // Pods under the same set of budgets are refused for the same reason, and are reported
+    // together.
     let mut refused: BTreeMap<Vec<usize>, Vec<SelectedPod>> = BTreeMap::new();
     for (pod, positions) in budgets_by_pod.into_values() {
         let budgets: Vec<_> = positions
@@ -195,8 +197,8 @@ impl<'a> LiveBudget<'a> {
         Culprit { message, help: vec![help.to_owned()], ..culprit }
     }
 
-    /// Whether `AlwaysAllow` would free one of these pods. During a drain, only the pods on cordoned
-    /// nodes count.
+    /// Whether `AlwaysAllow` would free one of these pods. During a drain, only the pods on
+    /// cordoned nodes count.
     fn holds_unready(&self, held: &[SelectedPod]) -> bool {
         let is_draining = held.iter().any(|pod| pod.is_on_cordoned_node);
         self.budget.always_allow != Setting::Is(true)

@@ -1,4 +1,5 @@
-//! What is stuck in a live cluster now, traced to an object and a field. The context holds its live objects.
+//! What is stuck in a live cluster now, traced to an object and a field. The context holds its live
+//! objects.
 
 mod budgets;
 mod flows;
@@ -47,14 +48,16 @@ impl Culprit {
     }
 }
 
-/// The workload that a user would edit to change this pod: its Deployment or the like, or else the pod.
+/// The workload that a user would edit to change this pod: its Deployment or the like, or else the
+/// pod.
 pub fn owner_of<'a>(context: Context<'a>, pod: &'a Object) -> &'a Object {
     let scope = Scope::new(context, pod, None);
     let owners = successors(Some(pod), |object| Some(scope.controller_of(object)?.object));
     owners.take(MAX_OWNERS).last().unwrap_or(pod)
 }
 
-/// The JSON Pointer of `rest` under a workload's container, or of its pod spec if the container was injected.
+/// The JSON Pointer of `rest` under a workload's container, or of its pod spec if the container was
+/// injected.
 pub fn container_field(workload: &Object, container: &str, rest: &str) -> String {
     let Some(workload) = workload.downcast::<Workload>() else { return String::new() };
     match workload.pod.containers.iter().find(|candidate| candidate.name == container) {

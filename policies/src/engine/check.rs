@@ -15,8 +15,8 @@ impl<'a> Context<'a> {
         run_rules(Registry::built_in(), &Scope::new(*self, object, None))
     }
 
-    /// The findings on `object` and on the budgets, autoscalers and workloads that it bears on, were
-    /// it stored. Those that a review of its old version lacks are what the change introduces.
+    /// The findings on `object` and on the budgets, autoscalers and workloads that it bears on,
+    /// were it stored. Those that a review of its old version lacks are what the change introduces.
     pub fn review(&self, object: &'a Object) -> Vec<Finding<'a>> {
         let scope = Scope::new(*self, object, None);
         let mut findings = run_rules(Registry::built_in(), &scope);
@@ -60,7 +60,8 @@ impl<'a> Context<'a> {
         for finding in found.iter_mut() {
             let rule = finding.rule;
             finding.suppressed = ignored.iter().any(|(_, name)| rule.is_named_by(name));
-            // A setting for the rule was written without this later case in mind, so it cannot opt in.
+            // A setting for the rule was written without this later case in mind, so it cannot opt
+            // in.
             if finding.ruleset > rule.ruleset && !self.config.opts_into(finding.ruleset) {
                 finding.severity = Severity::Note;
             } else if let Some(configured) = self.config.severity(rule, finding.severity) {

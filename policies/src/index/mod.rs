@@ -25,20 +25,23 @@ pub struct Index {
     groups: Vec<Alternatives>,
     /// The numbers of groups that were removed, for reuse.
     vacant: Vec<u32>,
-    /// Group numbers by the hash of a [`IndexKey`]. Every lookup tests what it gets, so collisions are harmless.
+    /// Group numbers by the hash of a [`IndexKey`]. Every lookup tests what it gets, so collisions
+    /// are harmless.
     groups_by_key: HashMap<u64, SmallVec<[u32; 4]>>,
     hasher: foldhash::quality::RandomState,
     health: HashMap<u64, Health>,
 }
 
 impl Index {
-    /// Adds an object, as an alternative to any that has its identity. Set its namespace and origin first.
+    /// Adds an object, as an alternative to any that has its identity. Set its namespace and origin
+    /// first.
     pub fn insert(&mut self, object: Arc<Object>) {
         // Each object with only a `generateName` is a new one, and so nobody's alternative.
         let existing = if object.unnamed { None } else { self.group_of(object.id()) };
         let number = existing.unwrap_or_else(|| self.new_group());
         let group = &self.groups[number as usize];
-        // The group is already filed under the keys of its first object, and must not be filed twice.
+        // The group is already filed under the keys of its first object, and must not be filed
+        // twice.
         let filed: Vec<u64> =
             group.first().map(|first| self.hashes(keys::own_keys(first))).unwrap_or_default();
         let of_selector = self.rarest_selector_keys(&object, number);

@@ -15,7 +15,8 @@ pub(crate) struct Field<'a> {
     problems: &'a RefCell<Vec<Problem>>,
 }
 
-/// The most problems that are kept for one object. Each needs a search for its pointer, which is slow.
+/// The most problems that are kept for one object. Each needs a search for its pointer, which is
+/// slow.
 const MOST_PROBLEMS: usize = 20;
 
 impl<'a> Field<'a> {

@@ -40,7 +40,8 @@ impl Ingress {
     pub(crate) fn read(spec: Field<'_>) -> Self {
         let mut backends = Vec::new();
         let mut add = |backend: Field<'_>, pointer: PointerBuf| {
-            // The AWS load balancer controller takes this port name to mean an action, not a Service.
+            // The AWS load balancer controller takes this port name to mean an action, not a
+            // Service.
             let is_action = ["/service/port/name", "/servicePort"]
                 .into_iter()
                 .any(|port| backend.at(port).value() == Value::Str("use-annotation"));

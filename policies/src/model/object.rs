@@ -70,7 +70,8 @@ pub struct Object {
 }
 
 impl Object {
-    /// Reduces a document to the model. `custom` is the config's entry for this kind, if it has one.
+    /// Reduces a document to the model. `custom` is the config's entry for this kind, if it has
+    /// one.
     pub(crate) fn from_document(
         root: seaworthy_document::Node<'_>,
         api_version: &str,
@@ -204,7 +205,8 @@ impl Object {
         scaled
     }
 
-    /// The rule ids and families in `seaworthy/ignore`, each with the JSON Pointer of its annotation.
+    /// The rule ids and families in `seaworthy/ignore`, each with the JSON Pointer of its
+    /// annotation.
     #[doc(hidden)]
     pub fn ignore_annotations(&self) -> Vec<(String, &str)> {
         const KEY: &str = "seaworthy/ignore";

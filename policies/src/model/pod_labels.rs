@@ -62,7 +62,8 @@ pub(crate) fn meets(requirement: &Requirement, workload: Of<'_, Workload>) -> Op
     {
         return for_all(Some(name));
     }
-    // The controller chooses the value, so all that can be told is whether it could choose this one.
+    // The controller chooses the value, so all that can be told is whether it could choose this
+    // one.
     let could_be = |value: &str| match &workload.details {
         Details::StatefulSet(_) if key == POD_NAME => {
             value.rsplit_once('-').is_some_and(|(stem, _)| stem == name)

@@ -64,7 +64,8 @@ impl Quantity {
         if self.0 % 1000 == 0 { (self.0 / 1000).to_string() } else { format!("{}m", self.0) }
     }
 
-    /// Text for bytes: exact with a suffix that fits (`512Mi`, `2G`), else to two decimals (`1.1Gi`).
+    /// Text for bytes: exact with a suffix that fits (`512Mi`, `2G`), else to two decimals
+    /// (`1.1Gi`).
     pub fn as_memory(self) -> String {
         self.with_exact_suffix().unwrap_or_else(|| {
             let Some(power) = (1..=6).rev().find(|power| self.0.abs() >= 1000 << (10 * power))
@@ -148,8 +149,8 @@ fn multiplier(suffix: &str) -> Option<(i64, u32)> {
     }
 }
 
-/// `digits × 10^tens × 2^twos`, rounded up and clamped to [`LARGEST`]. It multiplies digit by digit,
-/// because a quantity may have more digits than any integer type holds.
+/// `digits × 10^tens × 2^twos`, rounded up and clamped to [`LARGEST`]. It multiplies digit by
+/// digit, because a quantity may have more digits than any integer type holds.
 fn to_millis(digits: impl DoubleEndedIterator<Item = u8>, tens: i64, twos: u32) -> i128 {
     let mut product = SmallVec::<[u8; 32]>::new();
     let mut carry = 0_u64;

@@ -19,8 +19,8 @@ impl ResourceList {
         }
         let mut amounts: Box<[(CompactString, _)]> = field
             .entries()
-            // `requests` indented under `limits` is for `resources-misspelt` to report, so it must not
-            // be refused here as a bad quantity.
+            // `requests` indented under `limits` is for `resources-misspelt` to report, so it must
+            // not be refused here as a bad quantity.
             .filter(|(name, amount)| {
                 !matches!(amount.value(), Value::Map) || list_meant(name).is_none()
             })

@@ -91,7 +91,8 @@ impl Selector {
         })
     }
 
-    /// A plain map of labels, as in a Service or a `nodeSelector`. Sorted, as the server returns it.
+    /// A plain map of labels, as in a Service or a `nodeSelector`. Sorted, as the server returns
+    /// it.
     pub(crate) fn read_map(field: Field<'_>) -> Self {
         Self::of(&Labels::read(field))
     }

@@ -39,7 +39,8 @@ impl<T> Setting<T> {
     }
 }
 
-/// Whether something other than Kubernetes is expected to fill the text in: `${VAR}`, `$VAR`, `{{ x }}`.
+/// Whether something other than Kubernetes is expected to fill the text in: `${VAR}`, `$VAR`,
+/// `{{ x }}`.
 pub(crate) fn is_placeholder(text: &str) -> bool {
     text.contains('$') || text.contains("{{")
 }

@@ -172,7 +172,8 @@ impl Workload {
         })
     }
 
-    /// The optional mappings that the manifest lacks and that `field` is or lies in, outermost first.
+    /// The optional mappings that the manifest lacks and that `field` is or lies in, outermost
+    /// first.
     pub(crate) fn absent_mappings(&self, field: &Pointer) -> Vec<PointerBuf> {
         let mut absent = self.present_mappings.absent_above(IN_WORKLOAD, Pointer::root(), field);
         absent.extend(self.pod.present_mappings.absent_above(IN_POD, &self.template, field));

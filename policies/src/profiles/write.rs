@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use super::Profile;
 use crate::Quantity;
 
-/// The text of a profiles file, sorted, with one line for each group of figures so that it diffs well.
+/// The text of a profiles file, sorted, with one line for each group of figures so that it diffs
+/// well.
 pub fn write_profiles(mut profiles: Vec<Profile>) -> String {
     profiles.sort_by(|left, right| left.key().cmp(&right.key()));
     let mut text = "# Written by `seaworthy profile`.\nversion: 1\nworkloads:\n".to_owned();

@@ -6,8 +6,9 @@ use crate::model::pod_labels::{coverage, meets};
 use crate::rules::prelude::*;
 use crate::wording::is_typo;
 
-/// Raises a warning if the subject's selector narrowly misses a workload, and `severity` if it matches
-/// nothing at all. `is_served` tells whether a workload already has an object like the subject.
+/// Raises a warning if the subject's selector narrowly misses a workload, and `severity` if it
+/// matches nothing at all. `is_served` tells whether a workload already has an object like the
+/// subject.
 pub(super) fn selects_nothing<'a>(
     scope: &Scope<'a>,
     selector: &Selector,

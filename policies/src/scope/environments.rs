@@ -19,8 +19,8 @@ impl Scope<'_> {
 
     /// Whether `other` is sure to be applied along with the subject, when both select `workload`.
     ///
-    /// With the workload in `base/`, a budget in `dev/` and one in `prod/` never meet. That is taken
-    /// to be so whenever each is in a folder that holds neither the other nor the workload.
+    /// With the workload in `base/`, a budget in `dev/` and one in `prod/` never meet. That is
+    /// taken to be so whenever each is in a folder that holds neither the other nor the workload.
     pub(crate) fn is_applied_with(&self, other: &Object, workload: &Object) -> bool {
         let folder_depth = |object: &Object| object.path().matches('/').count();
         // Whether the folder that holds `from` does not hold `to`, at any depth.

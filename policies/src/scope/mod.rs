@@ -90,7 +90,8 @@ impl<'a> Scope<'a> {
         self.named(namespace, name).filter_map(Object::downcast)
     }
 
-    /// Every object of a kind other than a workload or autoscaler, by name. Cluster-scoped kinds are in `""`.
+    /// Every object of a kind other than a workload or autoscaler, by name. Cluster-scoped kinds
+    /// are in `""`.
     pub(crate) fn all<T: Variant>(&self, kind: Kind, namespace: &str) -> Vec<Of<'a, T>> {
         let fits = |object: &&Object| object.kind == kind && object.id().namespace() == namespace;
         by_name(

@@ -6,7 +6,8 @@ use crate::model::{Autoscaler, Details, Of, TargetRef, Workload};
 use crate::{Kind, Object, ObjectId};
 
 impl<'a> Scope<'a> {
-    /// The workload in view that made this object, directly or through a ReplicaSet that is not in view.
+    /// The workload in view that made this object, directly or through a ReplicaSet that is not in
+    /// view.
     pub(crate) fn controller_of(&self, object: &Object) -> Option<Of<'a, Workload>> {
         let owner = object.controller()?;
         if !object.kind.is_workload() {
@@ -25,8 +26,8 @@ impl<'a> Scope<'a> {
         others_named(name).find(|it| Kind::ReplicaSet.is_made_by(it.object.id().kind()))
     }
 
-    /// Whether this object was made from another that is in view, which is then checked in its place.
-    /// That is a workload's controller, or the ScaledObject from which KEDA made an HPA.
+    /// Whether this object was made from another that is in view, which is then checked in its
+    /// place. That is a workload's controller, or the ScaledObject from which KEDA made an HPA.
     pub(crate) fn is_derived(&self, object: &Object) -> bool {
         let made_by_keda = |owner: &ObjectId| {
             self.find(Kind::ScaledObject, owner.namespace(), owner.name()).is_some()
@@ -65,7 +66,8 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under it.
+    /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under
+    /// it.
     pub(crate) fn referenced_workload(
         &self,
         rollout: Of<'a, Workload>,

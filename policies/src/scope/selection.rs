@@ -33,7 +33,8 @@ impl<'a> Scope<'a> {
             .filter_map(|workload| Some((workload, coverage(selector, workload)?)))
     }
 
-    /// The workloads whose pods the selector matches, by name, with each pod counted under one of them.
+    /// The workloads whose pods the selector matches, by name, with each pod counted under one of
+    /// them.
     pub(crate) fn selected(
         &self,
         namespace: &str,

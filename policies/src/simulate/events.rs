@@ -114,8 +114,8 @@ impl Cluster<'_, '_> {
     /// joined beforehand, and the node leaves.
     ///
     /// If a drain is refused, the upgrade stops there and returns the pods that are left. Otherwise
-    /// the cluster is put back to the drain that left the most pods Pending, if any did, so that the
-    /// report shows the worst moment.
+    /// the cluster is put back to the drain that left the most pods Pending, if any did, so that
+    /// the report shows the worst moment.
     fn upgrade(&mut self, nodes: usize, surge: usize, node_done: &mut dyn FnMut()) -> Vec<PodId> {
         let (mut worst, mut most_pending, mut joined) = (None, 0, 0);
         for node in 0..nodes {

@@ -23,7 +23,8 @@ const GROUP_LABELS: [&str; 4] = [
     "kubernetes.azure.com/agentpool",
 ];
 const GPU: &str = "nvidia.com/gpu";
-/// The group of a node with no group label, and the key in `minNodes` for groups that are not listed.
+/// The group of a node with no group label, and the key in `minNodes` for groups that are not
+/// listed.
 const OTHER_GROUPS: &str = "default";
 
 pub(crate) struct Verdict<'a> {

@@ -49,7 +49,8 @@ fn stuck(action: &'static str, message: String, details: Vec<Statement>) -> Step
 }
 
 impl Cluster<'_, '_> {
-    /// Groups pods of one revision that are in the same state, since they are stuck for the same reason.
+    /// Groups pods of one revision that are in the same state, since they are stuck for the same
+    /// reason.
     pub(super) fn group_alike(&self, pods: Vec<PodId>) -> Vec<Vec<PodId>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for id in pods {

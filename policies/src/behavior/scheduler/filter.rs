@@ -11,8 +11,8 @@ pub(super) struct CycleState<'s> {
     class: ClassMatches<'s>,
     pub(super) spread_counts: Vec<SpreadCounts<'s>>,
     affinity_counts: Vec<TopologyToMatchedTermCount<'s>>,
-    /// No placed pod matches the required affinity, but the pod itself does. The scheduler then lets
-    /// it through, or else pods with affinity to each other could never start.
+    /// No placed pod matches the required affinity, but the pod itself does. The scheduler then
+    /// lets it through, or else pods with affinity to each other could never start.
     is_first_pod_in_series: bool,
     /// The anti-affinity terms that some placed pod is involved in, each with the reason to give.
     anti_affinity_counts: Vec<(TopologyToMatchedTermCount<'s>, ErrReason)>,

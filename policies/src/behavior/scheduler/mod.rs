@@ -2,7 +2,8 @@
 //! Names follow `pkg/scheduler` in Kubernetes, so that they can be searched for there.
 //!
 //! A [`Scheduler`] holds what never changes during a simulation, compiled to numbers once. A
-//! [`Snapshot`] holds where the pods are, and is cheap to copy, so that many placements can be tried.
+//! [`Snapshot`] holds where the pods are, and is cheap to copy, so that many placements can be
+//! tried.
 
 mod compile;
 mod compiled;

@@ -1,4 +1,5 @@
-//! The default Score plugins. Their weights and rounding are upstream's, because ties depend on them.
+//! The default Score plugins. Their weights and rounding are upstream's, because ties depend on
+//! them.
 
 use super::compiled::{CompiledPod, TopologySpreadConstraint};
 use super::{CPU, MEMORY, NodeId, PodInfoId, Scheduler, Snapshot};

@@ -64,8 +64,9 @@ impl<'a> Measurement<'a> {
     /// How long `seconds` of the burst take under a CPU limit.
     pub(crate) fn stretched(&self, seconds: u32, limit: Option<Quantity>) -> u64 {
         let Some(peak) = self.startup.cpu else { return seconds.into() };
-        // If the measured start was itself throttled, its real peak is unknown. It is taken to speed
-        // up with all the CPU that it is given, which is the assumption that raises no false alarm.
+        // If the measured start was itself throttled, its real peak is unknown. It is taken to
+        // speed up with all the CPU that it is given, which is the assumption that raises no false
+        // alarm.
         let measured_limit = self.profile.and_then(|profile| profile.measured.limits.cpu);
         let was_throttled =
             self.is_lower_bound(Resource::Cpu) && measured_limit.is_some_and(|limit| limit <= peak);
@@ -100,7 +101,8 @@ pub(crate) fn source_note(profile: &Profile, container: &Container) -> String {
     }
 }
 
-/// A container runtime reports an image in full, and by its tag or its digest where a manifest has both.
+/// A container runtime reports an image in full, and by its tag or its digest where a manifest has
+/// both.
 fn is_same_image(left: &str, right: &str) -> bool {
     fn name(image: Image<'_>) -> (&str, &str, Option<&str>) {
         let is_on_hub = image.registry == DOCKER_HUB;

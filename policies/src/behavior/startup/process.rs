@@ -85,7 +85,8 @@ pub(super) fn own_options<'w, 'a>(
     options
 }
 
-/// Whether a word stands for others that cannot be seen: a variable, a command's output or a file of arguments.
+/// Whether a word stands for others that cannot be seen: a variable, a command's output or a file
+/// of arguments.
 pub(super) fn is_opaque(text: &str) -> bool {
     text.starts_with(['$', '`', '@', '{'])
 }

@@ -15,7 +15,8 @@ use crate::model::{Container, Of, Workload};
 use crate::scope::Scope;
 use crate::{Config, Context, Index, Object, Quantity};
 
-/// `fields` is the inside of a map in flow style. The object is called `web` unless it says otherwise.
+/// `fields` is the inside of a map in flow style. The object is called `web` unless it says
+/// otherwise.
 pub(super) fn object(api_version: &str, kind: &str, fields: &str) -> Object {
     let text = format!(
         "--- \n{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: web}}, {fields}}}"

@@ -67,7 +67,8 @@ pub(super) fn name_container<'f, 'a>(
     finding.part(client.container.name.as_str())
 }
 
-/// The edit that puts `value` in effect; `None` where that would mean rewriting a script or guessing a flag.
+/// The edit that puts `value` in effect; `None` where that would mean rewriting a script or
+/// guessing a flag.
 pub(super) fn set_to(
     workload: &Workload,
     client: &Client<'_>,

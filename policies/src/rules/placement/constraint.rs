@@ -35,7 +35,8 @@ impl<'a> Constraint<'a> {
         domain_noun(&self.spread.topology_key)
     }
 
-    /// The selector with the pod's own `matchLabelKeys` values added; `None` when it counts nothing.
+    /// The selector with the pod's own `matchLabelKeys` values added; `None` when it counts
+    /// nothing.
     pub(super) fn selector(&self) -> Option<Selector> {
         let own =
             self.spread.match_label_keys.iter().filter_map(|key| {

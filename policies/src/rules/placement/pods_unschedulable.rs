@@ -36,7 +36,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let Some(rejection) = rejection(&fit, &requests, &NodeInfo::recovered(node)) else {
             return check_min_domains(scope, workload, &fit, out);
         };
-        // The DaemonSet controller creates no pod for a node that is closed to it, so none is Pending.
+        // The DaemonSet controller creates no pod for a node that is closed to it, so none is
+        // Pending.
         if !is_daemon || fit.is_eligible(&NodeInfo::new(node)) {
             *rejected_nodes.entry(rejection).or_default() += 1;
         }

@@ -21,7 +21,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             if constraint.spread.is_hard { "every pod stays Pending" } else { "nothing is spread" };
         let meant = well_known_meant(key);
         let finding = if scope.nodes().next().is_some() {
-            // A soft constraint on a label that this cluster lacks, such as a zone on bare metal, stops nothing.
+            // A soft constraint on a label that this cluster lacks, such as a zone on bare metal,
+            // stops nothing.
             let severity =
                 if constraint.spread.is_hard || meant.is_some() { Error } else { Warning };
             out.raise(severity, &pointer, format!("no node has the label {key}, so {consequence}"))

@@ -89,7 +89,8 @@ fn meant(resource: &str, amount: Quantity) -> Option<String> {
             .find(|millis| *millis <= 64_000);
         return millis.map(|millis| format!("{millis}m"));
     }
-    // There is no guess under 16. `4` and `4000m` are the same amount, and could mean 4Gi or 4000Mi.
+    // There is no guess under 16. `4` and `4000m` are the same amount, and could mean 4Gi or
+    // 4000Mi.
     let mebibytes = in_unit(1000).unwrap_or(amount.millis());
     (16..=65_536).contains(&mebibytes).then(|| format!("{mebibytes}Mi"))
 }

@@ -54,7 +54,8 @@ fn report(
     }
 }
 
-/// `resources.limit`. It is part of the fingerprint, so it must not follow how fields are displayed.
+/// `resources.limit`. It is part of the fingerprint, so it must not follow how fields are
+/// displayed.
 fn key_path(field: &Pointer) -> String {
     field.tokens().map(|key| key.decoded().into_owned()).collect::<Vec<_>>().join(".")
 }

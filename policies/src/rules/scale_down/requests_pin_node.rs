@@ -18,8 +18,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let threshold_percent =
         (scope.context.config.simulate.scale_down.utilization_threshold * 100.0).round() as i128;
     let fit = NodeFit::of(workload);
-    // Devices are left out of the fit. They would narrow it to nodes with GPUs, which the autoscaler
-    // does not judge by CPU and memory.
+    // Devices are left out of the fit. They would narrow it to nodes with GPUs, which the
+    // autoscaler does not judge by CPU and memory.
     let requests =
         [CPU, MEMORY].map(|name| Some((name, defaults.pod_request(&workload.pod, name)?)));
     let requests = requests.into_iter().flatten();

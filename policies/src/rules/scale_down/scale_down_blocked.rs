@@ -64,7 +64,8 @@ fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
 }
 
 fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    // Any budget is taken to allow a disruption, since `pdb-blocks-eviction` reports those that do not.
+    // Any budget is taken to allow a disruption, since `pdb-blocks-eviction` reports those that do
+    // not.
     let lacks_budget = scope.namespace() == "kube-system"
         && scope.view(Kind::PodDisruptionBudget) != View::Absent
         && scope.budgets_of(workload).is_empty();

@@ -11,7 +11,8 @@ pub(super) const RULE: Definition = Definition::new(
     Check::Pods(check),
 );
 
-/// A heap leaves too little when it takes over this share of the limit and leaves less than `AMPLE`.
+/// A heap leaves too little when it takes over this share of the limit and leaves less than
+/// `AMPLE`.
 const MOST_PERCENT: i128 = 85;
 const AMPLE: Quantity = Quantity::mebibytes(1024);
 

@@ -62,7 +62,8 @@ impl<'a> Limit<'a> {
         }
     }
 
-    /// The edit that sets it. There is none for a pod's own limit, which its other containers share.
+    /// The edit that sets it. There is none for a pod's own limit, which its other containers
+    /// share.
     pub(super) fn set_to(&self, text: String) -> Option<Edit> {
         if !self.pointer.starts_with(&self.workload.container_pointer(self.container, "")) {
             return None;

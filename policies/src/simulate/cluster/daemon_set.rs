@@ -82,8 +82,8 @@ impl Cluster<'_, '_> {
         }
     }
 
-    /// Starts a new pod beside the old one, and deletes the old one once the new one is ready. A node
-    /// whose old pod is not ready does not count against `maxSurge`.
+    /// Starts a new pod beside the old one, and deletes the old one once the new one is ready. A
+    /// node whose old pod is not ready does not count against `maxSurge`.
     fn replace_by_surge(
         &mut self,
         owner: OwnerId,

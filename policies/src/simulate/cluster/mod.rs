@@ -1,5 +1,5 @@
-//! The cluster during one run: its pods, and the loop in which the controllers, the scheduler and the
-//! kubelets take turns.
+//! The cluster during one run: its pods, and the loop in which the controllers, the scheduler and
+//! the kubelets take turns.
 
 mod daemon_set;
 mod deployment;

@@ -1,4 +1,5 @@
-//! The scheduler's queue: places pods, and tries the unschedulable ones again when the cluster changes.
+//! The scheduler's queue: places pods, and tries the unschedulable ones again when the cluster
+//! changes.
 
 use super::{Cluster, LogEntry, PodId, SchedulingKey, SimulatedPod, Task};
 use crate::behavior::scheduler::{FitError, NodeId};
@@ -53,8 +54,8 @@ impl Cluster<'_, '_> {
         self.enqueue(Task::Retry);
     }
 
-    /// Queues one unschedulable pod for each key. The others would fail in the same way, so the next
-    /// is queued only once that one is placed.
+    /// Queues one unschedulable pod for each key. The others would fail in the same way, so the
+    /// next is queued only once that one is placed.
     pub(super) fn retry(&mut self) {
         let retry_all = std::mem::take(&mut self.should_retry_all);
         let may_fit = |info| retry_all || self.scenario.scheduler.depends_on_other_pods(info);

@@ -17,8 +17,8 @@ impl Cluster<'_, '_> {
         let ordinals = first..first.saturating_add(self.scenario.owners[owner].replicas);
         let updated = first.saturating_add(details.partition)..ordinals.end;
         let latest = self.latest_revision(owner);
-        // Missing pods are created from the lowest ordinal up. Unless the policy is `Parallel`, each
-        // waits for the one before it to be ready.
+        // Missing pods are created from the lowest ordinal up. Unless the policy is `Parallel`,
+        // each waits for the one before it to be ready.
         for ordinal in ordinals.clone() {
             let pod = pods.get(&ordinal).map(|pod| self.pods[*pod]);
             if pod.is_none() {

@@ -34,7 +34,8 @@ pub(super) struct WorkQueue {
     now: u64,
     due: BinaryHeap<Reverse<(u64, Task)>>,
     queued: HashSet<Task>,
-    // These are the longest delays for each kind of work. They have no unit: only the ratios matter.
+    // These are the longest delays for each kind of work. They have no unit: only the ratios
+    // matter.
     controller: u64,
     scheduler: u64,
     start: u64,
@@ -43,8 +44,8 @@ pub(super) struct WorkQueue {
 }
 
 impl WorkQueue {
-    /// Each run draws its own delays. In some runs new pods start before the old ones have gone, and
-    /// in others long after.
+    /// Each run draws its own delays. In some runs new pods start before the old ones have gone,
+    /// and in others long after.
     pub(super) fn new(rng: &mut Rng) -> Self {
         let mut draw = |choices: [u64; 3]| choices[rng.usize(..3)] * 1000;
         Self {

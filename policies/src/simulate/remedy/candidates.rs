@@ -123,7 +123,8 @@ impl Candidates<'_, '_, '_> {
                 advice,
             );
             let update = owner.workload.update;
-            // With neither field set, even the strategy may be missing, so there is no deeper line to show.
+            // With neither field set, even the strategy may be missing, so there is no deeper line
+            // to show.
             if update.max_surge.is_unset() && update.max_unavailable.is_unset() {
                 statement.field = Some(FieldRef::new(object, &strategy));
             }

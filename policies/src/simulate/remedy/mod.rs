@@ -63,8 +63,8 @@ pub(super) fn find(
 }
 
 impl Search<'_> {
-    /// Adds each candidate in turn to the changes `made` so far, and takes the first that passes. If
-    /// none does, the search goes on from the two that helped most.
+    /// Adds each candidate in turn to the changes `made` so far, and takes the first that passes.
+    /// If none does, the search goes on from the two that helped most.
     fn extend(&mut self, made: Vec<Change>, failure: FailedRun) -> Option<(Vec<Change>, Outcome)> {
         let mut partial = Vec::new();
         for change in failure.candidates.into_iter().filter(|change| !made.contains(change)) {

@@ -144,8 +144,8 @@ impl Candidates<'_, '_, '_> {
         }
     }
 
-    /// Offers 1, 2, 3, 4, 8, 16 and so on copies of a node that the pod accepts, trying one such node
-    /// from each zone. Copies of a lost node go in a new zone.
+    /// Offers 1, 2, 3, 4, 8, 16 and so on copies of a node that the pod accepts, trying one such
+    /// node from each zone. Copies of a lost node go in a new zone.
     fn add_nodes(&mut self, pod: PodId) {
         let (cluster, scenario) = (self.cluster, self.cluster.scenario);
         let is_model = |node: &NodeId| {
@@ -173,7 +173,8 @@ impl Candidates<'_, '_, '_> {
         }
     }
 
-    /// Offers larger nodes. Lower requests are never offered, because only measurement can give them.
+    /// Offers larger nodes. Lower requests are never offered, because only measurement can give
+    /// them.
     fn grow_nodes(&mut self, pod: PodId, resource: ResourceId, node: NodeId) {
         let scenario = self.cluster.scenario;
         let (name, request) = scenario.scheduler.request(self.cluster.pods[pod].info, resource);

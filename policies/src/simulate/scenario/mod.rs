@@ -1,4 +1,5 @@
-//! Everything that stays the same from run to run: nodes, workloads, budgets and the event's target.
+//! Everything that stays the same from run to run: nodes, workloads, budgets and the event's
+//! target.
 
 mod names;
 mod owners;

@@ -29,7 +29,8 @@ impl<'a> RevisionBuilder<'a> {
     }
 
     /// Fills in an owner's revisions: one for each group of its Pods in the input, one for its
-    /// template unless the newest of those is made from it, and one more if the event `restarts` it.
+    /// template unless the newest of those is made from it, and one more if the event `restarts`
+    /// it.
     pub(super) fn add_owner(&mut self, id: OwnerId, owner: &mut Owner<'a>, restarts: bool) {
         let mut input_pods = std::mem::take(&mut owner.input_pods);
         for input_pod in &mut input_pods {

@@ -1,4 +1,5 @@
-//! The scheduler's own numbers and words. Expected scores are worked out from its plugins' formulas.
+//! The scheduler's own numbers and words. Expected scores are worked out from its plugins'
+//! formulas.
 
 mod fit_errors;
 mod scores;
@@ -26,7 +27,8 @@ fn nodes(names: &[&str]) -> Vec<Object> {
     names.iter().map(|name| node(name, "")).collect()
 }
 
-/// Unless `spec` has its own containers the pod requests zero, so every node starts with 100 points.
+/// Unless `spec` has its own containers the pod requests zero, so every node starts with 100
+/// points.
 fn pod(app: &str, spec: &str) -> Object {
     let metadata = format!("metadata: {{name: {app}, labels: {{app: {app}}}}}");
     object("v1", "Pod", &format!("{metadata}, spec: {{{}, {spec}}}", requests("cpu: 0, memory: 0")))
