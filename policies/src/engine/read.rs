@@ -5,7 +5,6 @@ use seaworthy_document::Node;
 use crate::finding::Findings;
 use crate::model::{DocumentFinding, api_group};
 use crate::rule::RuleFilter;
-use crate::rules::definition::Check;
 use crate::rules::registry::Registry;
 use crate::{Config, Object, Reading};
 
@@ -55,9 +54,8 @@ fn run_document_rules(
     object: &Object,
 ) -> Box<[DocumentFinding]> {
     let mut kept = Vec::new();
-    for (rule, check) in registry.selected(filter) {
-        let Check::Document(check) = check else { continue };
-        if rule.is_for_files_only() && object.stored {
+    for (rule, check) in registry.document_rules() {
+        if !filter.contains(rule) || (rule.is_for_files_only() && object.stored) {
             continue;
         }
         let mut out = Findings { rule, object, found: Vec::new() };

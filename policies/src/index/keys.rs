@@ -22,8 +22,10 @@ pub(crate) enum IndexKey<'a> {
     SelectsOn(&'a str, Kind, &'a str),
     /// An object of this kind whose selector requires nothing that is indexed.
     SelectsAny(&'a str, Kind),
-    /// An autoscaler or Rollout that names this workload.
-    Targets(&'a str, &'a str),
+    /// An autoscaler whose `scaleTargetRef` names this workload.
+    Scales(&'a str, &'a str),
+    /// A Rollout whose `workloadRef` names this workload.
+    RefersTo(&'a str, &'a str),
 }
 
 /// The keys for one requirement. `app in (a, b)` has two, and a match is under either of them.
@@ -39,7 +41,7 @@ pub(super) fn own_keys(object: &Object) -> Vec<IndexKey<'_>> {
     match &object.spec {
         Spec::Workload(workload) => add_workload_keys(namespace, workload, &mut keys),
         Spec::Autoscaler(autoscaler) => {
-            keys.push(IndexKey::Targets(namespace, &autoscaler.target.name))
+            keys.push(IndexKey::Scales(namespace, &autoscaler.target.name))
         }
         _ if object.kind != Kind::Other => keys.push(IndexKey::Kind(namespace, object.kind)),
         _ => {}
@@ -57,7 +59,7 @@ fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut 
         ]);
     }
     if let Details::WorkloadRef(reference) = &workload.details {
-        keys.push(IndexKey::Targets(namespace, &reference.target.name));
+        keys.push(IndexKey::RefersTo(namespace, &reference.target.name));
     }
 }
 

@@ -7,6 +7,10 @@ use crate::Object;
 
 /// Orders paths by their components, so that the files of one folder are next to each other.
 pub(crate) fn order(left: &str, right: &str) -> Ordering {
+    // Everything in one file or one render has the same path, so this is the common case.
+    if left == right {
+        return Ordering::Equal;
+    }
     left.split('/').cmp(right.split('/'))
 }
 

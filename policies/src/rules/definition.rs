@@ -19,6 +19,7 @@ pub(crate) struct Definition {
 }
 
 type CheckOf<T> = for<'a> fn(&Scope<'a>, Of<'a, T>, &mut Findings<'a>);
+pub(crate) type DocumentCheck = for<'a> fn(Node<'_>, &'a Object, &mut Findings<'a>);
 
 /// A rule's function, by the objects that it is called for.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +37,7 @@ pub(crate) enum Check {
     ///
     /// The tree is not kept, so the rule runs while the document is read. It sees no other object,
     /// and an object that names no namespace has not been given one yet.
-    Document(for<'a> fn(Node<'_>, &'a Object, &mut Findings<'a>)),
+    Document(DocumentCheck),
 }
 
 impl Definition {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::definition::{Check, Definition};
+use super::definition::{Check, Definition, DocumentCheck};
 use super::{api_client, disruption, images, placement, resources, scale_down, startup, wiring};
 use crate::rule::RuleFilter;
 use crate::{Rule, RuleSelector, UnknownRule};
@@ -26,25 +26,35 @@ const FAMILIES: &[(&str, &[Definition])] = &[
 pub(crate) struct Registry {
     rules: Vec<Rule>,
     checks: Vec<Check>,
+    /// Listed apart, by position, because every document that is read goes through them.
+    document_checks: Vec<(usize, DocumentCheck)>,
 }
 
 impl Registry {
     pub(crate) fn new(families: &[(&'static str, &[Definition])]) -> Self {
-        let (mut rules, mut checks) = (Vec::new(), Vec::new());
+        let (mut rules, mut checks, mut document_checks) = (Vec::new(), Vec::new(), Vec::new());
         for (family, definitions) in families {
             for definition in *definitions {
                 let position = u8::try_from(rules.len()).expect("a RuleFilter holds 256 rules");
+                if let Check::Document(check) = definition.check {
+                    document_checks.push((rules.len(), check));
+                }
                 rules.push(definition.to_rule(family, position));
                 checks.push(definition.check);
             }
         }
-        Self { rules, checks }
+        Self { rules, checks, document_checks }
     }
 
     /// The rules of the product. Tests of the engine make registries of their own.
     pub(crate) fn built_in() -> &'static Self {
         static BUILT_IN: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES));
         &BUILT_IN
+    }
+
+    /// The rules over a whole document, in order.
+    pub(crate) fn document_rules(&self) -> impl Iterator<Item = (&Rule, DocumentCheck)> {
+        self.document_checks.iter().map(|(position, check)| (&self.rules[*position], *check))
     }
 
     /// The rules that pass the filter, in order.

@@ -49,8 +49,9 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn own_autoscaler(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
-        let autoscalers =
-            self.targeting(workload.object).filter_map(Object::downcast::<Autoscaler>);
+        let autoscalers = self
+            .targeting(workload.object, IndexKey::Scales)
+            .filter_map(Object::downcast::<Autoscaler>);
         let own = autoscalers
             .filter(|it| it.target.is(workload.object.id()) && !self.is_derived(it.object));
         own.min_by_key(|autoscaler| autoscaler.object.id())
@@ -61,7 +62,7 @@ impl<'a> Scope<'a> {
         &self,
         workload: Of<'a, Workload>,
     ) -> Option<Of<'a, Workload>> {
-        self.targeting(workload.object).filter_map(Object::downcast::<Workload>).find(|rollout| {
+        self.targeting(workload.object, IndexKey::RefersTo).filter_map(Object::downcast::<Workload>).find(|rollout| {
             matches!(&rollout.details, Details::WorkloadRef(reference) if reference.target.is(workload.object.id()))
         })
     }
@@ -77,10 +78,14 @@ impl<'a> Scope<'a> {
             .filter(|workload| workload.object.kind != Kind::Rollout)
     }
 
-    /// The objects that name this workload and are meant for it.
-    fn targeting(&self, workload: &'a Object) -> impl Iterator<Item = &'a Object> {
+    /// The objects that name this workload in the way that `key` stands for, and are meant for it.
+    fn targeting(
+        &self,
+        workload: &'a Object,
+        key: fn(&'a str, &'a str) -> IndexKey<'a>,
+    ) -> impl Iterator<Item = &'a Object> {
         let id = workload.id();
-        let candidates = self.candidates([IndexKey::Targets(id.namespace(), id.name())]);
+        let candidates = self.candidates([key(id.namespace(), id.name())]);
         candidates.into_iter().filter(move |other| {
             !std::ptr::eq(*other, workload)
                 && other.id().namespace() == id.namespace()
