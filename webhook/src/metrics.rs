@@ -13,7 +13,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type MetricLabels<const N: usize> = [(&'static str, &'static str); N];
 type ByKind<M> = Family<[(&'static str, String); 1], M>;
 
 /// Why a request or connection got no verdict.
@@ -30,7 +30,7 @@ impl RefusalReason {
     const ALL: [Self; 5] =
         [Self::Handshake, Self::Malformed, Self::Overloaded, Self::Stalled, Self::TooLarge];
 
-    fn label(self) -> Labels<1> {
+    fn label(self) -> MetricLabels<1> {
         let reason = match self {
             Self::Handshake => "handshake",
             Self::Malformed => "malformed",
@@ -44,22 +44,22 @@ impl RefusalReason {
 
 pub(crate) struct Metrics {
     registry: Mutex<Registry>,
-    review_duration: Family<Labels<1>, Histogram>,
-    reviews: Family<Labels<2>, Counter>,
+    review_duration: Family<MetricLabels<1>, Histogram>,
+    reviews: Family<MetricLabels<2>, Counter>,
     reviews_alone: Counter,
-    findings: Family<Labels<2>, Counter>,
-    refusals: Family<Labels<1>, Counter>,
+    findings: Family<MetricLabels<2>, Counter>,
+    refusals: Family<MetricLabels<1>, Counter>,
     panics: Counter,
-    loaded: Family<Labels<1>, Gauge>,
+    loaded: Family<MetricLabels<1>, Gauge>,
     certificate_expiry: Gauge,
     /// A family with no labels has no sample until it is first set.
-    self_check: Family<Labels<0>, Gauge>,
+    self_check: Family<MetricLabels<0>, Gauge>,
     cache_age: ByKind<Gauge<f64, AtomicU64>>,
     cache_state: Family<[(&'static str, String); 2], Gauge>,
     cache_objects: ByKind<Gauge>,
     audit_leader: Gauge,
-    audit_findings: Family<Labels<2>, Gauge>,
-    report_writes: Family<Labels<1>, Counter>,
+    audit_findings: Family<MetricLabels<2>, Gauge>,
+    report_writes: Family<MetricLabels<1>, Counter>,
 }
 
 impl Metrics {

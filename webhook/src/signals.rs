@@ -27,7 +27,8 @@ pub(crate) fn listen() -> io::Result<impl Future<Output = Stop>> {
     })
 }
 
-/// Windows has no SIGTERM. Supervisors send Ctrl-Break there, and container runtimes a shutdown event.
+/// Windows has no SIGTERM. Supervisors send Ctrl-Break there, and container runtimes send a
+/// shutdown event.
 #[cfg(windows)]
 pub(crate) fn listen() -> io::Result<impl Future<Output = Stop>> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_shutdown};

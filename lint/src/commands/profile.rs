@@ -11,7 +11,7 @@ use crate::atomic_file;
 use crate::exit::Exit;
 use crate::output::{to_raw_stdout, to_stderr};
 use crate::profile::{
-    self, Matcher, Measurements, Options, Phases, Progress, ServerOptions, Window,
+    self, Matcher, Measurements, Phases, ProfileOptions, ReadProgress, ServerOptions, Window,
 };
 use crate::report::counted;
 
@@ -114,15 +114,15 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn measure_with_progress_bar(options: &Options) -> Result<Measurements> {
+fn measure_with_progress_bar(options: &ProfileOptions) -> Result<Measurements> {
     let style = ProgressStyle::with_template("Reading history {wide_bar} {percent}%, {eta} left")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     profile::measure(options, &|progress| match progress {
-        Progress::Started { steps } => {
+        ReadProgress::Started { steps } => {
             bar.reset_eta();
             bar.set_length(steps as u64);
         }
-        Progress::StepDone => bar.inc(1),
+        ReadProgress::StepDone => bar.inc(1),
     })
 }
 
@@ -146,14 +146,14 @@ fn save(path: &Path, text: &str) -> Result<()> {
 }
 
 impl Args {
-    fn options(&self) -> Result<Options> {
+    fn options(&self) -> Result<ProfileOptions> {
         ensure!(
             self.startup_window <= self.steady_after,
             "--startup-window must not be longer than --steady-after, which is {}",
             humantime::format_duration(self.steady_after)
         );
         let end = self.until.unwrap_or_else(Timestamp::now).as_second();
-        Ok(Options {
+        Ok(ProfileOptions {
             server: self.server.options(),
             window: Window { start: end - self.since.as_secs() as i64, end },
             phases: Phases {

@@ -9,7 +9,7 @@ use super::cluster::ClusterArgs;
 use crate::cluster::Connection;
 use crate::exit::Exit;
 use crate::report::{Remark, write_remarks};
-use crate::triage::{self, Diagnosis, LogSummary, Options, json, pretty};
+use crate::triage::{self, Diagnosis, LogSummary, TriageOptions, json, pretty};
 use crate::{output, settings};
 
 #[derive(Debug, clap::Args)]
@@ -99,7 +99,7 @@ fn read_text(args: &Args) -> anyhow::Result<LogSummary> {
 }
 
 fn diagnose(args: &Args, connection: &Connection, log: &LogSummary) -> anyhow::Result<Diagnosis> {
-    let options = Options {
+    let options = TriageOptions {
         connection,
         namespace: args.namespace.as_deref(),
         accounts: &args.service_account,

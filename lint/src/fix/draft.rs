@@ -9,8 +9,8 @@ use seaworthy_document::yaml::{Error, Located, Source, Style};
 use serde_json::Value;
 
 use super::layout::{Layout, children};
-use super::plan::{self, Change, Step};
-use super::text::{DraftText, Edit};
+use super::plan::{self, PatchStep, StepKind};
+use super::text::{DraftText, TextEdit};
 use super::{Outcome, SkipReason, block, flow, replace};
 
 /// Each edit parses the part again. This bounds the time spent on one huge part.
@@ -87,7 +87,7 @@ impl<'a> Draft<'a> {
         &self,
         parsed: &ParsedText,
         item: usize,
-        step: &Step,
+        step: &PatchStep,
         expected: &Value,
     ) -> Result<ParsedText, SkipReason> {
         let located = parsed.object(item).ok_or(SkipReason::DoesNotFit)?;
@@ -117,19 +117,19 @@ fn paths_of(operation: &PatchOperation) -> impl Iterator<Item = &Pointer> {
 }
 
 /// The edits that may make this step, best first.
-fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, SkipReason> {
+fn edits(layout: &Layout, step: &PatchStep) -> Result<Vec<TextEdit>, SkipReason> {
     let parent = layout.node_at(&step.parent).ok_or(SkipReason::DoesNotFit)?;
     if layout.span(parent.node).shared {
         return Err(SkipReason::Shared);
     }
     let is_block = layout.span(parent.node).style == Style::Block;
     let target = || layout.node_at(&step.path()).ok_or(SkipReason::DoesNotFit);
-    match &step.change {
-        Change::Insert(value) if is_block => {
+    match &step.kind {
+        StepKind::Insert(value) if is_block => {
             Ok(block::insert(layout, parent.node, &step.name, value))
         }
-        Change::Insert(value) => Ok(flow::insert(layout, parent, &step.name, value)),
-        Change::Rename(name) => {
+        StepKind::Insert(value) => Ok(flow::insert(layout, parent, &step.name, value)),
+        StepKind::Rename(name) => {
             let node = target()?.node;
             // An alias may be renamed, since only its value is written elsewhere.
             if !layout.written_children(parent.node).any(|child| child.key == layout.span(node).key)
@@ -138,12 +138,12 @@ fn edits(layout: &Layout, step: &Step) -> Result<Vec<Edit>, SkipReason> {
             }
             Ok(replace::key(layout, node, name))
         }
-        Change::Replace(value) => {
+        StepKind::Replace(value) => {
             let target = target()?;
             check_removable(layout, target.node, value.as_str().unwrap_or_default())?;
             Ok(replace::value(layout, target, value))
         }
-        Change::Remove => {
+        StepKind::Remove => {
             let node = target()?.node;
             check_removable(layout, node, "")?;
             Ok(if is_block {

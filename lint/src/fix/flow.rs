@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use super::layout::{Layout, NodeInParent, children, start_of};
 use super::render::{double_quoted, pretty_json};
 use super::replace;
-use super::text::Edit;
+use super::text::TextEdit;
 
 pub(super) fn insert<'a>(
     layout: &Layout<'a>,
     parent: NodeInParent<'a>,
     name: &str,
     value: &Value,
-) -> Vec<Edit> {
+) -> Vec<TextEdit> {
     let (formatting, span) = (layout.formatting(), layout.span(parent.node));
     let is_list = parent.node.value() == seaworthy_document::Value::Seq;
     let key = if is_list { String::new() } else { formatting.key(name) };
@@ -29,7 +29,7 @@ pub(super) fn insert<'a>(
         let whole = if is_list { json!([value]) } else { json!({ name: value }) };
         let is_bare = layout.text.get(open + 1..span.value.end - 1).trim().is_empty();
         let filled = if is_bare { fill_empty(layout, parent, &whole) } else { None };
-        return filled.into_iter().chain([Edit::insert(open + 1, inline)]).collect();
+        return filled.into_iter().chain([TextEdit::insert(open + 1, inline)]).collect();
     }
     let count = if is_list { name.parse().unwrap_or(0) } else { usize::MAX };
     let mut siblings = layout.written_children(parent.node);
@@ -47,14 +47,14 @@ pub(super) fn insert<'a>(
         Some(above) => after(layout, &above, &gap, &new),
         None => {
             let first = neighbour.map_or(open + 1, |span| start_of(&span));
-            vec![Edit::insert(first, format!("{new},{gap}"))]
+            vec![TextEdit::insert(first, format!("{new},{gap}"))]
         }
     }
 }
 
 /// Fills an empty container such as `resources: {}` over several lines, if the text around it is
 /// written that way.
-fn fill_empty(layout: &Layout, parent: NodeInParent, whole: &Value) -> Option<Edit> {
+fn fill_empty(layout: &Layout, parent: NodeInParent, whole: &Value) -> Option<TextEdit> {
     let span = layout.span(parent.node);
     if parent.in_block {
         return replace::block_under_key(layout, &span, whole);
@@ -63,7 +63,7 @@ fn fill_empty(layout: &Layout, parent: NodeInParent, whole: &Value) -> Option<Ed
         return None;
     }
     let gap = new_line(layout, start_of(&span))?;
-    Some(Edit::replace(span.value, pretty_json(whole, &gap, json_step(layout))))
+    Some(TextEdit::replace(span.value, pretty_json(whole, &gap, json_step(layout))))
 }
 
 /// The break and indentation before `at`, if it starts a line.
@@ -81,7 +81,7 @@ fn json_step<'a>(layout: &Layout<'a>) -> &'a str {
     step.unwrap_or("  ")
 }
 
-fn after(layout: &Layout, above: &Span, gap: &str, new: &str) -> Vec<Edit> {
+fn after(layout: &Layout, above: &Span, gap: &str, new: &str) -> Vec<TextEdit> {
     let (text, end) = (&layout.text, above.value.end);
     let next = text.skip_blanks(end);
     let has_comma = text.from(next).starts_with(',');
@@ -90,26 +90,26 @@ fn after(layout: &Layout, above: &Span, gap: &str, new: &str) -> Vec<Edit> {
     // A trailing comment stays on the line of the value that it describes.
     if rest.starts_with('#') && gap.starts_with(['\n', '\r']) {
         let (before, behind) = if has_comma { ("", ",") } else { (",", "") };
-        let below = Edit::insert(text.line_end(end), format!("{gap}{new}{behind}"));
-        edits.push(Edit::insert(end, before).then(below));
+        let below = TextEdit::insert(text.line_end(end), format!("{gap}{new}{behind}"));
+        edits.push(TextEdit::insert(end, before).then(below));
     }
-    edits.push(Edit::insert(end, format!(",{gap}{new}")));
+    edits.push(TextEdit::insert(end, format!(",{gap}{new}")));
     // In `{a: }` the colon needs its space.
-    edits.push(Edit::insert(end, format!(" ,{gap}{new}")));
+    edits.push(TextEdit::insert(end, format!(" ,{gap}{new}")));
     edits
 }
 
-pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Node<'a>, node: Node) -> Vec<Edit> {
+pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Node<'a>, node: Node) -> Vec<TextEdit> {
     let (text, span) = (&layout.text, layout.span(node));
     let (start, end) = (start_of(&span), span.value.end);
     let erase = |end: usize| match text.indentation(start) {
-        Some(_) if text.ends_line(end) => Edit::delete(text.whole_lines(start..end)),
-        _ if text.ends_line(end) => Edit::delete(text.skip_blanks_back(start)..end),
-        _ => Edit::delete(start..text.skip_blanks(end)),
+        Some(_) if text.ends_line(end) => TextEdit::delete(text.whole_lines(start..end)),
+        _ if text.ends_line(end) => TextEdit::delete(text.skip_blanks_back(start)..end),
+        _ => TextEdit::delete(start..text.skip_blanks(end)),
     };
     let next = text.next_token(end);
     if text.from(next).starts_with(',') {
-        let apart = erase(end).then(Edit::delete(next..next + 1));
+        let apart = erase(end).then(TextEdit::delete(next..next + 1));
         return vec![if next == text.skip_blanks(end) { erase(next + 1) } else { apart }];
     }
     // The last child has no comma after it, so the comma before it is removed.
@@ -119,7 +119,7 @@ pub(super) fn remove<'a>(layout: &Layout<'a>, parent: Node<'a>, node: Node) -> V
     if text.get(comma + 1..start).trim().is_empty()
         && !text.from(text.skip_blanks(end)).starts_with('#')
     {
-        return vec![Edit::delete(comma..end)];
+        return vec![TextEdit::delete(comma..end)];
     }
-    vec![Edit::delete(comma..comma + 1).then(erase(end))]
+    vec![TextEdit::delete(comma..comma + 1).then(erase(end))]
 }

@@ -6,25 +6,25 @@ use serde_json::Value;
 
 /// One change to one entry or item of the container at `parent`.
 #[derive(Debug)]
-pub(super) struct Step {
+pub(super) struct PatchStep {
     pub(super) parent: PointerBuf,
     /// A key, or an index into a list.
     pub(super) name: String,
-    pub(super) change: Change,
+    pub(super) kind: StepKind,
 }
 
 #[derive(Debug)]
-pub(super) enum Change {
+pub(super) enum StepKind {
     Insert(Value),
     Replace(Value),
     Remove,
     Rename(String),
 }
 
-impl Step {
-    fn new(path: &Pointer, change: Change) -> Option<Self> {
+impl PatchStep {
+    fn new(path: &Pointer, kind: StepKind) -> Option<Self> {
         let (parent, name) = path.split_back()?;
-        Some(Self { parent: parent.to_buf(), name: name.decoded().into_owned(), change })
+        Some(Self { parent: parent.to_buf(), name: name.decoded().into_owned(), kind })
     }
 
     pub(super) fn path(&self) -> PointerBuf {
@@ -35,29 +35,31 @@ impl Step {
     /// items after it, so that invalidates the whole list.
     pub(super) fn invalidates(&self, object: &Value) -> Vec<PointerBuf> {
         let in_list = object.pointer(self.parent.as_str()).is_some_and(Value::is_array);
-        match &self.change {
-            Change::Insert(_) | Change::Remove if in_list => vec![self.parent.clone()],
-            Change::Rename(name) => vec![self.path(), child(&self.parent, name)],
+        match &self.kind {
+            StepKind::Insert(_) | StepKind::Remove if in_list => vec![self.parent.clone()],
+            StepKind::Rename(name) => vec![self.path(), child(&self.parent, name)],
             _ => vec![self.path()],
         }
     }
 
     pub(super) fn apply_to(&self, object: &mut Value) -> Option<()> {
         let index = self.name.parse::<usize>().ok();
-        match (object.pointer_mut(self.parent.as_str())?, &self.change) {
-            (Value::Object(map), Change::Insert(value) | Change::Replace(value)) => {
+        match (object.pointer_mut(self.parent.as_str())?, &self.kind) {
+            (Value::Object(map), StepKind::Insert(value) | StepKind::Replace(value)) => {
                 map.insert(self.name.clone(), value.clone());
             }
-            (Value::Object(map), Change::Remove) => drop(map.remove(&self.name)?),
-            (Value::Object(map), Change::Rename(name)) => {
+            (Value::Object(map), StepKind::Remove) => drop(map.remove(&self.name)?),
+            (Value::Object(map), StepKind::Rename(name)) => {
                 let value = map.remove(&self.name)?;
                 map.insert(name.clone(), value);
             }
-            (Value::Array(list), Change::Insert(value)) => {
+            (Value::Array(list), StepKind::Insert(value)) => {
                 list.insert(index.filter(|&index| index <= list.len())?, value.clone());
             }
-            (Value::Array(list), Change::Replace(value)) => *list.get_mut(index?)? = value.clone(),
-            (Value::Array(list), Change::Remove) => {
+            (Value::Array(list), StepKind::Replace(value)) => {
+                *list.get_mut(index?)? = value.clone()
+            }
+            (Value::Array(list), StepKind::Remove) => {
                 list.remove(index.filter(|&index| index < list.len())?);
             }
             _ => return None,
@@ -67,7 +69,7 @@ impl Step {
 }
 
 /// The steps of a whole patch, or `None` if it does not apply to the object.
-pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<Step>> {
+pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<PatchStep>> {
     let (mut steps, mut before) = (Vec::new(), object.clone());
     for operation in patch {
         let mut after = before.clone();
@@ -82,41 +84,41 @@ pub(super) fn steps(object: &Value, patch: &[PatchOperation]) -> Option<Vec<Step
 }
 
 /// A move to a free key of the same map, which leaves the value's text as it is.
-fn rename(operation: &PatchOperation, object: &Value) -> Option<Step> {
+fn rename(operation: &PatchOperation, object: &Value) -> Option<PatchStep> {
     let PatchOperation::Move(moved) = operation else { return None };
-    let target = Step::new(&moved.path, Change::Remove)?;
+    let target = PatchStep::new(&moved.path, StepKind::Remove)?;
     let is_free = !object.pointer(target.parent.as_str())?.as_object()?.contains_key(&target.name);
-    let step = Step::new(&moved.from, Change::Rename(target.name))?;
+    let step = PatchStep::new(&moved.from, StepKind::Rename(target.name))?;
     (is_free && step.parent == target.parent).then_some(step)
 }
 
 /// The step for an operation that adds or removes a list item. It is taken from the operation,
 /// because comparing the lists could not tell which of two equal items was meant.
-fn list_step(operation: &PatchOperation, object: &Value) -> Option<Step> {
-    let change = match operation {
-        PatchOperation::Add(added) => Change::Insert(super::as_read(&added.value)),
-        PatchOperation::Remove(_) => Change::Remove,
+fn list_step(operation: &PatchOperation, object: &Value) -> Option<PatchStep> {
+    let kind = match operation {
+        PatchOperation::Add(added) => StepKind::Insert(super::as_read(&added.value)),
+        PatchOperation::Remove(_) => StepKind::Remove,
         _ => return None,
     };
-    let step = Step::new(operation.path(), change)?;
+    let step = PatchStep::new(operation.path(), kind)?;
     let length = object.pointer(step.parent.as_str())?.as_array()?.len();
-    Some(if step.name == "-" { Step { name: length.to_string(), ..step } } else { step })
+    Some(if step.name == "-" { PatchStep { name: length.to_string(), ..step } } else { step })
 }
 
 /// Adds the steps from `old` to `new`. Insertions go first, so that no container is empty midway.
-fn compare(path: &Pointer, old: &Value, new: &Value, steps: &mut Vec<Step>) -> Option<()> {
-    let step = |name: &str, change| Step { parent: path.to_buf(), name: name.to_owned(), change };
+fn compare(path: &Pointer, old: &Value, new: &Value, steps: &mut Vec<PatchStep>) -> Option<()> {
+    let step = |name: &str, kind| PatchStep { parent: path.to_buf(), name: name.to_owned(), kind };
     match (old, new) {
         _ if old == new => {}
         (Value::Object(old), Value::Object(new)) => {
             for (key, value) in new {
                 match old.get(key) {
                     Some(was) => compare(&child(path, key), was, value, steps)?,
-                    None => steps.push(step(key, Change::Insert(value.clone()))),
+                    None => steps.push(step(key, StepKind::Insert(value.clone()))),
                 }
             }
             let gone = old.keys().filter(|key| !new.contains_key(*key));
-            steps.extend(gone.map(|key| step(key, Change::Remove)));
+            steps.extend(gone.map(|key| step(key, StepKind::Remove)));
         }
         (Value::Array(old), Value::Array(new)) => {
             let pairs = old.iter().rev().zip(new.iter().rev());
@@ -128,38 +130,41 @@ fn compare(path: &Pointer, old: &Value, new: &Value, steps: &mut Vec<Step>) -> O
                 let name = index.to_string();
                 match old.get(index) {
                     Some(was) => compare(&child(path, &name), was, value, steps)?,
-                    None => steps.push(step(&name, Change::Insert(value.clone()))),
+                    None => steps.push(step(&name, StepKind::Insert(value.clone()))),
                 }
             }
             for _ in new.len()..old.len() {
-                steps.push(step(&new.len().to_string(), Change::Remove));
+                steps.push(step(&new.len().to_string(), StepKind::Remove));
             }
         }
-        _ => steps.push(Step::new(path, Change::Replace(new.clone()))?),
+        _ => steps.push(PatchStep::new(path, StepKind::Replace(new.clone()))?),
     }
     Some(())
 }
 
 /// When a patch removes one scalar entry and adds another to the same map, this renames the entry
 /// instead. `maxUnavailable` then takes the line that `minAvailable` had.
-fn swap_keys_in_place(mut steps: Vec<Step>, object: &Value) -> Vec<Step> {
+fn swap_keys_in_place(mut steps: Vec<PatchStep>, object: &Value) -> Vec<PatchStep> {
     let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
     if let [first, second] = steps.as_slice()
         && first.parent == second.parent
         && object.pointer(first.parent.as_str()).is_some_and(Value::is_object)
     {
         let (old, new) =
-            if matches!(first.change, Change::Remove) { (first, second) } else { (second, first) };
-        if let (Change::Remove, Change::Insert(value)) = (&old.change, &new.change)
+            if matches!(first.kind, StepKind::Remove) { (first, second) } else { (second, first) };
+        if let (StepKind::Remove, StepKind::Insert(value)) = (&old.kind, &new.kind)
             && let Some(was) = object.pointer(old.path().as_str())
             && is_scalar(was)
             && is_scalar(value)
             && old.name != new.name
         {
-            let step =
-                |name: &str, change| Step { parent: old.parent.clone(), name: name.into(), change };
-            let rename = step(&old.name, Change::Rename(new.name.clone()));
-            let replace = (was != value).then(|| step(&new.name, Change::Replace(value.clone())));
+            let step = |name: &str, kind| PatchStep {
+                parent: old.parent.clone(),
+                name: name.into(),
+                kind,
+            };
+            let rename = step(&old.name, StepKind::Rename(new.name.clone()));
+            let replace = (was != value).then(|| step(&new.name, StepKind::Replace(value.clone())));
             steps = [rename].into_iter().chain(replace).collect();
         }
     }

@@ -9,19 +9,19 @@ use similar::{ChangeTag, TextDiff};
 
 use super::layout::{Layout, NodeInParent};
 use super::render::{double_quoted, new_lines, single_quoted};
-use super::text::Edit;
+use super::text::TextEdit;
 
-pub(super) fn key(layout: &Layout, node: Node, name: &str) -> Vec<Edit> {
+pub(super) fn key(layout: &Layout, node: Node, name: &str) -> Vec<TextEdit> {
     let Some(key) = layout.span(node).key else { return Vec::new() };
     let spelling = match layout.text.get(key.clone()).chars().next() {
         Some('"') => double_quoted(name),
         Some('\'') => single_quoted(name),
         _ => layout.formatting().string(name),
     };
-    vec![Edit::replace(key.clone(), spelling), Edit::replace(key, double_quoted(name))]
+    vec![TextEdit::replace(key.clone(), spelling), TextEdit::replace(key, double_quoted(name))]
 }
 
-pub(super) fn value(layout: &Layout, field: NodeInParent, value: &Value) -> Vec<Edit> {
+pub(super) fn value(layout: &Layout, field: NodeInParent, value: &Value) -> Vec<TextEdit> {
     let span = layout.span(field.node);
     let content = layout.content_start(&span)..span.value.end;
     let mut edits = Vec::new();
@@ -40,21 +40,21 @@ pub(super) fn value(layout: &Layout, field: NodeInParent, value: &Value) -> Vec<
     for spelling in same_quotes.into_iter().chain([inline]) {
         match layout.after_colon(&span) {
             Some(colon) if span.style == Style::Block => {
-                edits.push(Edit::replace(colon..content.end, format!(" {spelling}")));
+                edits.push(TextEdit::replace(colon..content.end, format!(" {spelling}")));
             }
             _ if content.is_empty() => {
-                edits.push(Edit::insert(content.end, format!(" {spelling}")))
+                edits.push(TextEdit::insert(content.end, format!(" {spelling}")))
             }
-            _ => edits.push(Edit::replace(content.clone(), &spelling)),
+            _ => edits.push(TextEdit::replace(content.clone(), &spelling)),
         }
         // A tag such as `!!str` must go if the type changes.
-        edits.push(Edit::replace(span.value.clone(), spelling));
+        edits.push(TextEdit::replace(span.value.clone(), spelling));
     }
     edits
 }
 
 /// Writes a map or list on the lines under its key, and keeps a comment on the key's line.
-pub(super) fn block_under_key(layout: &Layout, span: &Span, value: &Value) -> Option<Edit> {
+pub(super) fn block_under_key(layout: &Layout, span: &Span, value: &Value) -> Option<TextEdit> {
     let (text, lines) = (&layout.text, layout.formatting().below_key(value));
     if lines.is_empty() {
         return None;
@@ -63,7 +63,7 @@ pub(super) fn block_under_key(layout: &Layout, span: &Span, value: &Value) -> Op
     let column = text.column(span.key.as_ref()?.start);
     let end = span.value.end.max(colon);
     let below = new_lines(&lines, text.line_break(end), column);
-    Some(Edit::delete(colon..end).then(Edit::insert(text.line_end(end), below)))
+    Some(TextEdit::delete(colon..end).then(TextEdit::insert(text.line_end(end), below)))
 }
 
 /// Changes words where they stand, so that a script or a folded string keeps its lines.
@@ -73,18 +73,18 @@ fn changed_words(
     style: Style,
     old: &str,
     new: &str,
-) -> Option<Edit> {
+) -> Option<TextEdit> {
     let text = &layout.text;
     let mut at = match style {
         Style::BlockScalar => text.line_end(content.start),
         Style::Plain => content.start,
         _ => content.start + 1,
     };
-    let mut edit = Edit::default();
+    let mut edit = TextEdit::default();
     for change in TextDiff::from_words(old, new).iter_all_changes() {
         let (word, rest) = (change.value(), text.get(at..content.end));
         if change.tag() == ChangeTag::Insert {
-            edit = edit.then(Edit::insert(at, word));
+            edit = edit.then(TextEdit::insert(at, word));
             continue;
         }
         let written = if word.trim().is_empty() {
@@ -95,7 +95,7 @@ fn changed_words(
         };
         at = written.end;
         if change.tag() == ChangeTag::Delete {
-            edit = edit.then(Edit::delete(written));
+            edit = edit.then(TextEdit::delete(written));
         }
     }
     Some(edit)

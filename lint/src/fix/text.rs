@@ -9,9 +9,9 @@ const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Replacements of ranges, in order.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Edit(Vec<(Range<usize>, String)>);
+pub(super) struct TextEdit(Vec<(Range<usize>, String)>);
 
-impl Edit {
+impl TextEdit {
     pub(super) fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
         Self(vec![(range, text.into())])
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::history::HistoryReader;
 use super::phases::Phases;
-use super::prometheus::{Client, Matcher, ServerOptions};
+use super::prometheus::{Matcher, PrometheusClient, ServerOptions};
 use super::summary::{self, ContainerSummary};
 use super::window::Window;
 
@@ -15,7 +15,7 @@ use super::window::Window;
 const GONE_AFTER: f64 = 900.0;
 
 /// What to measure, and where.
-pub(crate) struct Options {
+pub(crate) struct ProfileOptions {
     pub(crate) server: ServerOptions,
     /// The history to read.
     pub(crate) window: Window,
@@ -27,7 +27,7 @@ pub(crate) struct Options {
 }
 
 /// How far a run has come. Steps are reported from several threads.
-pub(crate) enum Progress {
+pub(crate) enum ReadProgress {
     Started { steps: usize },
     StepDone,
 }
@@ -52,10 +52,10 @@ impl Measurements {
 
 /// Fails if the server cannot be read, or has no container at all for these options.
 pub(crate) fn measure(
-    options: &Options,
-    report: &(dyn Fn(Progress) + Sync),
+    options: &ProfileOptions,
+    report: &(dyn Fn(ReadProgress) + Sync),
 ) -> Result<Measurements> {
-    let client = Client::new(&options.server)?;
+    let client = PrometheusClient::new(&options.server)?;
     // A thread sends one query at a time, so the size of the pool limits the load on the server.
     let threads =
         rayon::ThreadPoolBuilder::new().num_threads(options.server.concurrency.into()).build()?;
@@ -63,11 +63,11 @@ pub(crate) fn measure(
 }
 
 fn read_all(
-    client: &Client,
-    options: &Options,
-    report: &(dyn Fn(Progress) + Sync),
+    client: &PrometheusClient,
+    options: &ProfileOptions,
+    report: &(dyn Fn(ReadProgress) + Sync),
 ) -> Result<Measurements> {
-    let Options { window, phases, .. } = *options;
+    let ProfileOptions { window, phases, .. } = *options;
     let reader = HistoryReader::new(client, &options.matchers, window, phases)?;
     let namespaces = if options.namespaces.is_empty() {
         reader.namespaces()?
@@ -76,10 +76,10 @@ fn read_all(
     };
     let namespaces = Vec::from_iter(BTreeSet::from_iter(namespaces));
 
-    report(Progress::Started { steps: namespaces.len() * reader.steps_per_namespace() });
+    report(ReadProgress::Started { steps: namespaces.len() * reader.steps_per_namespace() });
     let by_namespace = namespaces.par_iter().map(|namespace| {
         let containers = reader
-            .read(namespace, &|| report(Progress::StepDone))
+            .read(namespace, &|| report(ReadProgress::StepDone))
             .with_context(|| format!("cannot read namespace {namespace}"))?;
         Ok(summary::summarise(namespace, containers, phases))
     });

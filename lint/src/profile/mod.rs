@@ -12,7 +12,7 @@ mod prometheus;
 mod summary;
 mod window;
 
-pub(crate) use self::measure::{Measurements, Options, Progress, measure};
+pub(crate) use self::measure::{Measurements, ProfileOptions, ReadProgress, measure};
 pub(crate) use self::output::{page, profiles_file, table};
 pub(crate) use self::phases::Phases;
 pub(crate) use self::prometheus::{Matcher, ServerOptions};

@@ -2,7 +2,7 @@
 
 use super::burst::{self, Burst, Interval, LowerBoundCause};
 use super::history::{
-    ContainerHistory, Containers, Resources, StartSamples, Throttling, WorkloadId,
+    ContainerHistory, Containers, CpuAndMemory, StartSamples, Throttling, WorkloadId,
 };
 use super::phases::Phases;
 use super::prometheus::Sample;
@@ -29,8 +29,8 @@ pub(super) struct ContainerSummary {
     pub(super) workload: WorkloadId,
     pub(super) container: String,
     pub(super) image: String,
-    pub(super) requests: Resources,
-    pub(super) limits: Resources,
+    pub(super) requests: CpuAndMemory,
+    pub(super) limits: CpuAndMemory,
     pub(super) replicas: u32,
     pub(super) last_seen: f64,
     pub(super) starts: Vec<Curve>,
@@ -39,7 +39,7 @@ pub(super) struct ContainerSummary {
     pub(super) memory_peak: Option<Peak>,
     pub(super) burst_seconds: Option<f64>,
     pub(super) ready_seconds: Option<f64>,
-    pub(super) steady: Resources,
+    pub(super) steady: CpuAndMemory,
     pub(super) throttled_starting: Option<f64>,
     pub(super) throttled_steady: Option<f64>,
     pub(super) restarts: Option<u32>,
@@ -65,7 +65,7 @@ impl ContainerSummary {
         history: ContainerHistory,
         phases: Phases,
     ) -> Self {
-        let steady = Resources {
+        let steady = CpuAndMemory {
             cpu: history.steady.cpu.p95().map(to_two_digits),
             memory: history
                 .steady

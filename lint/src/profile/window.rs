@@ -31,7 +31,8 @@ impl Window {
     }
 }
 
-/// Cuts `items`, which are in time order, into at most `most` groups at the widest gaps over `least_gap`.
+/// Cuts `items`, which are in time order, into at most `most` groups. The cuts are made at the
+/// widest gaps, and only at those wider than `least_gap`.
 pub(super) fn cut_at_gaps<T>(
     items: &[T],
     time: impl Fn(&T) -> f64,

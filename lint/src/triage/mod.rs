@@ -9,5 +9,5 @@ mod live;
 mod log;
 pub(crate) mod pretty;
 
-pub(crate) use self::live::{Diagnosis, Options, diagnose};
+pub(crate) use self::live::{Diagnosis, TriageOptions, diagnose};
 pub use self::log::{LogSummary, read as read_log};

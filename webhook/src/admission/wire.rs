@@ -109,18 +109,18 @@ impl fmt::Display for AdmissionRequest<'_> {
 /// The uid of a review that has too many values to be judged in bounded memory.
 pub(super) fn too_many_values(body: &[u8]) -> Result<Option<String>, String> {
     #[derive(Deserialize)]
-    struct Outline {
-        request: Header,
+    struct UidOnlyReview {
+        request: UidOnlyRequest,
     }
     #[derive(Deserialize)]
-    struct Header {
+    struct UidOnlyRequest {
         uid: String,
     }
     if body.len() <= MOST_VALUES || count_values(body) <= MOST_VALUES {
         return Ok(None);
     }
-    let outline: Outline = serde_json::from_slice(body).map_err(|error| error.to_string())?;
-    Ok(Some(outline.request.uid))
+    let review: UidOnlyReview = serde_json::from_slice(body).map_err(|error| error.to_string())?;
+    Ok(Some(review.request.uid))
 }
 
 /// Counts values without parsing: each value in a list or map follows an opening bracket or a

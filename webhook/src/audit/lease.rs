@@ -1,7 +1,7 @@
 //! Elects the one replica that audits, through a Lease.
 //!
-//! A Lease is taken over when it has not changed for its duration by our own clock, so the replicas'
-//! clocks need not agree.
+//! A Lease is taken over when it has not changed for its duration by our own clock, so the
+//! replicas' clocks need not agree.
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};

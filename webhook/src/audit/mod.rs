@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use self::lease::Election;
 use self::publish::Publisher;
 use self::report::{Counts, ReportBuilder};
-use crate::cache::{Cache, Changes};
+use crate::cache::{Cache, ChangedNamespaces};
 use crate::cluster::Installation;
 use crate::metrics::Metrics;
 use crate::settings::{self, Settings};
@@ -93,9 +93,9 @@ impl Audit {
     /// The objects to check, in order, for each namespace that changed. Nodes are under "".
     fn changed(&self, reported: &HashMap<String, Counts>) -> BTreeMap<String, Vec<Arc<Object>>> {
         let (everywhere, names) = match self.cache.take_changes() {
-            Changes::In(names) if names.is_empty() => return BTreeMap::new(),
-            Changes::In(names) => (false, names),
-            Changes::Everywhere => (true, reported.keys().cloned().collect()),
+            ChangedNamespaces::In(names) if names.is_empty() => return BTreeMap::new(),
+            ChangedNamespaces::In(names) => (false, names),
+            ChangedNamespaces::Everywhere => (true, reported.keys().cloned().collect()),
         };
         let mut changed: BTreeMap<_, _> = names.into_iter().map(|it| (it, Vec::new())).collect();
         let objects: Vec<_> = self.cache.read().index.objects().cloned().collect();

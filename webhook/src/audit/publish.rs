@@ -12,12 +12,11 @@ use kube::{Client, Resource};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::report::Report;
+use super::report::PolicyReport;
 use crate::cluster::{self, FIELD_MANAGER, Installation, with_timeout};
 use crate::metrics::Metrics;
 
-/// The kinds that a report can be written as, the preferred one first. PolicyReport is the older
-/// name of Report.
+/// The kinds that a report can be written as, the preferred one first. Both have the same fields.
 const KINDS: [(&str, &str, &str); 2] =
     [("openreports.io", "v1alpha1", "Report"), ("wgpolicyk8s.io", "v1alpha2", "PolicyReport")];
 /// How often to look for the CRDs and to retry failed writes.
@@ -44,7 +43,7 @@ struct Manifest<'a> {
     kind: &'a str,
     metadata: Value,
     #[serde(flatten)]
-    report: &'a Report,
+    report: &'a PolicyReport,
 }
 
 impl Publisher {
@@ -81,7 +80,7 @@ impl Publisher {
     }
 
     /// `None` removes the namespace's report.
-    pub(super) async fn publish(&mut self, namespace: &str, report: Option<Report>) {
+    pub(super) async fn publish(&mut self, namespace: &str, report: Option<PolicyReport>) {
         let Some(resource) = &self.resource else { return };
         let digest = self.hasher.hash_one(&report);
         if self.stored.get(namespace) == Some(&digest) {
@@ -107,7 +106,7 @@ impl Publisher {
         &self,
         resource: &ApiResource,
         namespace: &str,
-        report: Option<Report>,
+        report: Option<PolicyReport>,
     ) -> Result<()> {
         let Installation { client, name, .. } = &self.installation;
         let url = Request::new(kube::api::DynamicObject::url_path(resource, Some(namespace)));

@@ -16,21 +16,21 @@ pub(super) type Counts = BTreeMap<(&'static str, Severity), i64>;
 #[derive(Default)]
 pub(super) struct ReportBuilder {
     pub(super) counts: Counts,
-    summary: Summary,
-    results: BTreeMap<Severity, Vec<Entry>>,
+    summary: ReportSummary,
+    results: BTreeMap<Severity, Vec<ReportResult>>,
 }
 
 #[derive(Default, Deserialize, Hash, PartialEq, Serialize)]
 #[serde(default)]
-pub(super) struct Report {
+pub(super) struct PolicyReport {
     /// Counts every finding, listed or not.
-    summary: Summary,
-    results: Vec<Entry>,
+    summary: ReportSummary,
+    results: Vec<ReportResult>,
 }
 
 #[derive(Default, Deserialize, Hash, PartialEq, Serialize)]
 #[serde(default)]
-struct Summary {
+struct ReportSummary {
     fail: u32,
     warn: u32,
     skip: u32,
@@ -39,7 +39,7 @@ struct Summary {
 
 #[derive(Default, Deserialize, Hash, PartialEq, Serialize)]
 #[serde(default)]
-struct Entry {
+struct ReportResult {
     source: String,
     policy: String,
     category: String,
@@ -80,7 +80,7 @@ impl ReportBuilder {
         *self.counts.entry((finding.rule.id(), finding.severity)).or_default() += 1;
         let results = self.results.entry(finding.severity).or_default();
         if results.len() < MOST_RESULTS {
-            results.push(Entry::of(finding));
+            results.push(ReportResult::of(finding));
         }
     }
 
@@ -89,13 +89,14 @@ impl ReportBuilder {
     }
 
     /// The worst first. `None` when there is nothing to report.
-    pub(super) fn into_report(self) -> Option<Report> {
+    pub(super) fn into_report(self) -> Option<PolicyReport> {
         let results = self.results.into_values().rev().flatten().take(MOST_RESULTS).collect();
-        (self.summary != Summary::default()).then_some(Report { summary: self.summary, results })
+        (self.summary != ReportSummary::default())
+            .then_some(PolicyReport { summary: self.summary, results })
     }
 }
 
-impl Entry {
+impl ReportResult {
     fn of(finding: &Finding<'_>) -> Self {
         let (result, severity) = match finding.severity {
             Severity::Error => ("fail", "high"),

@@ -32,13 +32,13 @@ const MOST_CHANGED_NAMESPACES: usize = 1024;
 
 pub(crate) struct Cache {
     contents: RwLock<CacheContents>,
-    changes: Mutex<Changes>,
+    changes: Mutex<ChangedNamespaces>,
     /// Until when readiness waits for the first lists.
     warming_until: Mutex<Option<Instant>>,
 }
 
 /// Where findings may have changed.
-pub(crate) enum Changes {
+pub(crate) enum ChangedNamespaces {
     Everywhere,
     In(BTreeSet<String>),
 }
@@ -47,7 +47,7 @@ impl Default for Cache {
     fn default() -> Self {
         Self {
             contents: RwLock::default(),
-            changes: Mutex::new(Changes::Everywhere),
+            changes: Mutex::new(ChangedNamespaces::Everywhere),
             warming_until: Mutex::new(Some(Instant::now() + WARM_UP)),
         }
     }
@@ -79,8 +79,8 @@ impl Cache {
         self.read().describe_watches()
     }
 
-    pub(crate) fn take_changes(&self) -> Changes {
-        std::mem::replace(&mut self.changes.lock(), Changes::In(BTreeSet::new()))
+    pub(crate) fn take_changes(&self) -> ChangedNamespaces {
+        std::mem::replace(&mut self.changes.lock(), ChangedNamespaces::In(BTreeSet::new()))
     }
 
     /// Tells the audit where to look again. An empty namespace stands for a change that may affect
@@ -88,12 +88,12 @@ impl Cache {
     pub(crate) fn note_change(&self, namespace: &str) {
         let mut changes = self.changes.lock();
         match &mut *changes {
-            Changes::In(names)
+            ChangedNamespaces::In(names)
                 if !namespace.is_empty() && names.len() < MOST_CHANGED_NAMESPACES =>
             {
                 names.insert(namespace.to_owned());
             }
-            _ => *changes = Changes::Everywhere,
+            _ => *changes = ChangedNamespaces::Everywhere,
         }
     }
 }

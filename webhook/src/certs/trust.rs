@@ -20,7 +20,7 @@ pub(super) struct Registration {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Webhook {
+struct WebhookEntry {
     name: String,
     client_config: WebhookClientConfig,
 }
@@ -45,7 +45,7 @@ impl Registration {
     /// read, so that a slow replica cannot put an older bundle back.
     pub(super) async fn publish(&self, installation: &Installation, bundle: &[u8]) -> Result<bool> {
         let bundle = Some(ByteString(bundle.to_vec()));
-        let webhooks = Option::<Vec<Webhook>>::deserialize(&self.object.data["webhooks"])?;
+        let webhooks = Option::<Vec<WebhookEntry>>::deserialize(&self.object.data["webhooks"])?;
         let outdated: Vec<_> = webhooks
             .iter()
             .flatten()

@@ -16,7 +16,7 @@ const LONGEST_WAIT_FOR_READY: i64 = 3600;
 
 /// Cores and bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Resources {
+pub(crate) struct CpuAndMemory {
     pub(crate) cpu: Option<f64>,
     pub(crate) memory: Option<f64>,
 }
@@ -27,8 +27,8 @@ pub(super) struct PodContainerHistory {
     pub(super) runs: BTreeMap<i64, String>,
     pub(super) last_seen: f64,
     pub(super) image: String,
-    pub(super) requests: Resources,
-    pub(super) limits: Resources,
+    pub(super) requests: CpuAndMemory,
+    pub(super) limits: CpuAndMemory,
     pub(super) restarts: RestartLog,
 }
 

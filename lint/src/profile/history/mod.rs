@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-pub(super) use self::inventory::Resources;
+pub(super) use self::inventory::CpuAndMemory;
 use self::inventory::{Inventory, PodContainerHistory};
 use self::metrics::{CPU, MEMORY, RESTARTS};
 pub(super) use self::owners::WorkloadId;
@@ -22,7 +22,7 @@ pub(super) use self::starts::StartSamples;
 use self::steady::Pooling;
 pub(super) use self::steady::{Steady, Throttling};
 use super::phases::Phases;
-use super::prometheus::{Client, Matcher};
+use super::prometheus::{Matcher, PrometheusClient};
 use super::window::Window;
 
 /// An OOM kill shows in kube-state-metrics within this many seconds: the kubelet's longest
@@ -43,8 +43,8 @@ pub(super) struct ContainerHistory {
     /// The pods that were running at `last_seen`. The newest of them gives the fields below.
     pub(super) replicas: u32,
     pub(super) image: String,
-    pub(super) requests: Resources,
-    pub(super) limits: Resources,
+    pub(super) requests: CpuAndMemory,
+    pub(super) limits: CpuAndMemory,
     newest_start: Option<i64>,
 }
 
@@ -52,7 +52,7 @@ pub(super) struct ContainerHistory {
 pub(super) type Containers = BTreeMap<(WorkloadId, String), ContainerHistory>;
 
 pub(super) struct HistoryReader<'a> {
-    client: &'a Client,
+    client: &'a PrometheusClient,
     /// The user's matchers as PromQL, each followed by a comma.
     matchers: String,
     present: BTreeSet<String>,
@@ -62,7 +62,7 @@ pub(super) struct HistoryReader<'a> {
 
 impl<'a> HistoryReader<'a> {
     pub(super) fn new(
-        client: &'a Client,
+        client: &'a PrometheusClient,
         matchers: &[Matcher],
         window: Window,
         phases: Phases,

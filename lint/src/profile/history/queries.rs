@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::metrics::{CPU, CREATED, MEMORY, STARTED};
-use crate::profile::prometheus::{Client, Series};
+use crate::profile::prometheus::{PrometheusClient, Series};
 use crate::profile::window::Window;
 
 /// Leaves out cAdvisor's rows for a whole pod and for its sandbox.
 pub(super) const REAL_CONTAINERS: &str = r#"container!="",container!="POD""#;
 
 pub(super) struct NamespaceQueries<'a> {
-    pub(super) client: &'a Client,
+    pub(super) client: &'a PrometheusClient,
     pub(super) present: &'a BTreeSet<String>,
     /// The namespace and the user's matchers, as PromQL.
     pub(super) matchers: String,

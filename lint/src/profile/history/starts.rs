@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 
-use super::inventory::{Inventory, Resources};
+use super::inventory::{CpuAndMemory, Inventory};
 use super::metrics::{CPU, LIMITS, MEMORY, PERIODS, THROTTLED};
 use super::queries::{NamespaceQueries, PodContainer, REAL_CONTAINERS};
 use crate::profile::phases::Phases;
@@ -26,11 +26,11 @@ pub(crate) struct StartSamples {
     pub(crate) periods: Vec<Sample>,
     pub(crate) throttled: Vec<Sample>,
     /// The limits that this run had, which need not be today's.
-    pub(crate) limits: Resources,
+    pub(crate) limits: CpuAndMemory,
     pub(crate) ready_after: Option<f64>,
 }
 
-struct Run<'a> {
+struct ContainerRun<'a> {
     pod_container: &'a PodContainer,
     id: &'a str,
     began: f64,
@@ -72,7 +72,7 @@ pub(super) fn read(
     Ok(recordings)
 }
 
-fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<Run<'_>> {
+fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<ContainerRun<'_>> {
     let mut runs = Vec::new();
     for (pod_container, known) in &inventory.pod_containers {
         for (&began, id) in known.runs.range(page.start..page.end) {
@@ -81,14 +81,14 @@ fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<Run<'_>> {
                 .range(began + 1..)
                 .next()
                 .map_or(f64::INFINITY, |(next, _)| *next as f64);
-            runs.push(Run { pod_container, id, began: began as f64, replaced });
+            runs.push(ContainerRun { pod_container, id, began: began as f64, replaced });
         }
     }
     runs.sort_by(|left, right| left.began.total_cmp(&right.began));
     runs
 }
 
-impl Run<'_> {
+impl ContainerRun<'_> {
     fn record(&self, rows: &[&Series], phases: Phases) -> StartSamples {
         let samples = |metric: &str, resource: &str| {
             let wanted = |row: &&&Series| {
@@ -111,7 +111,7 @@ impl Run<'_> {
             memory: samples(MEMORY, ""),
             periods: samples(PERIODS, ""),
             throttled: samples(THROTTLED, ""),
-            limits: Resources { cpu: limit("cpu"), memory: limit("memory") },
+            limits: CpuAndMemory { cpu: limit("cpu"), memory: limit("memory") },
             ready_after: None,
         }
     }

@@ -5,7 +5,7 @@ use seaworthy_policies::profiles::{Amounts, Profile, Resource};
 use seaworthy_policies::unstable::write_profiles;
 
 use super::wording::{mebibytes, millicores};
-use crate::profile::history::Resources;
+use crate::profile::history::CpuAndMemory;
 use crate::profile::measure::Measurements;
 use crate::profile::summary::ContainerSummary;
 
@@ -47,7 +47,7 @@ fn profile(container: &ContainerSummary) -> Profile {
     profile
 }
 
-fn amounts(resources: Resources) -> Amounts {
+fn amounts(resources: CpuAndMemory) -> Amounts {
     let mut amounts = Amounts::default();
     amounts.cpu = resources.cpu.map(cpu);
     amounts.memory = resources.memory.map(memory);
@@ -83,8 +83,8 @@ mod tests {
             workload: WorkloadId { kind: "Deployment".to_owned(), name: "cart".to_owned() },
             container: "app".to_owned(),
             image: String::new(),
-            requests: Resources::default(),
-            limits: Resources { cpu: Some(2.0), memory: Some(2048.0 * MEBIBYTE) },
+            requests: CpuAndMemory::default(),
+            limits: CpuAndMemory { cpu: Some(2.0), memory: Some(2048.0 * MEBIBYTE) },
             replicas: 1,
             last_seen: 0.0,
             starts: Vec::new(),
@@ -93,7 +93,7 @@ mod tests {
             memory_peak: Some(Peak { amount: 999.01 * MEBIBYTE, bound: None }),
             burst_seconds: Some(20.5),
             ready_seconds: Some(21.5),
-            steady: Resources { cpu: Some(0.0001), memory: None },
+            steady: CpuAndMemory { cpu: Some(0.0001), memory: None },
             throttled_starting: None,
             throttled_steady: None,
             restarts: Some(3),

@@ -1,7 +1,7 @@
 //! The three forms of the measurements: a table, the profiles file and an HTML page.
 
-mod chart;
 mod file;
+mod graph;
 mod page;
 mod table;
 mod wording;

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use seaworthy_policies::profiles::HEADROOM_PERCENT;
 
-use super::chart::Chart;
+use super::graph::AgeGraph;
 use super::wording::{self, Caveat, known};
 use crate::html;
 use crate::profile::measure::Measurements;
@@ -104,7 +104,7 @@ fn card(index: usize, it: &ContainerSummary, phases: Phases) -> Markup {
                 (figure("OOM kills", &known(it.oom_kills, |count| count.to_string())))
                 @if !it.image.is_empty() { (figure("Image", &it.image)) }
             }
-            @if !it.starts.is_empty() { div.charts { (cpu_chart(it).draw(phases)) (memory_chart(it).draw(phases)) } }
+            @if !it.starts.is_empty() { div.charts { (cpu_graph(it).draw(phases)) (memory_graph(it).draw(phases)) } }
             (recommendations(it))
             @if let (Some(idle), Some(request), Some(steady)) = (it.idle_cores(), it.requests.cpu, it.steady.cpu) {
                 @if idle > 0.0 {
@@ -119,11 +119,11 @@ fn card(index: usize, it: &ContainerSummary, phases: Phases) -> Markup {
     }
 }
 
-fn cpu_chart(container: &ContainerSummary) -> Chart {
+fn cpu_graph(container: &ContainerSummary) -> AgeGraph {
     let steps = |start: &Curve| {
         start.cpu.iter().flat_map(|step| [(step.from, step.cores), (step.to, step.cores)]).collect()
     };
-    Chart {
+    AgeGraph {
         title: "CPU",
         curves: container.starts.iter().map(steps).collect(),
         levels: [
@@ -139,10 +139,10 @@ fn cpu_chart(container: &ContainerSummary) -> Chart {
     }
 }
 
-fn memory_chart(container: &ContainerSummary) -> Chart {
+fn memory_graph(container: &ContainerSummary) -> AgeGraph {
     let points =
         |start: &Curve| start.memory.iter().map(|sample| (sample.time, sample.value)).collect();
-    Chart {
+    AgeGraph {
         title: "Memory",
         curves: container.starts.iter().map(points).collect(),
         levels: [

@@ -31,7 +31,7 @@ const SHORTEST_SPLIT: i64 = 20 * 60;
 /// How Prometheus, Thanos, Mimir and VictoriaMetrics say that a query passed one of their limits.
 const LIMIT_WORDS: [&str; 4] = ["too many samples", "exceed", "limit", "not enough memory"];
 
-pub(super) struct Client {
+pub(super) struct PrometheusClient {
     access: Access,
     queries: AtomicUsize,
     warnings: Mutex<BTreeSet<String>>,
@@ -47,9 +47,9 @@ enum QueryError {
     Permanent(String),
 }
 
-type Reply = Result<http::Response<ureq::Body>, ureq::Error>;
+type HttpResult = Result<http::Response<ureq::Body>, ureq::Error>;
 
-impl Client {
+impl PrometheusClient {
     pub(super) fn new(options: &ServerOptions) -> Result<Self> {
         Ok(Self {
             access: Access::new(options)?,
@@ -120,7 +120,10 @@ impl Client {
             .fold(request, |request, (name, value)| request.header(name, value))
     }
 
-    fn with_retries<T: DeserializeOwned>(&self, send: impl Fn() -> Reply) -> Result<T, QueryError> {
+    fn with_retries<T: DeserializeOwned>(
+        &self,
+        send: impl Fn() -> HttpResult,
+    ) -> Result<T, QueryError> {
         let mut attempt = 1;
         loop {
             self.queries.fetch_add(1, Ordering::Relaxed);
@@ -158,7 +161,10 @@ impl Client {
     }
 }
 
-fn read<T: DeserializeOwned>(reply: Reply, access: &Access) -> Result<SuccessBody<T>, QueryError> {
+fn read<T: DeserializeOwned>(
+    reply: HttpResult,
+    access: &Access,
+) -> Result<SuccessBody<T>, QueryError> {
     let (head, body) = reply.map_err(transport_error)?.into_parts();
     let mut bytes = Vec::new();
     // Counted here, after decompression.

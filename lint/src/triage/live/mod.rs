@@ -22,7 +22,7 @@ use super::log::LogSummary;
 use crate::cluster::{Connection, Selection, Session};
 
 /// Which cluster to look at, and what to ask of it.
-pub(crate) struct Options<'a> {
+pub(crate) struct TriageOptions<'a> {
     pub(crate) connection: &'a Connection,
     /// Only the culprits in this namespace are named.
     pub(crate) namespace: Option<&'a str>,
@@ -32,7 +32,7 @@ pub(crate) struct Options<'a> {
 }
 
 /// Finds what is stuck. The UIDs and ServiceAccounts that `log` mentions are looked up too.
-pub(crate) fn diagnose(options: &Options, log: &LogSummary) -> anyhow::Result<Diagnosis> {
+pub(crate) fn diagnose(options: &TriageOptions, log: &LogSummary) -> anyhow::Result<Diagnosis> {
     let session = Session::open(options.connection)?;
     // Pods of other namespaces take up room on the nodes, so all are read even if one is named.
     let selection = Selection {

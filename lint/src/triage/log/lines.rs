@@ -82,7 +82,8 @@ fn piece_end(piece: &[u8]) -> usize {
     memchr::memmem::rfind(&piece[half..], b",\"").map_or(piece.len(), |at| half + at + 1)
 }
 
-/// Removes colour codes, and undoes the ways that JSON, YAML, HTML and word processors write quotes.
+/// Removes colour codes, and undoes the ways that JSON, YAML, HTML and word processors write
+/// quotes.
 fn clean(line: &str) -> Cow<'_, str> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = concat!(

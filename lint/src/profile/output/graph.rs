@@ -15,7 +15,7 @@ const TOP: f64 = 8.0;
 const BOTTOM: f64 = HEIGHT - 34.0;
 const LINE_HEIGHT: f64 = 13.0;
 
-pub(super) struct Chart {
+pub(super) struct AgeGraph {
     pub(super) title: &'static str,
     /// Ages and amounts, for each start.
     pub(super) curves: Vec<Vec<(f64, f64)>>,
@@ -26,7 +26,7 @@ pub(super) struct Chart {
     pub(super) round_up: fn(f64) -> f64,
 }
 
-impl Chart {
+impl AgeGraph {
     pub(super) fn draw(&self, phases: Phases) -> Markup {
         let mut levels: Vec<(&str, f64)> =
             self.levels.iter().filter_map(|&(name, amount)| Some((name, amount?))).collect();
