@@ -122,3 +122,17 @@ fn annotations_free_a_pods_node_only_from_what_they_name() {
     assert_eq!(blocker("safe-to-evict-local-volumes: cache"), None);
     assert_eq!(blocker("safe-to-evict-local-volumes: logs"), Some(UnremovableReason::LocalStorage));
 }
+
+#[test]
+fn a_pod_is_marked_unhealthy_under_either_name_and_the_current_one_wins() {
+    for (annotations, expected) in [
+        ("", false),
+        ("seaworthy/unhealthy: 'true'", true),
+        ("standin/crashloop: 'true'", true),
+        ("standin/crashloop: 'true', seaworthy/unhealthy: 'false'", false),
+    ] {
+        let spec = format!("spec: {{template: {{metadata: {{annotations: {{{annotations}}}}}}}}}");
+        let deployment = object("apps/v1", "Deployment", &spec);
+        assert_eq!(workload(&deployment).pod.is_marked_unhealthy(), expected, "{annotations}");
+    }
+}
