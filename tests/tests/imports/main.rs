@@ -33,7 +33,6 @@ fn assert_one_way(name: &str) {
 }
 
 #[test]
-#[ignore = "does not hold yet"]
 fn imports_run_one_way_in_lint() {
     assert_one_way("lint");
 }

@@ -7,5 +7,6 @@ mod availability;
 mod chart;
 mod gating;
 mod manifests;
+mod memory;
 mod parity;
 mod standalone;

@@ -6,11 +6,10 @@ use std::process::Command;
 use seaworthy_tests::control_plane::wait_until;
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::{Replica, SelfSigned, review_of};
-use serde_json::json;
 
-use crate::manifests::{With, blocking_budget, deployment};
+use crate::manifests::{With, deployment};
 
-fn without_cluster(certificate: &SelfSigned) -> Command {
+pub(crate) fn without_cluster(certificate: &SelfSigned) -> Command {
     let mut command = webhook();
     command.args(["--no-cluster", "--mode=enforce"]).args(certificate.flags());
     command
@@ -53,32 +52,4 @@ fn a_bad_file_at_the_start_is_named_with_its_line_and_cause() {
         assert_eq!(output.status.code(), Some(2));
         assert!(causes.iter().chain(&["settings.yaml"]).all(|it| log.contains(it)), "{log}");
     }
-}
-
-/// Together these clients send 360 MiB and never finish. Memory is read from Linux's /proc.
-#[cfg(target_os = "linux")]
-#[test]
-fn a_flood_of_large_slow_bodies_leaves_it_bounded_and_answering() {
-    let certificate = SelfSigned::default();
-    let replica = Replica::start(&mut without_cluster(&certificate));
-    let peer = certificate.peer(&replica);
-    let before = replica.memory_mib("VmRSS");
-    let request = seaworthy_tests::webhook::Connection::request(&vec![b' '; 6 << 20]);
-    let stall = |_| {
-        let mut connection = peer.connect().unwrap();
-        connection.send(&request[..request.len() - 1]).ok().map(|()| connection)
-    };
-    let stalled: Vec<_> = (0..60).map(stall).collect();
-
-    assert_eq!(peer.validate(&review_of(&blocking_budget("shop"))).unwrap()["allowed"], false);
-    assert!(replica.metric(r#"refusals_total{reason="overloaded"}"#) > 0.0);
-    let grown = replica.memory_mib("VmHWM") - before;
-    assert!(grown < 128.0, "it grew by {grown} MiB");
-
-    drop(stalled);
-    let mut large = blocking_budget("shop");
-    large["padding"] = json!("x".repeat(6 << 20));
-    wait_until("room for a large review", || {
-        peer.validate(&review_of(&large)).is_ok_and(|answer| answer["allowed"] == false)
-    });
 }
