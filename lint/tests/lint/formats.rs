@@ -1,8 +1,6 @@
 //! What each format looks like, and that no name can break out of one.
 
-use quick_xml::events::Event;
 use seaworthy_builders::yaml::{blocking, budget, deployment};
-use serde_json::Value;
 
 use crate::project::{Project, Run, assert_has};
 
@@ -55,9 +53,13 @@ fn a_long_line_is_cut_and_keeps_its_column() {
     assert!(shown.len() < 1500, "{shown}");
 }
 
+/// Windows allows no such file name.
 #[cfg(unix)]
 #[test]
 fn hostile_names_stay_text() {
+    use quick_xml::events::Event;
+    use serde_json::Value;
+
     const NAME: &str = "a\n::error::<b>&]]>\x1b[2J";
     const FILE: &str = "x,\n::y %<z>.yaml";
     let quoted = format!("  name: {}", Value::from(NAME));
