@@ -6,7 +6,8 @@ use crate::model::{Autoscaler, Details, Of, TargetRef, Workload};
 use crate::{Kind, Object, ObjectId};
 
 impl<'a> Scope<'a> {
-    /// The workload in view that made this object, directly or through a ReplicaSet that is not in view.
+    /// The workload in view that made this object, directly or through a ReplicaSet that is not in
+    /// view.
     pub(crate) fn controller_of(&self, object: &Object) -> Option<Of<'a, Workload>> {
         let owner = object.controller()?;
         if !object.kind.is_workload() {
@@ -25,8 +26,8 @@ impl<'a> Scope<'a> {
         others_named(name).find(|it| Kind::ReplicaSet.is_made_by(it.object.id().kind()))
     }
 
-    /// Whether this object was made from another that is in view, which is then checked in its place.
-    /// That is a workload's controller, or the ScaledObject from which KEDA made an HPA.
+    /// Whether this object was made from another that is in view, which is then checked in its
+    /// place. That is a workload's controller, or the ScaledObject from which KEDA made an HPA.
     pub(crate) fn is_derived(&self, object: &Object) -> bool {
         let made_by_keda = |owner: &ObjectId| {
             self.find(Kind::ScaledObject, owner.namespace(), owner.name()).is_some()
@@ -48,8 +49,9 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn own_autoscaler(&self, workload: Of<'a, Workload>) -> Option<Of<'a, Autoscaler>> {
-        let autoscalers =
-            self.targeting(workload.object).filter_map(Object::downcast::<Autoscaler>);
+        let autoscalers = self
+            .targeting(workload.object, IndexKey::Scales)
+            .filter_map(Object::downcast::<Autoscaler>);
         let own = autoscalers
             .filter(|it| it.target.is(workload.object.id()) && !self.is_derived(it.object));
         own.min_by_key(|autoscaler| autoscaler.object.id())
@@ -60,12 +62,13 @@ impl<'a> Scope<'a> {
         &self,
         workload: Of<'a, Workload>,
     ) -> Option<Of<'a, Workload>> {
-        self.targeting(workload.object).filter_map(Object::downcast::<Workload>).find(|rollout| {
+        self.targeting(workload.object, IndexKey::RefersTo).filter_map(Object::downcast::<Workload>).find(|rollout| {
             matches!(&rollout.details, Details::WorkloadRef(reference) if reference.target.is(workload.object.id()))
         })
     }
 
-    /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under it.
+    /// The workload that this Rollout's `workloadRef` names. Rules count the Rollout's pods under
+    /// it.
     pub(crate) fn referenced_workload(
         &self,
         rollout: Of<'a, Workload>,
@@ -75,10 +78,14 @@ impl<'a> Scope<'a> {
             .filter(|workload| workload.object.kind != Kind::Rollout)
     }
 
-    /// The objects that name this workload and are meant for it.
-    fn targeting(&self, workload: &'a Object) -> impl Iterator<Item = &'a Object> {
+    /// The objects that name this workload in the way that `key` stands for, and are meant for it.
+    fn targeting(
+        &self,
+        workload: &'a Object,
+        key: fn(&'a str, &'a str) -> IndexKey<'a>,
+    ) -> impl Iterator<Item = &'a Object> {
         let id = workload.id();
-        let candidates = self.candidates([IndexKey::Targets(id.namespace(), id.name())]);
+        let candidates = self.candidates([key(id.namespace(), id.name())]);
         candidates.into_iter().filter(move |other| {
             !std::ptr::eq(*other, workload)
                 && other.id().namespace() == id.namespace()
