@@ -101,7 +101,7 @@ fn a_placeholder_is_unknown_and_no_error() {
 }
 
 #[test]
-fn what_flux_and_argo_would_deploy_is_said_to_be_unchecked() {
+fn with_gitops_off_what_flux_and_argo_would_deploy_is_said_to_be_unchecked() {
     let object = |api, kind, name| {
         format!("apiVersion: {api}\nkind: {kind}\nmetadata: {{name: {name}}}\n---\n")
     };
@@ -109,7 +109,9 @@ fn what_flux_and_argo_would_deploy_is_said_to_be_unchecked() {
         + &object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "b")
         + &object("argoproj.io/v1alpha1", "Application", "c")
         + &object("app.k8s.io/v1beta1", "Application", "d");
-    let notices = Project::of(&[("apps.yaml", &text)]).budgets("").remarks("notices");
+    let project =
+        Project::of(&[("apps.yaml", &text), ("seaworthy.yaml", "render: {gitops: false}\n")]);
+    let notices = project.budgets("").remarks("notices");
     assert_has(&notices, "2 Flux HelmRelease objects point at sources that were not checked");
     assert_has(&notices, "1 Argo CD Application object points");
 }
