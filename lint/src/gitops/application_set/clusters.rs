@@ -20,9 +20,7 @@ pub(super) fn rows(
 ) -> Result<Vec<Row>, NotChecked> {
     let mut by_name = BTreeMap::new();
     for secret in secrets {
-        let labels = entries(&secret["metadata"]["labels"]);
-        let labels = labels.map(|(key, value)| (key.clone(), text(value).to_owned())).collect();
-        if !selector::matches(&generator["selector"], &labels)? {
+        if !selector::matches(&generator["selector"], &labels(secret))? {
             continue;
         }
         let Some(name) = secret["stringData"]["name"].as_str() else {
@@ -51,6 +49,18 @@ pub(super) fn rows(
         return Ok(vec![all]);
     }
     Ok(rows)
+}
+
+/// Whether this is a `clusters` generator whose selector leaves out every Secret in view.
+pub(super) fn selects_none(generator: &Value, secrets: &[Value]) -> bool {
+    let selector = &generator["selector"];
+    let is_left_out = |secret| matches!(selector::matches(selector, &labels(secret)), Ok(false));
+    !selector::is_empty(selector) && secrets.iter().all(is_left_out)
+}
+
+fn labels(secret: &Value) -> BTreeMap<String, String> {
+    let labels = entries(&secret["metadata"]["labels"]);
+    labels.map(|(key, value)| (key.clone(), text(value).to_owned())).collect()
 }
 
 fn of_cluster(name: &str, server: &str, project: &str) -> Row {

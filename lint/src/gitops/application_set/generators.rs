@@ -131,7 +131,13 @@ impl<'a> Generators<'a> {
         }
         let mut rows = self.child(first, None, depth)?;
         let positions = by_merge_keys(&rows, keys)?;
+        // A Secret that is out of view cannot override the row of a cluster whose Secret is in view.
+        let is_by_known_cluster = keys.iter().any(|key| key == "server" || key == "name")
+            && !selector::is_empty(&first["clusters"]["selector"]);
         for other in others {
+            if is_by_known_cluster && clusters::selects_none(&other["clusters"], self.clusters) {
+                continue;
+            }
             let overrides = self.child(other, None, depth)?;
             for (key, position) in by_merge_keys(&overrides, keys)? {
                 if let Some(base) = positions.get(&key) {

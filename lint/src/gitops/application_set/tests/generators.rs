@@ -108,6 +108,17 @@ fn clusters_come_from_the_secrets_in_view() {
 }
 
 #[test]
+fn an_override_for_other_clusters_leaves_a_known_cluster_alone() {
+    let run = |first: &str| {
+        let test = "clusters: {selector: {matchLabels: {env: test}}}";
+        let merge = format!("merge: {{mergeKeys: [server], generators: [{first}, {test}]}}");
+        expand_in(spec(false, &merge, "{{name}}"), &[], &secrets())
+    };
+    assert_eq!(names(run("clusters: {selector: {matchLabels: {env: prod}}}")), ["Prod_EU"]);
+    assert_refused(run("list: {elements: [server: a]}"), Reason::Values, "no cluster Secret");
+}
+
+#[test]
 fn a_generator_that_needs_a_service_is_named() {
     for kind in ["scmProvider", "pullRequest", "plugin", "clusterDecisionResource"] {
         let matrix = format!("matrix: {{generators: [clusters: {{}}, {kind}: {{}}]}}");
