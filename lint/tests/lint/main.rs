@@ -1,12 +1,14 @@
 //! `seaworthy lint`, run as its users run it. `INSTA_UPDATE=always` rewrites snapshots and generated docs.
 #![cfg(test)]
 
+mod application_sets;
 mod baseline;
 mod cases;
 mod command_line;
 mod compatibility;
 mod corpus;
 mod fixing_overlays;
+mod flux_build;
 mod formats;
 mod hard_to_break;
 mod helm;
