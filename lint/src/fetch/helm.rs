@@ -42,8 +42,12 @@ impl<'a> Chart<'a> {
             format!("oci://{}", url.trim().trim_start_matches("oci://").trim_end_matches('/'));
         let version = match reference {
             Reference::Default => "latest".to_owned(),
-            // A tag cannot hold the `+` of a version, so it has `_` there.
-            other => other.text().trim().replace('_', "+"),
+            other => match other.text().trim().split_once('@') {
+                // In `1.2.3@sha256:...` the tag is only for the reader.
+                Some((_, digest)) => digest.to_owned(),
+                // A tag cannot hold the `+` of a version, so it has `_` there.
+                None => other.text().trim().replace('_', "+"),
+            },
         };
         Self { url, name: "", version, is_plain_http }
     }

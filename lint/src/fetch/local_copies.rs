@@ -64,7 +64,9 @@ impl LocalCopies {
                 (format!("{url}/{}", name.to_lowercase()), version.as_str())
             }
             Remote::OciChart { reference: Reference::Hash(_), .. } => (url, ""),
-            Remote::OciChart { reference, .. } => (url, reference.text()),
+            Remote::OciChart { reference, .. } => {
+                (url, reference.text().split('@').next().unwrap_or_default())
+            }
             Remote::Git { .. } => return self.repository(remote),
         };
         let (repository, name) = url.rsplit_once('/').unwrap_or_default();

@@ -97,8 +97,9 @@ fn stop(child: &mut Child) {
 
 /// The program's message on one line, without the warnings and advice around it.
 fn cause(message: &str) -> String {
-    const NOISE: [&str; 6] = [
+    const NOISE: [&str; 7] = [
         "hint:",
+        "error: unable to read askpass",
         "warning:",
         "WARNING:",
         "level=",

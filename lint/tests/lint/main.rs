@@ -7,6 +7,7 @@ mod cases;
 mod command_line;
 mod compatibility;
 mod corpus;
+mod fetch;
 mod fixing_overlays;
 mod flux_build;
 mod formats;
