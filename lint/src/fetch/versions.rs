@@ -40,8 +40,9 @@ struct Comparison {
 }
 
 fn comparisons(range: &str) -> Option<Vec<Comparison>> {
-    static COMPARISON: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([<>=!~^]*)\s*v?([^\s,]+)").expect("the pattern is valid"));
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"([<>=!~^]*)\s*v?([^\s,<>=!~^]+)").expect("the pattern is valid")
+    });
     let range = match range.split_once(" - ") {
         Some((lowest, highest)) => format!(">={lowest} <={highest}"),
         None => range.to_owned(),
