@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::chart_file::CHART_FILE;
+use super::chart_data::ChartData;
+use super::chart_file::{CHART_FILE, local_dependencies};
+use super::kustomization::is_kustomization;
 use super::listing::Listing;
+use super::packed_charts;
 use super::release::Release;
 use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
@@ -55,7 +58,7 @@ impl Charts {
     }
 
     /// Removes the charts' own files from the listing, and returns what to render for those that
-    /// are being linted.
+    /// are being linted. Also returns which of those files the user named.
     pub(super) fn claim(
         &self,
         files: &Files,
@@ -64,11 +67,12 @@ impl Charts {
         settings: &Settings,
         names: &Names,
         remarks: &mut Remarks,
-    ) -> anyhow::Result<Vec<Release>> {
+    ) -> anyhow::Result<(Vec<Release>, Vec<PathBuf>)> {
         let is_enabled = settings.config.render.helm;
         let configured = configured(files, settings, remarks);
         // Each chart, with any values files of its own that the user named.
         let mut wanted: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        let mut named = Vec::new();
         listing.retain(|path, role| {
             let users = configured.iter().filter(|release| release.values.contains(path));
             let users: Vec<_> = users.map(|release| &*release.chart).collect();
@@ -87,9 +91,18 @@ impl Charts {
             if is_own && (!is_enabled || (*role == Role::Found && !is_inner)) {
                 remarks.skip(*role, names.of(path), "not checked: render.helm is false");
             }
+            if is_own && *role == Role::Named && !is_kustomization(path) {
+                named.push(path.clone());
+            }
             !is_own
         });
-        if wanted.is_empty() && !(options.values.is_empty() && options.set.is_empty()) {
+        for chart in self.dependents(files, &wanted) {
+            wanted.entry(chart).or_default();
+        }
+        let is_in_chart = |path: &Path| self.holding(path).is_some();
+        let packed = packed_charts::claim(files, listing, is_in_chart, settings, names, remarks);
+        let has_chart = !wanted.is_empty() || !packed.is_empty();
+        if !has_chart && !(options.values.is_empty() && options.set.is_empty()) {
             let message = "--values and --set were not used: no chart was found";
             remarks.notices.push(Remark::general(message));
         }
@@ -101,7 +114,49 @@ impl Charts {
                 }
             }
         }
-        Ok(releases)
+        for release in packed {
+            releases.push(with_options(files, release, options)?);
+        }
+        Ok((releases, named))
+    }
+
+    /// The other charts that have one of the `wanted` ones as a `file://` dependency.
+    fn dependents(&self, files: &Files, wanted: &BTreeMap<PathBuf, Vec<PathBuf>>) -> Vec<PathBuf> {
+        let mut dependents = Vec::new();
+        for chart in
+            self.0.iter().filter(|chart| !wanted.is_empty() && !wanted.contains_key(*chart))
+        {
+            if self.holding(chart) == Some(chart)
+                && local_dependencies(files, chart).iter().any(|folder| wanted.contains_key(folder))
+            {
+                dependents.push(chart.clone());
+            }
+        }
+        dependents
+    }
+
+    /// Removes the data files that a walk met. A template may change one before it emits it.
+    pub(super) fn leave_out_data(
+        &self,
+        files: &Files,
+        listing: &mut Listing,
+        remarks: &mut Remarks,
+    ) {
+        let mut data = BTreeMap::new();
+        listing.retain(|path, role| {
+            if !matches!(role, Role::Found | Role::Lookup) {
+                return true;
+            }
+            let Some(chart) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
+                return true;
+            };
+            let data = data.entry(chart).or_insert_with(|| ChartData::of(files, chart));
+            let is_data = path.strip_prefix(chart).is_ok_and(|inner| data.holds(inner));
+            if is_data && *role == Role::Found {
+                remarks.unlisted.push(path.clone());
+            }
+            !is_data
+        });
     }
 }
 

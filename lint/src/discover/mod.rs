@@ -1,17 +1,21 @@
 //! Works out which files, charts and overlays there are. It runs no program and reads no object.
 
 mod archive;
+mod chart_data;
 mod chart_file;
 mod charts;
 mod helm_charts;
+mod helmfile;
 mod kustomization;
 mod listing;
 mod overlay;
 mod overlays;
+mod packed_charts;
 mod references;
 mod release;
 mod remarks;
 
+use std::collections::HashSet;
 use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +23,7 @@ use std::sync::Arc;
 pub(crate) use archive::{MAX_CHART_BYTES, MAX_CHART_FILES, is_archive, unpack};
 pub(crate) use chart_file::{CHART_FILE, ChartFile, Dependency};
 pub(crate) use helm_charts::HelmChart;
+pub(crate) use helmfile::{Helmfile, HelmfileRelease};
 pub(crate) use kustomization::{
     API_GROUP as KUSTOMIZE_GROUP, FILE_NAMES as KUSTOMIZATION_FILES, file_in as kustomization_in,
     is_kustomization,
@@ -38,6 +43,7 @@ use crate::settings::Settings;
 pub(crate) enum Target {
     Overlay(Arc<Overlay>),
     Release(Arc<Release>),
+    Helmfile(Arc<Helmfile>),
     File(PlainFile),
 }
 
@@ -51,6 +57,7 @@ impl Target {
                     && one.reads_outside_files == other.reads_outside_files
             }
             (Self::Release(one), Self::Release(other)) => one == other,
+            (Self::Helmfile(one), Self::Helmfile(other)) => one == other,
             (Self::File(one), Self::File(other)) => one.path == other.path,
             _ => false,
         }
@@ -61,6 +68,7 @@ impl Target {
         match self {
             Self::Overlay(overlay) => overlay.uses(path),
             Self::Release(release) => release.uses(path),
+            Self::Helmfile(helmfile) => path.starts_with(&helmfile.root),
             Self::File(file) => file.path == path,
         }
     }
@@ -95,12 +103,27 @@ impl Discovery {
     ) -> anyhow::Result<Self> {
         let mut listing = listing::list(files, options, settings, &mut names, remarks);
         let charts = Charts::find(files, &listing, &options.paths);
-        let releases = charts.claim(files, &mut listing, options, settings, &names, remarks)?;
-        let (overlays, unbuilt) = overlays::claim(files, &mut listing, settings, &mut names);
+        let (mut releases, named_in_charts) =
+            charts.claim(files, &mut listing, options, settings, &names, remarks)?;
+        // A file of a chart is also an input of each overlay that inflates that chart.
+        listing.extend(named_in_charts.iter().map(|path| (path.clone(), Role::Named)));
+        let (overlays, mut unbuilt) = overlays::claim(files, &mut listing, settings, &mut names);
+        for path in &named_in_charts {
+            listing.remove(path);
+            unbuilt.remove(path);
+        }
+        let inflated = overlays.iter().flat_map(Overlay::helm_charts);
+        let inflated: HashSet<_> = inflated.map(|chart| &chart.folder).collect();
+        releases.retain(|release| !release.is_standalone() || !inflated.contains(&release.chart));
+        if settings.config.render.helm {
+            charts.leave_out_data(files, &mut listing, remarks);
+        }
+        let helmfiles = helmfile::claim(files, &mut listing);
 
         let mut discovery = Self { names, pending: Vec::new(), unbuilt, charts };
         discovery.pending.extend(overlays.into_iter().map(Arc::new).map(Target::Overlay));
         discovery.pending.extend(releases.into_iter().map(Arc::new).map(Target::Release));
+        discovery.pending.extend(helmfiles.into_iter().map(Arc::new).map(Target::Helmfile));
         for (path, role) in listing {
             discovery.add_file(path, role);
         }

@@ -59,6 +59,11 @@ impl Release {
         }
     }
 
+    /// Whether nothing says how it is deployed: no GitOps object, and no environment of the config.
+    pub(crate) fn is_standalone(&self) -> bool {
+        self.label.is_none() && self.environment.is_none()
+    }
+
     /// Lets [`uses`](Self::uses) know the charts that this one depends on.
     pub(crate) fn with_dependencies(self, files: &Files) -> Self {
         Self { dependencies: local_dependencies(files, &self.chart), ..self }

@@ -121,6 +121,8 @@ fn is_file(entry: &ignore::DirEntry) -> bool {
 fn may_hold_manifests(path: &Path) -> bool {
     let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
     has("yaml") || has("yml") || has("json") || path.ends_with("Kustomization")
+        // Packed charts and helmfiles.
+        || has("tgz") || has("gotmpl")
 }
 
 fn follow(

@@ -26,8 +26,6 @@ pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec
             failure.message = without_values(failure.message, release);
         } else if failure.message.contains("chart requires kubeVersion") {
             failure.message += "; --kube-version chooses another version";
-        } else if failure.reason == Some(Reason::Values) {
-            failure.message += "; give it values with --values, or render.charts in seaworthy.yaml";
         }
         let outcome = match &release.environment {
             Some(name) => format!("not rendered for {name}"),

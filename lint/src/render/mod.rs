@@ -4,8 +4,10 @@ mod cache;
 mod capabilities;
 mod chart;
 mod dependencies;
+mod expand;
 mod failure;
 mod helm;
+mod helmfile;
 mod job;
 mod kustomize;
 mod outputs;
@@ -116,13 +118,25 @@ impl Renderer<'_> {
                 (file, Producer::Kustomize(overlay.clone()))
             }
             Target::Release(release) => {
-                let run = || helm::template(self, release);
-                let file = self.output(release.label(self.names), target, run)?;
-                let templates = Templates::new(self.files, file.text(), release, self.names);
-                (file, Producer::Helm { release: release.clone(), templates })
+                self.chart_output(release.clone(), target, || helm::template(self, release))?
+            }
+            Target::Helmfile(file) => {
+                let release = helmfile::as_release(self, file).into();
+                self.chart_output(release, target, || helmfile::template(self, file))?
             }
         };
         Ok(Some(Render { file, role: Role::Named, producer }))
+    }
+
+    fn chart_output(
+        &self,
+        release: Arc<Release>,
+        target: &Target,
+        run: impl FnOnce() -> Result<Vec<u8>, RenderError>,
+    ) -> Result<(Arc<SourceFile>, Producer), RenderError> {
+        let file = self.output(release.label(self.names), target, run)?;
+        let templates = Templates::new(self.files, file.text(), &release, self.names);
+        Ok((file, Producer::Helm { release, templates }))
     }
 
     fn output(

@@ -1,0 +1,54 @@
+//! Chooses the packed charts to render, and takes archives from among the plain files.
+
+use std::path::Path;
+
+use super::archive::{is_archive, unpack};
+use super::chart_file::CHART_FILE;
+use super::listing::Listing;
+use super::release::Release;
+use super::remarks::{Remarks, Role};
+use crate::files::{Files, Names};
+use crate::settings::Settings;
+
+/// `is_in_chart` tells whether a chart's folder holds a path.
+pub(super) fn claim(
+    files: &Files,
+    listing: &mut Listing,
+    is_in_chart: impl Fn(&Path) -> bool,
+    settings: &Settings,
+    names: &Names,
+    remarks: &mut Remarks,
+) -> Vec<Release> {
+    let mut releases = Vec::new();
+    listing.retain(|path, role| {
+        if !is_archive(path) || *role == Role::Nodes {
+            return true;
+        }
+        let is_found_archive = *role == Role::Found;
+        if *role == Role::Lookup || (is_found_archive && !holds_chart(files, path)) {
+            return false;
+        }
+        if is_found_archive && (is_in_chart(path) || is_published(files, path)) {
+            remarks.unlisted.push(path.clone());
+        } else if !settings.config.render.helm {
+            remarks.skip(*role, names.of(path), "not checked: render.helm is false");
+        } else if !is_found_archive && !holds_chart(files, path) {
+            // It is opened as any other named file, which reports what it is not.
+            return true;
+        } else {
+            releases.push(Release { chart: path.clone(), is_found_archive, ..Release::default() });
+        }
+        false
+    });
+    releases
+}
+
+fn holds_chart(files: &Files, path: &Path) -> bool {
+    let Ok(archive) = files.read(path, &"".into()) else { return false };
+    unpack(&archive, |inner| inner == Path::new(CHART_FILE)).is_ok_and(|found| !found.is_empty())
+}
+
+/// A chart repository keeps every version that it has ever published beside its index.
+fn is_published(files: &Files, path: &Path) -> bool {
+    files.is_file(&path.with_file_name("index.yaml"))
+}

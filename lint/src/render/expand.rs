@@ -1,0 +1,78 @@
+//! Replaces a target by others where only a renderer can tell that it stands for several.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{RenderError, Renderer, helmfile};
+use crate::discover::{Helmfile, Release, Target};
+use crate::report::Reason;
+
+impl Renderer<'_> {
+    /// Swaps a chart that needs values for those of its tests, and a helmfile for its releases.
+    pub(crate) fn expand(&self, targets: Vec<Target>) -> Vec<Target> {
+        let expand = |target: Target| {
+            let others = match &target {
+                Target::Release(release) => self.with_test_values(release),
+                Target::Helmfile(helmfile) => self.releases_of(helmfile),
+                _ => Vec::new(),
+            };
+            if others.is_empty() { vec![target] } else { others }
+        };
+        let mut targets: Vec<_> = targets.into_par_iter().flat_map_iter(expand).collect();
+
+        // A chart that a helmfile deploys is not checked again with its defaults.
+        let mut deployed = HashSet::new();
+        for target in &targets {
+            if let Target::Helmfile(helmfile) = target {
+                deployed.extend(helmfile.release.clone().and_then(|release| release.chart));
+            }
+        }
+        targets.retain(|target| match target {
+            Target::Release(release) => {
+                !release.is_standalone() || !deployed.contains(&release.chart)
+            }
+            _ => true,
+        });
+        targets
+    }
+
+    /// If the chart cannot do without values, one release for each `ci/*-values.yaml` that renders.
+    fn with_test_values(&self, release: &Arc<Release>) -> Vec<Target> {
+        if !release.is_standalone() {
+            return Vec::new();
+        }
+        let folder = release.chart.join("ci");
+        let mut candidates = Vec::new();
+        for path in self.files.all_under(&folder).unwrap_or_default() {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if path.parent() == Some(&folder) && name.ends_with("-values.yaml") {
+                let mut tested = Release::clone(release);
+                tested.environment = Some(format!("ci/{name}"));
+                tested.values.insert(0, path);
+                candidates.push(Target::Release(tested.into()));
+            }
+        }
+        if candidates.is_empty() {
+            return candidates;
+        }
+        // The outputs are kept, so none of these runs a second time.
+        match self.render(&Target::Release(release.clone())) {
+            Err(RenderError { reason: Some(Reason::Values), .. }) => {
+                candidates.into_par_iter().filter(|target| self.render(target).is_ok()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// If they cannot be listed, rendering the helmfile itself then says why.
+    fn releases_of(&self, helmfile: &Helmfile) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for release in helmfile::list(self, helmfile).unwrap_or_default() {
+            let one = Helmfile { release: Some(release), ..helmfile.clone() };
+            targets.push(Target::Helmfile(one.into()));
+        }
+        targets
+    }
+}
