@@ -101,8 +101,8 @@ impl Charts {
         }
         let is_in_chart = |path: &Path| self.holding(path).is_some();
         let packed = packed_charts::claim(files, listing, is_in_chart, settings, names, remarks);
-        let has_chart = !wanted.is_empty() || !packed.is_empty();
-        if !has_chart && !(options.values.is_empty() && options.set.is_empty()) {
+        let has_values = !options.values.is_empty() || !options.set.is_empty();
+        if has_values && wanted.is_empty() && packed.is_empty() {
             let message = "--values and --set were not used: no chart was found";
             remarks.notices.push(Remark::general(message));
         }
