@@ -90,6 +90,8 @@ impl<'a> Chart<'a> {
             download.run(helm(download).args(["repo", "update", "--", &added]))?;
             command.arg("--").arg(format!("{added}/{}", self.name));
         } else if self.url.starts_with("https://") || self.url.starts_with("http://") {
+            // Helm would search the index of each of the user's repositories, and fail for want of it.
+            command.env("HELM_REPOSITORY_CONFIG", download.folder().join("no-repositories.yaml"));
             command.arg(format!("--repo={}", self.url)).args(["--", self.name]);
         } else {
             return Err(PullError::Unsupported(

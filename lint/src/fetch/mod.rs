@@ -25,7 +25,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
 use seaworthy_policies::inert;
 
 pub(crate) use remote::{Reference, Remote};
-pub(crate) use url::{repository_name, same_repository};
+pub(crate) use url::{redact_urls, repository_name, same_repository};
 pub(crate) use work_tree::git_remotes;
 
 use self::error::PullError;

@@ -45,17 +45,19 @@ pub(super) fn without_secrets(url: &str) -> String {
     format!("{scheme}{user}{address}")
 }
 
+/// The message without the user, password and query of any URL in it.
+pub(crate) fn redact_urls(message: &str) -> String {
+    static ANY_URL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"[a-zA-Z]+://[^\s"'`]+"#).expect("the pattern is valid"));
+    ANY_URL.replace_all(message, |found: &Captures<'_>| without_secrets(&found[0])).into_owned()
+}
+
 /// A program's message about `url`, without the secrets of that URL or of any other in it.
 pub(super) fn redact(message: &str, url: &str) -> String {
-    static ANY_URL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"[a-zA-Z]+://[^\s"']+"#).expect("the pattern is valid"));
     // Hiding a shorter word, such as the `1` of `?v=1`, would garble the rest of the message.
     const SHORTEST_SECRET: usize = 4;
 
-    let message = message.replace(url, &without_secrets(url));
-    let mut message = ANY_URL
-        .replace_all(&message, |found: &Captures<'_>| without_secrets(&found[0]))
-        .into_owned();
+    let mut message = redact_urls(&message.replace(url, &without_secrets(url)));
     let Parts { credentials, query, .. } = Parts::of(url);
     // A user with no password is often a token.
     let password = credentials.split_once(':').map_or(credentials, |(_, password)| password);

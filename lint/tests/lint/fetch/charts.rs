@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::time::SystemTime;
 
-use super::servers::{ChartRepository, Registry, tool};
+use super::servers::{ChartRepository, Registry, isolated, tool};
 use super::{Cluster, application, assert_outcome, helm_release, oci_release};
-use crate::project::assert_has;
+use crate::project::{Run, assert_has};
 
 /// `ci:hunter2-secret`.
 const AUTHORIZATION: &str = "Basic Y2k6aHVudGVyMi1zZWNyZXQ=";
@@ -86,14 +86,18 @@ fn a_registry_gives_charts_by_tag_digest_and_range() {
 #[ignore = "needs helm"]
 fn the_users_own_credentials_open_a_private_repository() {
     let server = ChartRepository::new(&["1.0.0"], Some(AUTHORIZATION));
-    let cluster = one_release(&server.url());
+    let public = ChartRepository::new(&["1.0.0"], None);
+    let cluster = Cluster::of(&[
+        helm_release("shop", &format!("url: '{}'", server.url()), "1.0.0"),
+        helm_release("cart", &format!("url: '{}'", public.url()), "1.x"),
+    ]);
     let run = cluster.lint("--fetch");
-    assert_outcome(&run, &[], &["remote"]);
+    assert_outcome(&run, &["cart-1.0.0"], &["remote"]);
     assert_has(&run.remarks("unchecked"), "401");
 
     let credentials = "--username ci --password hunter2-secret";
     tool(&cluster.user, &format!("helm repo add private {} {credentials}", server.url()));
-    assert_outcome(&cluster.lint("--fetch"), &["shop-1.0.0"], &[]);
+    assert_outcome(&cluster.lint("--fetch"), &["cart-1.0.0", "shop-1.0.0"], &[]);
 }
 
 #[test]
@@ -109,7 +113,9 @@ fn a_password_in_a_url_is_used_and_never_shown() {
     ]);
     let (offline, online) = (cluster.lint(""), cluster.lint("--fetch"));
     assert_outcome(&online, &["right-1.0.0"], &["remote"; 3]);
-    for screen in [offline.screen(), online.screen()] {
+    let mut pretty = cluster.project.command("lint --fetch --no-cache");
+    let pretty = Run::of(isolated(&mut pretty, &cluster.user));
+    for screen in [offline.screen(), online.screen(), pretty.screen()] {
         assert_has(&screen, address);
         assert!(!screen.contains("hunter2"), "{screen}");
     }
@@ -122,8 +128,7 @@ fn no_cache_pulls_into_a_folder_that_goes_with_the_run() {
     let cluster = one_release(&server.url());
     let temporary = cluster.user.path("tmp");
     fs::create_dir(&temporary).unwrap();
-    let run =
-        crate::project::Run::of(cluster.command("--fetch --no-cache").env("TMPDIR", &temporary));
+    let run = Run::of(cluster.command("--fetch --no-cache").env("TMPDIR", &temporary));
     assert_outcome(&run, &["shop-1.0.0"], &[]);
     assert!(!cluster.user.path("cache").exists());
     assert_eq!(temporary.read_dir().unwrap().count(), 0);
