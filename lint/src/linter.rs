@@ -56,6 +56,14 @@ impl Linter {
         }
     }
 
+    /// Ends it without freeing its memory piece by piece, for a process that is about to exit.
+    pub(crate) fn leak(mut self) {
+        if let Some(inputs) = &mut self.inputs {
+            inputs.drop_fetched();
+        }
+        std::mem::forget(self);
+    }
+
     pub(crate) fn check_in_detail(&mut self) -> anyhow::Result<Checked> {
         let Self { files, options, inputs } = self;
         let baseline = match &options.baseline {

@@ -5,9 +5,9 @@ use seaworthy_policies::{Finding, Object};
 
 use super::baseline::Record;
 use super::tally::{Placed, Status, Tally};
-use super::{Checker, merge};
+use super::{Checker, deployed, merge};
 use crate::inputs::Environment;
-use crate::locate::{FixTarget, Locator, SourceRange, fix_target, locate_deployer};
+use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
 use crate::render::Producer;
 use crate::report::{Diagnostic, Field, ObjectName, Related};
 
@@ -34,15 +34,15 @@ impl<'a> Classifier<'a> {
         if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
             return;
         }
-        if !self.is_sure(&finding) {
+        let is_named = self.environment.name.is_some();
+        if is_named && !deployed::holds(&finding, &inputs.manifests, &mut self.locator) {
             return;
         }
         // Finding a line means parsing again, so it is put off unless a comment could suppress the
         // finding, or it has to be compared with those of other environments.
         let file = inputs.manifests.origin(finding.object).map(|origin| &origin.render.file);
-        let may_merge = self.environment.name.is_some();
         let mut range = None;
-        if may_merge || file.is_some_and(|file| !file.comments.is_empty()) {
+        if is_named || file.is_some_and(|file| !file.comments.is_empty()) {
             range = self.locator.range(finding.object, &finding.pointer);
         }
         let path = range.as_ref().map_or_else(|| file?.path.as_deref(), SourceRange::path);
@@ -53,40 +53,13 @@ impl<'a> Classifier<'a> {
         if matches!(status, Status::Shown | Status::Hidden) {
             self.tally.worst = self.tally.worst.max(Some(finding.severity));
         }
-        if status == Status::Shown || may_merge {
+        if status == Status::Shown || is_named {
             let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
             let placed = self.place(finding, status, range.as_ref());
             self.tally.placed.push(placed);
         } else {
             self.tally.count(status, finding.severity);
         }
-    }
-
-    /// Whether a finding stands whatever the values that are not in view say. A map that it only
-    /// points to for explanation does not count.
-    fn is_sure(&mut self, finding: &Finding<'_>) -> bool {
-        if self.environment.name.is_none() {
-            return true;
-        }
-        let mut cited = vec![(finding.object, &finding.pointer, true)];
-        for related in &finding.related {
-            if finding.rests_on_another_object || std::ptr::eq(related.object, finding.object) {
-                cited.push((related.object, &related.pointer, false));
-            }
-        }
-        for (object, pointer, is_main) in cited {
-            let provenance =
-                self.checker.inputs.manifests.origin(object).and_then(|it| it.provenance);
-            if provenance.is_none_or(|it| it.inputs.first_sure_layer.is_none()) {
-                continue;
-            }
-            let node = self.locator.document(object).and_then(|root| root.at(pointer));
-            let is_map = node.is_some_and(|node| node.value() == seaworthy_document::Value::Map);
-            if (is_main || !is_map) && !self.locator.is_sure(object, pointer) {
-                return false;
-            }
-        }
-        true
     }
 
     fn status(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> Status {
@@ -142,20 +115,12 @@ impl<'a> Classifier<'a> {
         let origin = involved.find_map(|object| manifests.origin(object));
         let scope = origin.filter(|it| !it.render.is_plain()).map(|it| it.render.file.name.clone());
         let provenance = origin.and_then(|origin| origin.provenance);
-        let mut deployed_by = Vec::new();
-        if status == Status::Shown {
-            for deployer in provenance.iter().flat_map(|it| it.deployer.chain()) {
-                let location = locate_deployer(self.checker.files, deployer);
-                deployed_by.insert(
-                    0,
-                    Field {
-                        object: ObjectName(deployer.id.clone()),
-                        pointer: String::new(),
-                        location,
-                    },
-                );
+        let deployed_by = match provenance {
+            Some(provenance) if status == Status::Shown => {
+                deployed::chain(self.checker.files, provenance)
             }
-        }
+            _ => Vec::new(),
+        };
         let is_of_release = provenance.is_some()
             && origin.is_some_and(|it| matches!(it.render.producer, Producer::Helm { .. }));
         let related = finding.related.into_iter().map(|related| {

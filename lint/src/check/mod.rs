@@ -2,6 +2,7 @@
 
 mod baseline;
 mod classify;
+mod deployed;
 mod merge;
 mod tally;
 mod unused;

@@ -51,6 +51,8 @@ pub(super) struct Plan {
     pub(super) unchecked: Vec<NotChecked>,
     /// Files that the plan rests on and that no job reads.
     pub(super) read: Vec<PathBuf>,
+    /// The folders that an Argo CD plugin renders.
+    pub(super) of_plugins: Vec<PathBuf>,
     /// Holds files that were put together for the jobs.
     pub(super) scratch: Option<tempfile::TempDir>,
 }

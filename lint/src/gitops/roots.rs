@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use seaworthy_policies::unstable::environments;
 
@@ -26,6 +27,8 @@ pub(crate) struct Followed {
     pub(crate) remarks: Remarks,
     pub(crate) succeeded: Vec<Target>,
     pub(crate) failed: Vec<Target>,
+    /// The folders that an Argo CD plugin renders. Helm or Kustomize alone may well fail on them.
+    pub(crate) of_plugins: Vec<PathBuf>,
     /// The files and chart folders that deployers use.
     deployed: HashSet<PathBuf>,
     /// The targets that hold the roots, by their main path.
@@ -214,23 +217,32 @@ fn expand(
     let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
     // A member that cannot be rendered is left to be reported with the targets that nothing deploys.
     let load = |index: &usize| {
-        let Candidate { target, role, .. } = &candidates[*index];
+        let Candidate { target, role, mentions, .. } = &candidates[*index];
         let loaded = follower.load(target, version, *role).ok()??;
         let namespace = match target {
             Target::Release(release) => release.namespace.clone(),
             _ => None,
         };
-        Some(Branch { target: target.clone(), loaded, provenance: None, namespace, cluster: None })
+        let root =
+            Branch { target: target.clone(), loaded, provenance: None, namespace, cluster: None };
+        Some(if mentions.as_ref().is_some_and(|it| it.is_mentioned) {
+            Either::Right(root)
+        } else {
+            Either::Left(root)
+        })
     };
-    let roots: Vec<_> = members.par_iter().filter_map(load).collect();
-    let mut objects = roots.iter().flat_map(|root| &root.loaded.parsed.objects);
+    let (first, later): (Vec<_>, Vec<_>) = members.par_iter().filter_map(load).collect();
+    let mut objects =
+        first.iter().chain(&later).flat_map(|root: &Branch| &root.loaded.parsed.objects);
     if !objects.any(|object| DeployerKind::of(object.id()).is_some()) {
         return None;
     }
     let files = follower.renderer.files;
     let tops = Repository::tops(files, follower.options, &candidates[members[0]].folder);
     let repository = Repository::new(files, tops);
-    let tree = Expansion::new(follower, &repository, settings).run(roots);
+    let tree =
+        Expansion::new(follower, &repository, settings)
+            .run(first, later, |target, deployed| is_deployed(&follower, target, deployed));
     Some(Group { name, members, tree })
 }
 
@@ -294,4 +306,5 @@ fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed:
     followed.remarks.append(tree.remarks);
     followed.deployed.extend(tree.deployed);
     followed.failed.extend(tree.failed);
+    followed.of_plugins.extend(tree.of_plugins);
 }

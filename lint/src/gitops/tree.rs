@@ -47,6 +47,8 @@ pub(super) struct Tree {
     pub(super) deployed: HashSet<PathBuf>,
     /// The targets that could not be rendered.
     pub(super) failed: Vec<Target>,
+    /// The folders that an Argo CD plugin renders.
+    pub(super) of_plugins: Vec<PathBuf>,
 }
 
 /// A deployer that has not been followed yet.
@@ -98,10 +100,28 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    pub(super) fn run(mut self, roots: Vec<Branch>) -> Tree {
-        for root in roots {
+    /// `later` are roots that the others may well deploy, and perhaps patch, as a bootstrap does its
+    /// neighbours. Those for which `is_deployed` then holds are left to that.
+    pub(super) fn run(
+        mut self,
+        first: Vec<Branch>,
+        later: Vec<Branch>,
+        is_deployed: impl Fn(&Target, &HashSet<PathBuf>) -> bool,
+    ) -> Tree {
+        for root in first {
             self.add(root, false);
         }
+        self.follow_pending();
+        for root in later {
+            if !is_deployed(&root.target, &self.tree.deployed) {
+                self.add(root, false);
+            }
+        }
+        self.follow_pending();
+        self.tree
+    }
+
+    fn follow_pending(&mut self) {
         let mut is_stalled = false;
         while !self.pending.is_empty() {
             let round = std::mem::take(&mut self.pending);
@@ -118,6 +138,7 @@ impl<'a> Expansion<'a> {
                 self.tree.remarks.append(step.rest.remarks);
                 self.tree.deployed.extend(step.rest.deployed);
                 self.tree.failed.extend(step.rest.failed);
+                self.tree.of_plugins.extend(step.rest.of_plugins);
                 for (branch, is_linted) in step.branches {
                     self.add(branch, is_linted);
                 }
@@ -126,7 +147,6 @@ impl<'a> Expansion<'a> {
                 }
             }
         }
-        self.tree
     }
 
     /// Takes note of the deployers in a render, and of the objects that they may refer to.
@@ -185,7 +205,9 @@ impl<'a> Expansion<'a> {
         if deployer.chain().skip(1).any(|parent| parent.id.is_same(&deployer.id)) {
             return;
         }
-        let spec = pending.object["spec"].to_string();
+        let mut spec = pending.object["spec"].clone();
+        spec.sort_all_objects();
+        let spec = spec.to_string();
         if !self.seen.insert((deployer.id.clone(), pending.cluster.clone(), spec)) {
             return;
         }
@@ -285,6 +307,7 @@ impl<'a> Expansion<'a> {
 
         let rest = &mut step.rest;
         rest.deployed.extend(plan.read);
+        rest.of_plugins.extend(plan.of_plugins);
         let is_any_linted = is_for_deployer || results.iter().any(|(_, is_linted)| *is_linted);
         let mut failures =
             Failures::new(follower, &pending.deployer, is_any_linted, &mut rest.remarks);

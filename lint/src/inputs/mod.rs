@@ -198,6 +198,11 @@ impl Inputs {
         self.kept.outputs.forget(path);
     }
 
+    /// Removes what was fetched into a temporary folder.
+    pub(crate) fn drop_fetched(&mut self) {
+        self.kept.fetcher = None;
+    }
+
     /// Makes the next load run every renderer and ask the cluster again.
     pub(crate) fn forget_all(&mut self) {
         self.kept = Kept::default();

@@ -58,7 +58,11 @@ pub(super) fn run(
                 Ok(None) => remarks.skip_silently(role_of(target)),
                 Err(error) => {
                     failed.push(target);
-                    report(role_of(target), error, remarks);
+                    // The Application that names the plugin is already listed as unchecked.
+                    let path = gitops::main_path(target);
+                    if !followed.of_plugins.iter().any(|folder| folder == path) {
+                        report(role_of(target), error, remarks);
+                    }
                 }
             }
         }

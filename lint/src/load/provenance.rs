@@ -74,8 +74,19 @@ pub(crate) struct DeployerInputs {
     pub(crate) values: Vec<ValuesLayer>,
     /// If some values are not in view, the index of the first layer that they cannot override.
     pub(crate) first_sure_layer: Option<usize>,
+    /// The kind and name of each workload whose live replica count a sync leaves alone. A kind may
+    /// be `*`, and an empty name is any.
+    pub(crate) kept_replicas: Vec<(String, String)>,
     /// Where each variable is set, if Flux substitutes any.
     pub(crate) variables: Option<HashMap<String, FieldRef>>,
+}
+
+impl DeployerInputs {
+    pub(crate) fn keeps_replicas_of(&self, id: &ObjectId) -> bool {
+        self.kept_replicas.iter().any(|(kind, name)| {
+            (kind == "*" || kind == id.kind()) && (name.is_empty() || name == id.name())
+        })
+    }
 }
 
 #[derive(Debug)]

@@ -12,6 +12,7 @@ mod fetch;
 mod fixing_overlays;
 mod flux_build;
 mod formats;
+mod gitops;
 mod hard_to_break;
 mod helm;
 mod helmfile;

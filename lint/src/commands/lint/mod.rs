@@ -46,7 +46,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
         _ => Exit::Clean,
     };
     // The process is about to end, and freeing a large run piece by piece would only delay that.
-    std::mem::forget((linter, checked));
+    linter.leak();
+    std::mem::forget(checked);
     Ok(exit)
 }
 

@@ -38,7 +38,23 @@ pub(in crate::gitops) fn plan(planner: &Planner<'_>) -> Result<Plan, NoPlan> {
             Err(other) => return Err(other),
         }
     }
+    let mut kept_replicas = Vec::new();
+    if items(object, "/spec/syncPolicy/syncOptions")
+        .contains(&"RespectIgnoreDifferences=true".into())
+    {
+        for entry in items(object, "/spec/ignoreDifferences") {
+            let has = |list, item: &str| items(entry, list).contains(&item.into());
+            if has("/jsonPointers", "/spec/replicas")
+                || has("/jqPathExpressions", ".spec.replicas")
+                || has("/managedFieldsManagers", "kube-controller-manager")
+            {
+                kept_replicas
+                    .push((text(entry, "/kind").to_owned(), text(entry, "/name").to_owned()));
+            }
+        }
+    }
     for job in &mut plan.jobs {
+        job.inputs.kept_replicas.clone_from(&kept_replicas);
         job.namespace = some_text(object, "/spec/destination/namespace").map(str::to_owned);
     }
     Ok(plan)
@@ -88,6 +104,7 @@ fn add_source(
     let fields = with_overrides(planner, fields, &path, plan);
     let has = |block| fields.get(block).is_some_and(Value::is_object);
     if has("plugin") {
+        plan.of_plugins.push(path);
         let name = some_text(&fields, "/plugin/name").map(|name| format!(" {name}"));
         let message = format!("it is rendered by the plugin{}", name.unwrap_or_default());
         return Err(NoPlan::because(Reason::Tool, message));

@@ -1,0 +1,204 @@
+//! Flux Kustomizations and HelmReleases.
+
+use seaworthy_builders::yaml::{blocking, budget};
+
+use super::repository::*;
+use crate::project::{assert_has, place};
+
+const ENCRYPTED: &str = "ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]";
+const NONE: [&str; 0] = [];
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_bootstrap_is_followed_once_with_its_own_patches() {
+    let patch = "resources: [sync.yaml]\n";
+    let project = repository(&[
+        (
+            "clusters/prod/flux-system/sync.yaml",
+            &kustomization("flux-system", "./clusters/prod", ""),
+        ),
+        ("clusters/prod/flux-system/kustomization.yaml", patch),
+        ("clusters/prod/api.yaml", &kustomization("api", "./apps/api", &patch_to(2))),
+    ]);
+    let run = project.budgets("");
+    assert_eq!(counts_set_at(&run), ["clusters/prod/api.yaml:10:52"]);
+    assert_eq!(environments(&run), "charts/api=1 clusters/prod=1");
+    let chain: Vec<_> =
+        run.list("findings")[0]["deployedBy"].as_array().unwrap().iter().map(place).collect();
+    assert_eq!(chain, ["clusters/prod/flux-system/sync.yaml:2:7", "clusters/prod/api.yaml:2:7"]);
+
+    // The cluster's kustomization now sends the child to a folder that needs no patch.
+    let redirect = "resources: [flux-system, api.yaml]\npatches:\n- target: {name: api}\n  patch: '[{op: remove, path: /spec/patches}]'\n";
+    project.write("clusters/prod/kustomization.yaml", redirect);
+    assert_eq!(counts_set_at(&project.budgets("")), NONE);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_variable_from_another_kustomization_is_waited_for_and_pointed_at() {
+    let from = "  postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}";
+    let roots = [kustomization("api", "apps/api", from), kustomization("vars", "vars", "")];
+    let project = repository(&[
+        ("clusters/prod/all.yaml", &roots.join("---\n")),
+        ("apps/api/app.yaml", &with_replicas("${COUNT:=5}")),
+        ("vars/map.yaml", &data("ConfigMap", "vars", "flux-system", "data: {COUNT: '2'}")),
+    ]);
+    assert_eq!(counts_set_at(&project.budgets("")), ["vars/map.yaml:4:15"]);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_default_counts_only_if_every_source_of_variables_is_known() {
+    let project = repository(&[("apps/api/app.yaml", &with_replicas("${COUNT:=2}"))]);
+    for (post_build, expected) in [
+        ("{substitute: {OTHER: x}}", &["apps/api/app.yaml:6:13"][..]),
+        ("{substituteStrategy: Always}", &["apps/api/app.yaml:6:13"]),
+        ("{}", &[]),
+        ("{substitute: {OTHER: x}, substituteFrom: [{kind: Secret, name: absent}]}", &[]),
+        (
+            "{substitute: {OTHER: x}, substituteFrom: [{kind: Secret, name: absent, optional: true}]}",
+            &["apps/api/app.yaml:6:13"],
+        ),
+    ] {
+        project.write(
+            "prod/api.yaml",
+            kustomization("api", "apps/api", &format!("  postBuild: {post_build}")),
+        );
+        assert_eq!(counts_set_at(&project.budgets("")), expected, "{post_build}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn the_config_supplies_an_encrypted_variable() {
+    let from = "  postBuild: {substituteFrom: [{kind: Secret, name: vars}]}";
+    let project = repository(&[
+        ("prod/api.yaml", &kustomization("api", "apps/api", from)),
+        (
+            "prod/vars.yaml",
+            &data("Secret", "vars", "flux-system", &format!("stringData:\n  COUNT: {ENCRYPTED}")),
+        ),
+        ("apps/api/app.yaml", &with_replicas("${COUNT:=2}")),
+    ]);
+    assert_eq!(counts_set_at(&project.budgets("")), NONE);
+    project.write("seaworthy.yaml", "environments: {prod: {variables: {COUNT: 1}}}");
+    assert_eq!(counts_set_at(&project.budgets("")), ["apps/api/app.yaml:6:13"]);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn values_are_merged_in_fluxs_order_and_traced() {
+    let maps = [
+        data(
+            "ConfigMap",
+            "two",
+            "shop",
+            "data:\n  values.yaml: |\n    other: 1\n    replicas: 2\n  count: '1'",
+        ),
+        data("Secret", "five", "shop", "data: {values.yaml: cmVwbGljYXM6IDU=}"),
+    ];
+    let project = repository(&[
+        ("prod/maps.yaml", &maps.join("---\n")),
+        ("envs/small.yaml", "replicas: 1\n"),
+    ]);
+    let (two, five) = ("{kind: ConfigMap, name: two}", "{kind: Secret, name: five}");
+    let one = "{kind: ConfigMap, name: two, valuesKey: count, targetPath: replicas}";
+    for (spec, expected) in [
+        (format!("  valuesFrom: [{five}, {two}]"), &["prod/maps.yaml:7:15"][..]),
+        (format!("  valuesFrom: [{two}, {five}]"), &[]),
+        (format!("  valuesFrom: [{five}, {one}]"), &["prod/maps.yaml:8:10"]),
+        (format!("  values: {{replicas: 4}}\n  valuesFrom: [{two}]"), &[]),
+        (format!("  values: {{replicas: 2}}\n  valuesFrom: [{five}]"), &["prod/api.yaml:7:22"]),
+    ] {
+        project.write("prod/api.yaml", helm_release(&spec));
+        assert_eq!(counts_set_at(&project.budgets("")), expected, "{spec}");
+    }
+    let with_files =
+        helm_release("").replace("spec: {chart", "spec: {valuesFiles: [envs/small.yaml], chart");
+    project.write("prod/api.yaml", with_files);
+    assert_eq!(counts_set_at(&project.budgets("")), ["envs/small.yaml:1:11"]);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn unknown_values_hide_only_what_they_could_change() {
+    let project = repository(&[("charts/api/values.yaml", "replicas: 2\n")]);
+    let from = "  valuesFrom: [{kind: Secret, name: absent}]";
+    project.write("prod/api.yaml", helm_release(from));
+    let run = project.budgets("");
+    assert_eq!(
+        (counts_set_at(&run).len(), reasons(&run), run.code),
+        (0, vec!["values".to_owned()], 0)
+    );
+    project.write("prod/api.yaml", helm_release(&format!("  values: {{replicas: 1}}\n{from}")));
+    assert_eq!(counts_set_at(&project.budgets("")), ["prod/api.yaml:7:22"]);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn an_artifact_is_read_in_place_or_put_together() {
+    let from_artifact = kustomization("api", "./api", &patch_to(2))
+        .replace("GitRepository, name: flux-system", "ExternalArtifact, name: apps");
+    let project = repository(&[("prod/api.yaml", &from_artifact)]);
+    for (copy, expected) in [
+        ("{from: '@git/apps/**', to: '@artifact/'}", "apps/api/pdb.yaml:6:17"),
+        ("{from: '@git/apps/api/*.yaml', to: '@artifact/api/'}", "prod/api.yaml:2:7"),
+    ] {
+        let generator = format!(
+            "apiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\n\
+    metadata: {{name: all, namespace: flux-system}}\nspec:\n  \
+    sources: [{{alias: git, kind: GitRepository, name: flux-system}}]\n  \
+    artifacts: [{{name: apps, copy: [{copy}]}}]\n"
+        );
+        project.write("prod/artifacts.yaml", generator);
+        let run = project.budgets("");
+        assert_eq!(run.places(), [expected], "{run:?}");
+        assert_eq!(environments(&run), "charts/api=1 prod=1");
+    }
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_path_that_is_missing_or_leaves_the_repository_is_unchecked() {
+    let project = repository(&[("outside/pdb.yaml", &blocking("outside"))]);
+    for path in ["./gone", "../outside"] {
+        project.write("apps/prod/api.yaml", kustomization("api", path, ""));
+        let run = crate::project::Run::of(
+            project.command("lint --format json").current_dir(project.path("apps")),
+        );
+        assert_eq!(reasons(&run), ["missing-file"]);
+        assert!(!run.fires("pdb-blocks-eviction") && run.list("errors").is_empty(), "{run:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_chain_past_the_limit_is_refused_at_its_line() {
+    let project = repository(&[]);
+    for level in 0..34 {
+        let next = kustomization(&format!("level-{level}"), &format!("level-{}", level + 1), "");
+        project.write(&format!("level-{level}/next.yaml"), next);
+    }
+    let errors = project.budgets("").remarks("errors");
+    assert_has(
+        &errors,
+        "level-32/next.yaml:2:7: Kustomization flux-system/level-32 was not followed: it is past the limit of 32",
+    );
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_base_is_fixed_through_its_deployer_and_a_patched_field_is_not() {
+    let project = repository(&[
+        ("prod/api.yaml", &kustomization("api", "apps/api", "  targetNamespace: shop")),
+        ("apps/api/pdb.yaml", &blocking("api")),
+    ]);
+    assert_eq!(project.budgets("--fix --unsafe-fixes").code, 0);
+    assert_eq!(project.read("apps/api/pdb.yaml"), budget("api", "maxUnavailable: 1"));
+
+    let patch = "  patches:\n  - target: {kind: PodDisruptionBudget}\n    patch: '[{op: replace, path: /spec/maxUnavailable, value: 0}]'";
+    let deployer = kustomization("api", "apps/api", patch);
+    project.write("prod/api.yaml", &deployer);
+    let run = project.budgets("--fix --unsafe-fixes");
+    assert_eq!((run.code, run.count("fixed"), project.read("prod/api.yaml")), (1, 0, deployer));
+}
