@@ -22,7 +22,6 @@
 //! assert_eq!(linter.check()?.findings().len(), 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
 mod atomic_file;
 mod check;

@@ -30,8 +30,7 @@ pub(crate) fn main_path(target: &Target) -> &Path {
         Target::File(file) => &file.path,
         Target::Overlay(overlay) => &overlay.folder,
         Target::Release(release) => &release.chart,
-        #[allow(unreachable_patterns)]
-        _ => Path::new(""),
+        Target::Helmfile(helmfile) => &helmfile.path,
     }
 }
 
@@ -103,8 +102,7 @@ pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<
             let has_any = texts.any(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes)));
             return has_any.then(|| Mentions { has_parents: true, ..Mentions::default() });
         }
-        #[allow(unreachable_patterns)]
-        _ => Vec::new(),
+        Target::Helmfile(_) => Vec::new(),
     };
     let mut found = None;
     for (_, located) in written.iter().flat_map(|file| &file.documents().all) {

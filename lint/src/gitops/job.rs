@@ -87,8 +87,7 @@ pub(super) fn paths_of(target: &Target) -> Vec<&Path> {
             paths.extend(release.set_file.iter().map(|(_, path)| path.as_path()));
             paths
         }
-        #[allow(unreachable_patterns)]
-        _ => Vec::new(),
+        Target::Helmfile(helmfile) => vec![&helmfile.path],
     }
 }
 

@@ -58,8 +58,7 @@ fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<Path
                 && deployed.contains(&release.chart)
                 && release.values.iter().all(|path| deployed.contains(path))
         }
-        #[allow(unreachable_patterns)]
-        _ => false,
+        Target::Helmfile(_) => false,
     }
 }
 

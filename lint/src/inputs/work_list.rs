@@ -32,6 +32,7 @@ pub(super) fn run(
     let mut all = Vec::new();
     while !targets.is_empty() {
         targets.retain(|target| !followed.covers(&follower, target));
+        targets = follower.renderer.expand(targets);
         let mut round: Vec<_> =
             targets.iter().map(|it| (it, environment_of(&follower, it))).collect();
         if let Some(only) = only {

@@ -93,8 +93,6 @@ impl Rendered<'_> {
                 let file = tracer.origin.or(overlay.root()).unwrap_or(&render.file);
                 FileName { name: file.name.clone(), path: file.path.clone() }
             }
-            #[allow(unreachable_patterns)]
-            _ => FileName { name: render.file.name.clone(), path: None },
         };
         SourceRange { rendered_from: Some(Box::new(produced_by)), ..own }
     }
