@@ -98,7 +98,7 @@ impl Report {
 
     fn write_workloads(&self, out: &mut dyn Write) -> io::Result<()> {
         let total = self.summary.workloads;
-        if total == 0 {
+        if total == 0 && self.environments.is_empty() {
             return Ok(());
         }
         let checked = counted(total, "workload");
@@ -145,7 +145,7 @@ impl Report {
 
     fn left_out(&self) -> Option<String> {
         let count = self.summary.left_out;
-        let kinds = "test data, vendored code, unlisted patches, templates";
+        let kinds = "test data, vendored code, unlisted patches, chart data, templates";
         (count > 0)
             .then(|| format!("Left out: {} that nobody deploys ({kinds}).", counted(count, "file")))
     }

@@ -81,9 +81,11 @@ fn the_hook_leaves_out_what_a_walk_would_and_says_so() {
         ("testdata/flags.yaml", BROKEN),
         ("hack/job.yaml", &with_image("{{ .Image }}")),
         ("app/flags.yaml", BROKEN),
+        ("testdata/chart/Chart.yaml", "name: ["),
     ]);
-    let run = project.budgets("--with . testdata/flags.yaml hack/job.yaml");
-    assert_eq!((run.code, run.count("leftOut")), (0, 2), "{run:?}");
+    let run =
+        project.budgets("--with . testdata/flags.yaml hack/job.yaml testdata/chart/Chart.yaml");
+    assert_eq!((run.code, run.count("leftOut")), (0, 3), "{run:?}");
     assert_has(&run.remarks("notices"), "testdata/flags.yaml: left out, as it is test data");
     assert_has(&run.remarks("notices"), "name it without --with");
     for arguments in ["testdata/flags.yaml", "hack/job.yaml", "--with . app/flags.yaml"] {

@@ -115,8 +115,13 @@ fn judge_content(
     settings: &Settings,
     names: &Names,
 ) -> Option<Cause> {
+    let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    // Packed charts and a helmfile's values are never read as manifests.
+    if has("tgz") || has("gotmpl") {
+        return None;
+    }
     // Most JSON in a repository is something else, and some of it is large.
-    if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("json")) {
+    if has("json") {
         memchr::memmem::find(&files.read_start(path, 1024).ok()?, b"apiVersion")?;
     }
     // A file that cannot be opened stays in the listing, and is reported when it is read.
