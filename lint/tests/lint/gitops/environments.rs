@@ -17,7 +17,7 @@ fn two_clusters(prod: u32) -> Project {
 
 #[test]
 fn a_node_that_a_walk_finds_is_the_cluster_only_for_its_own_folder() {
-    let large = flow(&deployment("large", 2).requests("{cpu: 64}"));
+    let large = flow(&deployment("large", 2).requests("64", "1Gi"));
     let node = flow(&node("small", "a"));
     let project = Project::of(&[
         ("fixtures/node.yaml", &node),
@@ -66,7 +66,7 @@ fn an_environment_has_its_own_version_and_nodes() {
         "apps/api/pdb.yaml",
         budget("api", "maxUnavailable: 1").replace("policy/v1", "policy/v1beta1"),
     );
-    project.write("apps/api/app.yaml", flow(&deployment("api", 3).requests("{cpu: 64}")));
+    project.write("apps/api/app.yaml", flow(&deployment("api", 3).requests("64", "1Gi")));
     project.write("dev-nodes.txt", flow(&node("small", "a")));
     project.write(
         "seaworthy.yaml",
