@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use seaworthy_document::Node;
 use seaworthy_document::yaml::Located;
 
+use crate::fetch::redact_urls;
 use crate::files::{Files, Names, SourceFile, join_lexically};
 use crate::report::Remark;
 
@@ -65,6 +66,7 @@ impl<'a> References<'a> {
             return Some(real);
         }
         let position = self.file.source.position(self.located.span(entry).value.start);
+        let reference = redact_urls(reference);
         let message = format!(
             "`{reference}` is remote and was not fetched; set render.allowRemote in \
              seaworthy.yaml to allow it"

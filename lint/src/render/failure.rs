@@ -6,6 +6,8 @@ use super::RenderError;
 use super::process::{NO_NETWORK_MESSAGE, ProcessError};
 use crate::report::{NotChecked, Reason, Remark};
 
+pub(super) const NO_SUCH_FILE: &str = ": no such file or directory";
+
 /// The first row that has a phrase of the message decides.
 type Phrases = [(Reason, &'static [&'static str])];
 
@@ -32,8 +34,13 @@ const HELM: &Phrases = &[
 
 const KUSTOMIZE: &Phrases = &[
     (Reason::Remote, &[NO_NETWORK_MESSAGE, "failed to run '", "timeout running '"]),
+    // When a download fails, Kustomize tries its URL as a path.
+    (Reason::Remote, &["/http:/", "/https:/"]),
     (Reason::Tool, &["external plugin", "must specify --enable-helm", "is not in or below"]),
-    (Reason::MissingFile, &[" : lstat ", "unable to find one of 'kustomization.yaml'"]),
+    (
+        Reason::MissingFile,
+        &[NO_SUCH_FILE, " : lstat ", "unable to find one of 'kustomization.yaml'"],
+    ),
 ];
 
 /// Why a renderer gave no text, before it is known where to report that.

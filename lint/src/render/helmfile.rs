@@ -48,12 +48,20 @@ pub(super) fn template(
             template_one(renderer, helmfile, release),
             format!("not rendered for {}", release.name),
         ),
-        None => (list(renderer, helmfile).map(|_| Vec::new()), "not rendered".to_owned()),
+        None => (list(renderer, helmfile).and_then(without_releases), "not rendered".to_owned()),
     };
     output.map_err(|failure| RenderError {
         fails_by_default: failure.reason.is_none(),
         ..failure.about(renderer.names.of(&helmfile.path), &outcome)
     })
+}
+
+/// A helmfile is rendered as a whole only if an earlier attempt listed no releases.
+fn without_releases(releases: Vec<HelmfileRelease>) -> Result<Vec<u8>, Failure> {
+    if !releases.is_empty() {
+        return Err(Failure::new(Reason::Tool, "helmfile did not list its releases at first"));
+    }
+    Ok(Vec::new())
 }
 
 /// The releases that it installs.

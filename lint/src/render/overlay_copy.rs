@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::chart::Chart;
 use super::dependencies::Dependencies;
-use super::failure::Failure;
+use super::failure::{Failure, NO_SUCH_FILE};
 use super::tree::Tree;
 use super::{Renderer, tree};
 use crate::discover::{CHART_FILE, HelmChart, KUSTOMIZATION_FILES, Overlay};
@@ -85,8 +85,7 @@ impl<'a> OverlayCopy<'a> {
     /// Adds the user's file that Kustomize says it missed, and tells whether there was one. Only a
     /// build reveals some inputs, such as the patch of a transformer that is itself built.
     pub(super) fn add_missed(&mut self, files: &Files, message: &str) -> bool {
-        let Some((_, rest)) = message.rsplit_once("evalsymlink failure on '") else { return false };
-        let Some((missed, _)) = rest.split_once("' : ") else { return false };
+        let Some(missed) = missed_file(message) else { return false };
         let real = files.real(Path::new(missed));
         if !files.is_file(&real) {
             return false;
@@ -94,6 +93,14 @@ impl<'a> OverlayCopy<'a> {
         let is_new = !self.tree.has_copy(&real) && self.tree.copy(files, &real);
         self.tree.copy_links(files, Path::new(missed)) || is_new
     }
+}
+
+/// The wording depends on whether the build may read files outside each kustomization's folder.
+fn missed_file(message: &str) -> Option<&str> {
+    if let Some((_, rest)) = message.rsplit_once("evalsymlink failure on '") {
+        return Some(rest.split_once("' : ")?.0);
+    }
+    Some(message.rsplit_once(NO_SUCH_FILE)?.0.rsplit_once(": open ")?.1)
 }
 
 /// Origin annotations can be asked for only in a kustomization, so one of ours wraps the user's.

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use seaworthy_policies::config::render::Render;
 use wait_timeout::ChildExt;
 
+use crate::fetch::redact_urls;
+
 /// The port is out of range, so a request through this proxy fails before any lookup or connection.
 const NO_NETWORK: &str = "http://remote-access-needs-render.allowRemote.invalid:65536";
 /// What a Go program then says.
@@ -85,7 +87,7 @@ fn finish(child: &mut Child, seconds: u32, max_bytes: usize) -> Result<Vec<u8>, 
         return Ok(output);
     }
     let message = message.recv_timeout(left()).ok().and_then(Result::ok).unwrap_or_default();
-    let cause = cause(&String::from_utf8_lossy(&message));
+    let cause = without_secrets(&cause(&String::from_utf8_lossy(&message)));
     Err(ProcessError::Failed(if cause.is_empty() {
         format!("it ended with {status}")
     } else {
@@ -108,6 +110,12 @@ fn collect(
         let _ = io::copy(&mut pipe, &mut io::sink());
     })?;
     Ok(receiver)
+}
+
+/// Kustomize also tries a URL as a path, which leaves one slash after its scheme.
+fn without_secrets(message: &str) -> String {
+    let whole_urls = message.replace("/http:/", "/http://").replace("/https:/", "/https://");
+    redact_urls(&whole_urls)
 }
 
 /// The program's message on one line, without the warnings and advice around it.

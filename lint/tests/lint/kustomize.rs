@@ -264,3 +264,17 @@ fn an_overlay_that_holds_the_temporary_folder_still_builds() {
     let run = Run::of(command.env("TMPDIR", project.path("overlays/dev")));
     assert_eq!((run.code, run.places().len()), (1, 1));
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn the_password_of_a_remote_is_not_printed() {
+    let server = Server::serving("not: [yaml".to_owned());
+    let resources =
+        format!("resources: ['http://ci:swordfish@127.0.0.1:{}/a.yaml']\n", server.port);
+    let project = Project::of(&[("kustomization.yaml", &resources)]);
+    for arguments in ["", "--fetch"] {
+        let run = project.budgets(arguments);
+        assert_eq!(run.code, 2);
+        assert!(!run.screen().contains("swordfish"), "{run:?}");
+    }
+}

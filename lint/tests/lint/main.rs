@@ -21,6 +21,7 @@ mod kustomize;
 mod left_out;
 mod project;
 mod render_cache;
+mod rendered_copies;
 mod rule_pages;
 mod scopes;
 mod server;
