@@ -36,6 +36,8 @@ const KUSTOMIZE: &Phrases = &[
     (Reason::Remote, &[NO_NETWORK_MESSAGE, "failed to run '", "timeout running '"]),
     // When a download fails, Kustomize tries its URL as a path.
     (Reason::Remote, &["/http:/", "/https:/"]),
+    // Older versions lack the flags for Helm, or cannot drive Helm 4.
+    (Reason::Tool, &["unknown flag", "unknown shorthand flag", "requires helm V3"]),
     (Reason::Tool, &["external plugin", "must specify --enable-helm", "is not in or below"]),
     (
         Reason::MissingFile,

@@ -97,6 +97,23 @@ fn a_packed_chart_is_rendered_unless_it_is_a_dependency_or_published() {
 }
 
 #[test]
+#[ignore = "needs helm and kustomize"]
+fn a_local_copy_serves_a_remote_dependency_and_a_remote_inflated_chart() {
+    let project = shop();
+    project.write("chart/values.yaml", "replicas: 2\n");
+    pack(&project, "chart", "vendor");
+    let url = "oci://registry.example.com/charts";
+    let config = format!("render: {{sources: {{'{url}/shop': vendor/shop-1.0.0.tgz}}}}\n");
+    project.write("seaworthy.yaml", config);
+    let chart = "name: shop, version: 1.0.0";
+    project
+        .write("all/Chart.yaml", chart_file("all", &format!("{{{chart}, repository: '{url}'}}")));
+    project.write("app/kustomization.yaml", format!("helmCharts: [{{{chart}, repo: '{url}'}}]\n"));
+    assert_eq!(project.budgets("all").places(), ["all/Chart.yaml"]);
+    assert_eq!(project.budgets("app").places(), ["app/kustomization.yaml"]);
+}
+
+#[test]
 #[ignore = "needs helm"]
 fn a_chart_that_needs_values_is_checked_with_those_of_its_tests() {
     let project = shop();
