@@ -78,6 +78,15 @@ impl From<NotChecked> for NoPlan {
     }
 }
 
+/// What a deployer does about an object that is not in view, which a later render may still bring.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(super) enum Patience {
+    Waits,
+    /// It takes a GitRepository for this repository if that has its path, and waits for all else.
+    AssumesSource,
+    GoesOn,
+}
+
 pub(super) struct Planner<'a> {
     pub(super) files: &'a Files,
     pub(super) names: &'a Names,
@@ -89,8 +98,7 @@ pub(super) struct Planner<'a> {
     pub(super) variables: &'a BTreeMap<String, String>,
     pub(super) deployer: &'a Deployer,
     pub(super) object: &'a Value,
-    /// Whether other renders are still to come.
-    pub(super) may_wait: bool,
+    pub(super) patience: Patience,
     /// Set once the plan rests on an object whose file is being linted.
     pub(super) uses_linted: Cell<bool>,
 }
@@ -98,6 +106,10 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub(super) fn namespace(&self) -> &'a str {
         self.deployer.id.namespace()
+    }
+
+    pub(super) fn may_wait(&self) -> bool {
+        self.patience != Patience::GoesOn
     }
 
     /// `HelmRelease shop/api`.
@@ -114,7 +126,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Option<&'a Listed>, NoPlan> {
         let found = self.catalog.find(kind, namespace, name);
         match found {
-            None if self.may_wait => return Err(NoPlan::Waiting),
+            None if self.may_wait() => return Err(NoPlan::Waiting),
             Some(listed) if listed.is_linted => self.uses_linted.set(true),
             _ => {}
         }

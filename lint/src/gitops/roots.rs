@@ -15,7 +15,8 @@ use super::candidates::{Mentions, chart_environment, configured_environment, mai
 use super::catalog::DeployerKind;
 use super::job::Follower;
 use super::repository::Repository;
-use super::tree::{Branch, Expansion, Tree};
+use super::step::{Tree, TreeRender};
+use super::tree::Expansion;
 use crate::discover::{Remarks, Role, Target};
 use crate::files::STDIN;
 use crate::load::{Destination, EnvironmentName, Loaded};
@@ -222,8 +223,13 @@ fn expand(
             Target::Release(release) => release.namespace.clone(),
             _ => None,
         };
-        let root =
-            Branch { target: target.clone(), loaded, provenance: None, namespace, cluster: None };
+        let root = TreeRender {
+            target: target.clone(),
+            loaded,
+            provenance: None,
+            namespace,
+            cluster: None,
+        };
         Some(if mentions.as_ref().is_some_and(|it| it.is_mentioned) {
             Either::Right(root)
         } else {
@@ -232,7 +238,7 @@ fn expand(
     };
     let (first, later): (Vec<_>, Vec<_>) = members.par_iter().filter_map(load).collect();
     let mut objects =
-        first.iter().chain(&later).flat_map(|root: &Branch| &root.loaded.parsed.objects);
+        first.iter().chain(&later).flat_map(|root: &TreeRender| &root.loaded.parsed.objects);
     if !objects.any(|object| DeployerKind::of(object.id()).is_some()) {
         return None;
     }
@@ -268,35 +274,35 @@ fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut
 
 fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed: &mut Followed) {
     // The deployers themselves do not make their cluster a destination.
-    let receives = |branch: &&Branch| {
-        let mut objects = branch.loaded.parsed.objects.iter();
-        branch.provenance.is_some() && objects.any(|it| DeployerKind::of(it.id()).is_none())
-            || branch.loaded.parsed.has_workloads()
+    let receives = |member: &&TreeRender| {
+        let mut objects = member.loaded.parsed.objects.iter();
+        member.provenance.is_some() && objects.any(|it| DeployerKind::of(it.id()).is_none())
+            || member.loaded.parsed.has_workloads()
     };
     let clusters: HashSet<_> =
-        tree.branches.iter().filter(receives).map(|it| it.cluster.clone()).collect();
+        tree.renders.iter().filter(receives).map(|it| it.cluster.clone()).collect();
     let succeeded: HashSet<_> = tree
-        .branches
+        .renders
         .iter()
         .filter(|it| it.provenance.is_some())
         .flat_map(|it| super::job::paths_of(&it.target))
         .map(Path::to_owned)
         .collect();
-    for branch in tree.branches {
-        if branch.provenance.is_none() {
-            let roots = followed.roots.entry(main_path(&branch.target).to_owned()).or_default();
-            roots.push(branch.target.clone());
+    for member in tree.renders {
+        if member.provenance.is_none() {
+            let roots = followed.roots.entry(main_path(&member.target).to_owned()).or_default();
+            roots.push(member.target.clone());
             // A bootstrap's own files are checked as it deploys them.
-            if is_deployed(follower, &branch.target, &succeeded) {
+            if is_deployed(follower, &member.target, &succeeded) {
                 continue;
             }
         }
-        let full = match &branch.cluster {
-            _ if clusters.len() < 2 || !clusters.contains(&branch.cluster) => name.clone(),
+        let full = match &member.cluster {
+            _ if clusters.len() < 2 || !clusters.contains(&member.cluster) => name.clone(),
             cluster => format!("{name} ({})", cluster.as_deref().unwrap_or("in-cluster")).into(),
         };
         let environment = Some(EnvironmentName { full, short: name.clone(), is_cluster: true });
-        let Branch { loaded, provenance, namespace, target, .. } = branch;
+        let TreeRender { loaded, provenance, namespace, target, .. } = member;
         followed
             .renders
             .push((loaded, Destination { environment, is_followed: true, namespace, provenance }));

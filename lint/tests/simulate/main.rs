@@ -52,7 +52,7 @@ fn the_manual_shows_what_a_stuck_drain_prints() {
 fn json_has_the_promised_fields() {
     let report = simulate("drain node-a1 -f shop.yaml --zones 3 --format json", &[]).json();
     let keys: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let promised = "version event target outcome pending tried steps nodes remedy before after assumptions errors notices";
+    let promised = "version event target outcome pending tried steps nodes remedy before after assumptions errors notices unchecked";
     assert_eq!(keys.join(" "), promised);
     assert_eq!(report["version"], 1);
     assert_eq!(report["tried"], json!([{"outcome": "blocked-429", "pending": 1, "runs": 200}]));

@@ -15,7 +15,7 @@ pub(in crate::gitops) fn applications(planner: &Planner<'_>) -> Result<Vec<Gener
     let mut clusters = Vec::new();
     if generators.iter().any(|generator| generator.get("clusters").is_some()) {
         // Any render still to come may hold another cluster's Secret.
-        if planner.may_wait {
+        if planner.may_wait() {
             return Err(NoPlan::Waiting);
         }
         clusters = cluster_secrets(planner);

@@ -66,7 +66,7 @@ fn generator_of(planner: &Planner<'_>, reference: SourceRef<'_>) -> Result<(Valu
             return Ok((generator.clone(), artifact.clone()));
         }
     }
-    Err(if planner.may_wait { NoPlan::Waiting } else { reference.not_in_view() })
+    Err(if planner.may_wait() { NoPlan::Waiting } else { reference.not_in_view() })
 }
 
 fn copy_step<'a>(

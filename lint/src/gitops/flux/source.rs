@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::fetch::{Reference, Remote};
 use crate::gitops::json::{scalar, some_text, text};
-use crate::gitops::plan::{NoPlan, Planner};
+use crate::gitops::plan::{NoPlan, Patience, Planner};
 use crate::gitops::repository::SourceRoot;
 use crate::report::Reason;
 
@@ -50,16 +50,20 @@ pub(super) fn find(
     path: &str,
 ) -> Result<Source, NoPlan> {
     let SourceRef { kind, namespace, name } = reference;
+    // The bootstrap's own GitRepository is often made outside the repository.
+    if kind == "GitRepository"
+        && planner.patience != Patience::Waits
+        && planner.catalog.find(kind, namespace, name).is_none()
+        && let Some(root) = planner.repository.having(planner.files, path)
+    {
+        return Ok(Source { root, ignore: String::new() });
+    }
     let Some(listed) = planner.find(kind, namespace, name)? else {
-        // The bootstrap's own GitRepository is often made outside the repository.
-        return match planner.repository.having(planner.files, path) {
-            Some(root) if kind == "GitRepository" => Ok(Source { root, ignore: String::new() }),
-            _ if kind == "GitRepository" && name == "flux-system" => {
-                let message = format!("its path `{path}` is not in this repository");
-                Err(NoPlan::because(Reason::MissingFile, message))
-            }
-            _ => Err(reference.not_in_view()),
-        };
+        if kind == "GitRepository" && name == "flux-system" {
+            let message = format!("its path `{path}` is not in this repository");
+            return Err(NoPlan::because(Reason::MissingFile, message));
+        }
+        return Err(reference.not_in_view());
     };
     let object = listed.json();
     let url = text(&object, "/spec/url");

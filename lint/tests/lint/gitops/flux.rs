@@ -27,8 +27,8 @@ fn a_bootstrap_is_followed_once_with_its_own_patches() {
         run.list("findings")[0]["deployedBy"].as_array().unwrap().iter().map(place).collect();
     assert_eq!(chain, ["clusters/prod/flux-system/sync.yaml:2:7", "clusters/prod/api.yaml:2:7"]);
 
-    // The cluster's kustomization now sends the child to a folder that needs no patch.
-    let redirect = "resources: [flux-system, api.yaml]\npatches:\n- target: {name: api}\n  patch: '[{op: remove, path: /spec/patches}]'\n";
+    // The cluster's own kustomization takes the child's patch away.
+    let redirect = "resources: [flux-system, api.yaml]\npatches:\n- target: {name: api}\n  patch: '- {op: remove, path: /spec/patches}'\n";
     project.write("clusters/prod/kustomization.yaml", redirect);
     assert_eq!(counts_set_at(&project.budgets("")), NONE);
 }
@@ -196,9 +196,19 @@ fn a_base_is_fixed_through_its_deployer_and_a_patched_field_is_not() {
     assert_eq!(project.budgets("--fix --unsafe-fixes").code, 0);
     assert_eq!(project.read("apps/api/pdb.yaml"), budget("api", "maxUnavailable: 1"));
 
-    let patch = "  patches:\n  - target: {kind: PodDisruptionBudget}\n    patch: '[{op: replace, path: /spec/maxUnavailable, value: 0}]'";
+    let patch = "  patches:\n  - target: {kind: PodDisruptionBudget}\n    patch: '- {op: replace, path: /spec/maxUnavailable, value: 0}'";
     let deployer = kustomization("api", "apps/api", patch);
     project.write("prod/api.yaml", &deployer);
     let run = project.budgets("--fix --unsafe-fixes");
     assert_eq!((run.code, run.count("fixed"), project.read("prod/api.yaml")), (1, 0, deployer));
+}
+
+#[test]
+fn too_many_deployers_are_refused_before_any_is_rendered() {
+    let many = (0..10_001).map(|number| kustomization(&format!("app-{number}"), "apps/api", ""));
+    let project =
+        crate::project::Project::of(&[("prod/all.yaml", &many.collect::<Vec<_>>().join("---\n"))]);
+    let run = project.budgets("");
+    assert_has(&run.remarks("errors"), "app-10000 was not followed: it is past the limit of 10000");
+    assert_eq!(run.list("errors").len(), 1);
 }

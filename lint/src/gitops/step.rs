@@ -1,0 +1,188 @@
+//! Follows one deployer: plans what it would render, renders that, and reports what fails.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use seaworthy_policies::{KubeVersion, ObjectId};
+
+use super::candidates::main_path;
+use super::catalog::{Catalog, DeployerKind};
+use super::failures::Failures;
+use super::job::{Follower, paths_of};
+use super::json::{some_text, text};
+use super::pending::Pending;
+use super::plan::{Job, NoPlan, Patience, Plan, Planner};
+use super::repository::Repository;
+use super::{argo, flux};
+use crate::discover::{Remarks, Target};
+use crate::load::{Deployer, Loaded, Provenance};
+
+/// One render of a tree.
+#[derive(Debug)]
+pub(super) struct TreeRender {
+    pub(super) target: Target,
+    pub(super) loaded: Loaded,
+    /// `None` for a root.
+    pub(super) provenance: Option<Arc<Provenance>>,
+    pub(super) namespace: Option<String>,
+    /// `None` for the cluster that has the roots.
+    pub(super) cluster: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tree {
+    pub(super) renders: Vec<TreeRender>,
+    pub(super) remarks: Remarks,
+    /// The files and chart folders that its deployers use.
+    pub(super) deployed: HashSet<PathBuf>,
+    /// The targets that could not be rendered.
+    pub(super) failed: Vec<Target>,
+    /// The folders that an Argo CD plugin renders.
+    pub(super) of_plugins: Vec<PathBuf>,
+}
+
+/// What came of following one deployer.
+#[derive(Default)]
+pub(super) struct Step {
+    /// Each render, and whether it is linted for its deployer's sake.
+    pub(super) renders: Vec<(TreeRender, bool)>,
+    pub(super) generated: Vec<Pending>,
+    pub(super) rest: Tree,
+}
+
+/// What the deployers of one tree have in common, as of one round.
+pub(super) struct Round<'a> {
+    pub(super) follower: Follower<'a>,
+    pub(super) repository: &'a Repository,
+    pub(super) variables: &'a BTreeMap<String, String>,
+    pub(super) version: Option<KubeVersion>,
+    pub(super) catalog: &'a Catalog,
+}
+
+impl Round<'_> {
+    /// `None` if the deployer waits for an object that a later round may bring.
+    pub(super) fn follow(&self, pending: &Pending, patience: Patience) -> Option<Step> {
+        let mut step = Step::default();
+        let Follower { renderer, settings, .. } = self.follower;
+        let planner = Planner {
+            files: renderer.files,
+            names: renderer.names,
+            settings,
+            fetcher: renderer.fetcher,
+            repository: self.repository,
+            catalog: self.catalog,
+            variables: self.variables,
+            deployer: &pending.deployer,
+            object: &pending.object,
+            patience,
+            uses_linted: Cell::new(pending.is_linted),
+        };
+        let plan = match pending.kind {
+            DeployerKind::Kustomization => flux::plan_kustomization(&planner),
+            DeployerKind::HelmRelease => flux::plan_helm_release(&planner),
+            DeployerKind::Application => argo::plan_application(&planner),
+            DeployerKind::ApplicationSet => self.generate(&planner, pending, &mut step),
+        };
+        let is_linted = planner.uses_linted.get();
+        let mut failures =
+            Failures::new(self.follower, &pending.deployer, is_linted, &mut step.rest.remarks);
+        match plan {
+            Ok(plan) => self.run_plan(pending, plan, is_linted, &mut step),
+            Err(NoPlan::Waiting) => return None,
+            Err(NoPlan::NotChecked(cause)) => failures.unchecked(cause),
+            Err(NoPlan::Invalid(cause)) => failures.invalid(&cause),
+        }
+        Some(step)
+    }
+
+    fn generate(
+        &self,
+        planner: &Planner<'_>,
+        set: &Pending,
+        step: &mut Step,
+    ) -> Result<Plan, NoPlan> {
+        let mut plan = Plan::default();
+        for generated in argo::applications(planner)? {
+            let object = generated.application;
+            let namespace =
+                some_text(&object, "/metadata/namespace").unwrap_or(planner.namespace());
+            let name = text(&object, "/metadata/name");
+            let deployer = Arc::new(Deployer {
+                id: ObjectId::new(set.deployer.id.api_version(), "Application", namespace, name),
+                written: set.deployer.field("/spec/template"),
+                parent: Some(set.deployer.clone()),
+            });
+            let is_linted = planner.uses_linted.get()
+                || generated.inputs.iter().any(|path| self.follower.is_named(path));
+            plan.read.extend(generated.inputs);
+            let (kind, cluster) = (DeployerKind::Application, set.cluster.clone());
+            step.generated.push(Pending { deployer, kind, object, cluster, is_linted });
+        }
+        Ok(plan)
+    }
+
+    fn run_plan(&self, pending: &Pending, plan: Plan, is_linted: bool, step: &mut Step) {
+        let follower = self.follower;
+        let is_for_deployer = is_linted || plan.read.iter().any(|path| follower.is_named(path));
+        let is_excluded = |job: &Job| follower.settings.exclusions.cover(main_path(&job.target));
+        let jobs: Vec<_> = plan.jobs.into_iter().filter(|job| !is_excluded(job)).collect();
+        let run = |job: &Job| {
+            let is_linted = is_for_deployer || follower.is_linted(&job.target);
+            (follower.run(job, self.version, is_linted), is_linted)
+        };
+        let results: Vec<_> = jobs.par_iter().map(run).collect();
+
+        let rest = &mut step.rest;
+        rest.deployed.extend(plan.read);
+        rest.of_plugins.extend(plan.of_plugins);
+        let is_any_linted = is_for_deployer || results.iter().any(|(_, is_linted)| *is_linted);
+        let mut failures =
+            Failures::new(follower, &pending.deployer, is_any_linted, &mut rest.remarks);
+        // A failure below says more than that some values are unknown.
+        if results.iter().all(|(result, _)| result.is_ok())
+            || jobs.iter().all(|job| !job.lacks_values)
+        {
+            for cause in plan.unchecked {
+                failures.unchecked(cause);
+            }
+        }
+        for (job, (result, _)) in jobs.into_iter().zip(results) {
+            let loaded = match result {
+                Ok(loaded) => loaded,
+                Err(error) => {
+                    failures.not_rendered(&job, error);
+                    rest.deployed.extend(failed_path(&job.target).map(Path::to_owned));
+                    rest.failed.push(job.target);
+                    continue;
+                }
+            };
+            rest.deployed.extend(paths_of(&job.target).into_iter().map(Path::to_owned));
+            let Some(loaded) = loaded else { continue };
+            let namespace = match &job.target {
+                Target::Release(release) => job.namespace.or(release.namespace.clone()),
+                _ => job.namespace,
+            };
+            let provenance = Provenance { deployer: pending.deployer.clone(), inputs: job.inputs };
+            let member = TreeRender {
+                target: job.target,
+                loaded,
+                provenance: Some(Arc::new(provenance)),
+                namespace,
+                cluster: plan.cluster.clone().or(pending.cluster.clone()),
+            };
+            step.renders.push((member, is_for_deployer));
+        }
+    }
+}
+
+/// What would only fail again if it were rendered by itself. The files that a failed build lists are
+/// left to be read as plain files.
+fn failed_path(target: &Target) -> Option<&Path> {
+    match target {
+        Target::Overlay(overlay) => overlay.root()?.path.as_deref(),
+        other => Some(main_path(other)),
+    }
+}
