@@ -40,3 +40,8 @@ pub fn is_workload(kind: Kind) -> bool {
 pub fn apply_together(context: &mut Context<'_>) {
     context.is_one_cluster = true;
 }
+
+/// Whether the findings of this rule set may be more than notes.
+pub fn opts_into(config: &Config, ruleset: u32) -> bool {
+    config.opts_into(ruleset)
+}

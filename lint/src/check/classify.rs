@@ -1,12 +1,16 @@
 //! Holds each finding against exclusions, suppressions, the baseline and the lowest severity shown,
 //! and finds the lines of those that need them.
 
-use seaworthy_policies::{Finding, Object};
+use std::path::Path;
+
+use seaworthy_policies::unstable::opts_into;
+use seaworthy_policies::{Finding, Object, Severity};
 
 use super::baseline::Record;
 use super::tally::{Placed, Status, Tally};
 use super::{Checker, deployed, merge};
 use crate::inputs::Environment;
+use crate::load::Origin;
 use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
 use crate::render::Producer;
 use crate::report::{Diagnostic, Field, ObjectName, Related};
@@ -28,7 +32,7 @@ impl<'a> Classifier<'a> {
         self.tally
     }
 
-    pub(super) fn add(&mut self, finding: Finding<'_>) {
+    pub(super) fn add(&mut self, mut finding: Finding<'_>) {
         let inputs = self.checker.inputs;
         let mut related = finding.related.iter().map(|related| related.object);
         if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
@@ -48,6 +52,12 @@ impl<'a> Classifier<'a> {
         let path = range.as_ref().map_or_else(|| file?.path.as_deref(), SourceRange::path);
         if path.is_some_and(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
             return;
+        }
+        let origin = inputs.manifests.origin(finding.object);
+        if origin.is_some_and(|origin| is_in_ruleset_2(origin, path))
+            && !opts_into(&inputs.settings.config, 2)
+        {
+            finding.severity = Severity::Note;
         }
         let status = self.status(&finding, range.as_ref());
         if matches!(status, Status::Shown | Status::Hidden) {
@@ -163,6 +173,18 @@ impl<'a> Classifier<'a> {
         let may_change = |path: &_| inputs.was_named(path);
         Some(fix_target(files, origin.render, rendered, range, patch, may_change))
     }
+}
+
+/// Rule set 1 passes over a chart's `crds/`, and over a packed chart that a walk meets. What is found
+/// there must not fail a pipeline that has not opted in. `template` is the file that gave the object.
+fn is_in_ruleset_2(origin: Origin<'_>, template: Option<&Path>) -> bool {
+    let Producer::Helm { release, .. } = &origin.render.producer else { return false };
+    let in_chart = template.and_then(|path| path.strip_prefix(&release.chart).ok());
+    let mut folders = in_chart.into_iter().flatten();
+    let is_crd = folders
+        .find(|name| *name == "crds" || *name == "templates")
+        .is_some_and(|name| name == "crds");
+    origin.provenance.is_none() && (release.is_found_archive || is_crd)
 }
 
 fn field(object: &Object, pointer: String, range: Option<&SourceRange>) -> Field {

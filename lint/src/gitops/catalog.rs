@@ -50,7 +50,8 @@ pub(super) struct Listed {
 pub(super) struct DataValue {
     /// `None` if it is encrypted.
     pub(super) text: Option<String>,
-    pub(super) written: FieldRef,
+    /// `None` in a Secret, whose lines are never shown.
+    pub(super) written: Option<FieldRef>,
 }
 
 impl Listed {
@@ -73,7 +74,9 @@ impl Listed {
                 } else {
                     Some(written)
                 };
-                let written = self.document.field(PointerBuf::from_tokens([field, key]).as_str());
+                let pointer = PointerBuf::from_tokens([field, key]);
+                let written =
+                    (object["kind"] != "Secret").then(|| self.document.field(pointer.as_str()));
                 data.insert(key.clone(), DataValue { text, written });
             }
         }

@@ -83,7 +83,14 @@ impl Repository {
             {
                 return Ok(root);
             }
-            if is_named {
+            // Another branch of this repository can have folders that this one lacks.
+            let is_main = match &reference {
+                Reference::Branch(name) | Reference::Revision(name) => {
+                    ["main", "master"].contains(&name.trim_start_matches("refs/heads/"))
+                }
+                other => *other == Reference::Default,
+            };
+            if is_named && is_main {
                 return Ok(SourceRoot { folder: self.tops[0].clone(), is_copy: false });
             }
         }

@@ -105,4 +105,6 @@ pub(crate) enum ValuesWritten {
     Map(FieldRef),
     /// The layer has one value, which is this field's.
     Scalar(FieldRef),
+    /// In a Secret, whose lines are never shown.
+    Secret,
 }

@@ -174,6 +174,7 @@ impl Rendered<'_> {
         let (_, located) = layer.values.documents().all.first()?;
         let range = highlight(located, located.document().root().at(&pointer)?);
         match &layer.written {
+            ValuesWritten::Secret => None,
             ValuesWritten::File => Some(SourceRange::written(&layer.values, range, None)),
             ValuesWritten::Text(field) => self.in_string(field, &layer.values, range),
             ValuesWritten::Map(field) => locate_field(
@@ -208,8 +209,6 @@ impl Rendered<'_> {
             written.strip_prefix("${")?.strip_suffix('}').filter(|inner| !inner.contains('}'))?;
         let name = inner.split([':', '=']).next()?;
         let found = locate_field(self.files, provenance.inputs.variables.as_ref()?.get(name)?)?;
-        let is_known = !found.file.text()[found.range.clone()].contains("ENC[");
-        (is_known && found.rendered_from.is_none())
-            .then_some(SourceRange { document: None, ..found })
+        found.rendered_from.is_none().then_some(SourceRange { document: None, ..found })
     }
 }

@@ -153,3 +153,28 @@ fn a_chart_that_asks_for_a_kind_gets_the_answer_of_the_kube_version() {
         assert_eq!(project.budgets(arguments).list("findings")[0]["object"]["apiVersion"], version);
     }
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_finding_in_crds_fails_only_those_who_opted_in() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\nmetadata: {name: a.example.com}\n";
+    let project = Project::of(&[
+        ("Chart.yaml", "apiVersion: v2\nname: old\nversion: 1.0.0\n"),
+        ("crds/a.yaml", crd),
+    ]);
+    for (config, severity, code) in [("{}", "note", 0), ("ruleset: 2", "error", 1)] {
+        project.write("seaworthy.yaml", config);
+        let run = project.run("lint --format json --min-severity note");
+        assert_eq!((&run.list("findings")[0]["severity"], run.code), (&severity.into(), code));
+    }
+}
+
+#[test]
+fn a_password_in_a_remote_bases_url_is_not_printed() {
+    let listing = "resources: ['https://ci:hunter2@git.example.com/base.yaml']\n";
+    let screen = Project::of(&[("kustomization.yaml", listing)]).run("lint").screen();
+    assert!(
+        screen.contains("git.example.com/base.yaml") && !screen.contains("hunter2"),
+        "{screen}"
+    );
+}

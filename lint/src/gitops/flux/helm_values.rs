@@ -3,14 +3,12 @@
 use seaworthy_document::yaml::read_documents;
 use serde_json::{Value, json};
 
+use super::secrets::{PLACEHOLDER, hide_credentials, is_setting};
 use super::variables::{Referenced, referenced};
 use crate::gitops::json::{flag, items, some_text, text};
 use crate::gitops::plan::{NoPlan, Planner};
 use crate::gitops::values::{layer, merge, set_path, typed};
 use crate::load::{DeployerInputs, FieldRef, ValuesWritten};
-
-/// The rules take this for a value that they cannot know.
-const PLACEHOLDER: &str = "${UNKNOWN}";
 
 pub(super) struct ReleaseValues {
     pub(super) merged: Value,
@@ -48,12 +46,25 @@ pub(super) fn merged(
             }
             (None, Some((text, written))) => {
                 let documents = read_documents(text.as_bytes()).map_err(|error| {
-                    NoPlan::Invalid(format!("{key} in {name} is not YAML: {}", error.message))
+                    // The parser's message can quote the text.
+                    let cause = if written.is_some() {
+                        format!(": {}", error.message)
+                    } else {
+                        String::new()
+                    };
+                    NoPlan::Invalid(format!("{key} in {name} is not YAML{cause}"))
                 })?;
                 if let Some(document) = documents.first() {
-                    merge(&mut values.merged, &document.root().to_json());
+                    let mut more = document.root().to_json();
+                    if written.is_none() {
+                        hide_credentials(&mut more, false);
+                    }
+                    merge(&mut values.merged, &more);
                 }
-                inputs.values.extend(layer(text, ValuesWritten::Text(written)));
+                inputs.values.extend(layer(
+                    text,
+                    written.map_or(ValuesWritten::Secret, ValuesWritten::Text),
+                ));
             }
             (None, None) => {
                 values.unknown.push(name);
@@ -73,9 +84,10 @@ fn set_one(
     merged: &mut Value,
     entry: &Value,
     path: &str,
-    content: Option<(String, FieldRef)>,
+    content: Option<(String, Option<FieldRef>)>,
     inputs: &mut DeployerInputs,
 ) -> Option<()> {
+    let content = content.filter(|(text, written)| written.is_some() || is_setting(text));
     let Some((text, written)) = content else { return set_path(merged, path, PLACEHOLDER.into()) };
     let unquoted = ['"', '\''].iter().find_map(|it| text.strip_prefix(*it)?.strip_suffix(*it));
     let value = match unquoted {
@@ -85,6 +97,9 @@ fn set_one(
     };
     let mut alone = Value::Null;
     set_path(&mut alone, path, value.clone())?;
-    inputs.values.extend(layer(alone.to_string(), ValuesWritten::Scalar(written)));
+    inputs.values.extend(layer(
+        alone.to_string(),
+        written.map_or(ValuesWritten::Secret, ValuesWritten::Scalar),
+    ));
     set_path(merged, path, value)
 }

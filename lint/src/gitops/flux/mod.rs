@@ -6,6 +6,7 @@ mod helm_release;
 mod helm_values;
 mod kustomization;
 mod metadata;
+mod secrets;
 mod source;
 mod variables;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use json_patch::jsonptr::Token;
 use serde_json::Value;
 
+use super::secrets::is_setting;
 use crate::gitops::catalog::Listed;
 use crate::gitops::json::{entries, flag, items, scalar, text};
 use crate::gitops::plan::{NoPlan, Planner, Variables};
@@ -47,8 +48,13 @@ pub(super) fn of_kustomization(
         match referenced(planner, entry)? {
             Referenced::InView(listed) => {
                 for (name, value) in listed.data() {
-                    variables.values.insert(name.clone(), value.text.map(one_line));
-                    written.insert(name, value.written);
+                    let text = value.text.map(one_line);
+                    let may_show = |text: &String| value.written.is_some() || is_setting(text);
+                    variables.values.insert(name.clone(), text.filter(may_show));
+                    match value.written {
+                        Some(field) => written.insert(name, field),
+                        None => written.remove(&name),
+                    };
                 }
             }
             Referenced::Absent => {}

@@ -147,6 +147,14 @@ fn a_source_is_this_repository_if_a_remote_has_its_name() {
     git("init");
     git("remote add origin git@mirror.example.com:fork/Fleet");
     assert_eq!(counts_set_at(&project.budgets("")).len(), 1);
+    for (revision, reason) in [("main", "missing-file"), ("tenant", "remote")] {
+        project.write(
+            "argo/more.yaml",
+            application("more", "gone", &format!("    targetRevision: {revision}")),
+        );
+        assert_eq!(reasons(&project.budgets("")), [reason]);
+    }
+    project.write("argo/more.yaml", "");
     git("remote set-url origin git@mirror.example.com:fork/other");
     let run = project.budgets("");
     assert_eq!((counts_set_at(&run).len(), reasons(&run)), (0, vec!["remote".to_owned()]));

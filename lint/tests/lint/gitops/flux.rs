@@ -212,3 +212,32 @@ fn too_many_deployers_are_refused_before_any_is_rendered() {
     assert_has(&run.remarks("errors"), "app-10000 was not followed: it is past the limit of 10000");
     assert_eq!(run.list("errors").len(), 1);
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_readable_secret_gives_its_counts_and_never_its_credentials() {
+    let app =
+        |count: &str, image: &str| with_replicas(count).replace("registry.example/api:1.4", image);
+    let fields = "stringData: {COUNT: '2', TOKEN: hunter2-a, values.yaml: '{replicas: 2, db: {password: hunter2-b}}'}";
+    let from = "[{kind: Secret, name: all}]";
+    let roots = [
+        kustomization("api", "apps/api", &format!("  postBuild: {{substituteFrom: {from}}}")),
+        helm_release(&format!("  valuesFrom: {from}")),
+        data("Secret", "all", "flux-system", fields),
+        data("Secret", "all", "shop", fields),
+    ];
+    let project = repository(&[
+        ("prod/all.yaml", &roots.join("---\n")),
+        ("apps/api/app.yaml", &app("${COUNT}", "${TOKEN}")),
+        (
+            "charts/api/templates/app.yaml",
+            &app("{{ .Values.replicas }}", "{{ .Values.db.password }}"),
+        ),
+    ]);
+    assert_eq!(
+        counts_set_at(&project.budgets("")),
+        ["apps/api/app.yaml:6:13", "charts/api/templates/app.yaml"]
+    );
+    let screen = project.run("lint --min-severity note").screen();
+    assert!(!screen.contains("hunter2"), "{screen}");
+}

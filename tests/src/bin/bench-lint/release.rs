@@ -60,6 +60,8 @@ fn print_row(
     for command in [&mut release, &mut today] {
         command.current_dir(folder).args(["lint", "--format", "json"]).args(arguments.split(' '));
     }
+    // The release has no render cache, and bench-render measures ours.
+    today.arg("--no-cache");
     // A ratio means nothing unless both did the same work. These runs also warm the file cache.
     let found = fingerprints(&mut release)?;
     ensure!(!found.is_empty(), "{name}: nothing was found, so perhaps nothing was read");
