@@ -50,7 +50,14 @@ impl<'a> Classifier<'a> {
             range = self.locator.range(finding.object, &finding.pointer);
         }
         let path = range.as_ref().map_or_else(|| file?.path.as_deref(), SourceRange::path);
-        if path.is_some_and(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
+        // A comment or an exclusion that covers the base or template still counts when the finding
+        // points at a deployer's patch or value.
+        let mut in_source = None;
+        if is_named {
+            in_source = self.locator.range_in_source(finding.object, &finding.pointer);
+        }
+        let mut paths = path.into_iter().chain(in_source.as_ref().and_then(SourceRange::path));
+        if paths.any(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
             return;
         }
         let origin = inputs.manifests.origin(finding.object);
@@ -59,7 +66,7 @@ impl<'a> Classifier<'a> {
         {
             finding.severity = Severity::Note;
         }
-        let status = self.status(&finding, range.as_ref());
+        let status = self.status(&finding, [range.as_ref(), in_source.as_ref()]);
         if matches!(status, Status::Shown | Status::Hidden) {
             self.tally.worst = self.tally.worst.max(Some(finding.severity));
         }
@@ -72,9 +79,9 @@ impl<'a> Classifier<'a> {
         }
     }
 
-    fn status(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> Status {
+    fn status(&mut self, finding: &Finding<'_>, ranges: [Option<&SourceRange>; 2]) -> Status {
         let Checker { options, baseline, .. } = self.checker;
-        if self.is_suppressed(finding, range) {
+        if self.is_suppressed(finding, ranges) {
             return Status::Suppressed;
         }
         let is_shown = finding.severity >= options.shown_from();
@@ -93,16 +100,17 @@ impl<'a> Classifier<'a> {
     }
 
     /// Also records each suppression that applies, so that the unused ones can be named.
-    fn is_suppressed(&mut self, finding: &Finding<'_>, range: Option<&SourceRange>) -> bool {
+    fn is_suppressed(&mut self, finding: &Finding<'_>, ranges: [Option<&SourceRange>; 2]) -> bool {
         let mut is_suppressed = finding.suppressed;
         if finding.suppressed {
             self.tally.used_annotations.push((finding.object.tag(), finding.rule));
         }
-        let Some(SourceRange { file, range, .. }) = range else { return is_suppressed };
-        for (number, comment) in file.comments.covering(range.start) {
-            if comment.name == finding.rule.id() || comment.name == finding.rule.family() {
-                self.tally.used_comments.push((file.name.clone(), number));
-                is_suppressed = true;
+        for SourceRange { file, range, .. } in ranges.into_iter().flatten() {
+            for (number, comment) in file.comments.covering(range.start) {
+                if comment.name == finding.rule.id() || comment.name == finding.rule.family() {
+                    self.tally.used_comments.push((file.name.clone(), number));
+                    is_suppressed = true;
+                }
             }
         }
         is_suppressed

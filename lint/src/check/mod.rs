@@ -53,7 +53,7 @@ impl Checker<'_> {
         let mut notices = inputs.notices.clone();
         notices.extend(self.rules_not_run());
         // After an input error, a finding may be absent only because an object could not be read.
-        // So may one whose environment was not chosen.
+        // With `--environment`, it may be in another one.
         if inputs.errors.is_empty() && self.options.environment.is_none() {
             notices.extend(unused::suppressions(self, &tally));
             if let Some(baseline) = self.baseline {

@@ -1,178 +1,112 @@
-//! Finds the files, overlays and charts that may hold a deployer, without rendering any.
+//! The targets that may hold root deployers: the environment that each would start, and how likely
+//! it is to be a root.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
 
-use super::catalog::DeployerKind;
-use crate::discover::{CHART_FILE, Discovery, Release, Remarks, Target};
-use crate::files::{Files, Names, STDIN, SourceFile, relative, text_at, walk};
-use crate::options::Options;
-use crate::settings::Settings;
+use super::job::Follower;
+use super::mentions::{Mentions, mentions};
+use super::repository::Repository;
+use super::targets::{configured_environment, main_path};
+use crate::discover::{Role, Target};
+use crate::files::STDIN;
 
-/// What a target's files show before it is rendered.
-#[derive(Debug, Default)]
-pub(super) struct Mentions {
-    /// Whether it may hold more than HelmReleases, and so deploy other candidates.
-    pub(super) has_parents: bool,
-    /// Whether another candidate names its folder, or one above it.
-    pub(super) is_mentioned: bool,
-    /// The paths that its deployers name, from the root of their repository.
-    pub(super) paths: Vec<String>,
+/// A target that nothing has been seen to deploy.
+pub(super) struct Candidate {
+    pub(super) target: Target,
+    /// `None` if it holds no deployer, and is a root only if it stands beside one.
+    pub(super) mentions: Option<Mentions>,
+    /// Set for a target that serves only lookups.
+    pub(super) role: Option<Role>,
+    /// The environment that it would start.
+    pub(super) name: Arc<str>,
+    pub(super) folder: PathBuf,
+    pub(super) is_configured: bool,
 }
 
-/// The file or folder that stands for a target.
-pub(crate) fn main_path(target: &Target) -> &Path {
-    match target {
-        Target::File(file) => &file.path,
-        Target::Overlay(overlay) => &overlay.folder,
-        Target::Release(release) => &release.chart,
-        Target::Helmfile(helmfile) => &helmfile.path,
-    }
-}
-
-/// The name that the config gives to a target's environment.
-pub(crate) fn configured_environment(
-    settings: &Settings,
-    files: &Files,
-    target: &Target,
-) -> Option<Arc<str>> {
-    if let Target::Release(release) = target
-        && let Some(name) = chart_environment(settings, files, release)
-    {
-        return Some(name.into());
-    }
-    let by_path = |path| settings.environments.holding(path);
-    let root_file = if let Target::Overlay(overlay) = target { overlay.root() } else { None };
-    by_path(root_file.and_then(|file| file.path.as_deref()).unwrap_or(main_path(target))).cloned()
-}
-
-/// The release's name among the chart's environments in `render.charts`.
-pub(super) fn chart_environment<'a>(
-    settings: &Settings,
-    files: &Files,
-    release: &'a Release,
-) -> Option<&'a str> {
-    let name = release.environment.as_deref()?;
-    let mut charts = settings.config.render.charts.iter();
-    let is_listed = charts.any(|(folder, chart)| {
-        chart.environments.contains_key(name)
-            && files.real(&settings.folder.join(folder)) == release.chart
-    });
-    is_listed.then_some(name)
-}
-
-fn may_hold_deployer(text: &str) -> bool {
-    static KIND: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"kind"?: *["']?(Application|ApplicationSet|HelmRelease|Kustomization)(?-u:\b)"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let has = |group: &str| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some();
-    (has(".toolkit.fluxcd.io/v") || has("argoproj.io/v")) && KIND.is_match(text)
-}
-
-fn open_if_deployer(files: &Files, names: &Names, path: &Path) -> Option<Arc<SourceFile>> {
-    // JSON is seldom a deployer and often large, so only its start is looked at first.
-    if path.extension().is_some_and(|extension| extension == "json") {
-        let start = files.read_start(path, 1 << 16).ok()?;
-        if !may_hold_deployer(&String::from_utf8_lossy(&start)) {
-            return None;
-        }
-    }
-    let name = if path == Path::new(STDIN) { "<stdin>".into() } else { names.of(path) };
-    files.open(path, name).ok().filter(|file| may_hold_deployer(file.text()))
-}
-
-/// `None` if the target holds no deployer.
-pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<Mentions> {
-    let written: Vec<_> = match target {
-        Target::File(file) => Vec::from_iter(open_if_deployer(files, names, &file.path)),
-        Target::Overlay(overlay) => {
-            overlay.files.values().filter(|file| may_hold_deployer(file.text())).cloned().collect()
-        }
-        Target::Release(release) => {
-            let mut paths = files.all_under(&release.chart.join("templates")).unwrap_or_default();
-            // Many charts have a value that takes whole objects.
-            paths.extend(release.values.iter().cloned().chain([release.chart.join("values.yaml")]));
-            let mut texts = paths.iter().filter_map(|path| files.read(path, &"".into()).ok());
-            let has_any = texts.any(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes)));
-            return has_any.then(|| Mentions { has_parents: true, ..Mentions::default() });
-        }
-        Target::Helmfile(_) => Vec::new(),
+/// The likelier a group is to hold true roots, the lower its rank, and the sooner it is followed.
+pub(super) fn rank(candidates: &[Candidate], members: &[usize]) -> u8 {
+    let rank_of = |candidate: &Candidate| match &candidate.mentions {
+        _ if candidate.is_configured => 0,
+        Some(mentions) if mentions.has_parents && !mentions.is_mentioned => 1,
+        Some(mentions) if mentions.has_parents => 2,
+        _ => 3,
     };
-    let mut found = None;
-    for (_, located) in written.iter().flat_map(|file| &file.documents().all) {
-        let root = located.document().root();
-        let Some(kind) = DeployerKind::named(text_at(root, "/apiVersion"), text_at(root, "/kind"))
-        else {
-            continue;
+    members.iter().map(|index| rank_of(&candidates[*index])).min().unwrap_or_default()
+}
+
+pub(super) fn candidates(
+    follower: Follower<'_>,
+    own: &[Target],
+    around: Vec<Target>,
+) -> Vec<Candidate> {
+    let (files, names) = (follower.renderer.files, follower.renderer.names);
+    let mut own_by_path: HashMap<&Path, Vec<&Target>> = HashMap::new();
+    for target in own {
+        own_by_path.entry(main_path(target)).or_default().push(target);
+    }
+    let mut targets: Vec<_> = own.iter().map(|target| (target.clone(), None)).collect();
+    for target in around {
+        let mut same_path = own_by_path.get(main_path(&target)).into_iter().flatten();
+        if !same_path.any(|known| known.is_same(&target)) {
+            targets.push((target, Some(Role::Lookup)));
+        }
+    }
+    targets.retain(|(target, _)| !matches!(target, Target::File(file) if file.role == Role::Nodes));
+    let mut found: Vec<_> =
+        targets.par_iter().map(|(target, _)| mentions(files, names, target)).collect();
+    if found.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+
+    let folder_of = |target: &Target| match target {
+        Target::File(file) if file.path == Path::new(STDIN) => files.current().to_owned(),
+        Target::File(file) => file.path.parent().unwrap_or(&file.path).to_owned(),
+        other => main_path(other).to_owned(),
+    };
+    // The folders that each candidate's deployers name, with the folders of those candidates.
+    let mut mentioned: HashMap<PathBuf, HashSet<PathBuf>> = HashMap::new();
+    let mut homes: Vec<_> = targets.iter().map(|(target, _)| folder_of(target)).collect();
+    for (home, mentions) in homes.iter_mut().zip(&found) {
+        let Some(mentions) = mentions else { continue };
+        let top = Repository::tops(files, follower.options, home).swap_remove(0);
+        let own = home.clone();
+        for path in &mentions.paths {
+            let folder = files.real(&top.join(path.trim_start_matches('/')));
+            // Flux's bootstrap is kept in a subfolder of the cluster's folder, which it deploys.
+            if own.ends_with("flux-system") && own.parent() == Some(&folder) {
+                home.clone_from(&folder);
+            }
+            mentioned.entry(folder).or_default().insert(own.clone());
+        }
+    }
+
+    let mut candidates = Vec::new();
+    for (((target, role), home), mentions) in targets.into_iter().zip(homes).zip(&mut found) {
+        let folder = folder_of(&target);
+        if let Some(mentions) = mentions {
+            let mut by = folder.ancestors().filter_map(|above| mentioned.get(above)).flatten();
+            mentions.is_mentioned = by.any(|other| *other != folder);
+        }
+        let configured = configured_environment(follower.settings, files, &target);
+        let name = match (&configured, &target) {
+            (Some(name), _) => name.clone(),
+            (None, Target::File(file)) if file.path == Path::new(STDIN) => "<stdin>".into(),
+            (None, Target::Release(release)) => release.label(names),
+            (None, _) => names.of(&home),
         };
-        let mentions: &mut Mentions = found.get_or_insert_default();
-        mentions.has_parents |= kind != DeployerKind::HelmRelease;
-        let sources = root.at("/spec/sources").into_iter().flat_map(|list| list.items());
-        for holder in sources.chain(root.at("/spec/source")).chain(root.get("spec")) {
-            mentions
-                .paths
-                .extend(holder.get("path").and_then(|path| path.as_str()).map(str::to_owned));
-        }
+        let is_configured = configured.is_some();
+        candidates.push(Candidate {
+            target,
+            mentions: mentions.take(),
+            role,
+            name,
+            folder,
+            is_configured,
+        });
     }
-    found
-}
-
-/// The targets of the whole repository, if only a part of it is being linted and something in it may
-/// deploy that part. Otherwise a file's verdict would depend on what else is on the command line.
-pub(crate) fn project_targets(
-    files: &Files,
-    options: &Options,
-    settings: &Settings,
-    names: &Names,
-) -> Vec<Target> {
-    let named: Vec<_> = options
-        .paths
-        .iter()
-        .filter(|path| *path != Path::new(STDIN))
-        .map(|path| files.real(path))
-        .collect();
-    let folders: BTreeSet<_> = named
-        .iter()
-        .map(|path| if files.is_folder(path) { path } else { path.parent().unwrap_or(path) })
-        .collect();
-    let mut tops: BTreeSet<PathBuf> = options.with.iter().map(|path| files.real(path)).collect();
-    tops.extend(
-        folders.into_iter().filter_map(|folder| files.repository(folder)).map(Path::to_owned),
-    );
-    tops.retain(|top| files.is_folder(top) && !named.iter().any(|path| top.starts_with(path)));
-    if tops.is_empty() {
-        return Vec::new();
-    }
-    let tops = Vec::from_iter(tops);
-    let is_excluded = |path: &Path| settings.exclusions.cover(path);
-    let walked = walk(files, &tops, &is_excluded, &mut names.clone());
-    let is_template = |path: &Path| {
-        path.ancestors().any(|above| {
-            above.ends_with("templates") && files.is_file(&above.with_file_name(CHART_FILE))
-        })
-    };
-    let has_deployer = walked.files.par_iter().any(|path| {
-        open_if_deployer(files, names, path).is_some()
-            // A template need not be YAML that can be split into documents.
-            || (is_template(path) && files.read(path, &"".into()).is_ok_and(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes))))
-    });
-    if !has_deployer {
-        return Vec::new();
-    }
-    let spelt = |top: &PathBuf| match &*names.of(top) {
-        name if files.real(Path::new(name)) == *top => PathBuf::from(name),
-        _ => relative(files.current(), top),
-    };
-    let whole = Options::new(tops.iter().map(spelt));
-    // Nobody asked about the rest of the repository, so its faults are not reported.
-    match Discovery::start(files, &whole, settings, names.clone(), &mut Remarks::default()) {
-        Ok(mut discovery) => discovery.take_pending(),
-        Err(_) => Vec::new(),
-    }
+    candidates
 }

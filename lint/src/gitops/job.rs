@@ -8,6 +8,7 @@ use seaworthy_policies::KubeVersion;
 
 use super::plan::{Job, Variables};
 use super::substitution::{Variable, substitute};
+use super::targets::paths_of;
 use crate::discover::{Role, Target};
 use crate::files::{SourceFile, text_at};
 use crate::load::{Loaded, Loader};
@@ -72,22 +73,6 @@ impl Follower<'_> {
             render.file = substituted(&render.file, variables)?;
         }
         Ok(Some(self.loader.load(render)))
-    }
-}
-
-/// The files that a target reads. A chart's folder stands for all that is in it.
-pub(super) fn paths_of(target: &Target) -> Vec<&Path> {
-    match target {
-        Target::File(file) => vec![&file.path],
-        Target::Overlay(overlay) => overlay.inputs.iter().map(PathBuf::as_path).collect(),
-        Target::Release(release) => {
-            let mut paths = vec![release.chart.as_path()];
-            paths.extend(release.dependencies.iter().map(PathBuf::as_path));
-            paths.extend(release.values.iter().map(PathBuf::as_path));
-            paths.extend(release.set_file.iter().map(|(_, path)| path.as_path()));
-            paths
-        }
-        Target::Helmfile(helmfile) => vec![&helmfile.path],
     }
 }
 

@@ -1,7 +1,8 @@
 //! Follows Flux and Argo CD objects to what they deploy.
 //!
-//! `roots` finds the objects that nothing else deploys. From each group of them, `tree` asks `flux`
-//! or `argo` what an object would render, renders it, and goes on with the objects that this reveals.
+//! `roots` finds the objects that nothing else deploys. From each group of them, `tree` goes on
+//! round by round: `step` asks `flux` or `argo` what an object would render and renders it, which may
+//! reveal more objects.
 
 mod application_set;
 mod argo;
@@ -11,16 +12,19 @@ mod failures;
 mod flux;
 mod job;
 mod json;
+mod mentions;
 mod pending;
 mod plan;
 mod repository;
 mod roots;
 mod step;
 mod substitution;
+mod targets;
 mod tree;
 mod values;
 
-pub(crate) use candidates::{configured_environment, main_path, project_targets};
 pub(crate) use catalog::DeployerKind;
 pub(crate) use job::Follower;
+pub(crate) use mentions::project_targets;
 pub(crate) use roots::{Followed, follow};
+pub(crate) use targets::{configured_environment, main_path};

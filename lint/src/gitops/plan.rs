@@ -150,6 +150,11 @@ impl<'a> Planner<'a> {
         what: &str,
     ) -> Result<PathBuf, NoPlan> {
         let path = path.as_ref();
+        if path.to_string_lossy().contains("${") {
+            let message =
+                format!("its {what} `{}` has a variable that is not known", path.display());
+            return Err(NoPlan::because(Reason::Values, message));
+        }
         let cause = match root.resolve(self.files, path) {
             Some(real) if self.files.exists(&real) => return Ok(real),
             Some(_) => "is not in",

@@ -11,14 +11,14 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use seaworthy_policies::unstable::environments;
 
-use super::candidates::{Mentions, chart_environment, configured_environment, main_path, mentions};
+use super::candidates::{Candidate, candidates, rank};
 use super::catalog::DeployerKind;
 use super::job::Follower;
 use super::repository::Repository;
 use super::step::{Tree, TreeRender};
+use super::targets::{chart_environment, main_path, paths_of};
 use super::tree::Expansion;
 use crate::discover::{Remarks, Role, Target};
-use crate::files::STDIN;
 use crate::load::{Destination, EnvironmentName, Loaded};
 
 /// All that Flux and Argo CD deploy.
@@ -61,19 +61,6 @@ fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<Path
         }
         Target::Helmfile(_) => false,
     }
-}
-
-/// A target that nothing has been seen to deploy.
-struct Candidate {
-    target: Target,
-    /// `None` if it holds no deployer, and is a root only if it stands beside one.
-    mentions: Option<Mentions>,
-    /// Set for a target that serves only lookups.
-    role: Option<Role>,
-    /// The environment that it would start.
-    name: Arc<str>,
-    folder: PathBuf,
-    is_configured: bool,
 }
 
 /// The candidates of one name, and all that they deploy.
@@ -124,86 +111,6 @@ pub(crate) fn follow(
         add_group(&follower, group, &mut followed);
     }
     followed
-}
-
-/// The likelier a group is to hold true roots, the lower its rank, and the sooner it is followed.
-fn rank(candidates: &[Candidate], members: &[usize]) -> u8 {
-    let rank_of = |candidate: &Candidate| match &candidate.mentions {
-        _ if candidate.is_configured => 0,
-        Some(mentions) if mentions.has_parents && !mentions.is_mentioned => 1,
-        Some(mentions) if mentions.has_parents => 2,
-        _ => 3,
-    };
-    members.iter().map(|index| rank_of(&candidates[*index])).min().unwrap_or_default()
-}
-
-fn candidates(follower: Follower<'_>, own: &[Target], around: Vec<Target>) -> Vec<Candidate> {
-    let (files, names) = (follower.renderer.files, follower.renderer.names);
-    let mut own_by_path: HashMap<&Path, Vec<&Target>> = HashMap::new();
-    for target in own {
-        own_by_path.entry(main_path(target)).or_default().push(target);
-    }
-    let mut targets: Vec<_> = own.iter().map(|target| (target.clone(), None)).collect();
-    for target in around {
-        let mut same_path = own_by_path.get(main_path(&target)).into_iter().flatten();
-        if !same_path.any(|known| known.is_same(&target)) {
-            targets.push((target, Some(Role::Lookup)));
-        }
-    }
-    targets.retain(|(target, _)| !matches!(target, Target::File(file) if file.role == Role::Nodes));
-    let mut found: Vec<_> =
-        targets.par_iter().map(|(target, _)| mentions(files, names, target)).collect();
-    if found.iter().all(Option::is_none) {
-        return Vec::new();
-    }
-
-    let folder_of = |target: &Target| match target {
-        Target::File(file) if file.path == Path::new(STDIN) => files.current().to_owned(),
-        Target::File(file) => file.path.parent().unwrap_or(&file.path).to_owned(),
-        other => main_path(other).to_owned(),
-    };
-    // The folders that each candidate's deployers name, with the folders of those candidates.
-    let mut mentioned: HashMap<PathBuf, HashSet<PathBuf>> = HashMap::new();
-    let mut homes: Vec<_> = targets.iter().map(|(target, _)| folder_of(target)).collect();
-    for (home, mentions) in homes.iter_mut().zip(&found) {
-        let Some(mentions) = mentions else { continue };
-        let top = Repository::tops(files, follower.options, home).swap_remove(0);
-        let own = home.clone();
-        for path in &mentions.paths {
-            let folder = files.real(&top.join(path.trim_start_matches('/')));
-            // Flux's bootstrap is kept in a subfolder of the cluster's folder, which it deploys.
-            if own.ends_with("flux-system") && own.parent() == Some(&folder) {
-                home.clone_from(&folder);
-            }
-            mentioned.entry(folder).or_default().insert(own.clone());
-        }
-    }
-
-    let mut candidates = Vec::new();
-    for (((target, role), home), mentions) in targets.into_iter().zip(homes).zip(&mut found) {
-        let folder = folder_of(&target);
-        if let Some(mentions) = mentions {
-            let mut by = folder.ancestors().filter_map(|above| mentioned.get(above)).flatten();
-            mentions.is_mentioned = by.any(|other| *other != folder);
-        }
-        let configured = configured_environment(follower.settings, files, &target);
-        let name = match (&configured, &target) {
-            (Some(name), _) => name.clone(),
-            (None, Target::File(file)) if file.path == Path::new(STDIN) => "<stdin>".into(),
-            (None, Target::Release(release)) => release.label(names),
-            (None, _) => names.of(&home),
-        };
-        let is_configured = configured.is_some();
-        candidates.push(Candidate {
-            target,
-            mentions: mentions.take(),
-            role,
-            name,
-            folder,
-            is_configured,
-        });
-    }
-    candidates
 }
 
 /// `None` if the members turn out to hold no deployer.
@@ -285,7 +192,7 @@ fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed:
         .renders
         .iter()
         .filter(|it| it.provenance.is_some())
-        .flat_map(|it| super::job::paths_of(&it.target))
+        .flat_map(|it| paths_of(&it.target))
         .map(Path::to_owned)
         .collect();
     for member in tree.renders {

@@ -8,17 +8,18 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use seaworthy_policies::{KubeVersion, ObjectId};
 
-use super::candidates::main_path;
 use super::catalog::{Catalog, DeployerKind};
 use super::failures::Failures;
-use super::job::{Follower, paths_of};
+use super::job::Follower;
 use super::json::{some_text, text};
 use super::pending::Pending;
 use super::plan::{Job, NoPlan, Patience, Plan, Planner};
 use super::repository::Repository;
+use super::targets::{main_path, paths_of};
 use super::{argo, flux};
 use crate::discover::{Remarks, Target};
 use crate::load::{Deployer, Loaded, Provenance};
+use crate::report::{NotChecked, Reason};
 
 /// One render of a tree.
 #[derive(Debug)]
@@ -127,8 +128,20 @@ impl Round<'_> {
     fn run_plan(&self, pending: &Pending, plan: Plan, is_linted: bool, step: &mut Step) {
         let follower = self.follower;
         let is_for_deployer = is_linted || plan.read.iter().any(|path| follower.is_named(path));
-        let is_excluded = |job: &Job| follower.settings.exclusions.cover(main_path(&job.target));
-        let jobs: Vec<_> = plan.jobs.into_iter().filter(|job| !is_excluded(job)).collect();
+        let (mut jobs, mut unchecked) = (Vec::new(), plan.unchecked);
+        let render = &follower.settings.config.render;
+        for job in plan.jobs {
+            let switched_off =
+                |key| NotChecked::new(Reason::Tool, format!("render.{key} is false"));
+            match &job.target {
+                target if follower.settings.exclusions.cover(main_path(target)) => {}
+                Target::Release(_) if !render.helm => unchecked.push(switched_off("helm")),
+                Target::Overlay(_) if !render.kustomize => {
+                    unchecked.push(switched_off("kustomize"))
+                }
+                _ => jobs.push(job),
+            }
+        }
         let run = |job: &Job| {
             let is_linted = is_for_deployer || follower.is_linted(&job.target);
             (follower.run(job, self.version, is_linted), is_linted)
@@ -145,7 +158,7 @@ impl Round<'_> {
         if results.iter().all(|(result, _)| result.is_ok())
             || jobs.iter().all(|job| !job.lacks_values)
         {
-            for cause in plan.unchecked {
+            for cause in unchecked {
                 failures.unchecked(cause);
             }
         }

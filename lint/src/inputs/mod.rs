@@ -1,6 +1,7 @@
 //! Everything that a check needs: the settings, the objects of each environment, and what went wrong
 //! in getting them.
 
+mod configure;
 mod environment;
 mod live;
 mod remarks;
@@ -12,19 +13,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
-use seaworthy_policies::unstable::{
-    UncheckedPolicy, apply_together, config_for, environments, unchecked_policy,
-};
-use seaworthy_policies::{Context, Index, Kind, KubeVersion, Object, Profiles};
+use seaworthy_policies::unstable::{apply_together, environments, unchecked_policy};
+use seaworthy_policies::{Context, Index, KubeVersion, Object, Profiles};
 
 pub(crate) use environment::Environment;
 
+use self::configure::configure;
 use self::live::Live;
 use crate::discover::{Discovery, Remarks, Role};
 use crate::fetch::Fetcher;
 use crate::files::{Files, Names};
 use crate::gitops::Follower;
-use crate::load::{Fault, Loader, Manifests, Parsed};
+use crate::load::{Loader, Manifests};
 use crate::options::Options;
 use crate::render::{Outputs, Renderer};
 use crate::report::{Remark, Unchecked};
@@ -153,8 +153,7 @@ impl Inputs {
         if settings.config.render.gitops {
             unchecked::add_unfollowed(files, &manifests, &mut remarks);
         }
-        let policy: Option<UncheckedPolicy> =
-            options.unchecked.or(unchecked_policy(&settings.config));
+        let policy = options.unchecked.or(unchecked_policy(&settings.config));
         unchecked::apply(policy, &mut remarks);
 
         let is_cluster_alone = options.paths.is_empty();
@@ -267,40 +266,4 @@ impl Inputs {
     pub(crate) fn was_named(&self, path: &Path) -> bool {
         path.ancestors().any(|root| self.named.contains(root))
     }
-}
-
-/// Gives an environment its settings from the config. The flags, and a live cluster, beat those.
-fn configure(
-    files: &Files,
-    options: &Options,
-    settings: &Settings,
-    names: &Names,
-    environment: &mut Environment,
-) -> Result<(), Remark> {
-    let Some(name) = &environment.name else { return Ok(()) };
-    let all = environments(&settings.config);
-    let Some(own) = all.get(&*name.full).or(all.get(&*name.short)) else { return Ok(()) };
-    environment.config = Some(config_for(&settings.config, own));
-    if options.cluster.is_some() {
-        return Ok(());
-    }
-    environment.version = options.kube_version.or(own.kube_version);
-    let (Some(written), None) = (&own.nodes, &options.nodes) else { return Ok(()) };
-    let path = files.real(&settings.folder.join(written));
-    let file = files.open(&path, names.of(&path))?;
-    let mut parsed = Parsed::new(&file, &settings.config);
-    if let Some((_, error)) = parsed.syntax_errors.pop() {
-        return Err(Remark::of_yaml(&file.name, error));
-    }
-    if let Some(Fault { message, .. }) = parsed.faults.pop() {
-        return Err(Remark::about(file.name.clone(), message));
-    }
-    environment.nodes = parsed.objects;
-    environment.nodes.retain(|object| object.kind() == Kind::Node);
-    if environment.nodes.is_empty() {
-        let message =
-            format!("the nodes of `{}` must be Node objects, and this file has none", name.full);
-        return Err(Remark::about(file.name.clone(), message));
-    }
-    Ok(())
 }

@@ -76,7 +76,8 @@ impl Rendered<'_> {
             }
     }
 
-    fn range_in_source(self, pointer: &str) -> SourceRange {
+    /// The field in its base or template, whatever its deployer did to it.
+    pub(super) fn range_in_source(self, pointer: &str) -> SourceRange {
         let Self { files, render, located, place, .. } = self;
         let root = located.document().root();
         let node = steps(root, pointer).last().map_or(root, |step| step.rendered);

@@ -67,6 +67,16 @@ impl<'a> Locator<'a> {
         Some(self.rendered(object)?.range(pointer))
     }
 
+    /// For a deployed object, the field in its base or template, whatever its deployer did to it.
+    pub(crate) fn range_in_source(
+        &mut self,
+        object: &Object,
+        pointer: &str,
+    ) -> Option<SourceRange> {
+        self.manifests.origin(object)?.provenance?;
+        Some(self.rendered(object)?.range_in_source(pointer))
+    }
+
     /// Whether a field has its value whatever the values that are not in view say.
     pub(crate) fn is_sure(&mut self, object: &Object, pointer: &str) -> bool {
         self.rendered(object).is_none_or(|rendered| rendered.is_sure(pointer))

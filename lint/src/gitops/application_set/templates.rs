@@ -30,7 +30,8 @@ impl Templates {
     pub(super) fn new(spec: &Value) -> Result<Self, NotChecked> {
         let is_go = spec["goTemplate"] == true;
         let mut missing_key = MissingKey::default();
-        for option in items(&spec["goTemplateOptions"]).iter().filter(|_| is_go).map(text) {
+        let options = if is_go { items(&spec["goTemplateOptions"]) } else { &[] };
+        for option in options.iter().map(text) {
             let known = option.strip_prefix("missingkey=").and_then(|value| value.parse().ok());
             missing_key =
                 known.ok_or_else(|| invalid(format!("`{option}` is no Go template option")))?;

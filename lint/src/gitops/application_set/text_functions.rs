@@ -157,7 +157,7 @@ fn slugify(call: &Arguments<'_>) -> Result<String, NotChecked> {
     else {
         return Ok(slug);
     };
-    let between_words = slug[..=length].rfind('-').filter(|_| keeps_words);
+    let between_words = if keeps_words { slug[..=length].rfind('-') } else { None };
     Ok(slug[..between_words.unwrap_or(length)].to_owned())
 }
 

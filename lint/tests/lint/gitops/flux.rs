@@ -241,3 +241,28 @@ fn a_readable_secret_gives_its_counts_and_never_its_credentials() {
     let screen = project.run("lint --min-severity note").screen();
     assert!(!screen.contains("hunter2"), "{screen}");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_comment_in_a_template_still_counts_when_the_finding_points_at_a_value() {
+    let project = repository(&[("prod/api.yaml", &helm_release("  values: {spare: 0}"))]);
+    for (comment, places) in
+        [("", &["prod/api.yaml:7:19"][..]), ("# seaworthy: ignore[disruption]", &[])]
+    {
+        let setting = format!("maxUnavailable: {{{{ .Values.spare }}}} {comment}");
+        project.write("charts/api/templates/pdb.yaml", budget("api", &setting));
+        assert_eq!(project.budgets("--environment prod").places(), places);
+    }
+}
+
+#[test]
+fn a_renderer_that_the_config_turns_off_is_not_run_for_a_deployer() {
+    let project = repository(&[
+        ("prod/base.yaml", &kustomization("api", "apps/api", &patch_to(1))),
+        ("prod/chart.yaml", &helm_release("  values: {replicas: 1}")),
+        ("seaworthy.yaml", "render: {helm: false, kustomize: false}"),
+    ]);
+    let run = project.budgets("");
+    assert_eq!((reasons(&run), run.code), (vec!["tool".to_owned(); 2], 0));
+    assert_eq!(run.count("workloads"), 1);
+}

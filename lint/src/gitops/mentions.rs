@@ -1,0 +1,137 @@
+//! Finds the files, overlays and charts that may hold a deployer, without rendering any.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::catalog::DeployerKind;
+use crate::discover::{CHART_FILE, Discovery, Remarks, Target};
+use crate::files::{Files, Names, STDIN, SourceFile, relative, text_at, walk};
+use crate::options::Options;
+use crate::settings::Settings;
+
+/// What a target's files show before it is rendered.
+#[derive(Debug, Default)]
+pub(super) struct Mentions {
+    /// Whether it may hold more than HelmReleases, and so deploy other candidates.
+    pub(super) has_parents: bool,
+    /// Whether another candidate names its folder, or one above it.
+    pub(super) is_mentioned: bool,
+    /// The paths that its deployers name, from the root of their repository.
+    pub(super) paths: Vec<String>,
+}
+
+fn may_hold_deployer(text: &str) -> bool {
+    static KIND: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"kind"?: *["']?(Application|ApplicationSet|HelmRelease|Kustomization)(?-u:\b)"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let has = |group: &str| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some();
+    (has(".toolkit.fluxcd.io/v") || has("argoproj.io/v")) && KIND.is_match(text)
+}
+
+fn open_if_deployer(files: &Files, names: &Names, path: &Path) -> Option<Arc<SourceFile>> {
+    // JSON is seldom a deployer and often large, so only its start is looked at first.
+    if path.extension().is_some_and(|extension| extension == "json") {
+        let start = files.read_start(path, 1 << 16).ok()?;
+        if !may_hold_deployer(&String::from_utf8_lossy(&start)) {
+            return None;
+        }
+    }
+    let name = if path == Path::new(STDIN) { "<stdin>".into() } else { names.of(path) };
+    files.open(path, name).ok().filter(|file| may_hold_deployer(file.text()))
+}
+
+/// `None` if the target holds no deployer.
+pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<Mentions> {
+    let written: Vec<_> = match target {
+        Target::File(file) => Vec::from_iter(open_if_deployer(files, names, &file.path)),
+        Target::Overlay(overlay) => {
+            overlay.files.values().filter(|file| may_hold_deployer(file.text())).cloned().collect()
+        }
+        Target::Release(release) => {
+            let mut paths = files.all_under(&release.chart.join("templates")).unwrap_or_default();
+            // Many charts have a value that takes whole objects.
+            paths.extend(release.values.iter().cloned().chain([release.chart.join("values.yaml")]));
+            let mut texts = paths.iter().filter_map(|path| files.read(path, &"".into()).ok());
+            let has_any = texts.any(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes)));
+            return has_any.then(|| Mentions { has_parents: true, ..Mentions::default() });
+        }
+        Target::Helmfile(_) => Vec::new(),
+    };
+    let mut found = None;
+    for (_, located) in written.iter().flat_map(|file| &file.documents().all) {
+        let root = located.document().root();
+        let Some(kind) = DeployerKind::named(text_at(root, "/apiVersion"), text_at(root, "/kind"))
+        else {
+            continue;
+        };
+        let mentions: &mut Mentions = found.get_or_insert_default();
+        mentions.has_parents |= kind != DeployerKind::HelmRelease;
+        let sources = root.at("/spec/sources").into_iter().flat_map(|list| list.items());
+        for holder in sources.chain(root.at("/spec/source")).chain(root.get("spec")) {
+            mentions
+                .paths
+                .extend(holder.get("path").and_then(|path| path.as_str()).map(str::to_owned));
+        }
+    }
+    found
+}
+
+/// The targets of the whole repository, if only a part of it is being linted and something in it may
+/// deploy that part. Otherwise a file's verdict would depend on what else is on the command line.
+pub(crate) fn project_targets(
+    files: &Files,
+    options: &Options,
+    settings: &Settings,
+    names: &Names,
+) -> Vec<Target> {
+    let named: Vec<_> = options
+        .paths
+        .iter()
+        .filter(|path| *path != Path::new(STDIN))
+        .map(|path| files.real(path))
+        .collect();
+    let folders: BTreeSet<_> = named
+        .iter()
+        .map(|path| if files.is_folder(path) { path } else { path.parent().unwrap_or(path) })
+        .collect();
+    let mut tops: BTreeSet<PathBuf> = options.with.iter().map(|path| files.real(path)).collect();
+    tops.extend(
+        folders.into_iter().filter_map(|folder| files.repository(folder)).map(Path::to_owned),
+    );
+    tops.retain(|top| files.is_folder(top) && !named.iter().any(|path| top.starts_with(path)));
+    if tops.is_empty() {
+        return Vec::new();
+    }
+    let tops = Vec::from_iter(tops);
+    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let walked = walk(files, &tops, &is_excluded, &mut names.clone());
+    let is_template = |path: &Path| {
+        path.ancestors().any(|above| {
+            above.ends_with("templates") && files.is_file(&above.with_file_name(CHART_FILE))
+        })
+    };
+    let has_deployer = walked.files.par_iter().any(|path| {
+        open_if_deployer(files, names, path).is_some()
+            // A template need not be YAML that can be split into documents.
+            || (is_template(path) && files.read(path, &"".into()).is_ok_and(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes))))
+    });
+    if !has_deployer {
+        return Vec::new();
+    }
+    let spelt = |top: &PathBuf| match &*names.of(top) {
+        name if files.real(Path::new(name)) == *top => PathBuf::from(name),
+        _ => relative(files.current(), top),
+    };
+    let whole = Options::new(tops.iter().map(spelt));
+    // Nobody asked about the rest of the repository, so its faults are not reported.
+    match Discovery::start(files, &whole, settings, names.clone(), &mut Remarks::default()) {
+        Ok(mut discovery) => discovery.take_pending(),
+        Err(_) => Vec::new(),
+    }
+}
