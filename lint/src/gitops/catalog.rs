@@ -1,6 +1,7 @@
 //! The objects of one environment that deploy something, and those that they refer to by name.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -10,7 +11,11 @@ use seaworthy_policies::unstable::api_group;
 use serde_json::Value;
 
 use super::json::{entries, scalar};
+use super::sops::is_encrypted;
 use crate::load::{DocumentRef, FieldRef};
+
+/// The label by which Argo CD knows what a Secret declares.
+pub(super) const SECRET_TYPE: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum DeployerKind {
@@ -20,19 +25,30 @@ pub(crate) enum DeployerKind {
     ApplicationSet,
 }
 
+const DEPLOYERS: [(DeployerKind, &str, &str); 4] = [
+    (DeployerKind::Kustomization, "kustomize.toolkit.fluxcd.io", "Kustomization"),
+    (DeployerKind::HelmRelease, "helm.toolkit.fluxcd.io", "HelmRelease"),
+    (DeployerKind::Application, "argoproj.io", "Application"),
+    (DeployerKind::ApplicationSet, "argoproj.io", "ApplicationSet"),
+];
+
 impl DeployerKind {
     pub(crate) fn of(id: &ObjectId) -> Option<Self> {
         Self::named(id.api_version(), id.kind())
     }
 
     pub(super) fn named(api_version: &str, kind: &str) -> Option<Self> {
-        match (kind, api_group(api_version)) {
-            ("Kustomization", "kustomize.toolkit.fluxcd.io") => Some(Self::Kustomization),
-            ("HelmRelease", "helm.toolkit.fluxcd.io") => Some(Self::HelmRelease),
-            ("Application", "argoproj.io") => Some(Self::Application),
-            ("ApplicationSet", "argoproj.io") => Some(Self::ApplicationSet),
-            _ => None,
-        }
+        let mut all = DEPLOYERS.iter();
+        Some(all.find(|(_, group, name)| *name == kind && *group == api_group(api_version))?.0)
+    }
+
+    /// The deployer's kind that this one is a slip of the keys away from, in the same API group.
+    pub(crate) fn meant_by(id: &ObjectId) -> Option<&'static str> {
+        let mut of_group =
+            DEPLOYERS.iter().filter(|(_, group, _)| *group == api_group(id.api_version()));
+        let distance =
+            |name: &str| strsim::osa_distance(&name.to_lowercase(), &id.kind().to_lowercase());
+        Some(of_group.find(|(_, _, name)| distance(name) <= 1)?.2)
     }
 }
 
@@ -65,15 +81,13 @@ impl Listed {
         for field in ["data", "stringData"] {
             for (key, value) in entries(&object[field], "") {
                 let written = scalar(value);
-                // SOPS leaves the keys readable and replaces each value.
-                let text = if written.starts_with("ENC[") {
-                    None
-                } else if field == "data" && object["kind"] == "Secret" {
+                let text = if field == "data" && object["kind"] == "Secret" {
                     let encoded: String = written.split_whitespace().collect();
                     BASE64.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok())
                 } else {
                     Some(written)
                 };
+                let text = text.filter(|text| !is_encrypted(text));
                 let pointer = PointerBuf::from_tokens([field, key]);
                 let written =
                     (object["kind"] != "Secret").then(|| self.document.field(pointer.as_str()));
@@ -109,7 +123,32 @@ impl Catalog {
         exact.or_else(|| named.find(|listed| namespace.is_empty() || listed.namespace.is_empty()))
     }
 
+    /// The object, if there is exactly one that could be meant.
+    pub(super) fn find_only(&self, kind: &str, namespace: &str, name: &str) -> Option<&Listed> {
+        let named = self.0.get(kind)?.get(name)?.iter();
+        let mut near = named
+            .filter(|it| namespace.is_empty() || ["", namespace].contains(&it.namespace.as_str()));
+        let first = near.next()?;
+        near.next().is_none().then_some(first)
+    }
+
     pub(super) fn all(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Listed> {
         self.0.get(kind).into_iter().flat_map(BTreeMap::values).flatten()
+    }
+}
+
+/// A catalog that is gathered when it is first asked for.
+pub(super) struct LazyCatalog<'a> {
+    gather: &'a (dyn Fn() -> Catalog + Sync),
+    gathered: OnceLock<Catalog>,
+}
+
+impl<'a> LazyCatalog<'a> {
+    pub(super) fn new(gather: &'a (dyn Fn() -> Catalog + Sync)) -> Self {
+        Self { gather, gathered: OnceLock::new() }
+    }
+
+    pub(super) fn get(&self) -> &Catalog {
+        self.gathered.get_or_init(self.gather)
     }
 }

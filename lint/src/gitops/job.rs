@@ -1,5 +1,6 @@
 //! Runs one job: renders it, substitutes its variables and parses it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 use seaworthy_policies::KubeVersion;
 
 use super::plan::{Job, Variables};
+use super::sops::with_placeholders;
 use super::substitution::{Variable, substitute};
 use super::targets::paths_of;
 use crate::discover::{Role, Target};
@@ -71,6 +73,12 @@ impl Follower<'_> {
             && render.file.text().contains('$')
         {
             render.file = substituted(&render.file, variables)?;
+        }
+        if !render.is_plain()
+            && let Cow::Owned(text) = with_placeholders(render.file.text())
+        {
+            let file = SourceFile::decode(text.into(), render.file.name.clone(), None);
+            render.file = file.map_err(|error| vec![error])?;
         }
         Ok(Some(self.loader.load(render)))
     }

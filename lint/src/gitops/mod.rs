@@ -17,10 +17,12 @@ mod pending;
 mod plan;
 mod repository;
 mod roots;
+mod sops;
 mod step;
 mod substitution;
 mod targets;
 mod tree;
+mod undeployed;
 mod values;
 
 pub(crate) use catalog::DeployerKind;

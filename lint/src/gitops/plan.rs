@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::catalog::{Catalog, Listed};
+use super::catalog::{Catalog, LazyCatalog, Listed};
 use super::repository::{Repository, SourceRoot};
 use crate::discover::{Overlay, Target};
 use crate::fetch::{Fetcher, Reference};
@@ -94,6 +94,8 @@ pub(super) struct Planner<'a> {
     pub(super) fetcher: &'a Fetcher,
     pub(super) repository: &'a Repository,
     pub(super) catalog: &'a Catalog,
+    /// What no render of this tree holds. It is gathered only if it is needed.
+    pub(super) undeployed: &'a LazyCatalog<'a>,
     /// The environment's `variables` in the config.
     pub(super) variables: &'a BTreeMap<String, String>,
     pub(super) deployer: &'a Deployer,
@@ -112,6 +114,10 @@ impl<'a> Planner<'a> {
         self.patience != Patience::GoesOn
     }
 
+    pub(super) fn undeployed(&self) -> &'a Catalog {
+        self.undeployed.get()
+    }
+
     /// `HelmRelease shop/api`.
     pub(super) fn label(&self) -> Arc<str> {
         ObjectName(self.deployer.id.clone()).to_string().into()
@@ -124,11 +130,15 @@ impl<'a> Planner<'a> {
         namespace: &str,
         name: &str,
     ) -> Result<Option<&'a Listed>, NoPlan> {
-        let found = self.catalog.find(kind, namespace, name);
-        match found {
-            None if self.may_wait() => return Err(NoPlan::Waiting),
-            Some(listed) if listed.is_linted => self.uses_linted.set(true),
-            _ => {}
+        let mut found = self.catalog.find(kind, namespace, name);
+        if found.is_none() {
+            if self.may_wait() {
+                return Err(NoPlan::Waiting);
+            }
+            found = self.undeployed().find_only(kind, namespace, name);
+        }
+        if found.is_some_and(|listed| listed.is_linted) {
+            self.uses_linted.set(true);
         }
         Ok(found)
     }

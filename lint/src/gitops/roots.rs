@@ -12,12 +12,13 @@ use rayon::prelude::*;
 use seaworthy_policies::unstable::environments;
 
 use super::candidates::{Candidate, candidates, rank};
-use super::catalog::DeployerKind;
+use super::catalog::{DeployerKind, LazyCatalog};
 use super::job::Follower;
 use super::repository::Repository;
 use super::step::{Tree, TreeRender};
 use super::targets::{chart_environment, main_path, paths_of};
 use super::tree::Expansion;
+use super::undeployed::Undeployed;
 use crate::discover::{Remarks, Role, Target};
 use crate::load::{Destination, EnvironmentName, Loaded};
 
@@ -78,6 +79,7 @@ pub(crate) fn follow(
     only: Option<&str>,
 ) -> Followed {
     let candidates = candidates(follower, own, around);
+    let undeployed = Undeployed::find(&follower, &candidates);
     let mut groups: Vec<Group> = Vec::new();
     let mut tried = HashSet::new();
     loop {
@@ -101,7 +103,8 @@ pub(crate) fn follow(
         };
         open.retain(|_, members| rank(&candidates, members) == first);
         tried.extend(open.keys().map(|name| Arc::clone(name)));
-        let expand = |(name, members)| expand(follower, &candidates, Arc::clone(name), members);
+        let expand =
+            |(name, members)| expand(follower, &candidates, &undeployed, Arc::clone(name), members);
         groups.extend(open.into_par_iter().filter_map(expand).collect::<Vec<_>>());
         drop_deployed(&follower, &candidates, &mut groups);
     }
@@ -117,6 +120,7 @@ pub(crate) fn follow(
 fn expand(
     follower: Follower<'_>,
     candidates: &[Candidate],
+    undeployed: &Undeployed,
     name: Arc<str>,
     members: Vec<usize>,
 ) -> Option<Group> {
@@ -151,10 +155,16 @@ fn expand(
     }
     let files = follower.renderer.files;
     let tops = Repository::tops(files, follower.options, &candidates[members[0]].folder);
+    // The top folder is above every cluster's, so nothing is near it.
+    let folder = Some(&*candidates[members[0]].folder).filter(|folder| *folder != tops[0]);
+    let gather = || undeployed.catalog_for(&follower, folder);
+    let undeployed = LazyCatalog::new(&gather);
     let repository = Repository::new(files, tops);
-    let tree =
-        Expansion::new(follower, &repository, settings)
-            .run(first, later, |target, deployed| is_deployed(&follower, target, deployed));
+    let tree = Expansion::new(follower, &repository, &undeployed, settings).run(
+        first,
+        later,
+        |target, deployed| is_deployed(&follower, target, deployed),
+    );
     Some(Group { name, members, tree })
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use seaworthy_policies::{KubeVersion, ObjectId};
 
-use super::catalog::{Catalog, DeployerKind};
+use super::catalog::{Catalog, DeployerKind, LazyCatalog};
 use super::failures::Failures;
 use super::job::Follower;
 use super::json::{some_text, text};
@@ -61,6 +61,7 @@ pub(super) struct Round<'a> {
     pub(super) variables: &'a BTreeMap<String, String>,
     pub(super) version: Option<KubeVersion>,
     pub(super) catalog: &'a Catalog,
+    pub(super) undeployed: &'a LazyCatalog<'a>,
 }
 
 impl Round<'_> {
@@ -75,6 +76,7 @@ impl Round<'_> {
             fetcher: renderer.fetcher,
             repository: self.repository,
             catalog: self.catalog,
+            undeployed: self.undeployed,
             variables: self.variables,
             deployer: &pending.deployer,
             object: &pending.object,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use seaworthy_policies::unstable::EnvironmentSettings;
 use seaworthy_policies::{KubeVersion, ObjectId};
 
-use super::catalog::{Catalog, DeployerKind, Listed};
+use super::catalog::{Catalog, DeployerKind, LazyCatalog, Listed};
 use super::failures::Failures;
 use super::job::Follower;
 use super::pending::{Pending, patience_after};
@@ -29,6 +29,7 @@ pub(super) struct Expansion<'a> {
     variables: BTreeMap<String, String>,
     version: Option<KubeVersion>,
     catalog: Catalog,
+    undeployed: &'a LazyCatalog<'a>,
     pending: Vec<Pending>,
     /// The identity, cluster and spec of each deployer met so far.
     seen: HashSet<(ObjectId, Option<String>, String)>,
@@ -39,6 +40,7 @@ impl<'a> Expansion<'a> {
     pub(super) fn new(
         follower: Follower<'a>,
         repository: &'a Repository,
+        undeployed: &'a LazyCatalog<'a>,
         settings: Option<&EnvironmentSettings>,
     ) -> Self {
         Self {
@@ -47,6 +49,7 @@ impl<'a> Expansion<'a> {
             variables: settings.map(|it| it.variables.clone()).unwrap_or_default(),
             version: follower.options.kube_version.or(settings.and_then(|it| it.kube_version)),
             catalog: Catalog::default(),
+            undeployed,
             pending: Vec::new(),
             seen: HashSet::new(),
             tree: Tree::default(),
@@ -85,6 +88,7 @@ impl<'a> Expansion<'a> {
                 variables: &self.variables,
                 version: self.version,
                 catalog: &self.catalog,
+                undeployed: self.undeployed,
             };
             let follow = |(pending, patience)| shared.follow(pending, patience);
             let steps: Vec<_> =

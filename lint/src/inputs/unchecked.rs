@@ -1,5 +1,6 @@
 //! Completes the list of what was not checked, and applies the user's policy to it.
 
+use seaworthy_policies::Kind;
 use seaworthy_policies::unstable::UncheckedPolicy;
 
 use crate::discover::Remarks;
@@ -9,26 +10,41 @@ use crate::load::{DocumentRef, Manifests};
 use crate::locate::locate_field;
 use crate::report::{ObjectName, Reason, Remark, Unchecked};
 
-/// The deployers that came to light too late to be followed, as those do that are read as plain
-/// files after their overlay failed.
+/// The deployers that were not followed: those with a misspelt kind, and those that came to light too
+/// late, such as the ones that are read as plain files after their overlay failed.
 pub(super) fn add_unfollowed(files: &Files, manifests: &Manifests, remarks: &mut Remarks) {
     for (number, loaded) in manifests.all().iter().enumerate() {
-        if manifests.destination(number).is_followed || !loaded.render.role.is_linted() {
+        if !loaded.render.role.is_linted() {
             continue;
         }
+        let destination = manifests.destination(number);
         for (object, place) in loaded.parsed.objects.iter().zip(&loaded.parsed.places) {
-            if DeployerKind::of(object.id()).is_none() {
+            if object.kind() != Kind::Other {
                 continue;
             }
-            let document =
-                DocumentRef { render: loaded.render.clone(), provenance: None, place: *place };
+            let (reason, message) =
+                match (DeployerKind::of(object.id()), DeployerKind::meant_by(object.id())) {
+                    (Some(_), _) if !destination.is_followed => (
+                        Reason::Tool,
+                        "it was not followed, since it showed only after a render".to_owned(),
+                    ),
+                    (None, Some(meant)) => {
+                        (Reason::Kind, format!("there is no such kind; did you mean {meant}?"))
+                    }
+                    _ => continue,
+                };
+            let document = DocumentRef {
+                render: loaded.render.clone(),
+                provenance: destination.provenance.clone(),
+                place: *place,
+            };
             remarks.unchecked.push(Unchecked {
                 location: locate_field(files, &document.field(""))
                     .map(|it| it.location())
                     .unwrap_or_default(),
                 object: Some(ObjectName(object.id().clone())),
-                message: "it was not followed, since it showed only after a render".to_owned(),
-                reason: Reason::Tool,
+                message,
+                reason,
                 fails_by_default: false,
             });
         }

@@ -4,10 +4,9 @@ use serde_json::{Map, Value};
 
 use super::source::revision;
 use crate::gitops::application_set::{Generated, Surroundings, expand};
+use crate::gitops::catalog::{Catalog, SECRET_TYPE};
 use crate::gitops::json::{entries, items, text};
 use crate::gitops::plan::{NoPlan, Planner};
-
-const SECRET_TYPE: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
 pub(in crate::gitops) fn applications(planner: &Planner<'_>) -> Result<Vec<Generated>, NoPlan> {
     let mut generators = Vec::new();
@@ -55,8 +54,13 @@ fn fixed_start<'a>(generators: &[&'a Value], url: &str) -> &'a str {
 
 /// The Secrets that declare a cluster, each with its readable values under `stringData`.
 pub(super) fn cluster_secrets(planner: &Planner<'_>) -> Vec<Value> {
+    let own = cluster_secrets_in(planner, planner.catalog);
+    if own.is_empty() { cluster_secrets_in(planner, planner.undeployed()) } else { own }
+}
+
+fn cluster_secrets_in(planner: &Planner<'_>, catalog: &Catalog) -> Vec<Value> {
     let mut secrets: Vec<Value> = Vec::new();
-    for listed in planner.catalog.all("Secret") {
+    for listed in catalog.all("Secret") {
         let root = listed.document.located().map(|located| located.document().root());
         if root.and_then(|root| root.at(SECRET_TYPE)?.as_str()) != Some("cluster") {
             continue;

@@ -12,6 +12,7 @@ use crate::discover::{Release, Target, ValuesFile};
 use crate::fetch::Remote;
 use crate::gitops::json::{append, flag, items, scalar, some_text, text};
 use crate::gitops::plan::{Job, NoPlan, Plan, Planner};
+use crate::gitops::sops::with_placeholders;
 use crate::gitops::values::file_layer;
 use crate::load::DeployerInputs;
 use crate::report::{NotChecked, Reason};
@@ -48,7 +49,7 @@ pub(in crate::gitops) fn plan(planner: &Planner<'_>) -> Result<Plan, NoPlan> {
     }
 
     let target_namespace = some_text(object, "/spec/targetNamespace");
-    let inline_values = values.merged.to_string();
+    let inline_values = with_placeholders(&values.merged.to_string()).into_owned();
     let lacks_values = !values.unknown.is_empty() || inline_values.contains("${");
     let release = Release {
         chart: chart.path,

@@ -54,6 +54,8 @@ pub(super) fn find(
     if kind == "GitRepository"
         && planner.patience != Patience::Waits
         && planner.catalog.find(kind, namespace, name).is_none()
+        && (name == "flux-system"
+            || planner.undeployed().find_only(kind, namespace, name).is_none())
         && let Some(root) = planner.repository.having(planner.files, path)
     {
         return Ok(Source { root, ignore: String::new() });

@@ -214,3 +214,12 @@ fn the_last_source_that_has_an_object_wins() {
         assert_eq!(project.budgets("").code, code);
     }
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_set_sees_cluster_secrets_in_another_folder() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: eu\n  labels: {argocd.argoproj.io/secret-type: cluster, size: '2'}\nstringData: {name: eu, server: 'https://eu.example.com'}\n";
+    let set = "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: all}\nspec:\n  generators: [{clusters: {selector: {matchLabels: {size: '2'}}}}]\n  template:\n    metadata: {name: 'api-{{name}}'}\n    spec:\n      destination: {server: '{{server}}', namespace: shop}\n      source:\n        repoURL: https://git.example.com/team/fleet.git\n        path: charts/api\n        helm: {values: 'replicas: {{metadata.labels.size}}'}\n";
+    let run = repository(&[("clusters/eu.yaml", secret), ("sets/all.yaml", set)]).budgets("");
+    assert_eq!((counts_set_at(&run).len(), environments(&run).as_str()), (1, "apps/api=1 sets=1"));
+}

@@ -266,3 +266,53 @@ fn a_renderer_that_the_config_turns_off_is_not_run_for_a_deployer() {
     assert_eq!((reasons(&run), run.code), (vec!["tool".to_owned(); 2], 0));
     assert_eq!(run.count("workloads"), 1);
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn an_encrypted_field_is_unknown_wherever_it_stands() {
+    let sops = format!("sops:\n  mac: {ENCRYPTED}\n");
+    let generator = "resources: [release.yaml]\nnamespace: shop\ngeneratorOptions: {disableNameSuffixHash: true}\nsecretGenerator: [{name: values, files: [values.yaml]}]\n";
+    let project = repository(&[
+        ("prod/base.yaml", &kustomization("api", "apps/api", "")),
+        ("apps/api/app.yaml", &(with_replicas(ENCRYPTED) + &sops)),
+        (
+            "prod/chart.yaml",
+            &helm_release(&format!("  values:\n    replicas: {ENCRYPTED}\n{sops}")),
+        ),
+        ("dev/kustomization.yaml", generator),
+        ("dev/release.yaml", &helm_release("  valuesFrom: [{kind: Secret, name: values}]")),
+        ("dev/values.yaml", &format!("replicas: {ENCRYPTED}\n{sops}")),
+        ("charts/api/values.yaml", "replicas: 2\n"),
+    ]);
+    let run = project.budgets("");
+    assert_eq!(counts_set_at(&run), NONE);
+    assert_eq!(
+        (environments(&run).as_str(), reasons(&run)),
+        ("dev=1 prod=2", vec!["values".to_owned()])
+    );
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn an_object_that_nothing_deploys_is_used_only_if_it_cannot_be_another_clusters() {
+    let from = "  postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}";
+    let vars = data("ConfigMap", "vars", "flux-system", "data: {COUNT: '2'}");
+    let project = repository(&[
+        ("clusters/prod/api.yaml", &kustomization("api", "apps/api", from)),
+        ("clusters/dev/vars/vars.yaml", &vars),
+        ("apps/api/app.yaml", &with_replicas("${COUNT}")),
+    ]);
+    assert_eq!(counts_set_at(&project.budgets("")), NONE);
+    project.write("clusters/prod/vars/vars.yaml", vars);
+    assert_eq!(counts_set_at(&project.budgets("")), ["clusters/prod/vars/vars.yaml:4:15"]);
+}
+
+#[test]
+fn a_deployer_with_a_misspelt_kind_is_named() {
+    let misspelt = helm_release("").replace("HelmRelease", "Helmrelease");
+    let run = crate::project::Project::of(&[("api.yaml", &misspelt)]).budgets("");
+    assert_eq!(
+        run.remarks("unchecked"),
+        "api.yaml:2:7: there is no such kind; did you mean HelmRelease?\n"
+    );
+}
