@@ -44,7 +44,8 @@ impl<'a> Classifier<'a> {
         }
         // Finding a line means parsing again, so it is put off unless a comment could suppress the
         // finding, or it has to be compared with those of other environments.
-        let file = inputs.manifests.origin(finding.object).map(|origin| &origin.render.file);
+        let origin = inputs.manifests.origin(finding.object);
+        let file = origin.map(|origin| &origin.render.file);
         let mut range = None;
         if is_named || file.is_some_and(|file| !file.comments.is_empty()) {
             range = self.locator.range(finding.object, &finding.pointer);
@@ -60,7 +61,6 @@ impl<'a> Classifier<'a> {
         if paths.any(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
             return;
         }
-        let origin = inputs.manifests.origin(finding.object);
         if origin.is_some_and(|origin| is_in_ruleset_2(origin, path))
             && !opts_into(&inputs.settings.config, 2)
         {

@@ -74,11 +74,13 @@ impl Checker<'_> {
             shown.into_iter().map(|placed| (placed.diagnostic, placed.target)).unzip();
 
         let mut summary = tally.summary;
-        summary.objects = inputs.linted_objects().count();
+        for object in inputs.linted_objects() {
+            summary.objects += 1;
+            summary.workloads += usize::from(is_workload(object.kind()));
+        }
         summary.files = inputs.count_files();
         summary.left_out = inputs.left_out;
         summary.unchecked = inputs.unchecked.len();
-        summary.workloads = inputs.linted_objects().filter(|it| is_workload(it.kind())).count();
         summary.skipped = inputs.skipped;
         if summary.objects == 0 && inputs.errors.is_empty() {
             notices.push(Remark::general("found no Kubernetes objects to check"));

@@ -49,6 +49,9 @@ pub(super) fn claim(files: &Files, listing: &mut Listing) -> Vec<Helmfile> {
 /// `helmfile.yaml` is one unless it is a manifest. `helmfile-prod.yaml` or a file in `helmfile.d`
 /// must show it, since values and shared settings are kept under such names too.
 fn is_helmfile(files: &Files, path: &Path) -> bool {
+    if !path.to_string_lossy().contains("helmfile") {
+        return false;
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let Some(stem) = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)) else {
         return false;

@@ -50,7 +50,7 @@ pub(crate) struct Patch {
 }
 
 pub(crate) fn is_kustomization(path: &Path) -> bool {
-    FILE_NAMES.iter().any(|name| path.ends_with(name))
+    path.file_name().is_some_and(|own| FILE_NAMES.iter().any(|name| own == *name))
 }
 
 pub(crate) fn file_in(files: &Files, folder: &Path) -> Option<PathBuf> {

@@ -28,6 +28,7 @@ pub(crate) use kustomization::{
     API_GROUP as KUSTOMIZE_GROUP, FILE_NAMES as KUSTOMIZATION_FILES, file_in as kustomization_in,
     is_kustomization,
 };
+pub(crate) use listing::leave_out_template;
 pub(crate) use overlay::{Layer, Overlay};
 pub(crate) use release::{Release, ValuesFile};
 pub(crate) use remarks::{Remarks, Role};
@@ -81,6 +82,8 @@ pub(crate) struct PlainFile {
     pub(crate) role: Role,
     /// In a chart's folder, a file with `{{` in it is a template and no manifest.
     pub(crate) is_in_chart: bool,
+    /// Whether it is left out if its faults show it to be another tool's template.
+    pub(crate) may_be_template: bool,
 }
 
 /// The work list. What becomes of one target can add others.
@@ -91,6 +94,9 @@ pub(crate) struct Discovery {
     /// Files that belong to a kustomization, and that no build has used yet.
     unbuilt: Listing,
     charts: Charts,
+    possible_templates: HashSet<PathBuf>,
+    /// Under `--with`, every file that was listed, whatever became of it.
+    pub(crate) listed_with_lookups: Vec<PathBuf>,
 }
 
 impl Discovery {
@@ -101,7 +107,12 @@ impl Discovery {
         mut names: Names,
         remarks: &mut Remarks,
     ) -> anyhow::Result<Self> {
-        let mut listing = listing::list(files, options, settings, &mut names, remarks);
+        let (mut listing, possible_templates) =
+            listing::list(files, options, settings, &mut names, remarks);
+        let mut listed_with_lookups = Vec::new();
+        if !options.with.is_empty() {
+            listed_with_lookups.extend(listing.keys().cloned());
+        }
         let charts = Charts::find(files, &listing, &options.paths);
         let (mut releases, named_in_charts) =
             charts.claim(files, &mut listing, options, settings, &names, remarks)?;
@@ -120,7 +131,14 @@ impl Discovery {
         }
         let helmfiles = helmfile::claim(files, &mut listing);
 
-        let mut discovery = Self { names, pending: Vec::new(), unbuilt, charts };
+        let mut discovery = Self {
+            names,
+            pending: Vec::new(),
+            unbuilt,
+            charts,
+            possible_templates,
+            listed_with_lookups,
+        };
         discovery.pending.extend(overlays.into_iter().map(Arc::new).map(Target::Overlay));
         discovery.pending.extend(releases.into_iter().map(Arc::new).map(Target::Release));
         discovery.pending.extend(helmfiles.into_iter().map(Arc::new).map(Target::Helmfile));
@@ -135,7 +153,8 @@ impl Discovery {
 
     fn add_file(&mut self, path: PathBuf, role: Role) {
         let is_in_chart = self.charts.holding(&path).is_some();
-        self.pending.push(Target::File(PlainFile { path, role, is_in_chart }));
+        let may_be_template = self.possible_templates.contains(&path);
+        self.pending.push(Target::File(PlainFile { path, role, is_in_chart, may_be_template }));
     }
 
     /// The targets that are known now. They do not depend on each other.

@@ -6,6 +6,7 @@ mod source;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -31,7 +32,7 @@ pub struct Files {
     /// By canonical path.
     unsaved: BTreeMap<PathBuf, Arc<[u8]>>,
     /// Each file is read once, since a pipe gives its content only once.
-    manifests: Mutex<HashMap<PathBuf, Arc<SourceFile>>>,
+    manifests: Mutex<HashMap<OsString, Arc<SourceFile>>>,
     settings: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
 }
 
@@ -77,14 +78,14 @@ impl Files {
     pub(crate) fn forget(&mut self, path: &Path) -> PathBuf {
         let path = if path == Path::new(STDIN) { path.to_owned() } else { self.real(path) };
         self.unsaved.remove(&path);
-        lock(&self.manifests).remove(&path);
+        lock(&self.manifests).remove(path.as_os_str());
         lock(&self.settings).remove(&path);
         path
     }
 
     /// Lets every file be read again. Unsaved content stays, and so does standard input.
     pub(crate) fn refresh(&mut self) {
-        lock(&self.manifests).retain(|path, _| path == Path::new(STDIN));
+        lock(&self.manifests).retain(|path, _| path == STDIN);
         lock(&self.settings).clear();
     }
 
@@ -156,14 +157,28 @@ impl Files {
 
     /// Decodes the canonical `path`, or standard input, which messages then call `name`.
     pub(crate) fn open(&self, path: &Path, name: Arc<str>) -> Result<Arc<SourceFile>, Remark> {
-        if let Some(file) = lock(&self.manifests).get(path).filter(|file| file.name == name) {
+        if let Some(file) =
+            lock(&self.manifests).get(path.as_os_str()).filter(|file| file.name == name)
+        {
             return Ok(file.clone());
         }
         let bytes = self.read(path, &name)?;
         let real = (path != Path::new(STDIN)).then(|| path.to_owned());
         let file = SourceFile::decode(bytes, name, real)?;
-        lock(&self.manifests).insert(path.to_owned(), file.clone());
+        lock(&self.manifests).insert(path.into(), file.clone());
         Ok(file)
+    }
+
+    /// As [`open`](Self::open), but the name is worked out only if the file has not been read yet.
+    pub(crate) fn open_as_named(
+        &self,
+        path: &Path,
+        names: &Names,
+    ) -> Result<Arc<SourceFile>, Remark> {
+        if let Some(file) = lock(&self.manifests).get(path.as_os_str()) {
+            return Ok(file.clone());
+        }
+        self.open(path, if path == Path::new(STDIN) { "<stdin>".into() } else { names.of(path) })
     }
 
     /// The bytes of a config, baseline or profiles file.

@@ -17,7 +17,7 @@ pub(crate) struct SourceFile {
     pub(crate) path: Option<PathBuf>,
     pub(crate) source: Arc<Source>,
     pub(crate) comments: Comments,
-    documents: OnceLock<Documents>,
+    documents: OnceLock<Box<Documents>>,
 }
 
 /// The documents of a file that can be parsed, with the span of each value.
@@ -56,7 +56,7 @@ impl SourceFile {
                     documents.all.push((Place { part, item }, located));
                 }
             }
-            documents
+            Box::new(documents)
         })
     }
 }

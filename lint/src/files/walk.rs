@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ignore::{WalkBuilder, WalkState};
+use rayon::prelude::*;
 
 use super::{Files, Names};
 use crate::report::Remark;
@@ -47,13 +48,20 @@ pub(crate) fn walk(
         if files.unsaved_under(root).next().is_some() && !is_on_disk(files, root) {
             continue;
         }
-        let mut links = BTreeSet::new();
+        let (mut found_files, mut links) = (Vec::new(), BTreeSet::new());
         for found in list(files, root, is_excluded) {
             match found {
-                Found::File(path) => drop(walked.files.insert(path)),
+                Found::File(path) => found_files.push(path),
                 Found::Link(path) => drop(links.insert(path)),
                 Found::Failure(error) => walked.errors.push(describe(&error, names)),
             }
+        }
+        // Comparing paths is slow, and a set is built from sorted ones with few comparisons.
+        found_files.par_sort_unstable();
+        if walked.files.is_empty() {
+            walked.files = found_files.into_iter().collect();
+        } else {
+            walked.files.extend(found_files);
         }
         for link in links {
             follow(files, &link, &mut roots, &mut walked, names);

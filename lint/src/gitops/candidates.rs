@@ -44,6 +44,10 @@ pub(super) fn candidates(
     around: Vec<Target>,
 ) -> Vec<Candidate> {
     let (files, names) = (follower.renderer.files, follower.renderer.names);
+    let mut found: Vec<_> = own.par_iter().map(|target| mentions(files, names, target)).collect();
+    if around.is_empty() && found.iter().all(Option::is_none) {
+        return Vec::new();
+    }
     let mut own_by_path: HashMap<&Path, Vec<&Target>> = HashMap::new();
     for target in own {
         own_by_path.entry(main_path(target)).or_default().push(target);
@@ -55,12 +59,9 @@ pub(super) fn candidates(
             targets.push((target, Some(Role::Lookup)));
         }
     }
-    targets.retain(|(target, _)| !matches!(target, Target::File(file) if file.role == Role::Nodes));
-    let mut found: Vec<_> =
-        targets.par_iter().map(|(target, _)| mentions(files, names, target)).collect();
-    if found.iter().all(Option::is_none) {
-        return Vec::new();
-    }
+    found.par_extend(
+        targets[own.len()..].par_iter().map(|(target, _)| mentions(files, names, target)),
+    );
 
     let folder_of = |target: &Target| match target {
         Target::File(file) if file.path == Path::new(STDIN) => files.current().to_owned(),
@@ -86,6 +87,9 @@ pub(super) fn candidates(
 
     let mut candidates = Vec::new();
     for (((target, role), home), mentions) in targets.into_iter().zip(homes).zip(&mut found) {
+        if matches!(&target, Target::File(file) if file.role == Role::Nodes) {
+            continue;
+        }
         let folder = folder_of(&target);
         if let Some(mentions) = mentions {
             let mut by = folder.ancestors().filter_map(|above| mentioned.get(above)).flatten();

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
 
 use super::catalog::DeployerKind;
 use crate::discover::{CHART_FILE, Discovery, Remarks, Target};
@@ -25,13 +24,15 @@ pub(super) struct Mentions {
 }
 
 fn may_hold_deployer(text: &str) -> bool {
-    static KIND: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"kind"?: *["']?(Application|ApplicationSet|HelmRelease|Kustomization)(?-u:\b)"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    const KINDS: [&str; 3] = ["Application", "HelmRelease", "Kustomization"];
     let has = |group: &str| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some();
-    (has(".toolkit.fluxcd.io/v") || has("argoproj.io/v")) && KIND.is_match(text)
+    if !has(".toolkit.fluxcd.io/v") && !has("argoproj.io/v") {
+        return false;
+    }
+    memchr::memmem::find_iter(text.as_bytes(), "kind").any(|start| {
+        let value = text[start + "kind".len()..].trim_start_matches(['"', '\'', ':', ' ', '\t']);
+        KINDS.iter().any(|kind| value.starts_with(kind))
+    })
 }
 
 fn open_if_deployer(files: &Files, names: &Names, path: &Path) -> Option<Arc<SourceFile>> {
@@ -42,8 +43,7 @@ fn open_if_deployer(files: &Files, names: &Names, path: &Path) -> Option<Arc<Sou
             return None;
         }
     }
-    let name = if path == Path::new(STDIN) { "<stdin>".into() } else { names.of(path) };
-    files.open(path, name).ok().filter(|file| may_hold_deployer(file.text()))
+    files.open_as_named(path, names).ok().filter(|file| may_hold_deployer(file.text()))
 }
 
 /// `None` if the target holds no deployer.
@@ -84,11 +84,13 @@ pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<
 
 /// The targets of the whole repository, if only a part of it is being linted and something in it may
 /// deploy that part. Otherwise a file's verdict would depend on what else is on the command line.
+/// `listed` are the files that `--with` has already found.
 pub(crate) fn project_targets(
     files: &Files,
     options: &Options,
     settings: &Settings,
     names: &Names,
+    listed: &[PathBuf],
 ) -> Vec<Target> {
     let named: Vec<_> = options
         .paths
@@ -110,13 +112,16 @@ pub(crate) fn project_targets(
     }
     let tops = Vec::from_iter(tops);
     let is_excluded = |path: &Path| settings.exclusions.cover(path);
-    let walked = walk(files, &tops, &is_excluded, &mut names.clone());
+    let is_listed =
+        |top: &PathBuf| options.with.iter().any(|with| top.starts_with(files.real(with)));
+    let unlisted: Vec<_> = tops.iter().filter(|top| !is_listed(top)).cloned().collect();
+    let walked = walk(files, &unlisted, &is_excluded, &mut names.clone());
     let is_template = |path: &Path| {
         path.ancestors().any(|above| {
             above.ends_with("templates") && files.is_file(&above.with_file_name(CHART_FILE))
         })
     };
-    let has_deployer = walked.files.par_iter().any(|path| {
+    let has_deployer = walked.files.par_iter().chain(listed).any(|path| {
         open_if_deployer(files, names, path).is_some()
             // A template need not be YAML that can be split into documents.
             || (is_template(path) && files.read(path, &"".into()).is_ok_and(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes))))

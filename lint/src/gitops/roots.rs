@@ -79,7 +79,7 @@ pub(crate) fn follow(
     only: Option<&str>,
 ) -> Followed {
     let candidates = candidates(follower, own, around);
-    let undeployed = Undeployed::find(&follower, &candidates);
+    let undeployed = Undeployed::new(follower, &candidates);
     let mut groups: Vec<Group> = Vec::new();
     let mut tried = HashSet::new();
     loop {
@@ -120,7 +120,7 @@ pub(crate) fn follow(
 fn expand(
     follower: Follower<'_>,
     candidates: &[Candidate],
-    undeployed: &Undeployed,
+    undeployed: &Undeployed<'_>,
     name: Arc<str>,
     members: Vec<usize>,
 ) -> Option<Group> {
@@ -130,6 +130,9 @@ fn expand(
     let load = |index: &usize| {
         let Candidate { target, role, mentions, .. } = &candidates[*index];
         let loaded = follower.load(target, version, *role).ok()??;
+        if loaded.may_be_template(target) {
+            return None;
+        }
         let namespace = match target {
             Target::Release(release) => release.namespace.clone(),
             _ => None,
@@ -157,7 +160,7 @@ fn expand(
     let tops = Repository::tops(files, follower.options, &candidates[members[0]].folder);
     // The top folder is above every cluster's, so nothing is near it.
     let folder = Some(&*candidates[members[0]].folder).filter(|folder| *folder != tops[0]);
-    let gather = || undeployed.catalog_for(&follower, folder);
+    let gather = || undeployed.catalog_for(folder);
     let undeployed = LazyCatalog::new(&gather);
     let repository = Repository::new(files, tops);
     let tree = Expansion::new(follower, &repository, &undeployed, settings).run(

@@ -253,9 +253,14 @@ impl Inputs {
 
     /// How many of the files being linted gave objects, directly or through a renderer.
     pub(crate) fn count_files(&self) -> usize {
-        let mut names = HashSet::new();
+        let mut names = HashSet::with_capacity(self.manifests.all().len());
         for loaded in self.manifests.all() {
-            if loaded.render.role.is_linted() && !loaded.parsed.objects.is_empty() {
+            if !loaded.render.role.is_linted() || loaded.parsed.objects.is_empty() {
+                continue;
+            }
+            if loaded.render.is_plain() {
+                names.insert(&loaded.render.file.name);
+            } else {
                 names.extend(loaded.render.file_names());
             }
         }

@@ -1,12 +1,12 @@
 //! Renders and parses what discovery finds. What Flux and Argo CD deploy comes first, and then the
 //! rest in parallel rounds, until a round reveals nothing more.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use seaworthy_policies::unstable::environments;
 
-use crate::discover::{Discovery, Remarks, Role, Target};
+use crate::discover::{Discovery, Remarks, Role, Target, leave_out_template};
 use crate::gitops::{self, Followed, Follower};
 use crate::load::{Destination, EnvironmentName, Loaded};
 use crate::render::{Producer, RenderError};
@@ -20,7 +20,7 @@ pub(super) fn run(
     remarks: &mut Remarks,
 ) -> Vec<(Loaded, Destination)> {
     let mut targets = discovery.take_pending();
-    let mut followed = follow(follower, &targets, only);
+    let mut followed = follow(follower, &targets, &discovery.listed_with_lookups, only);
     for target in &followed.succeeded {
         discovery.succeeded(target);
     }
@@ -30,6 +30,7 @@ pub(super) fn run(
     targets.extend(discovery.take_pending());
 
     let mut all = Vec::new();
+    let mut is_in_order = followed.failed.is_empty();
     while !targets.is_empty() {
         targets.retain(|target| !followed.covers(&follower, target));
         targets = follower.renderer.expand(targets);
@@ -49,10 +50,23 @@ pub(super) fn run(
         };
         let results: Vec<_> = round.par_iter().map(load).collect();
 
+        all.reserve(results.len());
         let mut failed = Vec::new();
         for ((target, environment), result) in round.into_iter().zip(results) {
             match result {
                 Ok(Some(loaded)) => {
+                    let (file, config) = (&loaded.render.file, &follower.settings.config);
+                    if loaded.may_be_template(target)
+                        && leave_out_template(
+                            file,
+                            role_of(target),
+                            config,
+                            &discovery.names,
+                            remarks,
+                        )
+                    {
+                        continue;
+                    }
                     discovery.succeeded(target);
                     all.push((loaded, Destination { environment, ..Destination::default() }));
                 }
@@ -71,17 +85,25 @@ pub(super) fn run(
             discovery.failed(target);
         }
         targets = discovery.take_pending();
+        is_in_order &= targets.is_empty();
     }
     if only.is_none() {
         discovery.finish(remarks);
     }
-    all.sort_by(|(a, _), (b, _)| order(a).cmp(&order(b)));
+    if !is_in_order {
+        all.sort_by(|(a, _), (b, _)| order(a).cmp(&order(b)));
+    }
     remarks.append(std::mem::take(&mut followed.remarks));
-    followed.renders.append(&mut all);
-    followed.renders
+    all.splice(..0, followed.renders);
+    all
 }
 
-fn follow(follower: Follower<'_>, targets: &[Target], only: Option<&str>) -> Followed {
+fn follow(
+    follower: Follower<'_>,
+    targets: &[Target],
+    listed: &[PathBuf],
+    only: Option<&str>,
+) -> Followed {
     let Follower { renderer, options, settings, .. } = follower;
     if !settings.config.render.gitops {
         return Followed::default();
@@ -89,7 +111,7 @@ fn follow(follower: Follower<'_>, targets: &[Target], only: Option<&str>) -> Fol
     // A simulation plays what it is given, where the linter asks how each file is deployed.
     let mut around = Vec::new();
     if !options.whole_cluster {
-        around = gitops::project_targets(renderer.files, options, settings, renderer.names);
+        around = gitops::project_targets(renderer.files, options, settings, renderer.names, listed);
     }
     gitops::follow(follower, targets, around, only)
 }

@@ -27,11 +27,11 @@ impl<'a> Loader<'a> {
 
     pub(crate) fn load(&self, render: Render) -> Loaded {
         let parsed = self.take_earlier(&render.file);
-        let parsed = parsed.unwrap_or_else(|| Parsed::new(&render.file, self.config));
+        let parsed = parsed.unwrap_or_else(|| Box::new(Parsed::new(&render.file, self.config)));
         Loaded { render: Arc::new(render), parsed }
     }
 
-    fn take_earlier(&self, file: &Arc<SourceFile>) -> Option<Parsed> {
+    fn take_earlier(&self, file: &Arc<SourceFile>) -> Option<Box<Parsed>> {
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
         let of_name = earlier.get_mut(&file.name)?;
         let index = of_name.iter().position(|loaded| {

@@ -7,9 +7,9 @@ mod namespaces;
 mod parse;
 mod provenance;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use seaworthy_document::yaml::Place;
 use seaworthy_policies::{Config, Object};
 
@@ -20,12 +20,22 @@ pub(crate) use provenance::{
     Deployer, DeployerInputs, DocumentRef, FieldRef, Provenance, ValuesLayer, ValuesWritten,
 };
 
+use crate::discover::Target;
 use crate::render::Render;
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
     pub(crate) render: Arc<Render>,
-    pub(crate) parsed: Parsed,
+    /// Boxed, because a run can have a hundred thousand of these, and moves them several times.
+    pub(crate) parsed: Box<Parsed>,
+}
+
+impl Loaded {
+    /// Whether it has faults that may mean that it is another tool's template.
+    pub(crate) fn may_be_template(&self, target: &Target) -> bool {
+        let has_faults = !self.parsed.syntax_errors.is_empty() || !self.parsed.faults.is_empty();
+        has_faults && matches!(target, Target::File(file) if file.may_be_template)
+    }
 }
 
 /// Where a render goes, and what sends it there.
@@ -62,8 +72,9 @@ pub(crate) struct Manifests {
     all: Vec<Loaded>,
     /// One for each of `all`.
     destinations: Vec<Destination>,
-    /// Indexes into `all`, by the serial number of the parse.
-    by_serial: HashMap<u32, usize>,
+    /// Indexes into `all`, by the serial number of the parse less `first_serial`.
+    by_serial: Vec<Option<u32>>,
+    first_serial: u32,
 }
 
 /// The document that an object was read from.
@@ -88,12 +99,20 @@ impl Manifests {
         let (mut all, destinations): (Vec<_>, Vec<_>) = renders.into_iter().unzip();
         let named: Vec<_> = all.iter().map(|it| (&*it.render, &it.parsed.namespaces)).collect();
         let assumed = namespaces::assume(&named, namespace, fallback);
-        for ((loaded, destination), assumed) in all.iter_mut().zip(&destinations).zip(assumed) {
-            let namespace = destination.namespace.clone().unwrap_or(assumed);
-            loaded.parsed.default_namespace(namespace, &loaded.render.file, config);
+        (&mut all, &destinations, assumed).into_par_iter().for_each(
+            |(loaded, destination, assumed)| {
+                let namespace = destination.namespace.clone().unwrap_or(assumed);
+                loaded.parsed.default_namespace(namespace, &loaded.render.file, config);
+            },
+        );
+        let first_serial = all.iter().map(|loaded| loaded.parsed.serial).min().unwrap_or_default();
+        let mut by_serial = Vec::new();
+        for (loaded, number) in all.iter().zip(0..) {
+            let slot = (loaded.parsed.serial - first_serial) as usize;
+            by_serial.resize(by_serial.len().max(slot + 1), None);
+            by_serial[slot] = Some(number);
         }
-        let by_serial = all.iter().map(|loaded| loaded.parsed.serial).zip(0..).collect();
-        Self { all, destinations, by_serial }
+        Self { all, destinations, by_serial, first_serial }
     }
 
     pub(crate) fn all(&self) -> &[Loaded] {
@@ -107,7 +126,8 @@ impl Manifests {
     /// `None` for a live object.
     pub(crate) fn origin(&self, object: &Object) -> Option<Origin<'_>> {
         let (serial, index) = parse::split_tag(object.tag());
-        let number = *self.by_serial.get(&serial)?;
+        let slot = serial.checked_sub(self.first_serial)? as usize;
+        let number = (*self.by_serial.get(slot)?)? as usize;
         let Loaded { render, parsed } = &self.all[number];
         let provenance = self.destinations[number].provenance.as_deref();
         Some(Origin { number, render, provenance, place: *parsed.places.get(index)? })

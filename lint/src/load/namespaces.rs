@@ -1,7 +1,7 @@
 //! Chooses a namespace for the objects that omit theirs.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::ffi::OsStr;
 
 use crate::render::{Producer, Render};
 
@@ -44,9 +44,11 @@ pub(super) fn assume(
     given: Option<&str>,
     fallback: &str,
 ) -> Vec<String> {
-    let mut in_folder: HashMap<&Path, Named> = HashMap::new();
+    let mut in_folder: HashMap<&OsStr, Named> = HashMap::new();
     for (render, own) in renders {
-        if let Some(folder) = folder(render) {
+        if !matches!(own, Named::None)
+            && let Some(folder) = folder(render)
+        {
             in_folder.entry(folder).or_default().add_all(own);
         }
     }
@@ -63,6 +65,6 @@ pub(super) fn assume(
     assumed
 }
 
-fn folder(render: &Render) -> Option<&Path> {
-    render.file.path.as_deref()?.parent()
+fn folder(render: &Render) -> Option<&OsStr> {
+    Some(render.file.path.as_deref()?.parent()?.as_os_str())
 }

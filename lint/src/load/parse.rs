@@ -56,6 +56,8 @@ impl Parsed {
         };
         let parts = file.source.parts().into_par_iter();
         let mut parsed = parts.fold(Self::default, add).reduce_with(Self::join).unwrap_or_default();
+        parsed.objects.shrink_to_fit();
+        parsed.places.shrink_to_fit();
         parsed.serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
 
         // Rules choose the nearest of several like objects by this path. It is the canonical one, so

@@ -51,6 +51,11 @@ pub(super) fn run(
         deny_network(command);
     }
     command.env("GIT_TERMINAL_PROMPT", "0");
+    // The renderers are Go programs that run for a moment. Collecting garbage less often saves Helm
+    // about a sixth of its CPU time.
+    if std::env::var_os("GOGC").is_none() {
+        command.env("GOGC", "400");
+    }
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => ProcessError::Missing,

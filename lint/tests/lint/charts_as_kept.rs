@@ -82,9 +82,13 @@ fn a_packed_chart_is_rendered_unless_it_is_a_dependency_or_published() {
     project.write("chart/values.yaml", "replicas: 2\n");
     pack(&project, "chart", "vendor");
     project.write("backup.tgz", "not an archive");
-    for arguments in ["", "vendor/shop-1.0.0.tgz"] {
+    // An archive that a walk meets fails only those who opted in.
+    for (config, arguments, code) in
+        [("{}", "", 0), ("{}", "vendor/shop-1.0.0.tgz", 1), ("ruleset: 2", "", 1)]
+    {
+        project.write("seaworthy.yaml", config);
         let run = project.budgets(arguments);
-        assert_eq!((run.code, run.places()), (1, vec!["vendor/shop-1.0.0.tgz".to_owned()]));
+        assert_eq!((run.code, run.places()), (code, vec!["vendor/shop-1.0.0.tgz".to_owned()]));
     }
     assert_eq!(project.budgets("vendor --set replicas=3").code, 0);
     project.write("vendor/index.yaml", "entries: {}\n");

@@ -11,6 +11,11 @@ pub(in crate::discover) fn fixture_folder<'a>(
     path: &'a Path,
     roots: &[PathBuf],
 ) -> Option<&'a Path> {
+    // Nearly every path lacks both words, which is far quicker to see than its folders' names.
+    let text = path.to_string_lossy();
+    if !text.contains("testdata") && !text.contains("vendor") {
+        return None;
+    }
     let is_fixture = |folder: &&Path| {
         folder.ends_with("testdata")
             || (folder.ends_with("vendor") && files.is_file(&folder.with_file_name("go.mod")))

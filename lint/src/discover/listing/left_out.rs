@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use seaworthy_document::yaml::Position;
+use seaworthy_policies::Config;
 
 use super::fixtures::fixture_folder;
 use super::{Listing, fragments, templates};
 use crate::discover::CHART_FILE;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
 use crate::discover::remarks::{Remarks, Role};
-use crate::files::{Files, Names};
+use crate::files::{Files, Names, SourceFile};
 use crate::report::Remark;
 use crate::settings::Settings;
 
@@ -31,8 +32,12 @@ enum Cause {
     Fixture,
     Fragment,
     Template(Position),
+    /// It stays for now, and is left out if it has faults that show it to be a template.
+    IfTemplate,
 }
 
+/// Returns the files that may yet turn out to be templates. Telling that takes a parse, so it is left
+/// to [`leave_out_template`], after the parse that every file gets anyway.
 pub(super) fn remove(
     files: &Files,
     listing: &mut Listing,
@@ -40,7 +45,7 @@ pub(super) fn remove(
     settings: &Settings,
     names: &Names,
     remarks: &mut Remarks,
-) {
+) -> HashSet<PathBuf> {
     let roots = [walks.linted.as_slice(), &walks.lookup].concat();
     let configured = configured(files, settings);
     let is_walked = |path: &Path, role: Role| match role {
@@ -60,7 +65,7 @@ pub(super) fn remove(
         }
     }
     if fixtures.is_empty() && others.is_empty() {
-        return;
+        return HashSet::new();
     }
 
     let mut known = Kustomizations::default();
@@ -72,11 +77,14 @@ pub(super) fn remove(
     let charts: HashSet<_> = charts.filter_map(|path| path.parent()).collect();
     let cause_of = |path: &Path| {
         // What a chart or a helmfile is made of is decided with it.
-        if path.ancestors().any(|folder| charts.contains(folder) || is_helmfile(folder)) {
+        if (!charts.is_empty() && path.ancestors().any(|folder| charts.contains(folder)))
+            || (path.to_string_lossy().contains("helmfile") && path.ancestors().any(is_helmfile))
+        {
             return None;
         }
-        let is_near_kustomization = path.ancestors().any(|folder| known.0.contains_key(folder));
-        judge_content(files, path, is_near_kustomization, settings, names)
+        let is_near_kustomization =
+            !known.0.is_empty() && path.ancestors().any(|folder| known.0.contains_key(folder));
+        judge_content(files, path, is_near_kustomization, names)
     };
     let unlisted = others.into_par_iter().filter(|path| !listed.contains(path));
     let mut causes: Vec<_> =
@@ -84,11 +92,36 @@ pub(super) fn remove(
     let fixtures = fixtures.into_iter().filter(|path| !listed.contains(path));
     causes.extend(fixtures.map(|path| (path.clone(), Cause::Fixture)));
 
+    let mut possible_templates = HashSet::new();
     for (path, cause) in causes {
-        if let Some(role) = listing.remove(&path).filter(|role| role.is_linted()) {
-            remarks.notices.extend(notice(&cause, role, &path, names));
-            remarks.unlisted.push(path);
+        if matches!(cause, Cause::IfTemplate) {
+            possible_templates.insert(path);
+        } else if let Some(role) = listing.remove(&path) {
+            record(&cause, role, path, names, remarks);
         }
+    }
+    possible_templates
+}
+
+/// Leaves out a file that has faults if they show it to be another tool's template, and tells whether
+/// they do.
+pub(crate) fn leave_out_template(
+    file: &SourceFile,
+    role: Role,
+    config: &Config,
+    names: &Names,
+    remarks: &mut Remarks,
+) -> bool {
+    let Some(path) = &file.path else { return false };
+    let Some(position) = templates::evidence(file, path, config) else { return false };
+    record(&Cause::Template(position), role, path.clone(), names, remarks);
+    true
+}
+
+fn record(cause: &Cause, role: Role, path: PathBuf, names: &Names, remarks: &mut Remarks) {
+    if role.is_linted() {
+        remarks.notices.extend(notice(cause, role, &path, names));
+        remarks.unlisted.push(path);
     }
 }
 
@@ -112,7 +145,6 @@ fn judge_content(
     files: &Files,
     path: &Path,
     is_near_kustomization: bool,
-    settings: &Settings,
     names: &Names,
 ) -> Option<Cause> {
     let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
@@ -126,16 +158,20 @@ fn judge_content(
     }
     // A file that cannot be opened stays in the listing, and is reported when it is read.
     let file = files.open(path, names.of(path)).ok()?;
-    if let Some(position) = templates::evidence(&file, path, &settings.config) {
+    if let Some(position) = templates::ytt_code(&file) {
         return Some(Cause::Template(position));
     }
-    (is_near_kustomization && fragments::is_fragment(&file, path)).then_some(Cause::Fragment)
+    if is_near_kustomization && fragments::is_fragment(&file, path) {
+        return Some(Cause::Fragment);
+    }
+    templates::has_opening(file.text()).then_some(Cause::IfTemplate)
 }
 
 /// A template is always mentioned, since it might be a manifest with a mistake in it.
 fn notice(cause: &Cause, role: Role, path: &Path, names: &Names) -> Option<Remark> {
     let (position, what) = match cause {
         Cause::Template(position) => (Some(*position), "a template for another tool"),
+        Cause::IfTemplate => return None,
         _ if role != Role::Named => return None,
         Cause::Fixture => (None, "test data or vendored code"),
         Cause::Fragment => (None, "a patch that no kustomization lists"),

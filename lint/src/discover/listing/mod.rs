@@ -5,11 +5,12 @@ mod fragments;
 mod left_out;
 mod templates;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub(super) use self::fixtures::fixture_folder;
 use self::left_out::Walks;
+pub(crate) use self::left_out::leave_out_template;
 use super::remarks::{Remarks, Role};
 use crate::files::{FileType, Files, Names, STDIN, walk};
 use crate::options::Options;
@@ -19,13 +20,14 @@ use crate::settings::Settings;
 /// Canonical files, each with the way in which it came into the run.
 pub(super) type Listing = BTreeMap<PathBuf, Role>;
 
+/// Also returns those of the files that may turn out to be templates.
 pub(super) fn list(
     files: &Files,
     options: &Options,
     settings: &Settings,
     names: &mut Names,
     remarks: &mut Remarks,
-) -> Listing {
+) -> (Listing, HashSet<PathBuf>) {
     let mut listing = Listing::new();
     let mut walks = Walks::default();
     let is_excluded = |path: &Path| settings.exclusions.cover(path);
@@ -54,12 +56,19 @@ pub(super) fn list(
         for error in walked.errors {
             remarks.fail(found, error);
         }
-        for path in walked.files {
-            if listing.get(&path) == Some(&Role::Named) && found == Role::Lookup {
-                walks.named_for_hook.insert(path);
-            } else {
-                listing.entry(path).or_insert(found);
+        if walked.files.is_empty() && found == Role::Lookup {
+            continue;
+        }
+        // What is listed already keeps its role.
+        let earlier = std::mem::replace(
+            &mut listing,
+            walked.files.into_iter().map(|path| (path, found)).collect(),
+        );
+        for (path, role) in earlier {
+            if role == Role::Named && found == Role::Lookup && listing.contains_key(&path) {
+                walks.named_for_hook.insert(path.clone());
             }
+            listing.insert(path, role);
         }
         if found == Role::Found {
             walks.linted = folders;
@@ -70,6 +79,7 @@ pub(super) fn list(
     if let Some(nodes) = &options.nodes {
         listing.insert(names.learn(files, nodes), Role::Nodes);
     }
-    left_out::remove(files, &mut listing, &walks, settings, names, remarks);
-    listing
+    let possible_templates =
+        left_out::remove(files, &mut listing, &walks, settings, names, remarks);
+    (listing, possible_templates)
 }

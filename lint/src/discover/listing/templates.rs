@@ -30,17 +30,24 @@ static YTT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// Where the file first shows itself to be a template, if it is one.
-pub(super) fn evidence(file: &SourceFile, path: &Path, config: &Config) -> Option<Position> {
-    let (source, text) = (&file.source, file.text());
-    // Any other file is passed over as no manifest.
-    if !text.contains("apiVersion") && !text.contains("kind:") {
+/// Where ytt's first line of code is. Such a template is valid YAML, so only its comments show it.
+pub(super) fn ytt_code(file: &SourceFile) -> Option<Position> {
+    let text = file.text();
+    if memchr::memmem::find(text.as_bytes(), b"#@").is_none() || !looks_like_manifest(text) {
         return None;
     }
-    if let Some(found) = YTT.find(text) {
-        return Some(source.position(found.start()));
-    }
-    if !has_opening(text) {
+    Some(file.source.position(YTT.find(text)?.start()))
+}
+
+/// Any other file is passed over as no manifest.
+fn looks_like_manifest(text: &str) -> bool {
+    text.contains("apiVersion") || text.contains("kind:")
+}
+
+/// Where a file that has faults first shows itself to be a template, if it is one.
+pub(super) fn evidence(file: &SourceFile, path: &Path, config: &Config) -> Option<Position> {
+    let (source, text) = (&file.source, file.text());
+    if !looks_like_manifest(text) || !has_opening(text) {
         return None;
     }
     let first = source.position(TAG.find(text)?.start());
@@ -98,8 +105,10 @@ impl Faults {
     }
 }
 
-fn has_opening(text: &str) -> bool {
-    OPENINGS.iter().any(|opening| text.contains(opening))
+pub(super) fn has_opening(text: &str) -> bool {
+    // One pass over the text finds the first character of every opening.
+    let mut starts = memchr::memchr2_iter(b'{', b'<', text.as_bytes());
+    starts.any(|start| OPENINGS.iter().any(|opening| text[start..].starts_with(opening)))
 }
 
 /// Whether the line holds nothing but tags, as `{{- if .Debug }}` and `{% endfor %}` do.

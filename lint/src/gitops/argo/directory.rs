@@ -43,7 +43,8 @@ pub(super) fn add(planner: &Planner<'_>, source: &Source, plan: &mut Plan) -> Re
         if file.as_ref().is_some_and(|file| file.text().contains(SKIP_MARK)) {
             plan.read.push(path);
         } else if file.is_none_or(|file| file.text().contains("apiVersion")) {
-            let file = PlainFile { path, role: Role::Named, is_in_chart: false };
+            let file =
+                PlainFile { path, role: Role::Named, is_in_chart: false, may_be_template: false };
             let inputs =
                 DeployerInputs { is_copy: source.root.is_copy, ..DeployerInputs::default() };
             plan.jobs.push(Job::new(Target::File(file), inputs));

@@ -19,10 +19,11 @@ use crate::render::{Producer, Render};
 use crate::report::{Remark, counted};
 
 pub(super) fn add_for(files: &Files, manifests: &Manifests, remarks: &mut Remarks) {
-    let each: Vec<_> = manifests.all().par_iter().map(|loaded| remarks_on(files, loaded)).collect();
-    for own in each {
-        remarks.append(own);
-    }
+    let each = manifests.all().par_iter().map(|loaded| remarks_on(files, loaded));
+    remarks.append(each.reduce(Remarks::default, |mut earlier, later| {
+        earlier.append(later);
+        earlier
+    }));
     remarks.unchecked.extend(operators::unchecked(files, manifests));
     remarks.left_out += count_unused(&std::mem::take(&mut remarks.unlisted), manifests);
     if let Some(first) = remarks.lookup_errors.first() {
