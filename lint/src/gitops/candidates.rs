@@ -23,6 +23,9 @@ pub(super) struct Candidate {
     pub(super) role: Option<Role>,
     /// The environment that it would start.
     pub(super) name: Arc<str>,
+    /// The same from the top of the repository, so that the config and `--environment` can name it
+    /// from whichever folder the linter is run in.
+    pub(super) short_name: Arc<str>,
     pub(super) folder: PathBuf,
     pub(super) is_configured: bool,
 }
@@ -103,11 +106,21 @@ pub(super) fn candidates(
             (None, _) => names.of(&home),
         };
         let is_configured = configured.is_some();
+        let mut short_name = name.clone();
+        if mentions.is_some() && !is_configured && !matches!(target, Target::Release(_)) {
+            let top = Repository::tops(files, follower.options, &home).swap_remove(0);
+            if let Ok(inner) = home.strip_prefix(top)
+                && inner != Path::new("")
+            {
+                short_name = inner.to_string_lossy().replace('\\', "/").into();
+            }
+        }
         candidates.push(Candidate {
             target,
             mentions: mentions.take(),
             role,
             name,
+            short_name,
             folder,
             is_configured,
         });

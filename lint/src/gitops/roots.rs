@@ -67,6 +67,7 @@ fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<Path
 /// The candidates of one name, and all that they deploy.
 struct Group {
     name: Arc<str>,
+    short_name: Arc<str>,
     members: Vec<usize>,
     tree: Tree,
 }
@@ -87,15 +88,18 @@ pub(crate) fn follow(
             groups.iter().flat_map(|it| &it.tree.deployed).cloned().collect();
         let mut open: BTreeMap<&Arc<str>, Vec<usize>> = BTreeMap::new();
         for (index, candidate) in candidates.iter().enumerate() {
-            let is_wanted = only.is_none_or(|only| {
-                only == &*candidate.name || only.starts_with(&format!("{} (", candidate.name))
-            });
-            if is_wanted
-                && !tried.contains(&candidate.name)
+            if !tried.contains(&candidate.name)
                 && !is_deployed(&follower, &candidate.target, &deployed)
             {
                 open.entry(&candidate.name).or_default().push(index);
             }
+        }
+        if let Some(only) = only {
+            // The name asked for may have a destination after it.
+            let is_wanted = |name: &str| only == name || only.starts_with(&format!("{name} ("));
+            open.retain(|name, members| {
+                is_wanted(name) || is_wanted(&short_name(&candidates, members))
+            });
         }
         open.retain(|_, members| members.iter().any(|index| candidates[*index].mentions.is_some()));
         let Some(first) = open.values().map(|members| rank(&candidates, members)).min() else {
@@ -116,6 +120,11 @@ pub(crate) fn follow(
     followed
 }
 
+fn short_name(candidates: &[Candidate], members: &[usize]) -> Arc<str> {
+    let root = members.iter().find(|member| candidates[**member].mentions.is_some());
+    candidates[*root.unwrap_or(&members[0])].short_name.clone()
+}
+
 /// `None` if the members turn out to hold no deployer.
 fn expand(
     follower: Follower<'_>,
@@ -124,7 +133,9 @@ fn expand(
     name: Arc<str>,
     members: Vec<usize>,
 ) -> Option<Group> {
-    let settings = environments(&follower.settings.config).get(&*name);
+    let short_name = short_name(candidates, &members);
+    let all = environments(&follower.settings.config);
+    let settings = all.get(&*name).or(all.get(&*short_name));
     let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
     // A member that cannot be rendered is left to be reported with the targets that nothing deploys.
     let load = |index: &usize| {
@@ -168,7 +179,7 @@ fn expand(
         later,
         |target, deployed| is_deployed(&follower, target, deployed),
     );
-    Some(Group { name, members, tree })
+    Some(Group { name, short_name, members, tree })
 }
 
 /// Drops each group whose roots another group deploys. Of two that deploy each other the larger stays.
@@ -192,7 +203,11 @@ fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut
     }
 }
 
-fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed: &mut Followed) {
+fn add_group(
+    follower: &Follower<'_>,
+    Group { name, short_name, tree, .. }: Group,
+    followed: &mut Followed,
+) {
     // The deployers themselves do not make their cluster a destination.
     let receives = |member: &&TreeRender| {
         let mut objects = member.loaded.parsed.objects.iter();
@@ -221,7 +236,8 @@ fn add_group(follower: &Follower<'_>, Group { name, tree, .. }: Group, followed:
             _ if clusters.len() < 2 || !clusters.contains(&member.cluster) => name.clone(),
             cluster => format!("{name} ({})", cluster.as_deref().unwrap_or("in-cluster")).into(),
         };
-        let environment = Some(EnvironmentName { full, short: name.clone(), is_cluster: true });
+        let environment =
+            Some(EnvironmentName { full, short: short_name.clone(), is_cluster: true });
         let TreeRender { loaded, provenance, namespace, target, .. } = member;
         followed
             .renders

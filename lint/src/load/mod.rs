@@ -62,7 +62,9 @@ pub(crate) struct EnvironmentName {
 
 impl EnvironmentName {
     pub(crate) fn is(&self, name: &str) -> bool {
-        *self.full == *name || *self.short == *name
+        // A name without its destination stands for every destination.
+        let rest = self.full.strip_prefix(name);
+        *self.short == *name || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
     }
 }
 

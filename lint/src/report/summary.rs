@@ -105,6 +105,9 @@ impl Report {
         let rows = self.environment_rows();
         match rows.as_slice() {
             [] => return writeln!(out, "Checked {checked}."),
+            [(_, only)] if only == "." => {
+                return writeln!(out, "Checked {checked} in this folder.");
+            }
             [(_, only)] => return writeln!(out, "Checked {checked} in {}.", inert(only)),
             _ => writeln!(out, "Checked {checked}:")?,
         }

@@ -172,3 +172,17 @@ fn the_config_can_turn_following_off() {
     let run = project.budgets("");
     assert_eq!((run.code, environments(&run).as_str()), (0, "apps/api=1 charts/api=1"));
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn an_environment_is_known_by_its_path_in_the_repository_from_any_folder() {
+    let project = two_clusters(2);
+    project.write("seaworthy.yaml", "environments: {clusters/dev: {rules: {disruption: note}}}");
+    let elsewhere = Project::of(&[]);
+    for (name, code) in [("clusters/dev", 0), ("clusters/prod", 1)] {
+        let mut command =
+            elsewhere.command(&format!("lint --select pdb-blocks-eviction --environment {name}"));
+        let run = crate::project::Run::of(command.arg(project.path("")));
+        assert_eq!(run.code, code, "{run:?}");
+    }
+}
