@@ -1,6 +1,7 @@
 //! Everything that a verdict depends on, besides the object itself.
 
 use crate::rule::RuleFilter;
+use crate::stop::Stop;
 use crate::{Config, Index, Kind, KubeVersion, Profiles, Severity};
 
 /// How much of a kind the index holds.
@@ -47,6 +48,8 @@ pub struct Context<'a> {
     pub(crate) rules: RuleFilter,
     /// Whether the indexed objects are known to reach one cluster, wherever each is kept.
     pub(crate) is_one_cluster: bool,
+    /// The host's signal to end a check early.
+    pub(crate) stop: Option<&'a Stop>,
 }
 
 impl<'a> Context<'a> {
@@ -62,6 +65,18 @@ impl<'a> Context<'a> {
             min_severity: Severity::Note,
             rules: RuleFilter::default(),
             is_one_cluster: false,
+            stop: None,
         }
+    }
+
+    /// Whether to leave the next piece of work undone. Ask only when there is such a piece, since
+    /// a `true` marks the check as incomplete.
+    pub(crate) fn should_stop(&self) -> bool {
+        self.stop.is_some_and(Stop::should_stop)
+    }
+
+    /// Whether any work has been left undone, so that a lookup may have given too little.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.stop.is_some_and(Stop::has_cut_short)
     }
 }

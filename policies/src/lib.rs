@@ -41,6 +41,7 @@ mod rules;
 mod scope;
 mod severity;
 pub mod simulate;
+mod stop;
 mod terminal;
 #[doc(hidden)]
 pub mod unstable;

@@ -11,7 +11,14 @@ pub use crate::profiles::write::write_profiles;
 pub use crate::rule::RuleFilter;
 pub use crate::simulate::field_ref::FieldRef;
 pub use crate::simulate::report::{change_fields, detail_fields};
+pub use crate::stop::Stop;
 use crate::{Config, Context, Kind, Rule};
+
+/// Makes the context's checks and reviews end early when `stop` is due. Afterwards,
+/// [`Stop::has_cut_short`] tells whether findings may be missing.
+pub fn stop_on<'a>(context: &mut Context<'a>, stop: &'a Stop) {
+    context.stop = Some(stop);
+}
 
 /// Makes the context run only these rules. Their findings are the same as with every rule running.
 pub fn select_rules(context: &mut Context<'_>, rules: RuleFilter) {

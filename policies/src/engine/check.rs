@@ -21,6 +21,9 @@ impl<'a> Context<'a> {
         let scope = Scope::new(*self, object, None);
         let mut findings = run_rules(Registry::built_in(), &scope);
         for affected in affected_objects(&scope) {
+            if self.should_stop() {
+                break;
+            }
             let scope = Scope::new(*self, affected, Some(object));
             for finding in run_rules(Registry::built_in(), &scope) {
                 let involves_object =
@@ -81,6 +84,10 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
     let running = workload.filter(|workload| runs_pods(scope, *workload));
     let mut found = Vec::new();
     for (rule, check) in registry.selected(context.rules) {
+        if context.should_stop() {
+            break;
+        }
+        let finished = found.len();
         let mut out = Findings { rule, object, found };
         match check {
             Check::Pods(check) => run_on(running, check, scope, &mut out),
@@ -102,6 +109,10 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
             }
         }
         found = out.found;
+        // A lookup that was cut short gave too few objects, so this rule's verdict may be wrong.
+        if context.is_cut_short() {
+            found.truncate(finished);
+        }
     }
     context.apply_settings(object, &mut found);
     found

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::index::{Alternatives, IndexKey, nearest};
 use crate::model::{Node, Of, Variant, Workload};
+use crate::stop::Stop;
 use crate::{Context, Kind, Object, View};
 
 /// What a rule can see while it checks one object, the subject.
@@ -35,6 +36,16 @@ impl<'a> Scope<'a> {
         self.context.views.of(kind)
     }
 
+    /// The items, until the host asks the check to stop. Wrap each loop that may be long in this.
+    /// The engine drops whatever a rule concludes from a loop that ended early.
+    pub(crate) fn until_stopped<I: IntoIterator>(
+        &self,
+        items: I,
+    ) -> impl Iterator<Item = I::Item> + use<'a, I> {
+        let stop = self.context.stop;
+        items.into_iter().take_while(move |_| !stop.is_some_and(Stop::should_stop))
+    }
+
     /// The subject and the incoming object. Lookups give these, and not their indexed versions.
     fn overrides(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
         [self.subject].into_iter().chain(self.incoming)
@@ -57,7 +68,7 @@ impl<'a> Scope<'a> {
     ) -> SmallVec<[&'a Object; 8]> {
         let mut found = SmallVec::new();
         found.extend(self.overrides());
-        for group in self.context.index.candidates(keys) {
+        for group in self.until_stopped(self.context.index.candidates(keys)) {
             if let Some(object) = self.choose(group) {
                 found.push(object);
             }
@@ -108,7 +119,7 @@ impl<'a> Scope<'a> {
     /// node, and does not describe the cluster.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Of<'a, Node>> {
         let groups = self.context.index.sample(IndexKey::Kind("", Kind::Node));
-        groups
+        self.until_stopped(groups)
             .filter_map(|group| nearest(group, self.subject.path())?.downcast::<Node>())
             .filter(|node| node.has_size())
     }

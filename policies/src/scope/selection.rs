@@ -28,7 +28,7 @@ impl<'a> Scope<'a> {
             .candidates(rarest)
             .into_iter()
             .filter(move |object| object.id().namespace() == namespace);
-        workloads
+        self.until_stopped(workloads)
             .filter_map(Object::downcast)
             .filter_map(|workload| Some((workload, coverage(selector, workload)?)))
     }

@@ -35,8 +35,8 @@ impl<'a> Covered<'a> {
             .map(|selector| scope.selected(scope.namespace(), selector))
             .unwrap_or_default();
         let selects_any = !selected.is_empty();
-        let members: Vec<_> = selected
-            .into_iter()
+        let members: Vec<_> = scope
+            .until_stopped(selected)
             .map(|(workload, coverage)| Member {
                 workload,
                 coverage,
