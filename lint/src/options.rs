@@ -30,6 +30,8 @@ pub struct Options {
     pub select: Vec<RuleSelector>,
     /// These rules do not run.
     pub ignore: Vec<RuleSelector>,
+    /// The newest rule set that may fail a check. It beats the config's, and `u32::MAX` is `latest`.
+    pub ruleset: Option<u32>,
     /// Findings below this are only counted.
     pub min_severity: Option<Severity>,
     pub baseline: Option<PathBuf>,
@@ -66,6 +68,7 @@ impl Options {
             set: Vec::new(),
             select: Vec::new(),
             ignore: Vec::new(),
+            ruleset: None,
             min_severity: None,
             baseline: None,
             environment: None,

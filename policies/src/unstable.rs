@@ -52,3 +52,13 @@ pub fn apply_together(context: &mut Context<'_>) {
 pub fn opts_into(config: &Config, ruleset: u32) -> bool {
     config.opts_into(ruleset)
 }
+
+/// The number of the newest rule set.
+pub fn newest_ruleset() -> u32 {
+    crate::rules::ruleset::NEWEST_RULESET
+}
+
+/// Replaces the config's `ruleset`.
+pub fn set_ruleset(config: &mut Config, ruleset: u32) {
+    config.ruleset = Some(ruleset);
+}

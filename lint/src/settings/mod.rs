@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use seaworthy_policies::Config;
+use seaworthy_policies::unstable::set_ruleset;
 
 use self::environments::EnvironmentPaths;
 use self::exclusions::Exclusions;
@@ -54,9 +55,12 @@ impl Settings {
         Ok(Self { config, folder, exclusions, environments, errors, notices, written })
     }
 
-    /// The config of a run, with the options that add to its `render` section.
+    /// The config of a run, with the options that beat it or add to it.
     pub(crate) fn for_options(files: &Files, options: &Options) -> anyhow::Result<Self> {
         let mut settings = Self::find(files, options.config.as_deref(), &options.paths)?;
+        if let Some(ruleset) = options.ruleset {
+            set_ruleset(&mut settings.config, ruleset);
+        }
         let render = &mut settings.config.render;
         render.api_versions.extend_from_slice(&options.api_versions);
         render.fetch |= options.fetch;

@@ -23,6 +23,7 @@ mod project;
 mod render_cache;
 mod rendered_copies;
 mod rule_pages;
+mod ruleset;
 mod scopes;
 mod server;
 mod suppression;

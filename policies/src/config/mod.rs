@@ -42,7 +42,7 @@ pub struct Config {
     /// The Kubernetes version that files are judged against.
     pub kube_version: Option<KubeVersion>,
     /// The newest rule set that may fail a check. Rules from later sets give only notes.
-    ruleset: Option<u32>,
+    pub(crate) ruleset: Option<u32>,
     /// A severity, or `off`, by rule id or family. A rule's own entry beats its family's.
     rules: BTreeMap<RuleSelector, Level>,
     /// Thresholds.

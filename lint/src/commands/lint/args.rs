@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, ValueEnum};
-use seaworthy_policies::unstable::UncheckedPolicy;
+use seaworthy_policies::unstable::{UncheckedPolicy, newest_ruleset};
 use seaworthy_policies::{RuleSelector, Severity};
 
 use crate::commands::input::InputArgs;
@@ -51,6 +51,9 @@ pub(crate) struct Args {
     /// Leave out these rules or families
     #[arg(long, value_name = "IDS", value_delimiter = ',', help_heading = "Choosing findings")]
     ignore: Vec<RuleSelector>,
+    /// The newest rule set that may fail the run; later ones give notes [default: the config's, or 1]
+    #[arg(long, value_name = "N|latest", value_parser = ruleset, help_heading = "Choosing findings")]
+    ruleset: Option<u32>,
     /// Report only findings that are not in this file, or that have become more severe
     #[arg(long, value_name = "FILE", help_heading = "Choosing findings")]
     baseline: Option<PathBuf>,
@@ -72,6 +75,15 @@ pub(crate) struct Args {
     /// Include the fixes that change how an object behaves
     #[arg(long, requires = "fixing", help_heading = "Fixing")]
     pub(super) unsafe_fixes: bool,
+}
+
+fn ruleset(written: &str) -> Result<u32, String> {
+    let newest = newest_ruleset();
+    match written.parse() {
+        Ok(number) if (1..=newest).contains(&number) => Ok(number),
+        _ if written == "latest" => Ok(newest),
+        _ => Err(format!("expected latest, or a number from 1 to {newest}")),
+    }
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -131,6 +143,7 @@ impl Args {
             with: self.with.clone(),
             select: self.select.clone(),
             ignore: self.ignore.clone(),
+            ruleset: self.ruleset,
             min_severity: self.min_severity.map(Level::severity),
             baseline: self.baseline.clone(),
             fail_on: self.fail_on.severity(),
