@@ -26,7 +26,7 @@ use crate::settings::Settings;
 use crate::signals::{self, Stop};
 use crate::{logging, self_check};
 
-/// Reviews are judged on these threads, so their number bounds the memory that judging takes.
+/// Most reviews are judged on these threads, so their number bounds the memory that this takes.
 const MOST_WORKERS: usize = 4;
 
 type Routes = fn(Arc<Reviewer>) -> Router;
@@ -106,7 +106,7 @@ async fn join_cluster(
     stopping: &CancellationToken,
 ) -> Result<Option<JoinHandle<()>>> {
     let client = cluster::connect(args.kubeconfig.as_deref()).await?;
-    cache.start(&client, &reviewer.settings);
+    cache.start(&client, &reviewer.settings, Arc::new(()));
     let Some(namespace) = args.own_namespace.clone() else {
         tracing::info!("without --own-namespace there is no audit and no self-check");
         return Ok(None);

@@ -9,6 +9,7 @@ mod admission;
 mod app;
 mod args;
 mod audit;
+mod budget;
 mod cache;
 mod certs;
 mod cluster;
@@ -25,6 +26,7 @@ mod server_object;
 mod settings;
 mod signals;
 mod text;
+mod turns;
 
 // A review makes hundreds of small allocations, for which the system's allocator is slow. The
 // allocator is set here and not in `main.rs`, so that the benchmark's baseline uses it too.

@@ -42,11 +42,30 @@ impl RefusalReason {
     }
 }
 
+/// What a review that was cut short left unchecked.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Unchecked {
+    AcrossObjects,
+    /// Some or all of the object itself, too.
+    Object,
+}
+
+impl Unchecked {
+    fn label(self) -> MetricLabels<1> {
+        match self {
+            Self::AcrossObjects => [("unchecked", "across_objects")],
+            Self::Object => [("unchecked", "object")],
+        }
+    }
+}
+
 pub(crate) struct Metrics {
     registry: Mutex<Registry>,
     review_duration: Family<MetricLabels<1>, Histogram>,
     reviews: Family<MetricLabels<2>, Counter>,
     reviews_alone: Counter,
+    reviews_cut_short: Family<MetricLabels<1>, Counter>,
+    reviews_abandoned: Counter,
     findings: Family<MetricLabels<2>, Counter>,
     refusals: Family<MetricLabels<1>, Counter>,
     panics: Counter,
@@ -74,6 +93,8 @@ impl Metrics {
             review_duration: latency,
             reviews: add(to, "reviews", "Reviews answered"),
             reviews_alone: add(to, "reviews_alone", "Reviews judged with a cold or stale cache"),
+            reviews_cut_short: add(to, "reviews_cut_short", "Reviews that were stopped early"),
+            reviews_abandoned: add(to, "reviews_abandoned", "Reviews whose caller hung up"),
             findings: add(to, "findings", "Findings in reviews, by what was done about them"),
             refusals: add(to, "refusals", "Requests and connections that got no verdict"),
             panics: add(to, "panics", "Checks that failed with an internal error"),
@@ -96,6 +117,9 @@ impl Metrics {
         for refusal in RefusalReason::ALL {
             metrics.refusals.get_or_create(&refusal.label()).inc_by(0);
         }
+        for unchecked in [Unchecked::AcrossObjects, Unchecked::Object] {
+            metrics.reviews_cut_short.get_or_create(&unchecked.label()).inc_by(0);
+        }
         metrics
     }
 
@@ -115,6 +139,14 @@ impl Metrics {
 
     pub(crate) fn judged_alone(&self) {
         self.reviews_alone.inc();
+    }
+
+    pub(crate) fn cut_short(&self, unchecked: Unchecked) {
+        self.reviews_cut_short.get_or_create(&unchecked.label()).inc();
+    }
+
+    pub(crate) fn abandoned(&self) {
+        self.reviews_abandoned.inc();
     }
 
     pub(crate) fn found(&self, rule: &'static str, action: &'static str) {

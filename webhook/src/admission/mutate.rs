@@ -21,7 +21,7 @@ pub(super) fn decide(review: &Review<'_>) -> Verdict {
     let Ok(mut object) = review.read(review.document) else { return Verdict::default() };
     let Some(mut handled) = findings_to_keep(review, &object) else { return Verdict::default() };
     let mut json = review.document.to_json();
-    let (mut operations, mut warnings) = (Vec::new(), Vec::new());
+    let (mut operations, mut warnings, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..MOST_FIXES {
         let next = findings(review, &object).into_iter().find(|finding| {
             finding.fix.is_some()
@@ -36,13 +36,18 @@ pub(super) fn decide(review: &Review<'_>) -> Verdict {
             continue;
         }
         let Ok(fixed) = review.read(Document::from_json(&json).root()) else { break };
-        review.reviewer.metrics.found(finding.rule.id(), "patched");
+        found.push((finding.rule.id(), "patched"));
         warnings.push(wording::change(&finding, &fix.patch));
         operations.extend_from_slice(&fix.patch);
         object = fixed;
     }
     let patch = if operations.is_empty() { None } else { serde_json::to_vec(&operations).ok() };
-    Verdict { denial: None, warnings: wording::fit(warnings.into_iter(), None), patch }
+    Verdict {
+        warnings: wording::fit(warnings.into_iter(), None),
+        patch,
+        found,
+        ..Verdict::default()
+    }
 }
 
 fn findings<'a>(review: &Review<'a>, object: &'a Object) -> Vec<Finding<'a>> {

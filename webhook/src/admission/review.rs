@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 
 use seaworthy_document::Node;
 use seaworthy_policies::config::webhook::Mode;
+use seaworthy_policies::unstable::stop_on;
 use seaworthy_policies::{Context, Finding, Index, Object, Problem, Severity};
 
 use super::wire::{AdmissionRequest, Verdict};
 use super::{Decide, Reviewer};
+use crate::budget::Budget;
 use crate::cache::CacheContents;
 use crate::self_check;
 use crate::settings::Settings;
@@ -20,6 +22,7 @@ pub(super) struct Review<'a> {
     pub(super) settings: &'a Settings,
     /// `None` with no cluster, and with a cold or stale cache.
     pub(super) cluster: Option<&'a CacheContents>,
+    pub(super) budget: &'a Budget,
     namespace_mode: Option<Mode>,
 }
 
@@ -28,6 +31,7 @@ impl<'a> Review<'a> {
         reviewer: &Reviewer,
         request: &AdmissionRequest<'_>,
         decide: Decide,
+        budget: &Budget,
     ) -> Verdict {
         if !request.writes() {
             return Verdict::default();
@@ -39,7 +43,7 @@ impl<'a> Review<'a> {
             return Verdict::warning(self_check::ANSWER.to_owned());
         }
         let settings = reviewer.settings.borrow().clone();
-        let contents = reviewer.cache.as_ref().map(|cache| cache.read());
+        let contents = reviewer.cache.as_ref().map(|cache| cache.read_for(budget));
         let namespace_mode = contents.as_ref().and_then(|it| it.mode_of(&request.namespace));
         let mut exempt =
             reviewer.own_namespace.iter().chain(&settings.config.webhook.exempt_namespaces);
@@ -57,6 +61,7 @@ impl<'a> Review<'a> {
             document,
             settings: &settings,
             cluster,
+            budget,
             namespace_mode,
         })
     }
@@ -75,6 +80,7 @@ impl<'a> Review<'a> {
     pub(super) fn context(&self) -> Context<'a> {
         let mut context = self.cluster.map_or_else(|| self.alone(), |it| it.context(self.settings));
         context.min_severity = Severity::Warning;
+        stop_on(&mut context, self.budget.across());
         context
     }
 

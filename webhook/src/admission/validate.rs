@@ -32,7 +32,7 @@ pub(super) fn decide(review: &Review<'_>) -> Verdict {
     let alone = LazyCell::new(|| review.alone().check(&object));
     let across_objects = review.settings.config.webhook.deny_across_objects;
 
-    let (mut denied, mut warned) = (Vec::new(), Vec::new());
+    let (mut denied, mut warned, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for finding in context.review(&object) {
         let is_on_this_object = finding.object.id() == object.id();
         let is_new = || {
@@ -55,10 +55,10 @@ pub(super) fn decide(review: &Review<'_>) -> Verdict {
             (true, _) => ("would_deny", &mut warned),
             (false, _) => ("warned", &mut warned),
         };
-        review.reviewer.metrics.found(finding.rule.id(), action);
+        found.push((finding.rule.id(), action));
         list.push(finding);
     }
-    Verdict { denial: wording::denial(&denied), ..warn(review, warned) }
+    Verdict { denial: wording::denial(&denied), found, ..warn(review, warned) }
 }
 
 /// A Scale holds only a replica count, so the cached workload is judged as if it had that count.
@@ -74,10 +74,8 @@ fn scale(review: &Review<'_>) -> Verdict {
     let before = context.review(old.as_ref().unwrap_or(workload));
     let mut warned = context.review(&scaled);
     warned.retain(|finding| review.mode_for(finding) != Mode::Off && !has(&before, finding));
-    for finding in &warned {
-        review.reviewer.metrics.found(finding.rule.id(), "warned");
-    }
-    warn(review, warned)
+    let found = warned.iter().map(|finding| (finding.rule.id(), "warned")).collect();
+    Verdict { found, ..warn(review, warned) }
 }
 
 /// The API server leaves `replicas` out of a Scale when it is zero.
@@ -90,13 +88,10 @@ fn replicas(scale: Node<'_>) -> u32 {
 
 fn warn(review: &Review<'_>, mut findings: Vec<Finding<'_>>) -> Verdict {
     let cache_is_behind = review.reviewer.cache.is_some() && review.cluster.is_none();
-    if cache_is_behind {
-        review.reviewer.metrics.judged_alone();
-    }
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let notice = cache_is_behind.then_some(wording::JUDGED_ALONE);
     let warnings = wording::fit(findings.iter().map(wording::warning), notice);
-    Verdict { warnings, ..Verdict::default() }
+    Verdict { warnings, judged_alone: cache_is_behind, ..Verdict::default() }
 }
 
 /// Whether `findings` has this one, at least as severe.

@@ -151,6 +151,10 @@ pub(super) struct Verdict {
     pub(super) warnings: Vec<String>,
     /// RFC 6902, as JSON.
     pub(super) patch: Option<Vec<u8>>,
+    /// The rule of each finding and what was done about it, for the metrics.
+    pub(super) found: Vec<(&'static str, &'static str)>,
+    /// Whether the cache was cold or stale.
+    pub(super) judged_alone: bool,
 }
 
 #[derive(Serialize)]

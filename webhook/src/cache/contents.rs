@@ -25,6 +25,7 @@ pub(super) enum WatchState {
     Forbidden,
 }
 
+#[derive(Clone)]
 struct WatchStatus {
     watched_kind: WatchedKind,
     resource: Option<ApiResource>,
@@ -33,6 +34,7 @@ struct WatchStatus {
     behind_since: Option<Instant>,
 }
 
+#[derive(Clone)]
 pub(crate) struct CacheContents {
     pub(crate) index: Index,
     pub(super) version: Option<KubeVersion>,
@@ -156,9 +158,9 @@ impl CacheContents {
             self.fresh &= !(watched_kind.is_essential()
                 && matches!(state, WatchState::Cold | WatchState::Stale));
             match (watched_kind.kind, behind_since) {
-                // Pods are watched only for their health, so they are never in view. Custom
+                // Pods and ControllerRevisions are not kept, so they are never in view. Custom
                 // workloads start as complete, and any one kind that is behind makes them absent.
-                (Kind::Pod, _) | (Kind::CustomWorkload, None) => {}
+                (Kind::Pod | Kind::Other, _) | (Kind::CustomWorkload, None) => {}
                 (kind, None) => self.views.set(kind, View::Complete),
                 (kind, Some(_)) => self.views.set(kind, View::Absent),
             }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use k8s_openapi::api::apps::v1::ControllerRevision;
 use kube::Client;
 use kube::api::ApiResource;
 use kube::error::DiscoveryError;
@@ -22,7 +23,15 @@ pub(super) struct WatchedKind {
 impl WatchedKind {
     /// The kinds that are watched whatever the config says.
     pub(super) fn standard() -> Vec<Self> {
-        KINDS.iter().filter(|info| info.watched).map(Self::known).collect()
+        let known = KINDS.iter().filter(|info| info.watched).map(Self::known);
+        known.chain([Self::controller_revisions()]).collect()
+    }
+
+    /// No rule reads these. They hold the earlier templates of StatefulSets and DaemonSets.
+    fn controller_revisions() -> Self {
+        let resource = ApiResource::erase::<ControllerRevision>(&());
+        let (group, name) = (resource.group.clone(), resource.kind.clone());
+        Self { group, name, kind: Kind::Other, built_in: Some(resource) }
     }
 
     /// A custom workload kind of the config, or `None` if the model knows that kind anyway.
@@ -53,10 +62,18 @@ impl WatchedKind {
         }
     }
 
-    /// Whether the cache is unfit for use while this kind is behind. Pods only add evidence, and a
-    /// broken extension must not switch off the checks of everything else.
+    /// Whether the cache is unfit for use while this kind is behind. Pods and ControllerRevisions
+    /// only add evidence, and a broken extension must not switch off the checks of everything else.
     pub(super) fn is_essential(&self) -> bool {
-        self.built_in.is_some() && self.kind != Kind::Pod
+        self.built_in.is_some() && !matches!(self.kind, Kind::Pod | Kind::Other)
+    }
+
+    /// Whether objects of this kind can record what a workload's pods used to be.
+    pub(super) fn holds_revisions(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::ReplicaSet | Kind::ReplicationController | Kind::Pod | Kind::Other
+        )
     }
 
     /// Where the cluster serves this kind, if it does.
@@ -108,7 +125,8 @@ mod tests {
             }
         }
         let watched = KINDS.iter().filter(|info| info.watched);
-        assert_eq!(allowed, watched.map(|info| (info.group, info.plural)).collect());
+        let watched = watched.map(|info| (info.group, info.plural));
+        assert_eq!(allowed, watched.chain([("apps", "controllerrevisions")]).collect());
         assert!(!allowed.contains(&("", "secrets")) && !allowed.contains(&("", "configmaps")));
     }
 }

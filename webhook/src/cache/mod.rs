@@ -2,7 +2,9 @@
 
 mod contents;
 mod kinds;
+mod lock;
 mod objects;
+mod observer;
 mod pods;
 #[cfg(test)]
 mod testing;
@@ -14,13 +16,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kube::Client;
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 pub(crate) use self::contents::CacheContents;
 use self::kinds::WatchedKind;
+use self::lock::{ReadGuard, SnapshotLock};
+pub(crate) use self::observer::Observer;
 use self::watch::Watcher;
+use crate::budget::Budget;
 use crate::{metrics, settings};
 
 /// A new replica takes no reviews until its cache is filled, or for this long.
@@ -31,7 +36,7 @@ const VERSION_INTERVAL: Duration = Duration::from_secs(60);
 const MOST_CHANGED_NAMESPACES: usize = 1024;
 
 pub(crate) struct Cache {
-    contents: RwLock<CacheContents>,
+    contents: SnapshotLock<CacheContents>,
     changes: Mutex<ChangedNamespaces>,
     /// Until when readiness waits for the first lists.
     warming_until: Mutex<Option<Instant>>,
@@ -46,7 +51,7 @@ pub(crate) enum ChangedNamespaces {
 impl Default for Cache {
     fn default() -> Self {
         Self {
-            contents: RwLock::default(),
+            contents: SnapshotLock::default(),
             changes: Mutex::new(ChangedNamespaces::Everywhere),
             warming_until: Mutex::new(Some(Instant::now() + WARM_UP)),
         }
@@ -54,9 +59,14 @@ impl Default for Cache {
 }
 
 impl Cache {
-    pub(crate) fn start(self: &Arc<Self>, client: &Client, settings: &settings::Current) {
-        let watcher =
-            Watcher { cache: Arc::clone(self), client: client.clone(), settings: settings.clone() };
+    pub(crate) fn start(
+        self: &Arc<Self>,
+        client: &Client,
+        settings: &settings::Current,
+        observer: Arc<dyn Observer>,
+    ) {
+        let (client, settings) = (client.clone(), settings.clone());
+        let watcher = Watcher { cache: Arc::clone(self), client, settings, observer };
         for watched_kind in WatchedKind::standard() {
             tokio::spawn(watcher.clone().follow(watched_kind));
         }
@@ -64,9 +74,14 @@ impl Cache {
         tokio::spawn(follow_configured_kinds(watcher));
     }
 
-    /// Hold the lock only briefly, because a writer that waits for it blocks every later reader.
-    pub(crate) fn read(&self) -> RwLockReadGuard<'_, CacheContents> {
+    /// Hold the lock only briefly, because the watches cannot update the cache meanwhile.
+    pub(crate) fn read(&self) -> ReadGuard<'_, CacheContents> {
         self.contents.read()
+    }
+
+    /// The contents, to be held for as long as the budget lasts.
+    pub(crate) fn read_for(&self, budget: &Budget) -> ReadGuard<'_, CacheContents> {
+        if budget.is_brief() { self.contents.read() } else { self.contents.snapshot() }
     }
 
     pub(crate) fn is_warming_up(&self) -> bool {
@@ -125,7 +140,7 @@ async fn follow_configured_kinds(watcher: Watcher) {
         }
         watches.shutdown().await;
         for watched_kind in &watched_kinds {
-            objects::retain(&watcher.cache, watched_kind, |_| false);
+            objects::retain(&watcher.cache, &*watcher.observer, watched_kind, |_| false);
             watcher.cache.contents.write().forget(watched_kind);
         }
     }

@@ -7,32 +7,46 @@ use seaworthy_document::Node;
 use seaworthy_policies::unstable::{TemplateOwner, api_group, template_owner};
 use seaworthy_policies::{Config, Object, ObjectId};
 
-use super::Cache;
 use super::kinds::WatchedKind;
 use super::watched::text_at;
+use super::{Cache, Observer};
 
-pub(super) fn put(cache: &Cache, resource: &ApiResource, document: Node<'_>, config: &Config) {
+pub(super) fn put(
+    cache: &Cache,
+    observer: &dyn Observer,
+    resource: &ApiResource,
+    document: Node<'_>,
+    config: &Config,
+) {
     let reading = Object::read_as(document, &resource.api_version, &resource.kind, config);
     let Some(object) = reading.object.filter(|it| !is_represented(it)) else {
-        return remove(cache, &id_of(resource, document));
+        return remove(cache, observer, &id_of(resource, document));
     };
-    // Most events change only a status, which the model leaves out.
-    if cache.read().index.get(object.id()).is_some_and(|cached| **cached == object) {
-        return;
+    let cached = cache.read().index.get(object.id()).cloned();
+    match cached {
+        // Most events change only a status, which the model leaves out.
+        Some(cached) if *cached == object => return,
+        Some(cached) => observer.superseded(&cached, Some(&object)),
+        None => {}
     }
     let object = Arc::new(object);
     cache.contents.write().index.replace(Arc::clone(&object));
     note_change(cache, object.id());
 }
 
-pub(super) fn remove(cache: &Cache, id: &ObjectId) {
-    if cache.read().index.get(id).is_some() {
-        cache.contents.write().index.remove(id);
-        note_change(cache, id);
-    }
+pub(super) fn remove(cache: &Cache, observer: &dyn Observer, id: &ObjectId) {
+    let Some(cached) = cache.read().index.get(id).cloned() else { return };
+    observer.superseded(&cached, None);
+    cache.contents.write().index.remove(id);
+    note_change(cache, id);
 }
 
-pub(super) fn retain(cache: &Cache, watched_kind: &WatchedKind, keep: impl Fn(&ObjectId) -> bool) {
+pub(super) fn retain(
+    cache: &Cache,
+    observer: &dyn Observer,
+    watched_kind: &WatchedKind,
+    keep: impl Fn(&ObjectId) -> bool,
+) {
     let is_gone = |object: &&Arc<Object>| {
         let id = object.id();
         id.kind() == watched_kind.name
@@ -41,7 +55,7 @@ pub(super) fn retain(cache: &Cache, watched_kind: &WatchedKind, keep: impl Fn(&O
     };
     let gone: Vec<_> = cache.read().index.objects().filter(is_gone).cloned().collect();
     for object in gone {
-        remove(cache, object.id());
+        remove(cache, observer, object.id());
     }
 }
 

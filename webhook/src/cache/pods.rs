@@ -45,6 +45,10 @@ impl Pods {
         }
     }
 
+    pub(super) fn contains(&self, pod: u64) -> bool {
+        self.owners.contains_key(&pod)
+    }
+
     pub(super) fn remove(&mut self, cache: &Cache, pod: u64) {
         let Some(owner) = self.owners.remove(&pod) else { return };
         let Some(pods) = self.unhealthy.get_mut(&owner) else { return };
@@ -70,11 +74,15 @@ fn publish(cache: &Cache, workload: &ObjectId, pods: &[(u64, Health)]) {
     cache.note_change(workload.namespace());
 }
 
-fn workload_of(pod: Node<'_>) -> Option<ObjectId> {
+pub(super) fn controller_of(pod: Node<'_>) -> Option<Node<'_>> {
     let controls = |owner: &Node<'_>| {
         owner.get("controller").is_some_and(|flag| flag.value() == Value::Bool(true))
     };
-    let owner = pod.at("/metadata/ownerReferences")?.items().find(controls)?;
+    pod.at("/metadata/ownerReferences")?.items().find(controls)
+}
+
+fn workload_of(pod: Node<'_>) -> Option<ObjectId> {
+    let owner = controller_of(pod)?;
     let (mut kind, mut name) = (text_at(owner, "/kind"), text_at(owner, "/name"));
     let has_label = |label| pod.at("/metadata/labels").and_then(|it| it.get(label)).is_some();
 

@@ -18,7 +18,7 @@ impl Cache {
                 let resource = ApiResource::from_gvk(&GroupVersionKind::try_from(types).unwrap());
                 cache.contents.write().set_resource(&watched_kind, &resource);
                 let document = Document::from_json(object);
-                objects::put(&cache, &resource, document.root(), &Config::default());
+                objects::put(&cache, &(), &resource, document.root(), &Config::default());
             }
         }
         cache

@@ -17,9 +17,9 @@ use seaworthy_policies::Kind;
 
 use super::contents::WatchState;
 use super::kinds::WatchedKind;
-use super::pods::Pods;
+use super::pods::{Pods, controller_of};
 use super::watched::{WatchedObject, text_at};
-use super::{Cache, objects};
+use super::{Cache, Observer, objects};
 use crate::cluster::{WATCH_SECONDS, status_of};
 use crate::settings;
 
@@ -36,6 +36,7 @@ pub(super) struct Watcher {
     pub(super) cache: Arc<Cache>,
     pub(super) client: Client,
     pub(super) settings: settings::Current,
+    pub(super) observer: Arc<dyn Observer>,
 }
 
 impl Watcher {
@@ -57,6 +58,7 @@ impl Watcher {
             // The objects of a kind that is missing or forbidden are dropped. Namespaces are kept,
             // because losing a mode label could turn warnings into denials.
             if state != WatchState::Stale && watch.watched_kind.kind != Kind::Namespace {
+                watch.begin_list();
                 watch.retain(&HashSet::new());
             }
             pause = pause.min(if state == WatchState::Stale { LONGEST_PAUSE } else { RECHECK });
@@ -100,10 +102,17 @@ impl KindWatch {
         let mut listed = HashSet::new();
         while let Some(event) = events.try_next().await? {
             match event {
-                Event::Init => listed.clear(),
+                Event::Init => {
+                    listed.clear();
+                    self.begin_list();
+                }
                 Event::InitApply(watched) => {
-                    listed.insert(key_of(watched.document.root()));
-                    self.store(&resource, watched.document.root(), true);
+                    let document = watched.document.root();
+                    self.store(&resource, document, true);
+                    // Most pods and ReplicaSets are not kept, and so need not be remembered here.
+                    if self.holds(&resource, document) {
+                        listed.insert(key_of(document));
+                    }
                 }
                 Event::InitDone => {
                     self.retain(&std::mem::take(&mut listed));
@@ -118,21 +127,47 @@ impl KindWatch {
     }
 
     fn store(&mut self, resource: &ApiResource, document: Node<'_>, exists: bool) {
-        let Watcher { cache, settings, .. } = &self.watcher;
-        match (self.watched_kind.kind, exists) {
+        let Watcher { cache, settings, observer, .. } = &self.watcher;
+        let kind = self.watched_kind.kind;
+        if self.watched_kind.holds_revisions()
+            && (kind != Kind::Pod || controller_of(document).is_none())
+        {
+            observer.revision(&self.watched_kind.name, document, exists);
+        }
+        match (kind, exists) {
+            (Kind::Other, _) => {}
             (Kind::Pod, true) => self.pods.put(cache, key_of(document), document),
             (Kind::Pod, false) => self.pods.remove(cache, key_of(document)),
-            (_, true) => objects::put(cache, resource, document, &settings.borrow().config),
-            (_, false) => objects::remove(cache, &objects::id_of(resource, document)),
+            (_, true) => {
+                let config = Arc::clone(&settings.borrow().config);
+                objects::put(cache, &**observer, resource, document, &config);
+            }
+            (_, false) => objects::remove(cache, &**observer, &objects::id_of(resource, document)),
+        }
+    }
+
+    fn holds(&self, resource: &ApiResource, document: Node<'_>) -> bool {
+        if self.watched_kind.kind == Kind::Pod {
+            return self.pods.contains(key_of(document));
+        }
+        self.watcher.cache.read().index.get(&objects::id_of(resource, document)).is_some()
+    }
+
+    fn begin_list(&self) {
+        if self.watched_kind.holds_revisions() {
+            self.watcher.observer.revisions_listing(&self.watched_kind.name);
         }
     }
 
     fn retain(&mut self, listed: &HashSet<u64>) {
-        let cache = &self.watcher.cache;
+        let Watcher { cache, observer, .. } = &self.watcher;
         self.pods.retain(cache, listed);
-        objects::retain(cache, &self.watched_kind, |id| {
+        objects::retain(cache, &**observer, &self.watched_kind, |id| {
             listed.contains(&key(id.namespace(), id.name()))
         });
+        if self.watched_kind.holds_revisions() {
+            observer.revisions_listed(&self.watched_kind.name);
+        }
     }
 
     fn enter(&self, state: WatchState, error: Option<&anyhow::Error>) {

@@ -9,7 +9,7 @@ use axum::error_handling::HandleErrorLayer;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http_body_util::BodyExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower::limit::GlobalConcurrencyLimitLayer;
 use tower::timeout::error::Elapsed;
 use tower::{BoxError, ServiceBuilder};
@@ -20,22 +20,25 @@ use crate::metrics::{Metrics, RefusalReason};
 /// Most reviews fit in this. A larger buffer is allocated only as the bytes arrive, whatever
 /// `Content-Length` claims.
 const FIRST_BUFFER: usize = 32 * 1024;
+/// A quarter of the memory for bodies is kept for those up to this size.
+const ORDINARY_BODY: usize = 256 * 1024;
 
 pub(crate) struct BodyReader {
     limits: Limits,
-    bytes: Semaphore,
+    bytes: Arc<Semaphore>,
     metrics: Arc<Metrics>,
 }
 
 /// A whole body, which counts against the limit on memory until it is dropped.
-pub(crate) struct Received<'a> {
+pub(crate) struct Received {
     pub(crate) bytes: Vec<u8>,
-    memory: Option<SemaphorePermit<'a>>,
+    memory: Option<OwnedSemaphorePermit>,
 }
 
 impl BodyReader {
     pub(crate) fn new(limits: Limits, metrics: Arc<Metrics>) -> Arc<Self> {
-        Arc::new(Self { limits, bytes: Semaphore::new(limits.buffered_bytes), metrics })
+        let bytes = Arc::new(Semaphore::new(limits.buffered_bytes));
+        Arc::new(Self { limits, bytes, metrics })
     }
 
     /// Limits how many requests are in progress on all routes together, and for how long.
@@ -57,11 +60,11 @@ impl BodyReader {
         router.layer(stack)
     }
 
-    pub(crate) async fn receive(&self, body: Body) -> Result<Received<'_>, Response> {
+    pub(crate) async fn receive(&self, body: Body) -> Result<Received, Response> {
         self.read(body).await.map_err(|refusal| self.refuse(refusal))
     }
 
-    async fn read(&self, mut body: Body) -> Result<Received<'_>, RefusalReason> {
+    async fn read(&self, mut body: Body) -> Result<Received, RefusalReason> {
         let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
         if declared > self.limits.body_bytes {
             return Err(RefusalReason::TooLarge);
@@ -79,11 +82,7 @@ impl BodyReader {
 
     /// Grows the buffer within the limit on total memory. The first buffer does not count against
     /// that limit, so that large bodies cannot cause ordinary ones to be refused.
-    fn make_room<'a>(
-        &'a self,
-        received: &mut Received<'a>,
-        more: usize,
-    ) -> Result<(), RefusalReason> {
+    fn make_room(&self, received: &mut Received, more: usize) -> Result<(), RefusalReason> {
         let (length, capacity) = (received.bytes.len(), received.bytes.capacity());
         let needed = length + more;
         if needed > self.limits.body_bytes {
@@ -94,8 +93,13 @@ impl BodyReader {
         }
         let grown = needed.max(capacity * 2).min(self.limits.body_bytes);
         let charge = grown.saturating_sub(capacity.max(FIRST_BUFFER));
+        let reserved = if grown > ORDINARY_BODY { self.limits.buffered_bytes / 4 } else { 0 };
+        if self.bytes.available_permits() < charge + reserved {
+            return Err(RefusalReason::Overloaded);
+        }
         let charge = u32::try_from(charge).map_err(|_| RefusalReason::TooLarge)?;
-        let permit = self.bytes.try_acquire_many(charge).map_err(|_| RefusalReason::Overloaded)?;
+        let permit = Arc::clone(&self.bytes).try_acquire_many_owned(charge);
+        let permit = permit.map_err(|_| RefusalReason::Overloaded)?;
         match &mut received.memory {
             Some(held) => held.merge(permit),
             None => received.memory = Some(permit),

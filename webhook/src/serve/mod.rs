@@ -19,7 +19,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-pub(crate) use self::body::BodyReader;
+pub(crate) use self::body::{BodyReader, Received};
 pub(crate) use self::limits::Limits;
 pub(crate) use self::probes::Probes;
 pub(crate) use self::shutdown::GracefulShutdown;

@@ -5,6 +5,9 @@ mod mutation;
 mod neighbours;
 mod protocol;
 
+use axum::body::Body;
+use axum::response::Response;
+use http::StatusCode;
 use http_body_util::BodyExt;
 use seaworthy_builders::{With, deployment};
 use seaworthy_document::yaml::read_typed;
@@ -48,7 +51,8 @@ impl Hook {
     }
 
     fn ask(&self, path: &str, review: &Value) -> Reply {
-        let (status, text) = self.post(path, review.to_string());
+        // The budget is a share of the timeout, and a busy machine must not use it up.
+        let (status, text) = self.post(&format!("{path}?timeout=30s"), review.to_string());
         assert_eq!(status, StatusCode::OK, "{text}");
         Reply(serde_json::from_str::<Value>(&text).unwrap()["response"].take())
     }

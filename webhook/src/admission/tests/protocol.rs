@@ -1,3 +1,5 @@
+use std::time::Instant;
+
 use super::*;
 
 #[test]
@@ -60,7 +62,9 @@ fn very_many_values_are_admitted_unchecked_but_long_text_is_judged() {
 async fn a_panic_admits_with_a_warning() {
     let hook = Hook::among("", &[]);
     let body = review("CREATE", &Value::Null, &blocking_budget()).to_string();
-    let response = answer(&hook.0, body.as_bytes(), "validate", |_| panic!("a faulty rule"));
+    let decide: Decide = |_| panic!("a faulty rule");
+    let answerer = answer::Answerer { route: "validate", decide, reviewer: Arc::clone(&hook.0) };
+    let response = answerer.answer(body.as_bytes(), &Budget::brief(), Instant::now()).unwrap();
     let (status, text) = text_of(response).await;
     let expected = json!({"uid": "one", "allowed": true, "warnings": [wording::PANICKED]});
     assert_eq!(status, StatusCode::OK);
