@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::kustomization::{Kustomizations, is_kustomization};
-use super::listing::{Listing, fixture_folder};
+use super::listing::{Fixtures, Listing};
 use super::overlay::Overlay;
 use super::remarks::Role;
 use crate::files::{Files, Names, walk};
@@ -61,8 +61,8 @@ fn find(
     let is_excluded = |path: &Path| settings.exclusions.cover(path);
     let projects = Vec::from_iter(projects);
     let walked = walk(files, &projects, &is_excluded, names);
-    let deployed =
-        walked.files.iter().filter(|path| fixture_folder(files, path, &projects).is_none());
+    let fixtures = Fixtures::among(files, walked.files.iter(), &projects);
+    let deployed = walked.files.iter().filter(|path| !fixtures.contains(path));
     add_each(files, &mut known, deployed, names);
     known
 }

@@ -1,6 +1,7 @@
 //! The one way in for files: the disk, with any unsaved text laid over it.
 
 mod comments;
+mod folder;
 mod names;
 mod source;
 mod walk;

@@ -45,6 +45,52 @@ fn test_data_is_checked_when_it_is_asked_for() {
 }
 
 #[test]
+fn the_test_data_of_other_languages_and_test_runners_is_left_out() {
+    for (fixture, beside) in [
+        ("spec/fixtures/pdb.yaml", "README.md"),
+        ("tests/data/input/pdb.yaml", "README.md"),
+        ("src/__fixtures__/pdb.yaml", "README.md"),
+        ("app/src/test/resources/pdb.yaml", "README.md"),
+        ("tool/test_release.yaml", "tool/test_tool.py"),
+        ("policy/cases/resources/pdb.yaml", "policy/cases/chainsaw-test.yaml"),
+        ("policy/cases/pdb.yaml", "policy/cases/kyverno-test.yml"),
+        ("e2e/scale/00-install.yaml", "e2e/scale/00-assert.yaml"),
+    ] {
+        let project = Project::of(&[(fixture, &blocking("cart")), (beside, "")]);
+        let run = project.budgets("");
+        assert!(run.code == 0 && run.count("leftOut") > 0, "{fixture}: {run:?}");
+        assert_eq!(project.budgets(fixture).code, 1, "{fixture}");
+    }
+}
+
+#[test]
+fn what_could_be_an_environment_for_testing_is_checked() {
+    for (manifest, beside) in [
+        ("envs/test/pdb.yaml", "README.md"),
+        ("envs/test/resources/pdb.yaml", "README.md"),
+        ("namespaces/test-data/pdb.yaml", "README.md"),
+        ("apps/fixtures/pdb.yaml", "README.md"),
+        ("deploy/test_cart.yaml", "deploy/render.py"),
+        ("tool/pdb.yaml", "tool/test_tool.py"),
+        ("deploy/pdb.yaml", "chainsaw-test.yaml"),
+    ] {
+        let project = Project::of(&[(manifest, &blocking("cart")), (beside, "")]);
+        assert_eq!(project.budgets("").code, 1, "{manifest}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_is_checked_although_its_test_is_kept_beside_it() {
+    let project = Project::of(&[
+        ("cart/chainsaw-test.yaml", ""),
+        ("cart/prod/kustomization.yaml", "resources: [pdb.yaml]\n"),
+        ("cart/prod/pdb.yaml", &blocking("cart")),
+    ]);
+    assert_eq!(project.budgets("").code, 1);
+}
+
+#[test]
 fn only_a_go_modules_vendor_folder_is_left_out() {
     let project = Project::of(&[("vendor/lib/pdb.yaml", &blocking("cart"))]);
     assert_eq!(project.budgets("").code, 1);

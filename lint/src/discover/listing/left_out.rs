@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use seaworthy_document::yaml::Position;
 use seaworthy_policies::Config;
 
-use super::fixtures::fixture_folder;
+use super::fixtures::Fixtures;
 use super::{Listing, fragments, templates};
 use crate::discover::CHART_FILE;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
@@ -53,12 +53,13 @@ pub(super) fn remove(
         Role::Named => walks.named_for_hook.contains(path),
         Role::Nodes => false,
     };
+    let met = Fixtures::among(files, listing.keys(), &roots);
     let (mut fixtures, mut others) = (HashSet::new(), Vec::new());
     for (path, role) in listing.iter() {
         if !is_walked(path, *role) || configured.iter().any(|named| path.starts_with(named)) {
             continue;
         }
-        if fixture_folder(files, path, &roots).is_some() {
+        if met.contains(path) {
             fixtures.insert(path);
         } else {
             others.push(path);

@@ -8,7 +8,7 @@ mod templates;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub(super) use self::fixtures::fixture_folder;
+pub(super) use self::fixtures::Fixtures;
 use self::left_out::Walks;
 pub(crate) use self::left_out::leave_out_template;
 use super::remarks::{Remarks, Role};
