@@ -28,3 +28,4 @@ mod scopes;
 mod server;
 mod suppression;
 mod unchecked;
+mod verdicts;

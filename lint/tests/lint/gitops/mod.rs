@@ -4,4 +4,3 @@ mod argo;
 mod environments;
 mod flux;
 mod repository;
-mod verdicts;
