@@ -1,5 +1,6 @@
 //! Measured startup peaks and steady use: the profiles file and the `seaworthy/startup` annotation.
 
+pub(crate) mod unmatched;
 pub(crate) mod write;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use crate::{Object, Quantity};
 #[doc(hidden)]
 pub const HEADROOM_PERCENT: u32 = 20;
 
-/// The profiles file, kept sorted.
+/// The profiles file, kept sorted by namespace, name and container.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(try_from = "File")]
 pub struct Profiles(Vec<Profile>);
@@ -37,7 +38,7 @@ impl TryFrom<File> for Profiles {
         if version.is_none() && workloads.is_empty() {
             return Err("the file is empty; a profiles file begins with `version: 1`".to_owned());
         }
-        workloads.sort_by(|left, right| left.key().cmp(&right.key()));
+        workloads.sort_by(|left, right| left.lookup_key().cmp(&right.lookup_key()));
         if let Some(pair) = workloads.windows(2).find(|pair| pair[0].key() == pair[1].key()) {
             let [namespace, kind, name, container] = pair[0].key();
             return Err(format!(
@@ -90,12 +91,31 @@ impl Profile {
     fn key(&self) -> [&str; 4] {
         [&self.namespace, &self.kind, &self.name, &self.container].map(String::as_str)
     }
+
+    /// The kind comes last, so that the entries which spell it in different cases are neighbours.
+    fn lookup_key(&self) -> [&str; 4] {
+        [&self.namespace, &self.name, &self.container, &self.kind].map(String::as_str)
+    }
+
+    fn has_kind_of(&self, workload: &Object) -> bool {
+        self.kind.eq_ignore_ascii_case(workload.id().kind())
+    }
 }
 
 impl Profiles {
+    /// A kind matches in any case, as it does for kubectl. The exact spelling is preferred.
     pub(crate) fn get(&self, workload: &Object, container: &Container) -> Option<&Profile> {
         let id = workload.id();
-        let key = [id.namespace(), id.kind(), id.name(), &container.name];
-        self.0.binary_search_by(|profile| profile.key().cmp(&key)).ok().map(|at| &self.0[at])
+        let entries = self.starting_with(&[id.namespace(), id.name(), &container.name]);
+        let exact = entries.iter().find(|profile| profile.kind == id.kind());
+        exact.or_else(|| entries.iter().find(|profile| profile.has_kind_of(workload)))
+    }
+
+    /// The entries whose lookup key begins with these parts.
+    fn starting_with(&self, parts: &[&str]) -> &[Profile] {
+        let order = |profile: &Profile| profile.lookup_key()[..parts.len()].cmp(parts);
+        let start = self.0.partition_point(|profile| order(profile).is_lt());
+        let end = self.0.partition_point(|profile| order(profile).is_le());
+        &self.0[start..end]
     }
 }

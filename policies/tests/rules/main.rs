@@ -13,6 +13,7 @@ mod hidden_items;
 mod images;
 mod node_labels;
 mod placement;
+mod profile_entries;
 mod promises;
 mod reading;
 mod resources;
