@@ -107,7 +107,6 @@ impl<'a> Finding<'a> {
 
     /// Puts a case that was added to a released rule into the rule set that added it. It is then a
     /// note until the config's `ruleset` reaches that set, whatever severity the rule is given.
-    #[cfg_attr(not(test), expect(dead_code, reason = "every case of every rule is in set 1"))]
     pub(crate) fn since_ruleset(&mut self, ruleset: u32) -> &mut Self {
         self.ruleset = ruleset;
         self

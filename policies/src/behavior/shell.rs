@@ -8,11 +8,12 @@ use std::str::Chars;
 
 use super::launch::Word;
 
+pub(super) fn is_shell(word: &Word<'_>) -> bool {
+    matches!(word.text.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash" | "zsh"))
+}
+
 /// Where the script is, if these words run a shell with `-c`.
 pub(super) fn script_position(words: &[Word<'_>]) -> Option<usize> {
-    let is_shell = |word: &Word<'_>| {
-        matches!(word.text.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash" | "zsh"))
-    };
     let takes_script = |word: &Word<'_>| {
         word.text.strip_prefix('-').is_some_and(|letters| {
             letters.contains('c') && letters.chars().all(|letter| "ceilux".contains(letter))

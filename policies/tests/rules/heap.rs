@@ -7,7 +7,7 @@ const EXCEEDS: &str = "heap-exceeds-limit";
 const UNSET: &str = "heap-unset";
 
 /// A container with a 1Gi memory limit.
-fn running(command: &str, env: &[(&str, &str)]) -> Value {
+pub(crate) fn running(command: &str, env: &[(&str, &str)]) -> Value {
     let env =
         Value::from_iter(env.iter().map(|(name, value)| json!({"name": name, "value": value})));
     deployment("web", 1)
@@ -16,7 +16,7 @@ fn running(command: &str, env: &[(&str, &str)]) -> Value {
         .container("env", &env.to_string())
 }
 
-fn java(options: &str) -> Value {
+pub(crate) fn java(options: &str) -> Value {
     running(&format!("[java, {options}, -jar, app.jar]"), &[])
 }
 
@@ -50,7 +50,7 @@ fn percentages_follow_the_jvms_ergonomics() {
     world([java("'-XX:MaxRAMPercentage=100.0'")]).says(
         EXCEEDS,
         Error,
-        "set -XX:MaxRAMPercentage=75",
+        "set -XX:MaxRAMPercentage=75.0",
     );
     world([java("'-XX:MaxRAMFraction=1'")]).says(EXCEEDS, Error, "reach 1Gi");
     world([java("-Xms900m")]).says(
@@ -170,7 +170,10 @@ fn dotnet_reads_hexadecimal_and_gos_limit_is_soft() {
     with("COMPlus_GCHeapHardLimit", "800000000").says(EXCEEDS, Error, "reach 32Gi");
     with("DOTNET_GCHeapHardLimitPercent", "4B").is_silent(EXCEEDS);
     with("DOTNET_GCHeapHardLimitPercent", "60").says(EXCEEDS, Warning, "hexadecimal for 96%");
-    with("DOTNET_GCHeapHardLimitPercent", "75").says(EXCEEDS, Warning, "unless .NET ignores");
+    with("DOTNET_GCHeapHardLimitPercent", "63").says(EXCEEDS, Warning, "set it to 4B");
+    for ignored in ["64", "75"] {
+        with("DOTNET_GCHeapHardLimitPercent", ignored).is_silent(EXCEEDS);
+    }
     with("GOMEMLIMIT", "1025MiB").says(EXCEEDS, Warning, "set GOMEMLIMIT=921MiB");
     for harmless in ["1GiB", "1073741824", "1000MiB", "off", "2Gi"] {
         with("GOMEMLIMIT", harmless).is_silent(EXCEEDS);

@@ -23,8 +23,9 @@ pub(super) const CAUSES: &[Cause] = &[
         ],
         fix: &[
             "raise the memory limit above the peak",
-            "keep the heap (-Xmx, MaxRAMPercentage, --max-old-space-size) to about 75% of the \
-             limit",
+            "keep the heap (-Xmx, -XX:MaxRAMPercentage=75.0, --max-old-space-size) to 75% of the \
+             limit at most, and to half for a small JVM or a data store; leave it to a buildpack \
+             that sizes it",
         ],
         rules: &["limit-below-startup-peak", "heap-exceeds-limit"],
         patterns: &[

@@ -1,7 +1,9 @@
 //! The most memory that a runtime's settings let its heap take.
 
-use super::jvm::{Jvm, JvmHeap};
-use super::process::{Process, is_opaque, own_options, split_options};
+use super::ergonomics::JvmHeap;
+use super::jvm::Jvm;
+use super::process::Process;
+use super::products::HEAP_PERCENT;
 use crate::behavior::launch::{Origin, Word};
 use crate::model::Setting;
 use crate::{Object, Quantity};
@@ -21,8 +23,25 @@ pub(crate) enum Caveat {
     PassedOn(String),
     /// It comes with a whole ConfigMap, which programs of other languages may share.
     SharedEnvironment,
-    /// .NET ignores a share of 100% or more.
-    OutOfRange,
+}
+
+/// How another size is written in a setting's place.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub(crate) enum Notation {
+    /// A number of mebibytes between these two texts.
+    Mebibytes(String, &'static str),
+    /// This option, `=` and a percentage of the limit.
+    Percent(&'static str),
+    /// This text and a percentage with a decimal point, without which Java 8 refuses to start.
+    JvmPercent(&'static str),
+    HexadecimalBytes,
+    HexadecimalPercent,
+}
+
+impl Notation {
+    pub(super) fn mebibytes(before: impl Into<String>, after: &'static str) -> Self {
+        Self::Mebibytes(before.into(), after)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -31,20 +50,43 @@ pub(crate) struct Heap<'a> {
     pub(crate) size: Quantity,
     /// The option or variable, as written.
     pub(crate) setting: String,
+    pub(crate) notation: Notation,
     pub(crate) origin: Origin,
     pub(crate) config_map: Option<&'a Object>,
     pub(crate) caveat: Option<Caveat>,
+    /// The rule set from which the setting is read.
+    pub(crate) ruleset: u32,
+    /// A JVM's initial heap, if another setting gives it. The maximum may not be lower.
+    pub(crate) initial: Option<(Quantity, Notation)>,
+    /// The share of the container's memory that suits this program's heap.
+    pub(crate) advised_percent: i128,
+    pub(crate) is_under_buildpack: bool,
+    /// Set when a JVM sizes its heap from the node's memory: how much of that makes the heap reach
+    /// the limit. `size` is then for a node no larger than the limit.
+    pub(crate) node_memory_to_exceed: Option<Quantity>,
 }
 
 impl<'a> Heap<'a> {
-    pub(super) fn new(runtime: Runtime, size: Quantity, setting: String, word: &Word<'a>) -> Self {
+    pub(super) fn new(
+        runtime: Runtime,
+        size: Quantity,
+        setting: String,
+        notation: Notation,
+        word: &Word<'a>,
+    ) -> Self {
         Self {
             runtime,
             size,
             setting,
+            notation,
             origin: word.origin,
             config_map: word.config_map,
             caveat: None,
+            ruleset: 1,
+            initial: None,
+            advised_percent: HEAP_PERCENT,
+            is_under_buildpack: false,
+            node_memory_to_exceed: None,
         }
     }
 }
@@ -52,20 +94,34 @@ impl<'a> Heap<'a> {
 impl<'a> Process<'_, 'a> {
     /// The heap that the container's settings ask for under this memory limit, if they can be seen.
     pub(crate) fn heap(&self, limit: Quantity) -> Option<Heap<'a>> {
+        let node = self.invocation(&["node", "nodejs"]);
+        let heap = self.heap_of_runtime(node.map(|(_, arguments)| arguments), limit)?;
+        if self.uses_ruleset_2 || node.is_none_or(|(word, _)| !word.text.ends_with("nodejs")) {
+            return Some(heap);
+        }
+        // Rule set 1 takes `nodejs` for a script, so what is only a warning there must stay one.
+        let as_script = self.heap_of_runtime(None, limit).filter(|it| it.size == heap.size);
+        Some(as_script.unwrap_or(Heap { ruleset: 2, ..heap }))
+    }
+
+    /// `node` holds the arguments of Node, if it is run directly.
+    fn heap_of_runtime(&self, node: Option<&[Word<'a>]>, limit: Quantity) -> Option<Heap<'a>> {
         let jvm = Jvm::of(self);
-        let node = self.invocation("node");
         if let (JvmHeap::Set(heap), None) = (jvm.heap(limit), node) {
-            return self.check_env_from(heap, jvm.evidence.is_some());
+            // The evidence of rule set 2 is a guess about the image, which lifts no doubt from a
+            // setting that would then be an error.
+            let is_evident = jvm.evidence.is_some_and(|it| it.ruleset <= heap.ruleset);
+            return self.check_env_from(heap, is_evident);
         }
         // Another runtime's variables say nothing about a JVM.
         if jvm.is_run_directly() {
             return None;
         }
-        let heap = self.node_heap(node.map(|(_, arguments)| arguments));
+        let heap = self.node_heap(node, limit);
         let heap = heap.or_else(|| self.dotnet_heap(limit)).or_else(|| self.go_heap())?;
         let is_evident = match heap.runtime {
             Runtime::Node => node.is_some(),
-            Runtime::DotNet => self.invocation("dotnet").is_some(),
+            Runtime::DotNet => self.invocation(&["dotnet"]).is_some(),
             Runtime::Jvm | Runtime::Go => false,
         };
         self.check_env_from(heap, is_evident)
@@ -80,43 +136,6 @@ impl<'a> Process<'_, 'a> {
         }
         heap.caveat.get_or_insert(Caveat::SharedEnvironment);
         self.is_only_container.then_some(heap)
-    }
-
-    /// `arguments` are those of `node`, if it is run directly. They beat `NODE_OPTIONS`.
-    fn node_heap(&self, arguments: Option<&[Word<'a>]>) -> Option<Heap<'a>> {
-        let variable = self.variable("NODE_OPTIONS").known();
-        let from_variable = variable
-            .iter()
-            .flat_map(|word| split_options(&word.text).map(move |text| (text, word, true)));
-        let words = match arguments {
-            Some(arguments) => own_options(arguments, &["-r", "--require", "--import", "--loader"]),
-            None => self
-                .commands
-                .iter()
-                .flatten()
-                .filter(|word| word.text.starts_with("--max"))
-                .collect(),
-        };
-        let options = from_variable
-            .chain(words.into_iter().map(|word| (&*word.text, word, arguments.is_some())));
-        let is_heap_flag = |text: &str| {
-            text.starts_with("--max") && text.replace('_', "-").starts_with("--max-old-space-size")
-        };
-        let (text, word, is_read) =
-            options.filter(|(text, ..)| is_heap_flag(text) || is_opaque(text)).last()?;
-        let mebibytes: u32 = text
-            .strip_prefix("--")?
-            .split_once('=')
-            .filter(|(name, _)| name.ends_with("size"))?
-            .1
-            .parse()
-            .ok()?;
-        let heap =
-            Heap::new(Runtime::Node, Quantity::mebibytes(mebibytes.into()), text.to_owned(), word);
-        Some(Heap {
-            caveat: (!is_read).then(|| Caveat::PassedOn("its arguments".to_owned())),
-            ..heap
-        })
     }
 
     fn dotnet_heap(&self, limit: Quantity) -> Option<Heap<'a>> {
@@ -135,11 +154,22 @@ impl<'a> Process<'_, 'a> {
         let number = i64::from_str_radix(digits, 16).ok().filter(|number| *number > 0)?;
         if !name.ends_with("Percent") {
             let setting = format!("{name}={} (hexadecimal)", word.text);
-            return Some(Heap::new(Runtime::DotNet, Quantity::from_units(number), setting, &word));
+            let size = Quantity::from_units(number);
+            return Some(Heap::new(
+                Runtime::DotNet,
+                size,
+                setting,
+                Notation::HexadecimalBytes,
+                &word,
+            ));
+        }
+        // .NET ignores a share of 100% or more, so `75`, which is 117%, leaves the default of 75%.
+        if number >= 100 {
+            return None;
         }
         let setting = format!("{name}={} (hexadecimal for {number}%)", word.text);
-        let heap = Heap::new(Runtime::DotNet, limit.scaled(number.into(), 100), setting, &word);
-        Some(Heap { caveat: (number >= 100).then_some(Caveat::OutOfRange), ..heap })
+        let size = limit.scaled(number.into(), 100);
+        Some(Heap::new(Runtime::DotNet, size, setting, Notation::HexadecimalPercent, &word))
     }
 
     fn go_heap(&self) -> Option<Heap<'a>> {
@@ -150,7 +180,10 @@ impl<'a> Process<'_, 'a> {
                 .position(|known| *known == unit)
                 .or((unit == "B").then_some(0))
         })?;
-        Some(Heap::new(Runtime::Go, size, format!("GOMEMLIMIT={}", word.text), &word))
+        let setting = format!("GOMEMLIMIT={}", word.text);
+        let notation = Notation::mebibytes("GOMEMLIMIT=", "MiB");
+        // The limit covers all of Go's memory, and not only its heap.
+        Some(Heap { advised_percent: 90, ..Heap::new(Runtime::Go, size, setting, notation, &word) })
     }
 }
 

@@ -1,17 +1,17 @@
-//! Whether a container runs a JVM, and how that JVM sizes its heap.
+//! Whether a container runs a JVM, and which options reach it.
 
-use super::heap::{Caveat, Heap, Runtime, sized};
+use super::buildpack;
+use super::ergonomics::JvmOption;
+use super::heap::Caveat;
 use super::process::{Process, is_opaque, own_options, split_options};
+use super::products::{HEAP_PERCENT, Product, Use};
+use crate::Quantity;
 use crate::behavior::launch::{Origin, Word};
-use crate::model::Setting;
+use crate::model::{Role, Setting};
 use crate::pointer::{PointerBuf, pointer};
-use crate::{Object, Quantity};
 
 /// The CPU time that an unmeasured JVM service is taken to need before it answers.
 const ESTIMATED_CPU_SECONDS: i128 = 15;
-/// HotSpot's own default for `MaxHeapSize`. If `MinRAMPercentage` of the memory is less than this,
-/// that sizes the heap. Otherwise `MaxRAMPercentage` does.
-const DEFAULT_HEAP: Quantity = Quantity::from_units(130_862_280);
 
 /// Variables that the JVM does not read itself, but that launch scripts pass to it by convention.
 const SCRIPT_VARIABLES: [&str; 4] = ["JAVA_OPTS", "JVM_OPTS", "JAVA_OPTIONS", "CATALINA_OPTS"];
@@ -24,23 +24,6 @@ const SCRIPT_ENDINGS: [&str; 7] = [
     "JVM_ARGS",
     "JVM_OPTIONS",
     "JAVA_OPTS_APPEND",
-];
-/// Images whose entrypoint starts a JVM, and may well size its heap.
-const IMAGES: [&str; 14] = [
-    "activemq",
-    "cassandra",
-    "cp-kafka",
-    "elasticsearch",
-    "jenkins",
-    "jetty",
-    "kafka",
-    "keycloak",
-    "logstash",
-    "opensearch",
-    "solr",
-    "tomcat",
-    "wildfly",
-    "zookeeper",
 ];
 const OPTIONS_WITH_VALUE: [&str; 9] = [
     "-cp",
@@ -60,23 +43,8 @@ pub(crate) struct JvmEvidence {
     /// A JSON Pointer from the container.
     pub(crate) pointer: PointerBuf,
     pub(crate) message: String,
-}
-
-pub(crate) enum JvmHeap<'a> {
-    Set(Heap<'a>),
-    /// No option sizes it, so it is this share of the limit.
-    Default(Quantity),
-    /// Something that is not in view may size it.
-    Unknown,
-}
-
-/// An option that the JVM is given, or may be.
-#[derive(Clone)]
-struct JvmOption<'a> {
-    text: String,
-    origin: Origin,
-    config_map: Option<&'a Object>,
-    caveat: Option<Caveat>,
+    /// The rule set from which this counts.
+    pub(crate) ruleset: u32,
 }
 
 #[derive(Default)]
@@ -86,10 +54,12 @@ pub(crate) struct Jvm<'a> {
     pub(crate) unread_variable: Option<&'a str>,
     is_run_directly: bool,
     /// The image or a variable that is not in view could size the heap.
-    may_be_sized_elsewhere: bool,
+    pub(super) may_be_sized_elsewhere: bool,
+    pub(super) is_under_buildpack: bool,
+    product: Option<&'static Product>,
     /// In the order that the JVM reads them, so a later one overrides an earlier one. `None` stands
     /// for options that cannot be seen.
-    options: Vec<Option<JvmOption<'a>>>,
+    pub(super) options: Vec<Option<JvmOption<'a>>>,
 }
 
 /// A guess at the seconds that a JVM service takes to start under a CPU limit.
@@ -99,39 +69,42 @@ pub(crate) fn estimated_start_seconds(limit: Quantity) -> u64 {
 
 impl<'a> Jvm<'a> {
     pub(crate) fn of(process: &Process<'_, 'a>) -> Self {
-        let java = process.invocation("java");
-        let is_product =
-            process.container.command.is_empty() && IMAGES.contains(&process.image_name());
-        let mut jvm = Self { is_run_directly: java.is_some(), ..Self::default() };
-        jvm.may_be_sized_elsewhere =
-            (is_product && java.is_none()) || process.launch.has_unseen_env();
-        if let Some((word, _)) = java {
-            jvm.add_evidence(word.origin.pointer(), || "this runs a JVM".to_owned());
+        let java = process.invocation(&["java"]);
+        let buildpack = buildpack::evidence(process);
+        let by_image = Product::by_image(process);
+        let mut jvm = Self {
+            is_run_directly: java.is_some(),
+            is_under_buildpack: buildpack.is_some(),
+            ..Self::default()
+        };
+        match java {
+            Some((word, _)) => jvm.add_evidence(1, word.origin.pointer(), "this runs a JVM"),
+            None => jvm.product = by_image.or_else(|| Product::by_variable(process)),
         }
-        jvm.read_variable(process, "JAVA_TOOL_OPTIONS", None);
-        jvm.read_variable(process, "JDK_JAVA_OPTIONS", None);
-        let own_names = process.container.env.iter().map(|variable| variable.name.as_str());
-        let own_names =
-            own_names.filter(|name| SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending)));
-        // Each look-up scans the environment, so their number is bounded.
-        let script_variables = SCRIPT_VARIABLES.into_iter().chain(own_names.take(16));
-        if let Some((_, arguments)) = java {
-            let sizes_heap = |name: &&str| {
-                process.variable(name).known().is_some_and(|value| is_heap_option(&value.text))
-            };
-            jvm.unread_variable = script_variables.into_iter().find(sizes_heap);
-            for word in own_options(arguments, &OPTIONS_WITH_VALUE) {
-                jvm.add(&word.text, word, None);
+        jvm.may_be_sized_elsewhere = jvm.product.is_some() || process.launch.has_unseen_env();
+
+        jvm.read_variable(process, "JAVA_TOOL_OPTIONS", None, 1);
+        if jvm.is_under_buildpack {
+            // The launcher adds JAVA_OPTS to JAVA_TOOL_OPTIONS. Unless one of them has an -Xmx, it
+            // then adds its own.
+            jvm.read_script_variable(process, "JAVA_OPTS", 1);
+            if !jvm.options.iter().flatten().any(|option| option.text.starts_with("-Xmx")) {
+                jvm.options.push(None);
             }
-        } else {
-            for name in script_variables {
-                jvm.read_variable(process, name, Some(Caveat::PassedOn(name.to_owned())));
-            }
-            jvm.read_arguments(process);
         }
-        jvm.read_variable(process, "_JAVA_OPTIONS", None);
-        if is_product {
-            jvm.add_evidence(pointer!["image"], || "this image runs a JVM".to_owned());
+        jvm.read_variable(process, "JDK_JAVA_OPTIONS", None, 1);
+        match java {
+            Some((_, arguments)) => jvm.read_command_line(process, arguments),
+            None if jvm.is_under_buildpack => jvm.read_arguments(process),
+            None => jvm.read_launch_script(process),
+        }
+        jvm.read_variable(process, "_JAVA_OPTIONS", None, 1);
+
+        if let Some(product) = by_image {
+            jvm.add_image_evidence(process, product);
+        }
+        if let Some(origin) = buildpack.filter(|origin| !matches!(origin, Origin::EnvFrom(_))) {
+            jvm.add_evidence(2, origin.pointer(), "this is for a buildpack's JVM");
         }
         jvm
     }
@@ -140,24 +113,101 @@ impl<'a> Jvm<'a> {
         self.is_run_directly
     }
 
-    fn add_evidence(&mut self, pointer: PointerBuf, message: impl FnOnce() -> String) {
-        self.evidence.get_or_insert_with(|| JvmEvidence { pointer, message: message() });
+    /// The share of the container's memory to advise for the heap.
+    pub(crate) fn heap_percent(&self) -> i128 {
+        self.product.map_or(HEAP_PERCENT, |product| product.heap_percent)
     }
 
-    fn read_variable(&mut self, process: &Process<'_, 'a>, name: &str, caveat: Option<Caveat>) {
-        match process.variable(name) {
-            Setting::Unset => {}
-            Setting::Unknown => self.options.push(None),
-            Setting::Is(word) => {
-                // Containers in other languages often share the ConfigMap behind `envFrom`.
-                if word.text.contains('-') && !matches!(word.origin, Origin::EnvFrom(_)) {
-                    self.add_evidence(word.origin.pointer(), || format!("{name} is for a JVM"));
-                }
-                for text in split_options(&word.text) {
-                    self.add(text, &word, caveat.clone());
-                }
+    /// The first evidence is kept, unless this counts from an earlier rule set.
+    fn add_evidence(&mut self, ruleset: u32, pointer: PointerBuf, message: impl Into<String>) {
+        if self.evidence.as_ref().is_none_or(|known| ruleset < known.ruleset) {
+            self.evidence = Some(JvmEvidence { pointer, message: message.into(), ruleset });
+        }
+    }
+
+    fn add_image_evidence(&mut self, process: &Process<'_, 'a>, product: &Product) {
+        let container = process.container;
+        // Charts often run a helper's small script from the server's image, beside the server.
+        let is_server =
+            (container.role == Role::App && container.position == 0) || !container.ports.is_empty();
+        if container.command.is_empty() {
+            self.add_evidence(product.ruleset, pointer!["image"], "this image runs a JVM");
+        } else if is_server && process.runs_launch_script() {
+            self.add_evidence(2, pointer!["image"], "this image runs a JVM");
+        }
+    }
+
+    fn read_command_line(&mut self, process: &Process<'_, 'a>, arguments: &[Word<'a>]) {
+        let sizes_heap = |name: &&str| {
+            process.variable(name).known().is_some_and(|value| is_heap_option(&value.text))
+        };
+        self.unread_variable = script_variables(process).find(sizes_heap);
+        for word in own_options(arguments, &OPTIONS_WITH_VALUE) {
+            self.add(JvmOption::new(&word.text, word, None));
+        }
+    }
+
+    /// What an entrypoint or a script that is not in view is likely to pass to the JVM.
+    fn read_launch_script(&mut self, process: &Process<'_, 'a>) {
+        let earlier = self.options.len();
+        let product = self.product.filter(|_| process.runs_launch_script());
+        for &(name, used_as) in product.map_or(&[][..], |product| product.variables) {
+            match used_as {
+                Use::Options => self.read_script_variable(process, name, 2),
+                _ => self.read_size(process, name, used_as),
             }
         }
+        for name in script_variables(process) {
+            self.read_script_variable(process, name, 1);
+        }
+        self.read_arguments(process);
+        if self.options.len() == earlier && product.is_some_and(|it| it.has_default_heap) {
+            self.options.push(None);
+        }
+    }
+
+    fn read_script_variable(&mut self, process: &Process<'_, 'a>, name: &str, ruleset: u32) {
+        self.read_variable(process, name, Some(name), ruleset);
+    }
+
+    /// `passed_as` names the variable if the JVM does not read it itself.
+    fn read_variable(
+        &mut self,
+        process: &Process<'_, 'a>,
+        name: &str,
+        passed_as: Option<&str>,
+        ruleset: u32,
+    ) {
+        let is_ignored = self.product.is_some_and(|product| product.ignored.contains(&name));
+        let word = match process.variable(name) {
+            Setting::Is(word) => word,
+            Setting::Unknown if !is_ignored => return self.options.push(None),
+            _ => return,
+        };
+        // Containers in other languages often share the ConfigMap behind `envFrom`.
+        if word.text.contains('-') && !matches!(word.origin, Origin::EnvFrom(_)) {
+            self.add_evidence(ruleset, word.origin.pointer(), format!("{name} is for a JVM"));
+        }
+        if is_ignored {
+            return;
+        }
+        for text in split_options(&word.text) {
+            let caveat = passed_as.map(|name| Caveat::PassedOn(name.to_owned()));
+            self.add(JvmOption { ruleset, ..JvmOption::new(text, &word, caveat) });
+        }
+    }
+
+    /// A variable that holds only a size, such as `ZOO_HEAP_SIZE=1024`.
+    fn read_size(&mut self, process: &Process<'_, 'a>, name: &'static str, used_as: Use) {
+        let word = match process.variable(name) {
+            Setting::Is(word) if !word.text.is_empty() => word,
+            Setting::Unknown => return self.options.push(None),
+            _ => return,
+        };
+        if !matches!(word.origin, Origin::EnvFrom(_)) {
+            self.add_evidence(2, word.origin.pointer(), format!("{name} is for a JVM"));
+        }
+        self.add(JvmOption::from_size_variable(name, used_as, &word));
     }
 
     /// JVM options among the arguments of an entrypoint or a script that is not in view.
@@ -167,97 +217,33 @@ impl<'a> Jvm<'a> {
             if ["-Xmx", "-Xms", "-XX:"].iter().any(|start| text.starts_with(start))
                 || text == "-jar"
             {
-                self.add_evidence(word.origin.pointer(), || "this option is for a JVM".to_owned());
-                self.add(text, word, Some(Caveat::PassedOn("its arguments".to_owned())));
+                self.add_evidence(1, word.origin.pointer(), "this option is for a JVM");
+                let caveat = Caveat::PassedOn("its arguments".to_owned());
+                self.add(JvmOption::new(text, word, Some(caveat)));
             }
         }
     }
 
-    fn add(&mut self, text: &str, word: &Word<'a>, caveat: Option<Caveat>) {
-        let from_a_file = text.starts_with("-XX:Flags=") || text.starts_with("-XX:VMOptionsFile=");
-        if is_opaque(text) || from_a_file {
+    fn add(&mut self, option: JvmOption<'a>) {
+        if hides_options(&option.text) {
             self.options.push(None);
-        } else if is_heap_option(text) {
-            self.options.push(Some(JvmOption {
-                text: text.to_owned(),
-                origin: word.origin,
-                config_map: word.config_map,
-                caveat,
-            }));
+        } else if is_heap_option(&option.text) || option.text.ends_with("UseContainerSupport") {
+            self.options.push(Some(option));
         }
-    }
-
-    /// The last option that begins in one of these ways, and its value.
-    fn last(&self, beginnings: &[&str]) -> Setting<(&JvmOption<'a>, &str)> {
-        let found = self.options.iter().rev().find_map(|option| {
-            let Some(option) = option else { return Some(Setting::Unknown) };
-            beginnings
-                .iter()
-                .find_map(|start| Some(Setting::Is((option, option.text.strip_prefix(start)?))))
-        });
-        found.unwrap_or_default()
-    }
-
-    /// The greatest heap under a container's memory limit.
-    pub(crate) fn heap(&self, limit: Quantity) -> JvmHeap<'a> {
-        match self.deciding_option(limit) {
-            Some((size, Some(JvmOption { text, origin, config_map, caveat }))) => {
-                let (setting, caveat) = (text.clone(), caveat.clone());
-                JvmHeap::Set(Heap {
-                    runtime: Runtime::Jvm,
-                    size,
-                    setting,
-                    origin: *origin,
-                    config_map: *config_map,
-                    caveat,
-                })
-            }
-            Some((size, None)) if self.options.is_empty() && !self.may_be_sized_elsewhere => {
-                JvmHeap::Default(size)
-            }
-            _ => JvmHeap::Unknown,
-        }
-    }
-
-    /// `None` when an option cannot be seen, or is one that the JVM would refuse.
-    fn deciding_option(&self, limit: Quantity) -> Option<(Quantity, Option<&JvmOption<'a>>)> {
-        let value_of = |beginnings: &[&str], read: &dyn Fn(&str) -> Option<Quantity>| match self
-            .last(beginnings)
-        {
-            Setting::Unset => Some(None),
-            Setting::Unknown => None,
-            Setting::Is((option, text)) => Some(Some((read(text)?, Some(option)))),
-        };
-        // -Xmx from any source beats every percentage.
-        if let Some(maximum) = value_of(&["-Xmx", "-XX:MaxHeapSize="], &bytes)? {
-            return Some(maximum);
-        }
-        let memory = value_of(&["-XX:MaxRAM="], &bytes)?.map_or(limit, |(memory, _)| memory);
-        let share = |text: &str| {
-            Some(memory.scaled(text.parse::<Quantity>().ok()?.millis(), 100_000))
-                .filter(|it| *it <= memory)
-        };
-        let fraction =
-            |text: &str| Some(memory.scaled(1, text.parse().ok().filter(|parts| *parts > 0)?));
-        let when_small =
-            value_of(&["-XX:MinRAMPercentage="], &share)?.unwrap_or((memory.scaled(1, 2), None));
-        let when_large = value_of(&["-XX:MaxRAMPercentage="], &share)?
-            .or(value_of(&["-XX:MaxRAMFraction="], &fraction)?);
-        let (size, option) = when_large.unwrap_or((memory.scaled(1, 4), None));
-        let ergonomic =
-            if when_small.0 < DEFAULT_HEAP { when_small } else { (size.max(DEFAULT_HEAP), option) };
-        let initial = value_of(&["-Xms", "-XX:InitialHeapSize="], &bytes)?;
-        Some(initial.filter(|(initial, _)| *initial > ergonomic.0).unwrap_or(ergonomic))
     }
 }
 
-fn is_heap_option(text: &str) -> bool {
+fn script_variables<'a>(process: &Process<'_, 'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let names = process.container.env.iter().map(|variable| variable.name.as_str());
+    let own_names = names.filter(|name| SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending)));
+    // Each look-up scans the environment, so their number is bounded.
+    SCRIPT_VARIABLES.into_iter().chain(own_names.take(16))
+}
+
+fn hides_options(text: &str) -> bool {
+    is_opaque(text) || text.starts_with("-XX:Flags=") || text.starts_with("-XX:VMOptionsFile=")
+}
+
+pub(super) fn is_heap_option(text: &str) -> bool {
     ["-Xmx", "-Xms", "HeapSize=", "-XX:MaxRAM", "-XX:MinRAM"].iter().any(|part| text.contains(part))
-}
-
-/// A JVM size: a whole number with k, m, g or t in either case, each a power of 1024.
-fn bytes(text: &str) -> Option<Quantity> {
-    sized(text, |unit| {
-        ["", "k", "m", "g", "t"].iter().position(|known| known.eq_ignore_ascii_case(unit))
-    })
 }

@@ -2,7 +2,8 @@
 
 use crate::behavior::image::Image;
 use crate::behavior::launch::{Launch, Word};
-use crate::model::{Container, Of, Setting, Workload};
+use crate::behavior::shell;
+use crate::model::{Container, Of, Role, Setting, Workload};
 use crate::scope::Scope;
 
 /// Programs and shell words that go on to run the rest of their command.
@@ -16,6 +17,8 @@ pub(crate) struct Process<'s, 'a> {
     pub(super) launch: Launch<'s, 'a>,
     pub(super) commands: Vec<Vec<Word<'a>>>,
     pub(super) is_only_container: bool,
+    /// Whether findings of rule set 2 count.
+    pub(super) uses_ruleset_2: bool,
 }
 
 impl<'s, 'a> Process<'s, 'a> {
@@ -26,7 +29,8 @@ impl<'s, 'a> Process<'s, 'a> {
     ) -> Self {
         let launch = Launch::new(scope, workload, container);
         let is_only_container = workload.pod.containers.len() == 1;
-        Self { container, commands: launch.commands(), launch, is_only_container }
+        let uses_ruleset_2 = scope.context.config.opts_into(2);
+        Self { container, commands: launch.commands(), launch, is_only_container, uses_ruleset_2 }
     }
 
     /// A variable's value. An assignment in the container's script overrides `env`.
@@ -38,24 +42,35 @@ impl<'s, 'a> Process<'s, 'a> {
         assigned.map_or_else(|| self.launch.env(name), Setting::Is)
     }
 
-    /// The last command that runs `program`: the word that names it, and its arguments.
-    pub(super) fn invocation(&self, program: &str) -> Option<(&Word<'a>, &[Word<'a>])> {
-        self.commands.iter().rev().find_map(|words| {
-            let mut at = 0;
-            loop {
-                let word = words.get(at)?;
-                let name = word.text.rsplit('/').next().unwrap_or_default();
-                let is_wrapper_option = at > 0 && word.text.starts_with('-');
-                at += match name {
-                    _ if word.text.contains('=')
-                        || is_wrapper_option
-                        || WRAPPERS.contains(&name) =>
-                    {
-                        1
-                    }
-                    _ if USER_SWITCHES.contains(&name) => 2,
-                    _ => return (name == program).then(|| (word, &words[at + 1..])),
-                };
+    /// The last command that runs one of `programs`: the word that names it, and its arguments.
+    pub(super) fn invocation(&self, programs: &[&str]) -> Option<(&Word<'a>, &[Word<'a>])> {
+        let mut invocations = self.commands.iter().rev().filter_map(|words| unwrapped(words));
+        invocations.find(|(program, _)| programs.contains(&file_name(program)))
+    }
+
+    /// Whether the container runs its image's entrypoint, or a script that is likely to start the
+    /// same server. A command such as `sleep` or `chown` does neither.
+    pub(super) fn runs_launch_script(&self) -> bool {
+        if self.container.command.is_empty() {
+            return true;
+        }
+        // An init container's script prepares for the server, and has to end.
+        if self.container.role == Role::Init {
+            return false;
+        }
+        let product = self.image_name().trim_start_matches("cp-").trim_end_matches("-oss");
+        let is_script = |word: &Word<'_>| {
+            let name = file_name(word);
+            name.ends_with(".sh")
+                || name.contains("entrypoint")
+                || ["run", "start", "launch"].contains(&name)
+                || (!product.is_empty() && name.starts_with(product))
+        };
+        self.commands.iter().filter_map(|words| unwrapped(words)).any(|(program, arguments)| {
+            if shell::is_shell(program) {
+                arguments.iter().find(|word| !word.text.starts_with('-')).is_some_and(is_script)
+            } else {
+                is_script(program)
             }
         })
     }
@@ -64,6 +79,26 @@ impl<'s, 'a> Process<'s, 'a> {
     pub(super) fn image_name(&self) -> &'a str {
         Image::parse(&self.container.image).path.rsplit('/').next().unwrap_or_default()
     }
+}
+
+/// The program that a command ends up running, and its arguments.
+fn unwrapped<'w, 'a>(words: &'w [Word<'a>]) -> Option<(&'w Word<'a>, &'w [Word<'a>])> {
+    let mut at = 0;
+    loop {
+        let word = words.get(at)?;
+        let is_wrapper_option = at > 0 && word.text.starts_with('-');
+        if word.text.contains('=') || is_wrapper_option || WRAPPERS.contains(&file_name(word)) {
+            at += 1;
+        } else if USER_SWITCHES.contains(&file_name(word)) {
+            at += 2;
+        } else {
+            return Some((word, &words[at + 1..]));
+        }
+    }
+}
+
+fn file_name<'w>(word: &'w Word<'_>) -> &'w str {
+    word.text.rsplit('/').next().unwrap_or_default()
 }
 
 /// The arguments that an interpreter reads itself: those before the script, class or jar.

@@ -1,6 +1,7 @@
 use super::{ask, container, quantity, workload};
+use crate::behavior::startup::ergonomics::JvmHeap;
 use crate::behavior::startup::heap::{Caveat, Runtime};
-use crate::behavior::startup::jvm::{Jvm, JvmHeap, estimated_start_seconds};
+use crate::behavior::startup::jvm::{Jvm, estimated_start_seconds};
 use crate::behavior::startup::probe::KillWindow;
 use crate::behavior::startup::process::Process;
 

@@ -1,5 +1,7 @@
+use super::heap_advice::jvm_percentage;
 use super::limit::Limit;
-use crate::behavior::startup::jvm::{Jvm, JvmHeap};
+use crate::behavior::startup::ergonomics::JvmHeap;
+use crate::behavior::startup::jvm::Jvm;
 use crate::behavior::startup::process::Process;
 use crate::rules::prelude::*;
 
@@ -29,7 +31,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             limit.phrase()
         );
         let finding = out.raise(Note, &limit.pointer, message).part(container.name.as_str());
-        finding.help("add -XX:MaxRAMPercentage=75 to JAVA_TOOL_OPTIONS");
+        let option = jvm_percentage(jvm.heap_percent(), limit.amount);
+        finding.help(format!("add {option} to JAVA_TOOL_OPTIONS")).since_ruleset(evidence.ruleset);
         limit.explain(finding.see(
             workload.object,
             workload.container_pointer(container, &evidence.pointer),

@@ -32,13 +32,16 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         return;
     }
     let Some(workload) = scope.target_of(autoscaler) else { return };
+    let is_gated = workload.pod.long_running().any(gates_readiness);
     for metric in autoscaler.spec.metrics.iter().filter(|metric| metric.resource == CPU) {
         let is_counted = |container: &&Container| {
             metric.container.as_ref().is_none_or(|name| *name == container.name)
         };
         let counted = workload.spec.pod.long_running().filter(is_counted);
-        let overruns: Vec<_> =
-            counted.clone().filter_map(|container| overrun(scope, workload, container)).collect();
+        let overruns: Vec<_> = counted
+            .clone()
+            .filter_map(|container| overrun(scope, workload, container, is_gated))
+            .collect();
         let Some(worst) = overruns.iter().max_by_key(|overrun| overrun.cpu) else { continue };
         let used: Quantity = overruns.iter().map(|overrun| overrun.cpu).sum();
         // The HPA tolerates a tenth over its target.
@@ -62,8 +65,9 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         out.raise(Warning, &metric.pointer, message)
             .part(metric.container.as_deref().unwrap_or_default())
             .help(format!(
-                "set behavior.scaleUp.stabilizationWindowSeconds: {window}, or keep the pod \
-                 unready until the burst is over"
+                "{}: {window}, which delays every scale-up by as much, or keep the pod unready \
+                 until the burst is over",
+                window_setting(autoscaler)
             ))
             .because(
                 workload.object,
@@ -73,16 +77,28 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
     }
 }
 
+/// The server drops or refuses `behavior` where the kind or the version has no such field.
+fn window_setting(autoscaler: Of<'_, Autoscaler>) -> String {
+    let start = if autoscaler.object.kind == Kind::ScaledObject {
+        "set advanced.horizontalPodAutoscalerConfig."
+    } else if autoscaler.object.id().api_version() == "autoscaling/v1" {
+        "move to autoscaling/v2 and set "
+    } else {
+        "set "
+    };
+    format!("{start}behavior.scaleUp.stabilizationWindowSeconds")
+}
+
 fn overrun<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
+    is_gated: bool,
 ) -> Option<Overrun<'a>> {
     let measured = Measurement::of(scope, workload, container)?;
     let startup = measured.startup;
     // With no probe to wait for, a pod is Ready as soon as it runs.
-    let ready =
-        if workload.pod.long_running().any(gates_readiness) { startup.ready_seconds? } else { 0 };
+    let ready = if is_gated { startup.ready_seconds? } else { 0 };
     let after_ready = startup.burst_seconds.or(startup.ready_seconds)?.checked_sub(ready)?;
     let limit = Limit::of(scope, workload, container, CPU).known().map(|limit| limit.amount);
     let (cpu, seconds) =

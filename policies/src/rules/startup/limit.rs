@@ -62,6 +62,24 @@ impl<'a> Limit<'a> {
         }
     }
 
+    /// Advice to remove it, if that leaves the container with no limit. Where a LimitRange has a
+    /// default, the container would get that in its place.
+    pub(super) fn removal(&self, scope: &Scope<'a>) -> Option<&'static str> {
+        let defaults = Defaults::of(scope, self.workload.object.id().namespace());
+        if defaults.limit_source(self.resource).is_some() {
+            return None;
+        }
+        // A request that is not written is a copy of the limit, and would go with it.
+        let resources = &self.container.resources;
+        let implies_request = resources.requests.get(self.resource).is_unset()
+            && !resources.limits.get(self.resource).is_unset();
+        Some(if implies_request {
+            "write a request and remove the limit"
+        } else {
+            "remove the limit"
+        })
+    }
+
     /// The edit that sets it. There is none for a pod's own limit, which its other containers
     /// share.
     pub(super) fn set_to(&self, text: String) -> Option<Edit> {

@@ -130,7 +130,11 @@ fn check_cpu<'a>(
     let finding =
         out.raise(Warning, &limit.pointer, message).part(format!("{}/cpu", container.name));
     let again = if is_bound { " and measure again" } else { "" };
-    finding.help(format!("remove the limit or raise it to {enough}{again}{}", boost_advice(scope)));
+    let change = match limit.removal(scope) {
+        Some(removal) => format!("{removal} or raise it"),
+        None => "raise the limit".to_owned(),
+    };
+    finding.help(format!("{change} to {enough}{again}{}", boost_advice(scope)));
     limit.explain(finding.unsafe_fix(limit.set_to(enough)));
 }
 

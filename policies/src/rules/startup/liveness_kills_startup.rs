@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::limit::Limit;
 use super::startup_cpu_starved::starved_jvm;
+use crate::Quantity;
 use crate::behavior::startup::jvm::estimated_start_seconds;
 use crate::behavior::startup::measurement::Measurement;
 use crate::behavior::startup::probe::{KillWindow, gates_readiness};
@@ -21,15 +22,43 @@ struct Start<'a> {
     limit: Option<Limit<'a>>,
     /// `None` for an estimate.
     measured: Option<Measurement<'a>>,
+    /// The rule set from which the container is known to start slowly.
+    ruleset: u32,
+}
+
+/// The containers that a pod waits for before it is Ready.
+struct Awaited {
+    count: usize,
+    /// The most CPU time that one of them takes to start.
+    most_work: Option<Quantity>,
+}
+
+impl Awaited {
+    fn of<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
+        let containers = || workload.spec.pod.long_running().filter(|it| gates_readiness(it));
+        let works = containers().filter_map(|it| work(Measurement::of(scope, workload, it)?));
+        Self { count: containers().count(), most_work: works.max() }
+    }
+
+    fn has_other_than(&self, container: &Container) -> bool {
+        self.count > usize::from(gates_readiness(container))
+    }
+}
+
+fn work(measured: Measurement<'_>) -> Option<Quantity> {
+    Some(measured.startup.cpu?.scaled(measured.startup.burst_seconds?.into(), 1))
 }
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let awaited = Awaited::of(scope, workload);
     for container in workload.spec.pod.long_running() {
-        let Some((window, start)) = late_start(scope, workload, container) else { continue };
+        let Some((window, start)) = late_start(scope, workload, container, &awaited) else {
+            continue;
+        };
         let (severity, consequence) = match start.measured {
             None => (Warning, "so it is likely to be restarted before it is up"),
             Some(_) if start.seconds <= window.latest => (Warning, "so some starts are killed"),
-            Some(measured) if may_answer_before_ready(workload, container, measured, window) => (
+            Some(measured) if may_answer_before_ready(&awaited, container, measured, window) => (
                 Warning,
                 "so it is restarted for ever unless this probe passes before the pod is Ready",
             ),
@@ -55,6 +84,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let finding = out.raise(severity, probe, message);
         let (help, fix) = remedy(&workload, container, window, start.seconds);
         finding.part(container.name.as_str()).help(help).unsafe_fix(fix);
+        finding.since_ruleset(start.ruleset);
         if let Some(limit) = &start.limit {
             limit.explain(finding);
         }
@@ -66,9 +96,11 @@ pub(super) fn killing_probe<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
 ) -> Option<PointerBuf> {
+    let awaited = Awaited::of(scope, workload);
     workload.spec.pod.long_running().find_map(|container| {
-        let (window, _) = late_start(scope, workload, container)?;
-        Some(workload.container_pointer(container, pointer![window.field]))
+        let (window, start) = late_start(scope, workload, container, &awaited)?;
+        let counts = scope.context.config.opts_into(start.ruleset);
+        counts.then(|| workload.container_pointer(container, pointer![window.field]))
     })
 }
 
@@ -77,9 +109,10 @@ fn late_start<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
+    awaited: &Awaited,
 ) -> Option<(KillWindow<'a>, Start<'a>)> {
     let window = KillWindow::of(container)?;
-    let start = start(scope, workload, container)?;
+    let start = start(scope, workload, container, awaited)?;
     // An estimate is rough, so it counts only when it is past the latest moment of the kill.
     let waited = if start.measured.is_some() { window.earliest } else { window.latest };
     (start.seconds > waited).then_some((window, start))
@@ -89,50 +122,40 @@ fn start<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     container: &'a Container,
+    awaited: &Awaited,
 ) -> Option<Start<'a>> {
     let Some(measured) =
         Measurement::of(scope, workload, container).filter(|it| it.startup.ready_seconds.is_some())
     else {
-        let (limit, _) = starved_jvm(scope, workload, container)?;
+        let (limit, evidence) = starved_jvm(scope, workload, container)?;
         return Some(Start {
             seconds: estimated_start_seconds(limit.amount),
             limit: Some(limit),
             measured: None,
+            ruleset: evidence.ruleset,
         });
     };
     // A profile has the whole pod's time to Ready. If another container does more work to start,
     // the time is that container's, and says nothing of this one.
-    let work =
-        |it: Measurement<'_>| Some(it.startup.cpu?.scaled(it.startup.burst_seconds?.into(), 1));
-    let mut others = workload.spec.pod.long_running().filter(|other| gates_readiness(other));
-    if measured.profile.is_some()
-        && others
-            .any(|other| Measurement::of(scope, workload, other).and_then(work) > work(measured))
-    {
+    if measured.profile.is_some() && awaited.most_work > work(measured) {
         return None;
     }
     let limit = Limit::of(scope, workload, container, CPU).known();
     let seconds = measured.ready_seconds(limit.as_ref().map(|limit| limit.amount))?;
     let limit = if measured.is_slowed_to(seconds) { limit } else { None };
-    Some(Start { seconds, limit, measured: Some(measured) })
+    Some(Start { seconds, limit, measured: Some(measured), ruleset: 1 })
 }
 
 /// Whether the probe may pass earlier than the measured time to Ready. It may if readiness is a
 /// different check, or if the pod was also waiting for another container.
 fn may_answer_before_ready(
-    workload: Of<'_, Workload>,
+    awaited: &Awaited,
     container: &Container,
     measured: Measurement<'_>,
     window: KillWindow<'_>,
 ) -> bool {
-    let waits_for_another = || {
-        workload
-            .pod
-            .long_running()
-            .any(|other| !std::ptr::eq(other, container) && gates_readiness(other))
-    };
     container.readiness.as_ref().is_some_and(|readiness| readiness.check != window.probe.check)
-        || (measured.profile.is_some() && waits_for_another())
+        || (measured.profile.is_some() && awaited.has_other_than(container))
 }
 
 /// A startup probe that waits twice as long as the start.

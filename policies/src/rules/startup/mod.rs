@@ -1,6 +1,7 @@
 //! Will it survive a cold start?
 
 pub(super) mod crash_loop;
+mod heap_advice;
 mod heap_exceeds_limit;
 mod heap_unset;
 mod hpa_startup_flapping;

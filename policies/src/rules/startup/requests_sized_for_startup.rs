@@ -44,14 +44,35 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let written =
             if container.resources.requests.get(CPU).is_unset() { "limits" } else { "requests" };
         let pointer = workload.container_pointer(container, pointer!["resources", written, "cpu"]);
-        let help = format!(
+        let mut help = format!(
             "request about {}, and leave the limit high or unset so that a start can use spare CPU",
             steady.as_cpu()
         );
+        if let Some(autoscaler) = autoscaler_on_request(scope, workload, container) {
+            help = format!(
+                "first change the CPU target of {} to an average value, since a percentage of a \
+                 lower request would add replicas; then {help}",
+                autoscaler.object.id().name()
+            );
+        }
         out.raise(Note, pointer, message)
             .part(container.name.as_str())
             .help(help + boost_advice(scope));
     }
+}
+
+/// The workload's autoscaler, if its target is a percentage of this container's CPU request.
+fn autoscaler_on_request<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &Container,
+) -> Option<Of<'a, Autoscaler>> {
+    let is_on_request = |metric: &Metric| {
+        metric.resource == CPU
+            && matches!(metric.target, MetricTarget::Utilization(_))
+            && metric.container.as_ref().is_none_or(|name| *name == container.name)
+    };
+    scope.autoscaler_of(workload).filter(|autoscaler| autoscaler.metrics.iter().any(is_on_request))
 }
 
 /// `1 core`, `1.8 cores`.

@@ -26,10 +26,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             estimated_start_seconds(limit.amount)
         );
         let finding = out.raise(Warning, &limit.pointer, message).part(container.name.as_str());
-        finding.help(format!(
-            "remove the limit, or set it from `seaworthy profile`{}",
-            boost_advice(scope)
-        ));
+        let change = match limit.removal(scope) {
+            Some(removal) => format!("{removal}, or set it"),
+            None => "set a higher limit,".to_owned(),
+        };
+        finding.help(format!("{change} from `seaworthy profile`{}", boost_advice(scope)));
+        finding.since_ruleset(evidence.ruleset);
         limit.explain(finding.see(
             workload.object,
             workload.container_pointer(container, &evidence.pointer),
