@@ -4,6 +4,9 @@ use crate::model::is_placeholder;
 
 pub(crate) const DOCKER_HUB: &str = "docker.io";
 
+/// The major and minor numbers of a release.
+pub(crate) type Version = (u32, u32);
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) struct Image<'a> {
     pub(crate) registry: &'a str,
@@ -51,6 +54,14 @@ impl<'a> Image<'a> {
             .then_some(image)
     }
 
+    /// The release that a tag such as `v1.15.2` or `1.4-debian` names.
+    pub(crate) fn version(&self) -> Option<Version> {
+        let tag = self.tag?;
+        let (major, rest) = tag.strip_prefix('v').unwrap_or(tag).split_once('.')?;
+        let minor = rest.split(['.', '-', '_']).next()?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    }
+
     /// Whether `imagePullPolicy` defaults to `Always`.
     pub(crate) fn pulls_always_by_default(&self) -> bool {
         self.tag.map_or(self.digest.is_none(), |tag| tag == "latest")
@@ -74,6 +85,21 @@ mod tests {
             let image = Image::parse(reference);
             assert_eq!((image.registry, image.path, image.tag), (registry, path, tag));
             assert_eq!(Image::resolved(reference), Some(image));
+        }
+    }
+
+    #[test]
+    fn a_version_needs_a_major_and_a_minor_number() {
+        for (reference, version) in [
+            ("app:v1.15.2", Some((1, 15))),
+            ("app:1.4-debian@sha256:00", Some((1, 4))),
+            ("app:v4.6.0-eks-1-30-5", Some((4, 6))),
+            ("app:v1", None),
+            ("app:1.x", None),
+            ("app:latest", None),
+            ("app@sha256:00", None),
+        ] {
+            assert_eq!(Image::parse(reference).version(), version, "{reference}");
         }
     }
 

@@ -24,6 +24,38 @@ pub(crate) struct Controller {
     /// A flag that makes the controller ignore the others, such as `config`.
     #[serde(default)]
     pub(crate) overridden_by: Option<String>,
+    #[serde(skip)]
+    pub(crate) quirks: Quirks,
+}
+
+/// How a controller of the built-in table departs from the usual. A config cannot set these.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Quirks {
+    pub(crate) negative: Negative,
+    /// It puts a number of its own in place of a zero.
+    pub(crate) zero_is_unknown: bool,
+    /// A flag that names a file, which may set whatever the other flags do not.
+    pub(crate) config_file: Option<&'static str>,
+    /// A flag that names a folder with a file for each flag, and the ConfigMap that fills it.
+    pub(crate) config_dir: Option<(&'static str, &'static str)>,
+    /// Subcommands with which the image runs something else, which has none of these flags.
+    pub(crate) other_commands: &'static [&'static str],
+    /// The flag for its rate is also its worker count.
+    pub(crate) rate_sets_workers: bool,
+    /// Its workers spend most of their time in calls to a CSI driver.
+    pub(crate) workers_wait_on_driver: bool,
+}
+
+/// What a controller makes of a negative QPS or burst.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Negative {
+    /// It passes the number to client-go, which then has no limit.
+    #[default]
+    Unlimited,
+    /// It uses its default.
+    Ignored,
+    /// It does not start.
+    Refused,
 }
 
 /// One of a controller's numbers, and where it can be set.

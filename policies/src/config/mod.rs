@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use controllers::{Controller, Parameter};
+pub(crate) use controllers::{Controller, Negative, Parameter, Quirks};
 use environment::{EnvironmentSettings, UncheckedPolicy};
 #[doc(hidden)]
 pub use exclusion::Exclusion;

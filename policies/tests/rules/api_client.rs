@@ -91,7 +91,10 @@ fn a_rate_is_judged_only_where_nothing_unseen_may_replace_it() {
     world([running("kube-scheduler", "[--kube-api-qps, '1']")]).says(LOW, Warning, "QPS of 1");
     world([running("tektoncd/pipeline/controller-1f2e", "[--kube-api-qps=1]")])
         .says(LOW, Warning, "QPS of 2");
-    world([running("crossplane", "[--max-reconcile-rate=0]")]).is_silent(LOW);
+    world([
+        running("crossplane", "[--max-reconcile-rate=0]").container("image", "crossplane:v1.20.0")
+    ])
+    .is_silent(LOW);
     let table = "controllers: [{images: [by-env], qps: {env: [RATE], default: 5}}]";
     let beside_secret =
         |image| running(image, "[]").container("envFrom", "[{secretRef: {name: s}}]");

@@ -1,4 +1,5 @@
-use super::settings::{clients, describe, name_container, setting_pointer};
+use super::settings::{describe, setting_pointer, verdicts};
+use crate::behavior::api_client::Client;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -10,9 +11,10 @@ pub(super) const RULE: Definition = Definition::new(
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let most = Quantity::from_units(scope.context.config.options.max_client_qps.into());
-    for client in
-        clients(scope, workload).filter(|client| client.is_unlimited() || client.qps.value >= most)
-    {
+    let judge =
+        |client: &Client<'_>| (client.is_unlimited() || client.qps.value >= most).then_some(Note);
+    for verdict in verdicts(scope, workload, judge) {
+        let client = &verdict.client;
         let effect =
             if client.is_unlimited() { "turns its rate limit off" } else { "hardly limits it" };
         let message = format!(
@@ -21,10 +23,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             client.container,
             describe(&client.qps),
         );
-        name_container(
-            out.raise(Note, setting_pointer(&workload, &client, &client.qps), message),
-            &client,
-        )
-        .help("lower it, or give the controller a FlowSchema and priority level of its own");
+        verdict
+            .raise(out, setting_pointer(&workload, client, &client.qps), message)
+            .help("lower it, or give the controller a FlowSchema and priority level of its own");
     }
 }

@@ -1,18 +1,50 @@
 //! Pointing at a client's settings, and changing them.
 
-use crate::Finding;
 use crate::behavior::api_client::{Client, ParameterValue};
 use crate::rules::prelude::*;
+use crate::{Finding, Severity};
 
-pub(super) fn clients<'a>(
+/// A client that a rule has something to say of.
+pub(super) struct Verdict<'a> {
+    pub(super) client: Client<'a>,
+    pub(super) severity: Severity,
+    /// The rule set that first judged it as harshly.
+    ruleset: u32,
+}
+
+/// The workload's clients to which `judge` gives a severity.
+pub(super) fn verdicts<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
-) -> impl Iterator<Item = Client<'a>> {
-    workload
-        .spec
-        .pod
-        .long_running()
-        .filter_map(move |container| Client::of(scope, workload, container))
+    judge: impl Fn(&Client<'_>) -> Option<Severity>,
+) -> impl Iterator<Item = Verdict<'a>> {
+    workload.spec.pod.long_running().filter_map(move |container| {
+        let client = Client::of(scope, workload, container)?;
+        let severity = judge(&client)?;
+        let earlier = client.in_ruleset_1(scope, workload).and_then(|client| judge(&client));
+        let ruleset = if earlier < Some(severity) { 2 } else { 1 };
+        Some(Verdict { client, severity, ruleset })
+    })
+}
+
+impl<'a> Verdict<'a> {
+    /// Raises the finding, and names its container and any ConfigMap that its numbers came from.
+    pub(super) fn raise<'f>(
+        &self,
+        out: &'f mut Findings<'a>,
+        pointer: PointerBuf,
+        message: String,
+    ) -> &'f mut Finding<'a> {
+        let (client, finding) = (&self.client, out.raise(self.severity, pointer, message));
+        let burst = if let Setting::Is(burst) = &client.burst { Some(burst) } else { None };
+        let settings = [Some(&client.qps), burst, client.raised_workers.as_ref()];
+        if let Some(map) =
+            settings.into_iter().find_map(|setting| setting?.set_by.as_ref()?.0.config_map)
+        {
+            finding.because(map, "/data", "set here");
+        }
+        finding.part(client.container.name.as_str()).since_ruleset(self.ruleset)
+    }
 }
 
 /// `5` or `0.5`, with ` by default` where nothing sets it.
@@ -28,6 +60,11 @@ pub(super) fn describe(setting: &ParameterValue<'_>) -> String {
 
 /// What the user would set it with, such as `--kube-api-qps`.
 pub(super) fn name(setting: &ParameterValue<'_>, fallback: &str) -> String {
+    if setting.is_in_config_dir
+        && let Some(key) = setting.parameter.flags.first()
+    {
+        return format!("{key} in its ConfigMap");
+    }
     let written =
         setting.set_by.as_ref().and_then(|(word, offset)| word.text[..*offset].strip_suffix('='));
     let only = |names: &[String]| if let [name] = names { Some(name.clone()) } else { None };
@@ -50,21 +87,6 @@ pub(super) fn setting_pointer(
         .as_ref()
         .map_or_else(|| pointer!["image"], |(word, _)| word.origin.pointer());
     workload.container_pointer(client.container, &field)
-}
-
-/// Names the finding's container, and any ConfigMap that its numbers came from.
-pub(super) fn name_container<'f, 'a>(
-    finding: &'f mut Finding<'a>,
-    client: &Client<'a>,
-) -> &'f mut Finding<'a> {
-    let burst = if let Setting::Is(burst) = &client.burst { Some(burst) } else { None };
-    let settings = [Some(&client.qps), burst, client.raised_workers.as_ref()];
-    if let Some(map) =
-        settings.into_iter().find_map(|setting| setting?.set_by.as_ref()?.0.config_map)
-    {
-        finding.because(map, "/data", "set here");
-    }
-    finding.part(client.container.name.as_str())
 }
 
 /// The edit that puts `value` in effect; `None` where that would mean rewriting a script or
@@ -98,6 +120,10 @@ pub(super) fn set_to(
 
 /// The edits that raise the QPS to `qps` and the burst to twice that; none unless both can be made.
 pub(super) fn raise_rate(workload: &Workload, client: &Client<'_>, qps: i128) -> Vec<Edit> {
+    // More workers use more CPU and memory, and call more on whatever they manage.
+    if client.controller.quirks.rate_sets_workers {
+        return Vec::new();
+    }
     let burst = match &client.burst {
         Setting::Is(burst) if burst.value.units() < 2 * qps => {
             Some(set_to(workload, client, burst, 2 * qps))
