@@ -1,19 +1,27 @@
 //! The requests and limits that a pod ends up with, after defaulting and LimitRanges.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
 use crate::model::{
-    CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Role, Setting,
+    CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Resources, Role,
+    Setting,
 };
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
-use crate::{Kind, Object, Quantity};
+use crate::{Kind, KubeVersion, Object, Quantity};
 
-/// A namespace's LimitRanges. `Defaults::default()` is a namespace that has none.
+/// The first release in which the `PodLevelResources` feature is on by default.
+const POD_LEVEL_RESOURCES: KubeVersion = KubeVersion::minor(34);
+
+/// What the API server does to a pod's resources. `Defaults::default()` leaves them as they are.
 #[derive(Clone, Default)]
-pub(crate) struct Defaults<'a>(Vec<Of<'a, LimitRange>>);
+pub(crate) struct Defaults<'a> {
+    limit_ranges: Vec<Of<'a, LimitRange>>,
+    drops_pod_resources: bool,
+}
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Qos {
@@ -29,12 +37,30 @@ impl fmt::Display for Qos {
 }
 
 impl<'a> Defaults<'a> {
+    /// For the pods of the subject, or of a workload from the same source.
     pub(crate) fn of(scope: &Scope<'a>, namespace: &str) -> Self {
-        Self(scope.all(Kind::LimitRange, namespace))
+        Self::new(scope, namespace, scope.subject)
+    }
+
+    /// For a workload that may be live while the subject is in a file, or the reverse.
+    pub(crate) fn of_workload(scope: &Scope<'a>, workload: &Object) -> Self {
+        Self::new(scope, workload.id().namespace(), workload)
+    }
+
+    fn new(scope: &Scope<'a>, namespace: &str, workload: &Object) -> Self {
+        // If a stored object still has the field, its server has the feature switched on.
+        let drops_pod_resources = scope.context.version < POD_LEVEL_RESOURCES && !workload.stored;
+        Self { limit_ranges: scope.all(Kind::LimitRange, namespace), drops_pod_resources }
+    }
+
+    /// The pod's own `spec.resources`, which are empty where the API server drops them.
+    pub(crate) fn pod_resources<'p>(&self, pod: &'p Pod) -> &'p Resources {
+        static NONE: LazyLock<Resources> = LazyLock::new(Resources::default);
+        if self.drops_pod_resources { &NONE } else { &pod.resources }
     }
 
     fn items(&self) -> impl Iterator<Item = (&'a Object, usize, &'a ContainerLimits)> {
-        self.0
+        self.limit_ranges
             .iter()
             .flat_map(|range| range.spec.0.iter().rev().map(|(at, item)| (range.object, *at, item)))
     }
@@ -76,19 +102,19 @@ impl<'a> Defaults<'a> {
         let nonzero =
             |limit| if limit == Setting::Is(Quantity::ZERO) { Setting::Unset } else { limit };
         nonzero(self.limit(container, resource))
-            .or_else(nonzero(pod.resources.limits.get(resource)))
+            .or_else(nonzero(self.pod_resources(pod).limits.get(resource)))
     }
 
     /// What the scheduler reserves for the pod; `None` if a placeholder hides it.
     pub(crate) fn pod_request(&self, pod: &Pod, resource: &str) -> Option<Quantity> {
-        let amount = match pod.resources.requests.get(resource) {
+        let amount = match self.pod_resources(pod).requests.get(resource) {
             Setting::Unset
                 if pod
                     .containers
                     .iter()
                     .all(|container| self.request(container, resource).is_unset()) =>
             {
-                pod.resources.limits.get(resource).or(Quantity::ZERO)
+                self.pod_resources(pod).limits.get(resource).or(Quantity::ZERO)
             }
             Setting::Unset => peak_over_life(pod, |container| {
                 self.request(container, resource).or(Quantity::ZERO)
@@ -121,7 +147,7 @@ impl<'a> Defaults<'a> {
 
     pub(crate) fn qos(&self, pod: &Pod) -> Qos {
         let mut pairs = SmallVec::<[_; 8]>::new();
-        let (requests, limits) = (&pod.resources.requests, &pod.resources.limits);
+        let Resources { requests, limits } = self.pod_resources(pod);
         for resource in [CPU, MEMORY] {
             // When a pod has resources of its own, they alone decide its class.
             if !requests.is_empty() || !limits.is_empty() {

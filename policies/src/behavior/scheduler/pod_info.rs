@@ -65,7 +65,7 @@ fn non_zero_request(
 ) -> Quantity {
     let request = defaults.pod_request(pod, resource).unwrap_or(assumed);
     // A request for the whole pod stands for its containers, so nothing is assumed for them.
-    if !pod.resources.requests.get(resource).is_unset() {
+    if !defaults.pod_resources(pod).requests.get(resource).is_unset() {
         return request;
     }
     let padded = peak_over_life(pod, |container| defaults.request(container, resource).or(assumed));

@@ -24,6 +24,9 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     );
     out.raise(Warning, workload.replicas_pointer(), message)
         .because(autoscaler.object, "/spec/scaleTargetRef", "owns the replica count")
-        .help("remove replicas; the first client-side apply after that resets the count to 1 once")
+        .help(
+            "remove replicas, and run `kubectl apply set-last-applied -f` on the new manifest \
+             before you apply it, or the count drops to 1 once",
+        )
         .unsafe_fix([Edit::remove(workload.replicas_pointer())]);
 }

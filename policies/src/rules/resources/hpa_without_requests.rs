@@ -1,3 +1,4 @@
+use super::dropped_pod_resources;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -13,24 +14,15 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
     else {
         return;
     };
-    let (pod, defaults) = (&workload.spec.pod, Defaults::of(scope, scope.namespace()));
+    let (pod, defaults) = (&workload.spec.pod, Defaults::of_workload(scope, workload.object));
     for metric in autoscaler
         .metrics
         .iter()
         .filter(|metric| matches!(metric.target, MetricTarget::Utilization(_)))
     {
         let resource = metric.resource.as_str();
-        let has_pod_request = !pod
-            .resources
-            .requests
-            .get(resource)
-            .or_else(pod.resources.limits.get(resource))
-            .is_unset();
-        let counted = pod.long_running().filter(|container| {
-            metric.container.as_ref().map_or(!has_pod_request, |name| *name == container.name)
-        });
-        let lacking: Vec<_> =
-            counted.filter(|container| defaults.request(container, resource).is_unset()).collect();
+        let lacking_with = |of_pod| lacking(&defaults, pod, of_pod, metric);
+        let lacking = lacking_with(defaults.pod_resources(pod));
         if lacking.is_empty() || ![CPU, MEMORY].contains(&resource) {
             continue;
         }
@@ -49,6 +41,9 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
         finding.help(format!(
             "give each container and sidecar a {resource} request, or use an AverageValue target"
         ));
+        if lacking_with(&pod.resources).is_empty() {
+            dropped_pod_resources::explain(scope, workload, finding);
+        }
         for container in lacking {
             finding.because(
                 workload.object,
@@ -57,4 +52,26 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
             );
         }
     }
+}
+
+/// The containers whose want of a request fails the metric. `of_pod` are the pod's own resources.
+fn lacking<'p>(
+    defaults: &Defaults<'_>,
+    pod: &'p Pod,
+    of_pod: &Resources,
+    metric: &Metric,
+) -> Vec<&'p Container> {
+    let resource = metric.resource.as_str();
+    let lacks = |container: &&Container| defaults.request(container, resource).is_unset();
+    if let Some(name) = &metric.container {
+        return pod.long_running().filter(|it| it.name == *name).filter(lacks).collect();
+    }
+    // Any pod-level request makes the controller use the pod's total, to which one container is
+    // enough. A pod-level limit gives a request by default.
+    let has_any = !of_pod.requests.is_empty() || !of_pod.limits.is_empty();
+    let has_this = !of_pod.requests.get(resource).or_else(of_pod.limits.get(resource)).is_unset();
+    if has_this || (has_any && !pod.containers.iter().all(|container| lacks(&container))) {
+        return Vec::new();
+    }
+    pod.long_running().filter(lacks).collect()
 }

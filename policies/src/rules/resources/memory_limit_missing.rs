@@ -1,3 +1,4 @@
+use super::dropped_pod_resources;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -17,13 +18,18 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
                 "{container} has no memory limit, so a leak can exhaust the node and evict its \
                  neighbours"
             );
-            out.raise(
-                Note,
-                workload.container_pointer(container, "/resources/limits/memory"),
-                message,
-            )
-            .part(container.name.as_str())
-            .help("set resources.limits.memory above its peak, startup included");
+            let finding = out
+                .raise(
+                    Note,
+                    workload.container_pointer(container, "/resources/limits/memory"),
+                    message,
+                )
+                .part(container.name.as_str())
+                .help("set resources.limits.memory above its peak, startup included");
+            if workload.pod.resources.limits.get(MEMORY).or(Quantity::ZERO) != Some(Quantity::ZERO)
+            {
+                dropped_pod_resources::explain(scope, workload, finding);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Does the scheduler know what the pod needs?
 
+mod dropped_pod_resources;
 mod hpa_replicas_conflict;
 mod hpa_without_requests;
 mod memory_limit_missing;

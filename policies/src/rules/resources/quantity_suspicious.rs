@@ -20,7 +20,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let many_cores = Quantity::from_units(scope.context.config.options.suspicious_cores.into());
     let containers =
         workload.pod.containers.iter().map(|container| (Some(container), &container.resources));
-    for (container, resources) in containers.chain([(None, &workload.pod.resources)]) {
+    let of_pod = Defaults::of(scope, scope.namespace()).pod_resources(&workload.spec.pod);
+    for (container, resources) in containers.chain([(None, of_pod)]) {
         for resource in [CPU, MEMORY] {
             let is_odd = |amount: &Quantity| {
                 is_absurd(resource, *amount) || (resource == CPU && *amount >= many_cores)

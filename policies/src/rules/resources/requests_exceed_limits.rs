@@ -47,8 +47,9 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             finding.part(format!("{}/{resource}", container.name));
         }
     }
-    for resource in pod.resources.requests.names() {
-        if let Some(excess) = excess(&pod.resources, pod.resources.limits.get(resource), resource) {
+    let of_pod = defaults.pod_resources(pod);
+    for resource in of_pod.requests.names() {
+        if let Some(excess) = excess(of_pod, of_pod.limits.get(resource), resource) {
             let pointer = workload.pod_spec_pointer(pointer!["resources", "requests", resource]);
             out.raise(Error, pointer, format!("the pod {excess}, so the API server refuses it"))
                 .part(resource)

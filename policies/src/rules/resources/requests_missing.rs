@@ -1,5 +1,6 @@
 use serde_json::{Map, Value};
 
+use super::dropped_pod_resources;
 use crate::behavior::resources::Qos;
 use crate::behavior::startup::measurement::profile_of;
 use crate::rules::parents;
@@ -14,17 +15,27 @@ pub(super) const RULE: Definition = Definition::new(
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let (pod, defaults) = (&workload.pod, Defaults::of(scope, scope.namespace()));
+    let qos = defaults.qos(pod);
     // The requests may be there under a misspelt key, which `resources-misspelt` reports.
     for container in pod.containers.iter().filter(|container| !container.has_misspelt_resources) {
         let missing: Vec<_> = [CPU, MEMORY]
             .into_iter()
-            .filter(|resource| lacks(&defaults, pod, container, resource))
+            .filter(|resource| {
+                // An explicit zero is a choice.
+                defaults.request(container, resource).is_unset()
+                    && !covers(defaults.pod_resources(pod), resource)
+            })
             .collect();
         if missing.is_empty() {
             continue;
         }
         let what = missing.join(" or ").replace(CPU, "CPU");
-        let (severity, consequence) = match (container.role, defaults.qos(pod)) {
+        let (severity, consequence) = match (container.role, qos) {
+            (Role::App | Role::Sidecar, Qos::BestEffort) if is_critical(pod) => (
+                Warning,
+                "the pod is BestEffort, and the scheduler and autoscaler count it as nothing"
+                    .to_owned(),
+            ),
             (_, Qos::BestEffort) if container.role != Role::Init => (
                 Warning,
                 "the pod is BestEffort: it is evicted first, and the scheduler and autoscaler \
@@ -67,17 +78,23 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let requests = workload.container_pointer(container, "/resources/requests");
         let finding = out.raise(severity, &requests, message);
         finding.part(container.name.as_str()).help(help);
+        if missing.iter().all(|resource| covers(&pod.resources, resource)) {
+            dropped_pod_resources::explain(scope, workload, finding);
+        }
         if let Some(amounts) = measured {
             finding.unsafe_fix(parents::set_all(&workload, &requests, amounts));
         }
     }
 }
 
-/// An explicit zero is a choice, and pod-level resources cover every container.
-fn lacks(defaults: &Defaults<'_>, pod: &Pod, container: &Container, resource: &str) -> bool {
-    defaults.request(container, resource).is_unset()
-        && pod.resources.requests.get(resource).is_unset()
-        && pod.resources.limits.get(resource).is_unset()
+/// Whether a pod's own resources stand for those of every container.
+fn covers(of_pod: &Resources, resource: &str) -> bool {
+    !of_pod.requests.get(resource).or_else(of_pod.limits.get(resource)).is_unset()
+}
+
+/// The kubelet never evicts a pod of these classes to free resources.
+fn is_critical(pod: &Pod) -> bool {
+    matches!(&*pod.placement.priority_class, "system-node-critical" | "system-cluster-critical")
 }
 
 /// The requests to suggest, if the profile has all that are missing. CPU is sized for steady use.

@@ -117,8 +117,8 @@ fn target<'a>(
         MetricTarget::AverageValue(value) => return value,
         MetricTarget::Utilization(percent) => percent?,
     };
-    let defaults = Defaults::of(scope, scope.namespace());
-    let request = match workload.pod.resources.requests.get(CPU) {
+    let defaults = Defaults::of_workload(scope, workload.object);
+    let request = match defaults.pod_resources(&workload.pod).requests.get(CPU) {
         Setting::Is(of_pod) if metric.container.is_none() => of_pod,
         _ => {
             counted.map(|container| defaults.request(container, CPU).known()).sum::<Option<_>>()?
