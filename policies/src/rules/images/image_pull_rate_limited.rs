@@ -1,5 +1,8 @@
+use std::collections::BTreeSet;
+
 use crate::behavior::cron::most_runs_in_six_hours;
 use crate::behavior::image::{DOCKER_HUB, Image};
+use crate::behavior::node_fit::{NodeFit, NodeInfo};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -24,26 +27,31 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
     let limit = config.options.docker_hub_pulls;
     let source = format!("{} comes from Docker Hub with no pull secret", first.image);
-    let each_start = from_hub.filter(|(_, always)| *always).count() as u32;
-    let burst_of_pulls =
-        starts(scope, workload).map(|(pods, when)| (pods.saturating_mul(each_start), when));
     let pointer = workload.container_pointer(first, "/image");
-    let finding = match burst_of_pulls
-        .filter(|(pulls, _)| *pulls > limit && scope.view(Kind::ServiceAccount) != View::Absent)
-    {
-        Some((pulls, when)) => out.raise(
-            Warning,
-            pointer,
-            format!(
-                "{source} and is pulled on every start: {when} can make {pulls} pulls, against \
-                 {limit} in 6 hours for one address"
-            ),
-        ),
-        None => out.raise(
-            Note,
-            pointer,
-            format!("{source}, so nodes behind one address share {limit} pulls in 6 hours"),
-        ),
+    let images: BTreeSet<_> = from_hub.clone().map(|(container, _)| &container.image).collect();
+    let pulls_for = |nodes: u32| nodes.saturating_mul(images.len() as u32);
+
+    // A node that has an image only asks whether it is current, which Docker Hub does not count.
+    let pods = most_pods_started(scope, workload).unwrap_or(0);
+    let mut nodes = 0;
+    if pulls_for(pods) > limit && scope.view(Kind::ServiceAccount) != View::Absent {
+        nodes = pods.min(eligible_nodes(scope, workload));
+    }
+    let finding = if pulls_for(nodes) > limit {
+        let message = format!(
+            "{source}: starting its pods on {} can make {} pulls, against {limit} in 6 hours for \
+             one address",
+            count(nodes, "node"),
+            pulls_for(nodes),
+        );
+        // Rule set 1 counts only the containers that pull on every start.
+        let always = from_hub.filter(|(_, always)| *always).count() as u32;
+        let ruleset = if pods.saturating_mul(always) > limit { 1 } else { 2 };
+        out.raise(Warning, pointer, message).resting_on_others().since_ruleset(ruleset)
+    } else {
+        let message =
+            format!("{source}, so nodes behind one address share {limit} pulls in 6 hours");
+        out.raise(Note, pointer, message)
     };
     finding.help(
         "add an imagePullSecret, or pull through a mirror and list docker.io under mirrors in \
@@ -58,20 +66,22 @@ fn has_pull_secret(scope: &Scope<'_>, pod: &Pod) -> bool {
     !pod.pull_secrets.is_empty() || account().is_some_and(|account| account.has_pull_secret)
 }
 
-/// The most pods that one ordinary event starts within six hours, and that event.
-fn starts<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<(u32, String)> {
-    let is_daemon = workload.object.kind == Kind::DaemonSet;
-    let pods = if is_daemon {
-        scope.nodes().count() as u32
-    } else {
-        Replicas::of(scope, workload).highest()?
-    };
+/// The most pods that a rollout or a schedule starts within six hours.
+fn most_pods_started<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<u32> {
+    if workload.object.kind == Kind::DaemonSet {
+        return Some(scope.nodes().count() as u32);
+    }
+    let pods = Replicas::of(scope, workload).highest()?;
     match &workload.details {
         Details::CronJob(cron) if cron.suspended => None,
         Details::CronJob(cron) => {
-            let runs = most_runs_in_six_hours(&cron.schedule)?;
-            Some((runs.saturating_mul(pods), format!("its {}", count(runs, "run"))))
+            Some(most_runs_in_six_hours(&cron.schedule)?.saturating_mul(pods))
         }
-        _ => Some((pods, format!("starting {}", count(pods, "pod")))),
+        _ => Some(pods),
     }
+}
+
+fn eligible_nodes<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> u32 {
+    let fit = NodeFit::of(workload);
+    scope.nodes().filter(|node| fit.is_eligible(&NodeInfo::recovered(*node))).count() as u32
 }

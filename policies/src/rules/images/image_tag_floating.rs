@@ -18,9 +18,16 @@ fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) 
                  version",
                 container.image
             );
+            let help = match container.always_pull {
+                Some(_) => "name a version or a digest",
+                None => {
+                    "name a version or a digest, and set imagePullPolicy, since a live object \
+                     keeps the Always that it was given by default"
+                }
+            };
             out.raise(Note, workload.container_pointer(container, "/image"), message)
                 .part(container.name.as_str())
-                .help("name a version or a digest");
+                .help(help);
         }
     }
 }
