@@ -8,7 +8,7 @@ use seaworthy_policies::{Finding, Object, Severity};
 
 use super::baseline::Record;
 use super::tally::{Placed, Status, Tally};
-use super::{Checker, deployed, merge};
+use super::{Checker, capabilities, deployed, merge};
 use crate::inputs::Environment;
 use crate::load::Origin;
 use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
@@ -118,7 +118,7 @@ impl<'a> Classifier<'a> {
 
     fn place(
         &mut self,
-        finding: Finding<'_>,
+        mut finding: Finding<'_>,
         status: Status,
         range: Option<&SourceRange>,
     ) -> Placed {
@@ -131,6 +131,7 @@ impl<'a> Classifier<'a> {
         let mut involved =
             [finding.object].into_iter().chain(finding.related.iter().map(|it| it.object));
         let origin = involved.find_map(|object| manifests.origin(object));
+        capabilities::explain(&mut finding, origin, range, self.checker.files);
         let scope = origin.filter(|it| !it.render.is_plain()).map(|it| it.render.file.name.clone());
         let provenance = origin.and_then(|origin| origin.provenance);
         let deployed_by = match provenance {

@@ -1,6 +1,7 @@
 //! Runs the rules over each environment, and decides what becomes of each finding.
 
 mod baseline;
+mod capabilities;
 mod classify;
 mod deployed;
 mod merge;

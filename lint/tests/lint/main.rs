@@ -15,6 +15,7 @@ mod formats;
 mod gitops;
 mod hard_to_break;
 mod helm;
+mod helm_offline;
 mod helmfile;
 mod input;
 mod kustomize;

@@ -9,6 +9,7 @@ mod probe_port_unknown;
 mod probes_identical;
 mod readiness_probe_missing;
 mod reference_missing;
+mod removed_apis;
 mod selector_mismatch;
 mod service_selects_nothing;
 mod single_replica;
