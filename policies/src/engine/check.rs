@@ -4,6 +4,7 @@ use crate::behavior::replicas::runs_pods;
 use crate::finding::Findings;
 use crate::model::{Autoscaler, Of, Workload};
 use crate::rules::definition::Check;
+use crate::rules::immutable;
 use crate::rules::registry::Registry;
 use crate::scope::Scope;
 use crate::{Context, Finding, Kind, Object, Rule, Severity, View};
@@ -114,6 +115,7 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
             found.truncate(finished);
         }
     }
+    immutable::warn_in_help(object, &mut found);
     context.apply_settings(object, &mut found);
     found
 }

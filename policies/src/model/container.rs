@@ -47,6 +47,8 @@ pub(crate) struct Container {
 pub(crate) struct EnvVar {
     pub(crate) name: CompactString,
     pub(crate) value: EnvValue,
+    /// The kubelet passes over the entry if its source is missing.
+    pub(crate) optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -160,7 +162,11 @@ impl EnvVar {
         } else {
             EnvValue::Literal(field.get("value").string())
         };
-        Self { name: field.get("name").string(), value }
+        let optional = match &value {
+            EnvValue::ConfigMapKey(key) | EnvValue::SecretKey(key) => key.optional,
+            _ => source.peek("fileKeyRef").peek("optional").value() == Value::Bool(true),
+        };
+        Self { name: field.get("name").string(), value, optional }
     }
 }
 

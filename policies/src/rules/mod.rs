@@ -4,6 +4,7 @@ mod api_client;
 pub(crate) mod definition;
 mod disruption;
 mod images;
+pub(crate) mod immutable;
 mod near_miss;
 mod parents;
 mod placement;

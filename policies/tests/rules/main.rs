@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod api_client;
+mod applying;
+mod controllers;
 mod disruption;
 mod engine;
 mod environments;
@@ -14,6 +16,7 @@ mod images;
 mod jvm_images;
 mod node_labels;
 mod placement;
+mod pod_level_resources;
 mod profile_entries;
 mod promises;
 mod reading;

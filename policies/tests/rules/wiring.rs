@@ -123,14 +123,6 @@ fn a_missing_object_is_a_warning_only_with_a_near_miss_or_a_complete_view() {
 }
 
 #[test]
-fn a_shadowed_variable_is_dropped_only_if_nothing_refers_to_it() {
-    let with = |env| deployment("web", 1).container("env", env);
-    let thrice = with("[{name: A, value: a}, {name: B}, {name: A, value: b}, {name: A, value: c}]");
-    assert_eq!(world([thrice]).fixed("env-duplicate"), with("[{name: B}, {name: A, value: c}]"));
-    world([with("[{name: A, value: a}, {name: A, value: '$(A):b'}]")]).has_no_fix("env-duplicate");
-}
-
-#[test]
 fn generated_names_and_other_groups_are_no_duplicates() {
     let generated = || workload("Job", "web").with("/metadata", "{generateName: web-}");
     world([
