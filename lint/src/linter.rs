@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::check::{Baseline, Checked, Checker};
+use crate::check::{Baseline, Checked, Checker, read_baseline};
 use crate::files::Files;
 use crate::inputs::Inputs;
 use crate::options::Options;
@@ -66,12 +66,14 @@ impl Linter {
 
     pub(crate) fn check_in_detail(&mut self) -> anyhow::Result<Checked> {
         let Self { files, options, inputs } = self;
-        let baseline = match &options.baseline {
-            Some(path) if !options.writes_baseline => Some(Baseline::read(files, path)?),
-            _ => None,
+        let records = match &options.baseline {
+            Some(path) if !options.writes_baseline => read_baseline(files, path)?,
+            _ => Vec::new(),
         };
         let loaded = Inputs::load(files, options, inputs.take())?;
         let inputs = inputs.insert(loaded);
+        let path = options.baseline.as_deref();
+        let baseline = path.map(|path| Baseline::new(files, options, inputs, path, records));
         Ok(Checker { files, options, inputs, baseline: baseline.as_ref() }.check())
     }
 

@@ -15,7 +15,7 @@ pub struct Options {
     pub paths: Vec<PathBuf>,
     /// Read for lookups only.
     pub with: Vec<PathBuf>,
-    /// The default is the nearest `seaworthy.yaml`.
+    /// The default is the nearest `seaworthy.yaml` of each file, chart and overlay.
     pub config: Option<PathBuf>,
     pub kube_version: Option<KubeVersion>,
     /// The namespace of objects that name none.
@@ -46,7 +46,7 @@ pub struct Options {
     pub(crate) unchecked: Option<UncheckedPolicy>,
     /// The lowest severity that fails a run, if any does.
     pub(crate) fail_on: Option<Severity>,
-    /// Whether today's findings are gathered for a new baseline.
+    /// Whether today's findings are gathered for a new `baseline`, which is then not read.
     pub(crate) writes_baseline: bool,
     pub(crate) cluster: Option<Connection>,
     /// Whether to read every namespace of the cluster, whatever `namespace` says.

@@ -39,6 +39,11 @@ pub fn config_for(config: &Config, environment: &EnvironmentSettings) -> Config 
     config.with_rules_of(environment, Rule::all())
 }
 
+/// The rules and families that an entry of `exclude` names.
+pub fn excluded_rules(exclusion: &crate::config::Exclusion) -> &[crate::RuleSelector] {
+    &exclusion.rules
+}
+
 /// Whether objects of this kind have a pod template that the rules check.
 pub fn is_workload(kind: Kind) -> bool {
     kind.is_workload()

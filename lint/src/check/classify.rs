@@ -6,10 +6,9 @@ use std::path::Path;
 use seaworthy_policies::unstable::opts_into;
 use seaworthy_policies::{Finding, Object, Severity};
 
-use super::baseline::Record;
 use super::tally::{Placed, Status, Tally};
-use super::{Checker, capabilities, deployed, merge};
-use crate::inputs::Environment;
+use super::{Checker, capabilities, deployed, excluded, merge};
+use crate::inputs::{EffectiveSettings, Environment};
 use crate::load::Origin;
 use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
 use crate::render::Producer;
@@ -32,8 +31,8 @@ impl<'a> Classifier<'a> {
         self.tally
     }
 
-    pub(super) fn add(&mut self, mut finding: Finding<'_>) {
-        let inputs = self.checker.inputs;
+    pub(super) fn add(&mut self, mut finding: Finding<'_>, effective: &EffectiveSettings) {
+        let Checker { files, inputs, .. } = self.checker;
         let mut related = finding.related.iter().map(|related| related.object);
         if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
             return;
@@ -52,47 +51,73 @@ impl<'a> Classifier<'a> {
         }
         let path = range.as_ref().map_or_else(|| file?.path.as_deref(), SourceRange::path);
         // A comment or an exclusion that covers the base or template still counts when the finding
-        // points at a deployer's patch or value.
+        // points at a deployer's patch or value, or at a patch that removes the field.
         let mut in_source = None;
-        if is_named {
+        if origin.is_some_and(|it| it.provenance.is_some())
+            || range.as_ref().is_some_and(|range| range.is_removal)
+        {
             in_source = self.locator.range_in_source(finding.object, &finding.pointer);
         }
-        let mut paths = path.into_iter().chain(in_source.as_ref().and_then(SourceRange::path));
-        if paths.any(|path| inputs.settings.exclusions.cover_finding(&finding, path)) {
-            return;
+        let settings = &effective.settings;
+        if !settings.config.exclude.is_empty() {
+            let own = Vec::from_iter(
+                path.into_iter().chain(in_source.as_ref().and_then(SourceRange::path)),
+            );
+            if excluded::is_excluded(files, inputs, settings, &finding, &own, &mut self.locator) {
+                return;
+            }
         }
         if origin.is_some_and(|origin| is_in_ruleset_2(origin, path))
-            && !opts_into(&inputs.settings.config, 2)
+            && !opts_into(effective.config(), 2)
         {
             finding.severity = Severity::Note;
         }
-        let status = self.status(&finding, [range.as_ref(), in_source.as_ref()]);
+        let related = self.related_ranges(&finding);
+        let ranges = range.iter().chain(&in_source).chain(related.iter().flatten());
+        let status = if self.is_suppressed(&finding, ranges) {
+            Status::Suppressed
+        } else {
+            self.status(&finding, path)
+        };
         if matches!(status, Status::Shown | Status::Hidden) {
             self.tally.worst = self.tally.worst.max(Some(finding.severity));
         }
         if status == Status::Shown || is_named {
             let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
-            let placed = self.place(finding, status, range.as_ref());
+            let placed = self.place(finding, status, range.as_ref(), related);
             self.tally.placed.push(placed);
         } else {
             self.tally.count(status, finding.severity);
         }
     }
 
-    fn status(&mut self, finding: &Finding<'_>, ranges: [Option<&SourceRange>; 2]) -> Status {
-        let Checker { options, baseline, .. } = self.checker;
-        if self.is_suppressed(finding, ranges) {
-            return Status::Suppressed;
+    /// The lines that a finding quotes, where a comment could be on them or they are needed anyway.
+    fn related_ranges(&mut self, finding: &Finding<'_>) -> Vec<Option<SourceRange>> {
+        let manifests = &self.checker.inputs.manifests;
+        let has_comments =
+            |object| manifests.origin(object).is_some_and(|it| !it.render.file.comments.is_empty());
+        let mut ranges = Vec::new();
+        if self.environment.name.is_some()
+            || finding.related.iter().any(|it| has_comments(it.object))
+        {
+            ranges.extend(
+                finding.related.iter().map(|it| self.locator.range(it.object, &it.pointer)),
+            );
         }
+        ranges
+    }
+
+    /// `file` is the one that the finding points at.
+    fn status(&mut self, finding: &Finding<'_>, file: Option<&Path>) -> Status {
+        let Checker { options, baseline, .. } = self.checker;
         let is_shown = finding.severity >= options.shown_from();
         let can_fail = options.fail_on.is_some_and(|limit| finding.severity >= limit);
-        if options.writes_baseline && (is_shown || can_fail) {
-            self.tally.accepted.push(Record::of(finding));
-            return Status::Baselined;
-        }
-        if let Some((number, accepted)) = baseline.and_then(|baseline| baseline.find(finding)) {
-            self.tally.matched.push(number);
-            if finding.severity <= accepted {
+        if let Some(baseline) = baseline {
+            if options.writes_baseline && (is_shown || can_fail) {
+                self.tally.accepted.push(baseline.record_of(finding));
+                return Status::Baselined;
+            }
+            if baseline.find(finding, file, &mut self.tally.matched) >= Some(finding.severity) {
                 return Status::Baselined;
             }
         }
@@ -100,12 +125,16 @@ impl<'a> Classifier<'a> {
     }
 
     /// Also records each suppression that applies, so that the unused ones can be named.
-    fn is_suppressed(&mut self, finding: &Finding<'_>, ranges: [Option<&SourceRange>; 2]) -> bool {
+    fn is_suppressed<'r>(
+        &mut self,
+        finding: &Finding<'_>,
+        ranges: impl Iterator<Item = &'r SourceRange>,
+    ) -> bool {
         let mut is_suppressed = finding.suppressed;
         if finding.suppressed {
             self.tally.used_annotations.push((finding.object.tag(), finding.rule));
         }
-        for SourceRange { file, range, .. } in ranges.into_iter().flatten() {
+        for SourceRange { file, range, .. } in ranges {
             for (number, comment) in file.comments.covering(range.start) {
                 if comment.name == finding.rule.id() || comment.name == finding.rule.family() {
                     self.tally.used_comments.push((file.name.clone(), number));
@@ -121,6 +150,7 @@ impl<'a> Classifier<'a> {
         mut finding: Finding<'_>,
         status: Status,
         range: Option<&SourceRange>,
+        related_ranges: Vec<Option<SourceRange>>,
     ) -> Placed {
         let target = self.fix_target(&finding, range);
         let facts =
@@ -142,8 +172,10 @@ impl<'a> Classifier<'a> {
         };
         let is_of_release = provenance.is_some()
             && origin.is_some_and(|it| matches!(it.render.producer, Producer::Helm { .. }));
+        let mut known = related_ranges.into_iter();
         let related = finding.related.into_iter().map(|related| {
-            let range = self.locator.range(related.object, &related.pointer);
+            let find = || self.locator.range(related.object, &related.pointer);
+            let range = known.next().unwrap_or_else(find);
             let field = field(related.object, related.pointer, range.as_ref());
             Related { message: related.message, field }
         });
@@ -179,7 +211,7 @@ impl<'a> Classifier<'a> {
         else {
             return Some(Err("it is a live object"));
         };
-        let may_change = |path: &_| inputs.was_named(path);
+        let may_change = |path: &_| inputs.configs.is_named(path);
         Some(fix_target(files, origin.render, rendered, range, patch, may_change))
     }
 }

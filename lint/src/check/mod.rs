@@ -4,33 +4,36 @@ mod baseline;
 mod capabilities;
 mod classify;
 mod deployed;
+mod excluded;
 mod merge;
 mod tally;
 mod unused;
+mod unused_exclusions;
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use seaworthy_policies::unstable::{RuleFilter, is_workload, select_rules};
 use seaworthy_policies::{Context, Index, Kind, Object, Severity};
 
-pub(crate) use baseline::{Baseline, Record, write as write_baseline};
+pub(crate) use baseline::{Baseline, Record, read as read_baseline, write as write_baseline};
 
 use self::classify::Classifier;
 use self::tally::{Status, Tally};
 use crate::files::Files;
-use crate::inputs::{Environment, Inputs};
+use crate::inputs::{EffectiveSettings, Environment, Inputs};
 use crate::locate::FixTarget;
 use crate::options::Options;
 use crate::report::{Diagnostic, EnvironmentSummary, Remark, Report};
+use crate::settings::Settings;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Checker<'a> {
     pub(crate) files: &'a Files,
     pub(crate) options: &'a Options,
     pub(crate) inputs: &'a Inputs,
-    pub(crate) baseline: Option<&'a Baseline>,
+    pub(crate) baseline: Option<&'a Baseline<'a>>,
 }
 
 /// The report, and what the commands need beside it.
@@ -48,7 +51,9 @@ pub(crate) struct Checked {
 impl Checker<'_> {
     pub(crate) fn check(&self) -> Checked {
         let inputs = self.inputs;
-        let tallies = inputs.environments.par_iter().map(|found| self.check_environment(found));
+        let wholly_checked = unused_exclusions::wholly_checked(self.options, inputs);
+        let check = |environment| self.check_environment(environment, &wholly_checked);
+        let tallies = inputs.environments.par_iter().map(check);
         let mut tally = tallies.reduce_with(Tally::join).unwrap_or_default();
 
         let mut notices = inputs.notices.clone();
@@ -60,6 +65,9 @@ impl Checker<'_> {
             if let Some(baseline) = self.baseline {
                 notices.extend(baseline.stale(self.options, &tally.matched));
             }
+        }
+        for settings in &wholly_checked {
+            notices.extend(unused_exclusions::notices(self.options, inputs, settings));
         }
         Remark::sort_and_dedup(&mut notices);
 
@@ -94,10 +102,15 @@ impl Checker<'_> {
             environments: self.count_workloads(),
             summary,
         };
-        Checked { report, worst: tally.worst, accepted: tally.accepted, targets }
+        let accepted = self.baseline.map(|it| it.merge(tally.accepted)).unwrap_or_default();
+        Checked { report, worst: tally.worst, accepted, targets }
     }
 
-    fn check_environment(&self, environment: &Environment) -> Tally {
+    fn check_environment(
+        &self,
+        environment: &Environment,
+        wholly_checked: &[Arc<Settings>],
+    ) -> Tally {
         let index = self.inputs.index(environment);
         // Sibling pods are compared under every rule, so that `--select` does not change which of
         // them stands for the rest.
@@ -105,18 +118,60 @@ impl Checker<'_> {
         let subjects =
             crate::cluster::without_repeats(&self.inputs.context(environment, &index), subjects);
         let context = self.context(environment, &index);
+        for settings in wholly_checked {
+            unused_exclusions::try_entries_without_paths(self.inputs, settings, context, &subjects);
+        }
+        let in_use = OnceLock::new();
         let start = || Classifier::new(*self, environment);
         subjects
             .into_par_iter()
             .fold(start, |mut classifier, object| {
-                for finding in context.check(object) {
-                    classifier.add(finding);
+                if let Some(settings) = self.inputs.settings_of(object) {
+                    for finding in settings.apply_to(context).check(object) {
+                        classifier.add(finding, settings);
+                    }
+                } else {
+                    let in_use = in_use.get_or_init(|| self.settings_in_use(environment));
+                    self.check_shared(object, context, in_use, &mut classifier);
                 }
                 classifier
             })
             .map(Classifier::finish)
             .reduce_with(Tally::join)
             .unwrap_or_default()
+    }
+
+    /// Those of the environment's linted objects. It is never empty.
+    fn settings_in_use(&self, environment: &Environment) -> Vec<&EffectiveSettings> {
+        let linted = environment.subjects().filter(|object| self.inputs.is_linted(object));
+        let mut in_use: Vec<_> = linted.filter_map(|it| self.inputs.settings_of(it)).collect();
+        let mut seen = HashSet::new();
+        in_use.retain(|settings| seen.insert(std::ptr::from_ref(*settings)));
+        if in_use.is_empty() {
+            in_use.push(self.inputs.settings_for(environment));
+        }
+        in_use
+    }
+
+    /// A node or a live object has no config. Each of its findings takes that of the first linted
+    /// object that it involves.
+    fn check_shared(
+        &self,
+        object: &Object,
+        context: Context<'_>,
+        in_use: &[&EffectiveSettings],
+        classifier: &mut Classifier<'_>,
+    ) {
+        for settings in in_use {
+            for finding in settings.apply_to(context).check(object) {
+                let related = finding.related.iter().map(|related| related.object);
+                let mut linted = related.filter(|object| self.inputs.is_linted(object));
+                let own = linted.find_map(|object| self.inputs.settings_of(object));
+                if std::ptr::eq(own.unwrap_or(in_use[0]), *settings) {
+                    classifier.add(finding, settings);
+                }
+            }
+        }
     }
 
     /// A context in which only the selected rules run.

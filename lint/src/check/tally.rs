@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use seaworthy_policies::{Rule, Severity};
 
-use super::baseline::Record;
+use super::baseline::{Match, Record};
 use crate::locate::FixTarget;
 use crate::report::{Diagnostic, Summary};
 
@@ -38,7 +38,7 @@ pub(super) struct Tally {
     pub(super) worst: Option<Severity>,
     pub(super) accepted: Vec<Record>,
     /// The baseline's records that are still found.
-    pub(super) matched: Vec<usize>,
+    pub(super) matched: Vec<Match>,
     /// The tag of each object whose annotation silenced a rule.
     pub(super) used_annotations: Vec<(u64, &'static Rule)>,
     /// The file and number of each comment that silenced a rule.

@@ -10,7 +10,7 @@ use crate::options::Options;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub(super) struct InputArgs {
-    /// Settings [default: the nearest seaworthy.yaml, from the first path upward]
+    /// Settings for everything [default: the nearest seaworthy.yaml of each file, chart and overlay]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The Kubernetes version to judge against [default: 1.34, or the cluster's]

@@ -15,7 +15,7 @@ use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
 use crate::options::Options;
 use crate::report::Remark;
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 const INNER_FOLDERS: [&str; 3] = ["templates", "charts", "crds"];
 
@@ -64,52 +64,58 @@ impl Charts {
         files: &Files,
         listing: &mut Listing,
         options: &Options,
-        settings: &Settings,
+        configs: &Configs,
         names: &Names,
         remarks: &mut Remarks,
     ) -> anyhow::Result<(Vec<Release>, Vec<PathBuf>)> {
-        let is_enabled = settings.config.render.helm;
-        let configured = configured(files, settings, remarks);
-        // Each chart, with any values files of its own that the user named.
-        let mut wanted: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        let is_enabled = |config: &Path| configs.of_config(files, config).config.render.helm;
+        let config_of = |chart: &Path| configs.nearest(files, chart).path.clone();
+        let configured = configured(files, configs);
+        // By chart and config, any values files of the chart's own that the user named.
+        let mut wanted: BTreeMap<(PathBuf, PathBuf), Vec<PathBuf>> = BTreeMap::new();
         let mut named = Vec::new();
         listing.retain(|path, role| {
-            let users = configured.iter().filter(|release| release.values.contains(path));
-            let users: Vec<_> = users.map(|release| &*release.chart).collect();
+            let mut users = users_of(files, configs, &configured, path);
             let holder = self.holding(path);
             let is_inner = holder.is_some_and(|chart| is_in_inner_folder(path, chart));
             let is_values = holder.is_some_and(|chart| is_values_file(path, chart));
             let is_own = is_inner || is_values || path.ends_with(CHART_FILE) || !users.is_empty();
+            users.extend(holder.map(|chart| (chart.to_owned(), config_of(chart))));
+            if is_own {
+                let is_rendered = users.iter().any(|(_, config)| is_enabled(config));
+                if !is_rendered || (*role == Role::Found && !is_inner) {
+                    remarks.skip(*role, names.of(path), "not checked: render.helm is false");
+                }
+            }
             if *role == Role::Named || (*role == Role::Found && is_own) {
-                for chart in users.into_iter().chain(holder) {
-                    let named_values = wanted.entry(chart.to_owned()).or_default();
+                for user in users {
+                    let named_values = wanted.entry(user).or_default();
                     if is_values && *role == Role::Named {
                         named_values.push(path.clone());
                     }
                 }
-            }
-            if is_own && (!is_enabled || (*role == Role::Found && !is_inner)) {
-                remarks.skip(*role, names.of(path), "not checked: render.helm is false");
             }
             if is_own && *role == Role::Named && !is_kustomization(path) {
                 named.push(path.clone());
             }
             !is_own
         });
-        for chart in self.dependents(files, &wanted) {
-            wanted.entry(chart).or_default();
+        let charts = wanted.keys().map(|(chart, _)| chart.clone()).collect();
+        for chart in self.dependents(files, &charts) {
+            let config = config_of(&chart);
+            wanted.entry((chart, config)).or_default();
         }
         let is_in_chart = |path: &Path| self.holding(path).is_some();
-        let packed = packed_charts::claim(files, listing, is_in_chart, settings, names, remarks);
+        let packed = packed_charts::claim(files, listing, is_in_chart, configs, names, remarks);
         let has_values = !options.values.is_empty() || !options.set.is_empty();
         if has_values && wanted.is_empty() && packed.is_empty() {
             let message = "--values and --set were not used: no chart was found";
             remarks.notices.push(Remark::general(message));
         }
         let mut releases = Vec::new();
-        if is_enabled {
-            for (chart, named_values) in wanted {
-                for release in releases_of(&chart, named_values, &configured) {
+        for ((chart, config), named_values) in wanted {
+            if is_enabled(&config) {
+                for release in releases_of(&chart, &config, named_values, &configured) {
                     releases.push(with_options(files, release, options)?);
                 }
             }
@@ -121,13 +127,11 @@ impl Charts {
     }
 
     /// The other charts that have one of the `wanted` ones as a `file://` dependency.
-    fn dependents(&self, files: &Files, wanted: &BTreeMap<PathBuf, Vec<PathBuf>>) -> Vec<PathBuf> {
+    fn dependents(&self, files: &Files, wanted: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
         let mut dependents = Vec::new();
-        for chart in
-            self.0.iter().filter(|chart| !wanted.is_empty() && !wanted.contains_key(*chart))
-        {
+        for chart in self.0.iter().filter(|chart| !wanted.is_empty() && !wanted.contains(*chart)) {
             if self.holding(chart) == Some(chart)
-                && local_dependencies(files, chart).iter().any(|folder| wanted.contains_key(folder))
+                && local_dependencies(files, chart).iter().any(|folder| wanted.contains(folder))
             {
                 dependents.push(chart.clone());
             }
@@ -140,6 +144,7 @@ impl Charts {
         &self,
         files: &Files,
         listing: &mut Listing,
+        configs: &Configs,
         remarks: &mut Remarks,
     ) {
         let mut data = BTreeMap::new();
@@ -150,6 +155,9 @@ impl Charts {
             let Some(chart) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
                 return true;
             };
+            if !configs.nearest(files, chart).config.render.helm {
+                return true;
+            }
             let data = data.entry(chart).or_insert_with(|| ChartData::of(files, chart));
             let is_data = path.strip_prefix(chart).is_ok_and(|inner| data.holds(inner));
             if is_data && *role == Role::Found {
@@ -160,28 +168,47 @@ impl Charts {
     }
 }
 
-/// The releases that the config's `render.charts` names.
-fn configured(files: &Files, settings: &Settings, remarks: &mut Remarks) -> Vec<Release> {
-    let real = |path: &String| files.real(&settings.folder.join(path));
+/// The releases that each config's `render.charts` names.
+fn configured(files: &Files, configs: &Configs) -> Vec<Release> {
     let mut releases = Vec::new();
-    for (chart, chart_settings) in &settings.config.render.charts {
-        if !files.is_file(&real(chart).join(CHART_FILE)) {
-            let message = format!("the config's render.charts names `{chart}`, which is no chart");
-            remarks.errors.push(Remark::general(message));
-        }
-        for (name, environment) in &chart_settings.environments {
-            releases.push(Release {
-                chart: real(chart),
-                environment: Some(name.clone()),
-                name: environment.release.clone(),
-                namespace: environment.namespace.clone(),
-                values: environment.values.iter().map(real).collect(),
-                set: environment.set.clone(),
-                ..Release::default()
-            });
+    for settings in configs.found() {
+        let real = |path: &String| files.real(&settings.folder.join(path));
+        for (chart, chart_settings) in &settings.config.render.charts {
+            for (name, environment) in &chart_settings.environments {
+                releases.push(Release {
+                    chart: real(chart),
+                    environment: Some(name.clone()),
+                    declared_in: Some(settings.path.clone()),
+                    name: environment.release.clone(),
+                    namespace: environment.namespace.clone(),
+                    values: environment.values.iter().map(real).collect(),
+                    set: environment.set.clone(),
+                    ..Release::default()
+                });
+            }
         }
     }
     releases
+}
+
+/// The chart and config of each release that has `values` for a values file. A config's releases
+/// count only if it is the nearest one of the chart or of that file.
+fn users_of(
+    files: &Files,
+    configs: &Configs,
+    configured: &[Release],
+    values: &PathBuf,
+) -> Vec<(PathBuf, PathBuf)> {
+    let mut users = Vec::new();
+    for release in configured.iter().filter(|release| release.values.contains(values)) {
+        let Some(config) = &release.declared_in else { continue };
+        if configs.nearest(files, &release.chart).path == *config
+            || configs.of_file(files, values).path == *config
+        {
+            users.push((release.chart.clone(), config.clone()));
+        }
+    }
+    users
 }
 
 fn is_in_inner_folder(path: &Path, chart: &Path) -> bool {
@@ -193,9 +220,15 @@ fn is_values_file(path: &Path, chart: &Path) -> bool {
     path.parent() == Some(chart) && name.starts_with("values") && !name.ends_with(".json")
 }
 
-/// The chart's environments. Without any: its defaults, and each values file that was named.
-fn releases_of(chart: &Path, named_values: Vec<PathBuf>, configured: &[Release]) -> Vec<Release> {
-    let own: Vec<_> = configured.iter().filter(|release| release.chart == chart).cloned().collect();
+/// The chart's environments in that config. Without any: its defaults, and each values file that was named.
+fn releases_of(
+    chart: &Path,
+    config: &Path,
+    named_values: Vec<PathBuf>,
+    configured: &[Release],
+) -> Vec<Release> {
+    let is_own = |it: &&Release| it.chart == chart && it.declared_in.as_deref() == Some(config);
+    let own: Vec<_> = configured.iter().filter(is_own).cloned().collect();
     if !own.is_empty() {
         return own;
     }

@@ -23,7 +23,7 @@ const PLUGIN_FIELDS: [&str; 3] = ["generators", "transformers", "validators"];
 #[derive(Debug)]
 pub(crate) struct Kustomization {
     pub(crate) file: Arc<SourceFile>,
-    pub(super) is_component: bool,
+    pub(crate) is_component: bool,
     /// Files and folders, in the order in which Kustomize reads them.
     pub(super) resources: Vec<PathBuf>,
     pub(crate) patches: Vec<Patch>,
@@ -125,11 +125,6 @@ impl Kustomizations {
     /// Every file that belongs to a build.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.0.values().flat_map(|kustomization| kustomization.inputs())
-    }
-
-    /// The files and folders listed as resources.
-    pub(crate) fn resources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.values().flat_map(|kustomization| &kustomization.resources)
     }
 
     /// The folder and file of each that can be built, which a component cannot.

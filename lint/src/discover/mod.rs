@@ -37,7 +37,7 @@ use self::charts::Charts;
 use self::listing::Listing;
 use crate::files::{Files, Names, STDIN};
 use crate::options::Options;
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// Something that gives one text of manifests.
 #[derive(Clone, Debug)]
@@ -103,22 +103,22 @@ impl Discovery {
     pub(crate) fn start(
         files: &Files,
         options: &Options,
-        settings: &Settings,
+        configs: &Configs,
         mut names: Names,
         remarks: &mut Remarks,
     ) -> anyhow::Result<Self> {
         let (mut listing, possible_templates) =
-            listing::list(files, options, settings, &mut names, remarks);
+            listing::list(files, options, configs, &mut names, remarks);
         let mut listed_with_lookups = Vec::new();
         if !options.with.is_empty() {
             listed_with_lookups.extend(listing.keys().cloned());
         }
         let charts = Charts::find(files, &listing, &options.paths);
         let (mut releases, named_in_charts) =
-            charts.claim(files, &mut listing, options, settings, &names, remarks)?;
+            charts.claim(files, &mut listing, options, configs, &names, remarks)?;
         // A file of a chart is also an input of each overlay that inflates that chart.
         listing.extend(named_in_charts.iter().map(|path| (path.clone(), Role::Named)));
-        let (overlays, mut unbuilt) = overlays::claim(files, &mut listing, settings, &mut names);
+        let (overlays, mut unbuilt) = overlays::claim(files, &mut listing, configs, &mut names);
         for path in &named_in_charts {
             listing.remove(path);
             unbuilt.remove(path);
@@ -126,9 +126,7 @@ impl Discovery {
         let inflated = overlays.iter().flat_map(Overlay::helm_charts);
         let inflated: HashSet<_> = inflated.map(|chart| &chart.folder).collect();
         releases.retain(|release| !release.is_standalone() || !inflated.contains(&release.chart));
-        if settings.config.render.helm {
-            charts.leave_out_data(files, &mut listing, remarks);
-        }
+        charts.leave_out_data(files, &mut listing, configs, remarks);
         let helmfiles = helmfile::claim(files, &mut listing);
 
         let mut discovery = Self {

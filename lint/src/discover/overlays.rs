@@ -8,22 +8,24 @@ use super::listing::{Fixtures, Listing};
 use super::overlay::Overlay;
 use super::remarks::Role;
 use crate::files::{Files, Names, walk};
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// Returns the overlays to build, and the files that it removed from the listing.
 pub(super) fn claim(
     files: &Files,
     listing: &mut Listing,
-    settings: &Settings,
+    configs: &Configs,
     names: &mut Names,
 ) -> (Vec<Overlay>, Listing) {
-    let known = find(files, listing, settings, names);
-    let mut overlays = Vec::new();
-    let mut read_as_plain = HashSet::new();
-    if settings.config.render.kustomize {
-        overlays = choose(&known, listing);
-    } else {
-        read_as_plain.extend(known.resources());
+    let known = find(files, listing, configs, names);
+    let is_built = |folder: &Path| configs.nearest(files, folder).config.render.kustomize;
+    let (mut overlays, unbuilt): (Vec<_>, Vec<_>) =
+        choose(&known, listing).into_iter().partition(|overlay| is_built(&overlay.folder));
+    let mut read_as_plain: HashSet<_> = unbuilt.iter().flat_map(|it| &it.resources).collect();
+    for (folder, kustomization) in &known.0 {
+        if !is_built(folder) {
+            read_as_plain.extend(&kustomization.resources);
+        }
     }
     for overlay in &mut overlays {
         overlay.open(files, names);
@@ -38,12 +40,7 @@ pub(super) fn claim(
 }
 
 /// The kustomizations in the listing, and for a named base or patch, all those in its project.
-fn find(
-    files: &Files,
-    listing: &Listing,
-    settings: &Settings,
-    names: &mut Names,
-) -> Kustomizations {
+fn find(files: &Files, listing: &Listing, configs: &Configs, names: &mut Names) -> Kustomizations {
     let mut known = Kustomizations::default();
     add_each(files, &mut known, listing.keys(), names);
     let named: Vec<_> =
@@ -58,7 +55,7 @@ fn find(
     let used = named.into_iter().filter(|path| inputs.contains(path));
     let projects: HashSet<_> = used.filter_map(|path| project(files, path, names)).collect();
     // The walk's errors are dropped, because nobody asked about the rest of the project.
-    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let is_excluded = |path: &Path| configs.excludes(files, path);
     let projects = Vec::from_iter(projects);
     let walked = walk(files, &projects, &is_excluded, names);
     let fixtures = Fixtures::among(files, walked.files.iter(), &projects);

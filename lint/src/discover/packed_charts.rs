@@ -8,14 +8,14 @@ use super::listing::Listing;
 use super::release::Release;
 use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// `is_in_chart` tells whether a chart's folder holds a path.
 pub(super) fn claim(
     files: &Files,
     listing: &mut Listing,
     is_in_chart: impl Fn(&Path) -> bool,
-    settings: &Settings,
+    configs: &Configs,
     names: &Names,
     remarks: &mut Remarks,
 ) -> Vec<Release> {
@@ -30,7 +30,7 @@ pub(super) fn claim(
         }
         if is_found_archive && (is_in_chart(path) || is_published(files, path)) {
             remarks.unlisted.push(path.clone());
-        } else if !settings.config.render.helm {
+        } else if !configs.of_file(files, path).config.render.helm {
             remarks.skip(*role, names.of(path), "not checked: render.helm is false");
         } else if !is_found_archive && !holds_chart(files, path) {
             // It is opened as any other named file, which reports what it is not.

@@ -14,6 +14,8 @@ pub(crate) struct Release {
     /// A folder or an archive.
     pub(crate) chart: PathBuf,
     pub(crate) environment: Option<String>,
+    /// The config whose `render.charts` has that environment. It need not be the chart's nearest.
+    pub(crate) declared_in: Option<PathBuf>,
     pub(crate) name: Option<String>,
     pub(crate) namespace: Option<String>,
     /// Absolute, so that Helm never takes one for a URL.

@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use super::job::Follower;
 use super::mentions::{Mentions, mentions};
 use super::repository::Repository;
-use super::targets::{configured_environment, main_path};
+use super::targets::{configured_environment, main_path, own_environment};
 use crate::discover::{Role, Target};
 use crate::files::STDIN;
+use crate::settings::{EnvironmentId, Settings};
 
 /// A target that nothing has been seen to deploy.
 pub(super) struct Candidate {
@@ -23,17 +24,18 @@ pub(super) struct Candidate {
     pub(super) role: Option<Role>,
     /// The environment that it would start.
     pub(super) name: Arc<str>,
-    /// The same from the top of the repository, so that the config and `--environment` can name it
-    /// from whichever folder the linter is run in.
+    /// The same from the top of the repository, so that `--environment` can name it from
+    /// whichever folder the linter is run in.
     pub(super) short_name: Arc<str>,
     pub(super) folder: PathBuf,
-    pub(super) is_configured: bool,
+    pub(super) id: EnvironmentId,
+    pub(super) settings: Arc<Settings>,
 }
 
 /// The likelier a group is to hold true roots, the lower its rank, and the sooner it is followed.
 pub(super) fn rank(candidates: &[Candidate], members: &[usize]) -> u8 {
     let rank_of = |candidate: &Candidate| match &candidate.mentions {
-        _ if candidate.is_configured => 0,
+        _ if candidate.id.is_configured => 0,
         Some(mentions) if mentions.has_parents && !mentions.is_mentioned => 1,
         Some(mentions) if mentions.has_parents => 2,
         _ => 3,
@@ -46,7 +48,7 @@ pub(super) fn candidates(
     own: &[Target],
     around: Vec<Target>,
 ) -> Vec<Candidate> {
-    let (files, names) = (follower.renderer.files, follower.renderer.names);
+    let (files, names) = (follower.files, follower.names);
     let mut found: Vec<_> = own.par_iter().map(|target| mentions(files, names, target)).collect();
     if around.is_empty() && found.iter().all(Option::is_none) {
         return Vec::new();
@@ -93,21 +95,30 @@ pub(super) fn candidates(
         if matches!(&target, Target::File(file) if file.role == Role::Nodes) {
             continue;
         }
+        let settings = follower.settings_of(&target);
+        if !settings.config.render.gitops {
+            continue;
+        }
         let folder = folder_of(&target);
         if let Some(mentions) = mentions {
             let mut by = folder.ancestors().filter_map(|above| mentioned.get(above)).flatten();
             mentions.is_mentioned = by.any(|other| *other != folder);
         }
-        let configured = configured_environment(follower.settings, files, &target);
+        let configured = configured_environment(&settings, &target);
         let name = match (&configured, &target) {
             (Some(name), _) => name.clone(),
             (None, Target::File(file)) if file.path == Path::new(STDIN) => "<stdin>".into(),
             (None, Target::Release(release)) => release.label(names),
             (None, _) => names.of(&home),
         };
-        let is_configured = configured.is_some();
+        let id = match (&configured, &target) {
+            (Some(name), _) => EnvironmentId::configured(&settings, name),
+            (None, Target::File(file)) if file.path == Path::new(STDIN) => own_environment(&target),
+            (None, Target::Release(_)) => own_environment(&target),
+            (None, _) => EnvironmentId::at(&home),
+        };
         let mut short_name = name.clone();
-        if mentions.is_some() && !is_configured && !matches!(target, Target::Release(_)) {
+        if mentions.is_some() && !id.is_configured && !matches!(target, Target::Release(_)) {
             let top = Repository::tops(files, follower.options, &home).swap_remove(0);
             if let Ok(inner) = home.strip_prefix(top)
                 && inner != Path::new("")
@@ -122,7 +133,8 @@ pub(super) fn candidates(
             name,
             short_name,
             folder,
-            is_configured,
+            id,
+            settings,
         });
     }
     candidates

@@ -27,7 +27,7 @@ impl<'a> Failures<'a> {
     }
 
     fn location(&self) -> Location {
-        locate_deployer(self.follower.renderer.files, self.deployer)
+        locate_deployer(self.follower.files, self.deployer)
     }
 
     fn name(&self) -> ObjectName {

@@ -1,69 +1,114 @@
 //! Runs one job: renders it, substitutes its variables and parses it.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use seaworthy_policies::KubeVersion;
-
 use super::plan::{Job, Variables};
+use super::renderers::Renderers;
 use super::sops::with_placeholders;
 use super::substitution::{Variable, substitute};
-use super::targets::paths_of;
+use super::targets::{main_path, paths_of};
 use crate::discover::{Role, Target};
-use crate::files::{SourceFile, text_at};
+use crate::files::{Files, Names, SourceFile, text_at};
 use crate::load::{Loaded, Loader};
 use crate::options::Options;
-use crate::render::{RenderError, Renderer};
+use crate::render::{Render, RenderError, Renderer};
 use crate::report::{Reason, Remark};
-use crate::settings::Settings;
+use crate::settings::{Configs, EnvironmentEntry, Overrides, Settings};
 
 /// What following needs, whatever is followed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Follower<'a> {
-    pub(crate) renderer: Renderer<'a>,
-    pub(crate) loader: &'a Loader<'a>,
+    pub(crate) files: &'a Files,
+    pub(crate) names: &'a Names,
+    pub(crate) loader: &'a Loader,
     pub(crate) options: &'a Options,
-    pub(crate) settings: &'a Settings,
-    /// The canonical files and folders that the user named.
-    pub(crate) named: &'a HashSet<PathBuf>,
+    pub(crate) configs: &'a Configs,
+    pub(crate) overrides: Overrides,
+    pub(crate) renderers: &'a Renderers,
 }
 
 impl Follower<'_> {
     pub(super) fn is_named(&self, path: &Path) -> bool {
-        path.ancestors().any(|root| self.named.contains(root))
+        self.configs.is_named(path)
     }
 
     /// Whether any file of the target is being linted.
     pub(super) fn is_linted(&self, target: &Target) -> bool {
         paths_of(target).iter().any(|path| self.is_named(path))
-            || self.named.iter().any(|path| target.uses(path))
+            || self.configs.named().iter().any(|path| target.uses(path))
     }
 
-    /// Renders and parses a target for a cluster of this version.
+    /// The config that governs a target of the user's own.
+    pub(crate) fn settings_of(&self, target: &Target) -> Arc<Settings> {
+        let Self { files, names, configs, .. } = self;
+        if let Target::Release(release) = target
+            && let Some(config) = &release.declared_in
+        {
+            return configs.of_config(files, config);
+        }
+        let path = main_path(target);
+        let nearest = match target {
+            Target::File(_) => configs.of_file(files, path),
+            _ => configs.nearest(files, path),
+        };
+        configs.or_of_link(files, names, path, nearest)
+    }
+
+    /// Calls `work` with the renderer for this config and this environment.
+    pub(crate) fn with_renderer<T>(
+        &self,
+        settings: &Settings,
+        entry: Option<&EnvironmentEntry>,
+        work: impl FnOnce(Renderer<'_>) -> T,
+    ) -> T {
+        let cache = self.options.cache.as_deref();
+        let state = self.renderers.under(self.files, settings, cache);
+        work(Renderer {
+            files: self.files,
+            names: self.names,
+            settings: &settings.config.render,
+            version: self.overrides.version(settings, entry),
+            outputs: &state.outputs,
+            cache,
+            fetcher: &state.fetcher,
+        })
+    }
+
+    fn render(
+        &self,
+        target: &Target,
+        settings: &Settings,
+        entry: Option<&EnvironmentEntry>,
+    ) -> Result<Option<Render>, RenderError> {
+        if let Some(fault) = &settings.fault {
+            return Err(vec![fault.clone()].into());
+        }
+        self.with_renderer(settings, entry, |renderer| renderer.render(target))
+    }
+
+    /// Renders and parses a target for this environment.
     pub(crate) fn load(
         &self,
         target: &Target,
-        version: Option<KubeVersion>,
+        settings: &Arc<Settings>,
+        entry: Option<&EnvironmentEntry>,
         role: Option<Role>,
     ) -> Result<Option<Loaded>, RenderError> {
-        let version = version.unwrap_or(self.renderer.version);
-        let Some(mut render) = Renderer { version, ..self.renderer }.render(target)? else {
-            return Ok(None);
-        };
+        let Some(mut render) = self.render(target, settings, entry)? else { return Ok(None) };
         render.role = role.unwrap_or(render.role);
-        Ok(Some(self.loader.load(render)))
+        Ok(Some(self.loader.load(render, settings)))
     }
 
     pub(super) fn run(
         &self,
         job: &Job,
-        version: Option<KubeVersion>,
+        settings: &Arc<Settings>,
+        entry: &EnvironmentEntry,
         is_linted: bool,
     ) -> Result<Option<Loaded>, RenderError> {
-        let version = version.unwrap_or(self.renderer.version);
-        let Some(mut render) = Renderer { version, ..self.renderer }.render(&job.target)? else {
+        let Some(mut render) = self.render(&job.target, settings, Some(entry))? else {
             return Ok(None);
         };
         if !is_linted {
@@ -80,7 +125,7 @@ impl Follower<'_> {
             let file = SourceFile::decode(text.into(), render.file.name.clone(), None);
             render.file = file.map_err(|error| vec![error])?;
         }
-        Ok(Some(self.loader.load(render)))
+        Ok(Some(self.loader.load(render, settings)))
     }
 }
 

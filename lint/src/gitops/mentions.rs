@@ -10,7 +10,7 @@ use super::catalog::DeployerKind;
 use crate::discover::{CHART_FILE, Discovery, Remarks, Target};
 use crate::files::{Files, Names, STDIN, SourceFile, relative, text_at, walk};
 use crate::options::Options;
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// What a target's files show before it is rendered.
 #[derive(Debug, Default)]
@@ -88,7 +88,7 @@ pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<
 pub(crate) fn project_targets(
     files: &Files,
     options: &Options,
-    settings: &Settings,
+    configs: &Configs,
     names: &Names,
     listed: &[PathBuf],
 ) -> Vec<Target> {
@@ -111,7 +111,7 @@ pub(crate) fn project_targets(
         return Vec::new();
     }
     let tops = Vec::from_iter(tops);
-    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let is_excluded = |path: &Path| configs.excludes(files, path);
     let is_listed =
         |top: &PathBuf| options.with.iter().any(|with| top.starts_with(files.real(with)));
     let unlisted: Vec<_> = tops.iter().filter(|top| !is_listed(top)).cloned().collect();
@@ -135,7 +135,7 @@ pub(crate) fn project_targets(
     };
     let whole = Options::new(tops.iter().map(spelt));
     // Nobody asked about the rest of the repository, so its faults are not reported.
-    match Discovery::start(files, &whole, settings, names.clone(), &mut Remarks::default()) {
+    match Discovery::start(files, &whole, configs, names.clone(), &mut Remarks::default()) {
         Ok(mut discovery) => discovery.take_pending(),
         Err(_) => Vec::new(),
     }

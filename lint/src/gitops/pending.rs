@@ -9,12 +9,15 @@ use super::catalog::DeployerKind;
 use super::json::{items, text};
 use super::plan::Patience;
 use crate::load::Deployer;
+use crate::settings::Settings;
 
 pub(super) struct Pending {
     pub(super) deployer: Arc<Deployer>,
     pub(super) kind: DeployerKind,
     pub(super) object: Value,
     pub(super) cluster: Option<String>,
+    /// The config of the render that holds it.
+    pub(super) settings: Arc<Settings>,
     /// Whether a file that it comes from is being linted, and so all that it deploys is.
     pub(super) is_linted: bool,
 }

@@ -9,18 +9,18 @@ use std::sync::Arc;
 
 use rayon::iter::Either;
 use rayon::prelude::*;
-use seaworthy_policies::unstable::environments;
 
 use super::candidates::{Candidate, candidates, rank};
 use super::catalog::{DeployerKind, LazyCatalog};
 use super::job::Follower;
 use super::repository::Repository;
 use super::step::{Tree, TreeRender};
-use super::targets::{chart_environment, main_path, paths_of};
+use super::targets::{main_path, paths_of};
 use super::tree::Expansion;
 use super::undeployed::Undeployed;
 use crate::discover::{Remarks, Role, Target};
 use crate::load::{Destination, EnvironmentName, Loaded};
+use crate::settings::EnvironmentEntry;
 
 /// All that Flux and Argo CD deploy.
 #[derive(Debug, Default)]
@@ -39,14 +39,14 @@ pub(crate) struct Followed {
 
 impl Followed {
     /// Whether a target has been checked as it is deployed, so that it is not checked again by itself.
-    pub(crate) fn covers(&self, follower: &Follower<'_>, target: &Target) -> bool {
+    pub(crate) fn covers(&self, target: &Target) -> bool {
         let roots = self.roots.get(main_path(target));
         roots.is_some_and(|roots| roots.iter().any(|root| root.is_same(target)))
-            || is_deployed(follower, target, &self.deployed)
+            || is_deployed(target, &self.deployed)
     }
 }
 
-fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<PathBuf>) -> bool {
+fn is_deployed(target: &Target, deployed: &HashSet<PathBuf>) -> bool {
     match target {
         Target::File(file) => file.role != Role::Nodes && deployed.contains(&file.path),
         Target::Overlay(overlay) => overlay
@@ -55,7 +55,7 @@ fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<Path
             .is_some_and(|path| deployed.contains(path)),
         // Values that the user gave are checked, whatever else deploys the chart.
         Target::Release(release) => {
-            chart_environment(follower.settings, follower.renderer.files, release).is_none()
+            release.declared_in.is_none()
                 && release.set.is_empty()
                 && deployed.contains(&release.chart)
                 && release.values.iter().all(|path| deployed.contains(path))
@@ -68,6 +68,7 @@ fn is_deployed(follower: &Follower<'_>, target: &Target, deployed: &HashSet<Path
 struct Group {
     name: Arc<str>,
     short_name: Arc<str>,
+    entry: Arc<EnvironmentEntry>,
     members: Vec<usize>,
     tree: Tree,
 }
@@ -88,9 +89,7 @@ pub(crate) fn follow(
             groups.iter().flat_map(|it| &it.tree.deployed).cloned().collect();
         let mut open: BTreeMap<&Arc<str>, Vec<usize>> = BTreeMap::new();
         for (index, candidate) in candidates.iter().enumerate() {
-            if !tried.contains(&candidate.name)
-                && !is_deployed(&follower, &candidate.target, &deployed)
-            {
+            if !tried.contains(&candidate.name) && !is_deployed(&candidate.target, &deployed) {
                 open.entry(&candidate.name).or_default().push(index);
             }
         }
@@ -98,7 +97,7 @@ pub(crate) fn follow(
             // The name asked for may have a destination after it.
             let is_wanted = |name: &str| only == name || only.starts_with(&format!("{name} ("));
             open.retain(|name, members| {
-                is_wanted(name) || is_wanted(&short_name(&candidates, members))
+                is_wanted(name) || is_wanted(&first_root(&candidates, members).short_name)
             });
         }
         open.retain(|_, members| members.iter().any(|index| candidates[*index].mentions.is_some()));
@@ -110,19 +109,21 @@ pub(crate) fn follow(
         let expand =
             |(name, members)| expand(follower, &candidates, &undeployed, Arc::clone(name), members);
         groups.extend(open.into_par_iter().filter_map(expand).collect::<Vec<_>>());
-        drop_deployed(&follower, &candidates, &mut groups);
+        drop_deployed(&candidates, &mut groups);
     }
     groups.sort_by(|a, b| a.name.cmp(&b.name));
     let mut followed = Followed::default();
     for group in groups {
-        add_group(&follower, group, &mut followed);
+        add_group(group, &mut followed);
     }
     followed
 }
 
-fn short_name(candidates: &[Candidate], members: &[usize]) -> Arc<str> {
-    let root = members.iter().find(|member| candidates[**member].mentions.is_some());
-    candidates[*root.unwrap_or(&members[0])].short_name.clone()
+/// The member that gives its name and its config to the group, whatever order they were found in.
+fn first_root<'c>(candidates: &'c [Candidate], members: &[usize]) -> &'c Candidate {
+    let all = members.iter().map(|member| &candidates[*member]);
+    let first = all.min_by_key(|it| (it.mentions.is_none(), &it.folder));
+    first.unwrap_or(&candidates[members[0]])
 }
 
 /// `None` if the members turn out to hold no deployer.
@@ -133,14 +134,14 @@ fn expand(
     name: Arc<str>,
     members: Vec<usize>,
 ) -> Option<Group> {
-    let short_name = short_name(candidates, &members);
-    let all = environments(&follower.settings.config);
-    let settings = all.get(&*name).or(all.get(&*short_name));
-    let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
+    let files = follower.files;
+    let Candidate { short_name, id, settings, .. } = first_root(candidates, &members);
+    let entry = EnvironmentEntry::new(files, follower.configs, settings.clone(), id.clone());
+    let in_cluster = entry.at_destination(None);
     // A member that cannot be rendered is left to be reported with the targets that nothing deploys.
     let load = |index: &usize| {
-        let Candidate { target, role, mentions, .. } = &candidates[*index];
-        let loaded = follower.load(target, version, *role).ok()??;
+        let Candidate { target, role, mentions, settings, .. } = &candidates[*index];
+        let loaded = follower.load(target, settings, Some(&in_cluster), *role).ok()??;
         if loaded.may_be_template(target) {
             return None;
         }
@@ -167,23 +168,19 @@ fn expand(
     if !objects.any(|object| DeployerKind::of(object.id()).is_some()) {
         return None;
     }
-    let files = follower.renderer.files;
     let tops = Repository::tops(files, follower.options, &candidates[members[0]].folder);
     // The top folder is above every cluster's, so nothing is near it.
     let folder = Some(&*candidates[members[0]].folder).filter(|folder| *folder != tops[0]);
     let gather = || undeployed.catalog_for(folder);
     let undeployed = LazyCatalog::new(&gather);
     let repository = Repository::new(files, tops);
-    let tree = Expansion::new(follower, &repository, &undeployed, settings).run(
-        first,
-        later,
-        |target, deployed| is_deployed(&follower, target, deployed),
-    );
-    Some(Group { name, short_name, members, tree })
+    let expansion = Expansion::new(follower, &repository, &undeployed, &entry);
+    let tree = expansion.run(first, later, is_deployed);
+    Some(Group { name, short_name: short_name.clone(), entry, members, tree })
 }
 
 /// Drops each group whose roots another group deploys. Of two that deploy each other the larger stays.
-fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut Vec<Group>) {
+fn drop_deployed(candidates: &[Candidate], groups: &mut Vec<Group>) {
     groups.sort_by_key(|group| group.tree.deployed.len());
     let mut index = 0;
     while let Some(group) = groups.get(index) {
@@ -192,7 +189,7 @@ fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut
         let mut others = groups.iter().filter(|other| other.name != group.name);
         let deploys_all = |other: &Group| {
             roots.clone().all(|root| {
-                !root.is_configured && is_deployed(follower, &root.target, &other.tree.deployed)
+                !root.id.is_configured && is_deployed(&root.target, &other.tree.deployed)
             })
         };
         if others.any(deploys_all) {
@@ -203,11 +200,7 @@ fn drop_deployed(follower: &Follower<'_>, candidates: &[Candidate], groups: &mut
     }
 }
 
-fn add_group(
-    follower: &Follower<'_>,
-    Group { name, short_name, tree, .. }: Group,
-    followed: &mut Followed,
-) {
+fn add_group(Group { name, short_name, entry, tree, .. }: Group, followed: &mut Followed) {
     // The deployers themselves do not make their cluster a destination.
     let receives = |member: &&TreeRender| {
         let mut objects = member.loaded.parsed.objects.iter();
@@ -228,7 +221,7 @@ fn add_group(
             let roots = followed.roots.entry(main_path(&member.target).to_owned()).or_default();
             roots.push(member.target.clone());
             // A bootstrap's own files are checked as it deploys them.
-            if is_deployed(follower, &member.target, &succeeded) {
+            if is_deployed(&member.target, &succeeded) {
                 continue;
             }
         }
@@ -238,10 +231,11 @@ fn add_group(
         };
         let environment =
             Some(EnvironmentName { full, short: short_name.clone(), is_cluster: true });
+        let entry = Some(entry.at_destination(member.cluster.as_deref()));
         let TreeRender { loaded, provenance, namespace, target, .. } = member;
-        followed
-            .renders
-            .push((loaded, Destination { environment, is_followed: true, namespace, provenance }));
+        let destination =
+            Destination { environment, entry, is_followed: true, namespace, provenance };
+        followed.renders.push((loaded, destination));
         followed.succeeded.push(target);
     }
     followed.remarks.append(tree.remarks);

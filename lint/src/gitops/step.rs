@@ -1,12 +1,12 @@
 //! Follows one deployer: plans what it would render, renders that, and reports what fails.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use seaworthy_policies::{KubeVersion, ObjectId};
+use seaworthy_policies::ObjectId;
 
 use super::catalog::{Catalog, DeployerKind, LazyCatalog};
 use super::failures::Failures;
@@ -20,6 +20,7 @@ use super::{argo, flux};
 use crate::discover::{Remarks, Target};
 use crate::load::{Deployer, Loaded, Provenance};
 use crate::report::{NotChecked, Reason};
+use crate::settings::{EnvironmentEntry, Settings};
 
 /// One render of a tree.
 #[derive(Debug)]
@@ -58,8 +59,7 @@ pub(super) struct Step {
 pub(super) struct Round<'a> {
     pub(super) follower: Follower<'a>,
     pub(super) repository: &'a Repository,
-    pub(super) variables: &'a BTreeMap<String, String>,
-    pub(super) version: Option<KubeVersion>,
+    pub(super) entry: &'a EnvironmentEntry,
     pub(super) catalog: &'a Catalog,
     pub(super) undeployed: &'a LazyCatalog<'a>,
 }
@@ -68,16 +68,20 @@ impl Round<'_> {
     /// `None` if the deployer waits for an object that a later round may bring.
     pub(super) fn follow(&self, pending: &Pending, patience: Patience) -> Option<Step> {
         let mut step = Step::default();
-        let Follower { renderer, settings, .. } = self.follower;
+        let Follower { files, names, options, renderers, .. } = self.follower;
+        let state = renderers.under(files, &pending.settings, options.cache.as_deref());
+        // Only Flux has variables, and its objects show their destination before they are planned.
+        let cluster = flux::cluster(&pending.object).or(pending.cluster.clone());
+        let variables = self.entry.at_destination(cluster.as_deref()).variables();
         let planner = Planner {
-            files: renderer.files,
-            names: renderer.names,
-            settings,
-            fetcher: renderer.fetcher,
+            files,
+            names,
+            settings: &pending.settings,
+            fetcher: &state.fetcher,
             repository: self.repository,
             catalog: self.catalog,
             undeployed: self.undeployed,
-            variables: self.variables,
+            variables: &variables,
             deployer: &pending.deployer,
             object: &pending.object,
             patience,
@@ -122,21 +126,36 @@ impl Round<'_> {
                 || generated.inputs.iter().any(|path| self.follower.is_named(path));
             plan.read.extend(generated.inputs);
             let (kind, cluster) = (DeployerKind::Application, set.cluster.clone());
-            step.generated.push(Pending { deployer, kind, object, cluster, is_linted });
+            let settings = set.settings.clone();
+            step.generated.push(Pending { deployer, kind, object, cluster, settings, is_linted });
         }
         Ok(plan)
+    }
+
+    /// A source's nearest config, or else its deployer's. A fetched source is somebody else's, so a
+    /// config in it is never read.
+    fn settings_of(&self, job: &Job, pending: &Pending) -> Arc<Settings> {
+        if job.inputs.is_copy {
+            return pending.settings.clone();
+        }
+        let own = self.follower.settings_of(&job.target);
+        if own.is_default() { pending.settings.clone() } else { own }
     }
 
     fn run_plan(&self, pending: &Pending, plan: Plan, is_linted: bool, step: &mut Step) {
         let follower = self.follower;
         let is_for_deployer = is_linted || plan.read.iter().any(|path| follower.is_named(path));
         let (mut jobs, mut unchecked) = (Vec::new(), plan.unchecked);
-        let render = &follower.settings.config.render;
         for job in plan.jobs {
+            let settings = self.settings_of(&job, pending);
+            let render = &settings.config.render;
             let switched_off =
                 |key| NotChecked::new(Reason::Tool, format!("render.{key} is false"));
+            let is_excluded = |target| follower.configs.excludes(follower.files, main_path(target));
             match &job.target {
-                target if follower.settings.exclusions.cover(main_path(target)) => {}
+                // What its own config keeps from being followed is checked by itself.
+                _ if !render.gitops => {}
+                target if !job.inputs.is_copy && is_excluded(target) => {}
                 Target::Release(_) if !render.helm => unchecked.push(switched_off("helm")),
                 Target::Overlay(_) if !render.kustomize => {
                     unchecked.push(switched_off("kustomize"))
@@ -144,9 +163,11 @@ impl Round<'_> {
                 _ => jobs.push(job),
             }
         }
+        let cluster = plan.cluster.or(pending.cluster.clone());
+        let entry = self.entry.at_destination(cluster.as_deref());
         let run = |job: &Job| {
             let is_linted = is_for_deployer || follower.is_linted(&job.target);
-            (follower.run(job, self.version, is_linted), is_linted)
+            (follower.run(job, &self.settings_of(job, pending), &entry, is_linted), is_linted)
         };
         let results: Vec<_> = jobs.par_iter().map(run).collect();
 
@@ -186,7 +207,7 @@ impl Round<'_> {
                 loaded,
                 provenance: Some(Arc::new(provenance)),
                 namespace,
-                cluster: plan.cluster.clone().or(pending.cluster.clone()),
+                cluster: cluster.clone(),
             };
             step.renders.push((member, is_for_deployer));
         }

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::discover::{Release, Target};
-use crate::files::Files;
-use crate::settings::Settings;
+use crate::discover::Target;
+use crate::settings::{EnvironmentId, Settings};
 
 /// The files that a target reads. A chart's folder stands for all that is in it.
 pub(super) fn paths_of(target: &Target) -> Vec<&Path> {
@@ -33,33 +32,23 @@ pub(crate) fn main_path(target: &Target) -> &Path {
     }
 }
 
-/// The name that the config gives to a target's environment.
-pub(crate) fn configured_environment(
-    settings: &Settings,
-    files: &Files,
-    target: &Target,
-) -> Option<Arc<str>> {
+/// The name that a target's config gives to its environment.
+pub(crate) fn configured_environment(settings: &Settings, target: &Target) -> Option<Arc<str>> {
     if let Target::Release(release) = target
-        && let Some(name) = chart_environment(settings, files, release)
+        && release.declared_in.is_some()
     {
-        return Some(name.into());
+        return release.environment.as_deref().map(Into::into);
     }
-    let by_path = |path| settings.environments.holding(path);
     let root_file = if let Target::Overlay(overlay) = target { overlay.root() } else { None };
-    by_path(root_file.and_then(|file| file.path.as_deref()).unwrap_or(main_path(target))).cloned()
+    let path = root_file.and_then(|file| file.path.as_deref()).unwrap_or(main_path(target));
+    settings.environments.holding(path).cloned()
 }
 
-/// The release's name among the chart's environments in `render.charts`.
-pub(super) fn chart_environment<'a>(
-    settings: &Settings,
-    files: &Files,
-    release: &'a Release,
-) -> Option<&'a str> {
-    let name = release.environment.as_deref()?;
-    let mut charts = settings.config.render.charts.iter();
-    let is_listed = charts.any(|(folder, chart)| {
-        chart.environments.contains_key(name)
-            && files.real(&settings.folder.join(folder)) == release.chart
-    });
-    is_listed.then_some(name)
+/// The environment that an overlay, a release or a helmfile is by itself.
+pub(crate) fn own_environment(target: &Target) -> EnvironmentId {
+    let mut id = EnvironmentId::at(main_path(target));
+    if let Target::Release(release) = target {
+        id.name = release.environment.as_deref().map(Into::into);
+    }
+    id
 }

@@ -1,12 +1,11 @@
 //! Follows one group of root objects to everything that they deploy, round by round.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use seaworthy_policies::unstable::EnvironmentSettings;
-use seaworthy_policies::{KubeVersion, ObjectId};
+use seaworthy_policies::ObjectId;
 
 use super::catalog::{Catalog, DeployerKind, LazyCatalog, Listed};
 use super::failures::Failures;
@@ -17,6 +16,7 @@ use super::step::{Round, Tree, TreeRender};
 use crate::discover::Target;
 use crate::load::{Deployer, DocumentRef, Hook, Loaded};
 use crate::render::origin_path;
+use crate::settings::EnvironmentEntry;
 
 /// How many deployers may stand in one chain.
 const MAX_DEPTH: usize = 32;
@@ -26,8 +26,7 @@ const MAX_DEPLOYERS: usize = 10_000;
 pub(super) struct Expansion<'a> {
     follower: Follower<'a>,
     repository: &'a Repository,
-    variables: BTreeMap<String, String>,
-    version: Option<KubeVersion>,
+    entry: &'a EnvironmentEntry,
     catalog: Catalog,
     undeployed: &'a LazyCatalog<'a>,
     pending: Vec<Pending>,
@@ -41,13 +40,12 @@ impl<'a> Expansion<'a> {
         follower: Follower<'a>,
         repository: &'a Repository,
         undeployed: &'a LazyCatalog<'a>,
-        settings: Option<&EnvironmentSettings>,
+        entry: &'a EnvironmentEntry,
     ) -> Self {
         Self {
             follower,
             repository,
-            variables: settings.map(|it| it.variables.clone()).unwrap_or_default(),
-            version: follower.options.kube_version.or(settings.and_then(|it| it.kube_version)),
+            entry,
             catalog: Catalog::default(),
             undeployed,
             pending: Vec::new(),
@@ -85,8 +83,7 @@ impl<'a> Expansion<'a> {
             let shared = Round {
                 follower: self.follower,
                 repository: self.repository,
-                variables: &self.variables,
-                version: self.version,
+                entry: self.entry,
                 catalog: &self.catalog,
                 undeployed: self.undeployed,
             };
@@ -115,7 +112,7 @@ impl<'a> Expansion<'a> {
 
     /// Takes note of the deployers in a render, and of the objects that they may refer to.
     fn add(&mut self, member: TreeRender, is_parent_linted: bool) {
-        let Loaded { render, parsed } = &member.loaded;
+        let Loaded { render, parsed, settings } = &member.loaded;
         for (index, object) in parsed.objects.iter().enumerate() {
             let (id, kind) = (object.id(), DeployerKind::of(object.id()));
             if (kind.is_none() && !Catalog::takes(id)) || parsed.hook(index) == Some(Hook::Skipped)
@@ -142,8 +139,8 @@ impl<'a> Expansion<'a> {
                 written: document.field(""),
                 parent: member.provenance.as_ref().map(|it| it.deployer.clone()),
             });
-            let cluster = member.cluster.clone();
-            self.enqueue(Pending { deployer, kind, object, cluster, is_linted });
+            let (cluster, settings) = (member.cluster.clone(), settings.clone());
+            self.enqueue(Pending { deployer, kind, object, cluster, settings, is_linted });
         }
         self.tree.renders.push(member);
     }

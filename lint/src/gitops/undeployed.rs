@@ -62,8 +62,7 @@ impl<'a> Undeployed<'a> {
 
     /// A file's shared objects, or its others. Only the documents that have one of `marks` are parsed.
     fn objects_in(&self, path: &Path, marks: [&str; 2], shared: bool) -> Vec<(ObjectId, Listed)> {
-        let renderer = self.follower.renderer;
-        let Ok(file) = renderer.files.open_as_named(path, renderer.names) else {
+        let Ok(file) = self.follower.files.open_as_named(path, self.follower.names) else {
             return Vec::new();
         };
         let has_mark = |text: &str| {

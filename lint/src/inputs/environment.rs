@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use seaworthy_policies::unstable::is_workload;
-use seaworthy_policies::{Config, Kind, KubeVersion, Object};
+use seaworthy_policies::{Kind, Object};
 
 use crate::discover::Role;
 use crate::load::{Destination, EnvironmentName, Hook, Loaded, Manifests};
@@ -23,9 +23,8 @@ pub(crate) struct Environment {
     pub(crate) hooks: Vec<Arc<Object>>,
     /// What its objects see, and what is checked elsewhere.
     pub(crate) lookups: Vec<Arc<Object>>,
-    /// Its own settings, where the config has any.
-    pub(super) config: Option<Config>,
-    pub(super) version: Option<KubeVersion>,
+    /// The render whose settings hold for the whole, such as for a simulation or a live object.
+    pub(super) leading_render: Option<usize>,
     pub(super) nodes: Vec<Arc<Object>>,
 }
 
@@ -36,12 +35,7 @@ impl Environment {
 
     /// One with the same settings and nodes, and no objects.
     pub(crate) fn settings_only(&self) -> Self {
-        Self {
-            config: self.config.clone(),
-            version: self.version,
-            nodes: self.nodes.clone(),
-            ..Self::default()
-        }
+        Self { leading_render: self.leading_render, nodes: self.nodes.clone(), ..Self::default() }
     }
 
     fn add(&mut self, manifests: &Manifests, number: usize) {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use seaworthy_policies::{Config, Index, KubeVersion, Object, View, Views};
+use seaworthy_policies::{Index, KubeVersion, Object, View, Views};
 
 use crate::cluster::{self, Connection};
 use crate::options::Options;
 use crate::report::Remark;
+use crate::settings::Configs;
 
 #[derive(Debug)]
 pub(super) struct Live {
@@ -26,10 +27,17 @@ impl Live {
     pub(super) fn read(
         connection: &Connection,
         options: &Options,
-        config: &Config,
+        configs: &Configs,
     ) -> anyhow::Result<Self> {
         let namespace = if options.whole_cluster { None } else { options.namespace.as_deref() };
-        let snapshot = cluster::read(connection, namespace, config)?;
+        // The cluster is read once, with the custom kinds of every named path's config.
+        let mut config = configs.first().config.clone();
+        for kind in configs.of_named().iter().flat_map(|settings| &settings.config.workloads) {
+            if !config.workloads.iter().any(|it| it.group == kind.group && it.kind == kind.kind) {
+                config.workloads.push(kind.clone());
+            }
+        }
+        let snapshot = cluster::read(connection, namespace, &config)?;
         if options.paths.is_empty() {
             snapshot.require_namespace()?;
         }

@@ -9,30 +9,29 @@ mod unchecked;
 mod work_list;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
-use seaworthy_policies::unstable::{apply_together, environments, unchecked_policy};
-use seaworthy_policies::{Context, Index, KubeVersion, Object, Profiles};
+use seaworthy_policies::unstable::{apply_together, environments, unmatched_profiles};
+use seaworthy_policies::{Context, Index, Object, Profiles};
 
+pub(crate) use configure::EffectiveSettings;
 pub(crate) use environment::Environment;
 
-use self::configure::configure;
 use self::live::Live;
 use crate::discover::{Discovery, Remarks, Role};
-use crate::fetch::Fetcher;
 use crate::files::{Files, Names};
-use crate::gitops::Follower;
+use crate::gitops::{Follower, Renderers};
 use crate::load::{Loader, Manifests};
 use crate::options::Options;
-use crate::render::{Outputs, Renderer};
-use crate::report::{Remark, Unchecked};
-use crate::settings::Settings;
+use crate::report::{Reason, Remark, Unchecked};
+use crate::settings::{Configs, Overrides, Settings};
 
 #[derive(Debug)]
 pub(crate) struct Inputs {
-    pub(crate) settings: Settings,
+    pub(crate) configs: Configs,
+    pub(crate) configs_in_use: Vec<Arc<Settings>>,
     pub(crate) manifests: Manifests,
     pub(crate) environments: Vec<Environment>,
     pub(crate) errors: Vec<Remark>,
@@ -42,13 +41,14 @@ pub(crate) struct Inputs {
     pub(crate) left_out: usize,
     pub(crate) unchecked: Vec<Unchecked>,
     profiles: Profiles,
-    version: KubeVersion,
+    /// One for each render.
+    effective: Vec<Arc<EffectiveSettings>>,
+    /// For what is in no render and in no named environment.
+    fallback: Arc<EffectiveSettings>,
     /// What `--nodes` gave.
     nodes: Vec<Arc<Object>>,
     /// Whether no path was given, so that the cluster is what gets checked.
     is_cluster_alone: bool,
-    /// The canonical files and folders that the user named.
-    named: HashSet<PathBuf>,
     kept: Kept,
 }
 
@@ -56,8 +56,7 @@ pub(crate) struct Inputs {
 #[derive(Debug, Default)]
 struct Kept {
     live: Option<Live>,
-    outputs: Outputs,
-    fetcher: Option<Fetcher>,
+    renderers: Renderers,
 }
 
 impl Inputs {
@@ -80,7 +79,9 @@ impl Inputs {
         let names: BTreeSet<_> =
             all.environments.iter().filter_map(|it| Some(&*it.name.as_ref()?.full)).collect();
         // Under a hook, the changed files may all belong to other environments.
-        if !options.with.is_empty() && environments(&all.settings.config).contains_key(only) {
+        let is_configured =
+            all.configs.found().iter().any(|it| environments(&it.config).contains_key(only));
+        if !options.with.is_empty() && is_configured {
             return Self::load_only(files, options, Some(all), Some(only));
         }
         ensure!(!names.is_empty(), "there is no environment named `{only}`, nor any other");
@@ -97,64 +98,53 @@ impl Inputs {
         earlier: Option<Self>,
         only: Option<&str>,
     ) -> anyhow::Result<Self> {
-        let settings = Settings::for_options(files, options)?;
+        let configs = Configs::new(files, options)?;
         let profiles = match &options.profiles {
             Some(path) => files.read_typed(path)?,
             None => Profiles::default(),
         };
         let (mut kept, parses) = match earlier {
-            Some(earlier) if earlier.settings.is_same(&settings) => {
+            Some(earlier) if configs.agrees_with(files, &earlier.configs) => {
                 (earlier.kept, earlier.manifests)
             }
             _ => Default::default(),
         };
         if let (None, Some(connection)) = (&kept.live, &options.cluster) {
-            kept.live = Some(Live::read(connection, options, &settings.config)?);
+            kept.live = Some(Live::read(connection, options, &configs)?);
         }
         let live = kept.live.as_ref();
-        let version = options.kube_version.or(live.map(|live| live.version));
-        let version = version.or(settings.config.kube_version).unwrap_or_default();
+        let overrides = Overrides::new(options, live.map(|live| live.version));
 
         let mut remarks = Remarks::default();
-        remarks
-            .errors
-            .extend(settings.errors.iter().chain(live.iter().flat_map(|it| &it.errors)).cloned());
-        remarks
-            .notices
-            .extend(settings.notices.iter().chain(live.iter().flat_map(|it| &it.notices)).cloned());
+        if let Some(live) = live {
+            remarks.errors.extend_from_slice(&live.errors);
+            remarks.notices.extend_from_slice(&live.notices);
+        }
         let discovery =
-            Discovery::start(files, options, &settings, Names::new(files), &mut remarks)?;
+            Discovery::start(files, options, &configs, Names::new(files), &mut remarks)?;
         let names = discovery.names.clone();
-        let cache = options.cache.as_deref();
-        let fetcher: &Fetcher =
-            kept.fetcher.get_or_insert_with(|| Fetcher::new(files, &settings, cache));
-        let named = options.paths.iter().map(|path| files.real(path)).collect();
         let follower = Follower {
-            renderer: Renderer {
-                files,
-                names: &names,
-                settings: &settings.config.render,
-                version,
-                outputs: &kept.outputs,
-                cache,
-                fetcher,
-            },
-            loader: &Loader::new(&settings.config, parses),
+            files,
+            names: &names,
+            loader: &Loader::new(parses),
             options,
-            settings: &settings,
-            named: &named,
+            configs: &configs,
+            overrides,
+            renderers: &kept.renderers,
         };
         let mut renders = work_list::run(follower, discovery, only, &mut remarks);
         environment::keep_wanted(&mut renders, only);
         let fallback = live.map_or("default", |live| &live.default_namespace);
-        let manifests =
-            Manifests::new(renders, &settings.config, options.namespace.as_deref(), fallback);
+        let manifests = Manifests::new(renders, options.namespace.as_deref(), fallback);
         remarks::add_for(files, &manifests, &mut remarks);
-        if settings.config.render.gitops {
-            unchecked::add_unfollowed(files, &manifests, &mut remarks);
+        let configs_in_use = configure::configs_in_use(&configs, &manifests);
+        for settings in &configs_in_use {
+            let [errors, notices] = configs.remarks_on(files, settings);
+            remarks.errors.extend(errors);
+            remarks.notices.extend(notices);
         }
-        let policy = options.unchecked.or(unchecked_policy(&settings.config));
-        unchecked::apply(policy, &mut remarks);
+        unchecked::add_unfollowed(files, &manifests, &mut remarks);
+        unchecked::apply(files, &configs, options.unchecked, &mut remarks);
 
         let is_cluster_alone = options.paths.is_empty();
         let checked_live = match live {
@@ -163,7 +153,9 @@ impl Inputs {
         };
         let mut environments = environment::group(&manifests, checked_live);
         for environment in &mut environments {
-            if let Err(error) = configure(files, options, &settings, &names, environment) {
+            if let Err(error) =
+                configure::add_nodes(files, &names, &manifests, overrides, environment)
+            {
                 remarks.errors.push(error);
             }
         }
@@ -176,16 +168,27 @@ impl Inputs {
             left_out: remarks.left_out,
             unchecked: remarks.unchecked,
             environments,
-            named,
-            settings,
+            effective: configure::effective_settings(&manifests, overrides),
+            fallback: EffectiveSettings::new(configs.first(), None, overrides),
+            configs,
+            configs_in_use,
             manifests,
             profiles,
-            version,
             is_cluster_alone,
             kept,
         };
-        if !inputs.settings.config.render.gitops {
-            inputs.notices.extend(remarks::unchecked_sources(inputs.linted_objects()));
+        if inputs.configs.found().iter().any(|settings| !settings.config.render.gitops) {
+            let unfollowed = inputs.linted_objects().filter(|object| {
+                !inputs.settings_of(object).unwrap_or(&inputs.fallback).config().render.gitops
+            });
+            inputs.notices.extend(remarks::unchecked_sources(unfollowed));
+        }
+        if let Some(path) = &options.profiles {
+            let name: Arc<str> = path.to_string_lossy().into();
+            let objects = inputs.linted_objects();
+            let messages = objects.filter_map(|it| unmatched_profiles(&inputs.profiles, it));
+            let notices: Vec<_> = messages.map(|it| Remark::about(name.clone(), it)).collect();
+            inputs.notices.extend(notices);
         }
         Remark::sort_and_dedup(&mut inputs.errors);
         Remark::sort_and_dedup(&mut inputs.notices);
@@ -194,12 +197,12 @@ impl Inputs {
 
     /// Keeps the next load from using anything that was rendered from the canonical `path`.
     pub(crate) fn forget(&mut self, path: &Path) {
-        self.kept.outputs.forget(path);
+        self.kept.renderers.forget(path);
     }
 
     /// Removes what was fetched into a temporary folder.
     pub(crate) fn drop_fetched(&mut self) {
-        self.kept.fetcher = None;
+        self.kept.renderers = Renderers::default();
     }
 
     /// Makes the next load run every renderer and ask the cluster again.
@@ -220,15 +223,25 @@ impl Inputs {
         index
     }
 
+    /// What an object of a render is judged under. `None` for a node of `--nodes` or a live object.
+    pub(crate) fn settings_of(&self, object: &Object) -> Option<&EffectiveSettings> {
+        let origin = self.manifests.origin(object).filter(|it| it.render.role != Role::Nodes)?;
+        Some(&self.effective[origin.number])
+    }
+
+    /// The settings that stand for an environment as a whole.
+    pub(crate) fn settings_for(&self, environment: &Environment) -> &EffectiveSettings {
+        environment.leading_render.map_or(&self.fallback, |number| &self.effective[number])
+    }
+
     pub(crate) fn context<'a>(
         &'a self,
         environment: &'a Environment,
         index: &'a Index,
     ) -> Context<'a> {
-        let mut context =
-            Context::new(index, environment.config.as_ref().unwrap_or(&self.settings.config));
+        let settings = self.settings_for(environment);
+        let mut context = settings.apply_to(Context::new(index, settings.config()));
         context.profiles = Some(&self.profiles);
-        context.version = environment.version.unwrap_or(self.version);
         if let Some(live) = &self.kept.live {
             context.views = live.views(index);
         }
@@ -251,6 +264,11 @@ impl Inputs {
         objects.filter(|object| self.is_linted(object))
     }
 
+    /// Whether some objects may be absent because their source could not be rendered.
+    pub(crate) fn lacks_sources(&self) -> bool {
+        self.unchecked.iter().any(|entry| entry.reason != Reason::Kind)
+    }
+
     /// How many of the files being linted gave objects, directly or through a renderer.
     pub(crate) fn count_files(&self) -> usize {
         let mut names = HashSet::with_capacity(self.manifests.all().len());
@@ -265,10 +283,5 @@ impl Inputs {
             }
         }
         names.len()
-    }
-
-    /// Whether the user named this file or a folder above it.
-    pub(crate) fn was_named(&self, path: &Path) -> bool {
-        path.ancestors().any(|root| self.named.contains(root))
     }
 }

@@ -2,6 +2,7 @@
 //! rest in parallel rounds, until a round reveals nothing more.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use seaworthy_policies::unstable::environments;
@@ -9,8 +10,9 @@ use seaworthy_policies::unstable::environments;
 use crate::discover::{Discovery, Remarks, Role, Target, leave_out_template};
 use crate::gitops::{self, Followed, Follower};
 use crate::load::{Destination, EnvironmentName, Loaded};
-use crate::render::{Producer, RenderError};
+use crate::render::{Producer, RenderError, drop_charts_of_helmfiles};
 use crate::report::{Remark, Unchecked};
+use crate::settings::{EnvironmentEntry, EnvironmentId, Settings};
 
 /// With `only`, nothing is rendered that belongs to another environment.
 pub(super) fn run(
@@ -32,30 +34,27 @@ pub(super) fn run(
     let mut all = Vec::new();
     let mut is_in_order = followed.failed.is_empty();
     while !targets.is_empty() {
-        targets.retain(|target| !followed.covers(&follower, target));
-        targets = follower.renderer.expand(targets);
-        let mut round: Vec<_> =
-            targets.iter().map(|it| (it, environment_of(&follower, it))).collect();
-        if let Some(only) = only {
-            round.retain(|(target, name)| {
-                role_of(target) == Role::Nodes || name.as_ref().is_some_and(|name| name.is(only))
-            });
-        }
-        let load = |(target, name): &(&Target, Option<EnvironmentName>)| {
-            let settings = name
-                .as_ref()
-                .and_then(|name| environments(&follower.settings.config).get(&*name.short));
-            let version = follower.options.kube_version.or(settings.and_then(|it| it.kube_version));
-            follower.load(target, version, None)
+        targets.retain(|target| !followed.covers(target));
+        targets = expand(&follower, targets);
+        let load = |target: &Target| {
+            let settings = follower.settings_of(target);
+            let destination = destination_of(&follower, target, &settings);
+            let is_wanted = |only| destination.environment.as_ref().is_some_and(|it| it.is(only));
+            if role_of(target) != Role::Nodes && !only.is_none_or(is_wanted) {
+                return None;
+            }
+            let result = follower.load(target, &settings, destination.entry.as_deref(), None);
+            Some((destination, result))
         };
-        let results: Vec<_> = round.par_iter().map(load).collect();
+        let results: Vec<_> = targets.par_iter().map(load).collect();
 
         all.reserve(results.len());
         let mut failed = Vec::new();
-        for ((target, environment), result) in round.into_iter().zip(results) {
+        for (target, outcome) in targets.iter().zip(results) {
+            let Some((destination, result)) = outcome else { continue };
             match result {
                 Ok(Some(loaded)) => {
-                    let (file, config) = (&loaded.render.file, &follower.settings.config);
+                    let (file, config) = (&loaded.render.file, &loaded.settings.config);
                     if loaded.may_be_template(target)
                         && leave_out_template(
                             file,
@@ -68,7 +67,7 @@ pub(super) fn run(
                         continue;
                     }
                     discovery.succeeded(target);
-                    all.push((loaded, Destination { environment, ..Destination::default() }));
+                    all.push((loaded, destination));
                 }
                 Ok(None) => remarks.skip_silently(role_of(target)),
                 Err(error) => {
@@ -104,14 +103,15 @@ fn follow(
     listed: &[PathBuf],
     only: Option<&str>,
 ) -> Followed {
-    let Follower { renderer, options, settings, .. } = follower;
-    if !settings.config.render.gitops {
+    let Follower { files, names, options, configs, .. } = follower;
+    let is_followed = |target| follower.settings_of(target).config.render.gitops;
+    if !configs.first().config.render.gitops && !targets.iter().any(is_followed) {
         return Followed::default();
     }
     // A simulation plays what it is given, where the linter asks how each file is deployed.
     let mut around = Vec::new();
     if !options.whole_cluster {
-        around = gitops::project_targets(renderer.files, options, settings, renderer.names, listed);
+        around = gitops::project_targets(files, options, configs, names, listed);
     }
     gitops::follow(follower, targets, around, only)
 }
@@ -120,25 +120,46 @@ fn role_of(target: &Target) -> Role {
     if let Target::File(file) = target { file.role } else { Role::Named }
 }
 
-/// The environment of a target that nothing deploys.
-fn environment_of(follower: &Follower<'_>, target: &Target) -> Option<EnvironmentName> {
-    let (files, names) = (follower.renderer.files, follower.renderer.names);
-    let configured = gitops::configured_environment(follower.settings, files, target);
-    if let Some(name) = &configured
-        && environments(&follower.settings.config).contains_key(&**name)
-    {
-        return Some(EnvironmentName { full: name.clone(), short: name.clone(), is_cluster: true });
-    }
-    let full = match target {
-        Target::File(_) => return None,
-        Target::Release(release) => release.label(names),
-        other => names.of(gitops::main_path(other)),
+/// Replaces each chart or helmfile that stands for several releases by those.
+fn expand(follower: &Follower<'_>, targets: Vec<Target>) -> Vec<Target> {
+    let expand_one = |target: Target| {
+        let mut others = Vec::new();
+        if matches!(target, Target::Release(_) | Target::Helmfile(_)) {
+            let settings = follower.settings_of(&target);
+            let entry = destination_of(follower, &target, &settings).entry;
+            others = follower.with_renderer(&settings, entry.as_deref(), |it| it.expand(&target));
+        }
+        if others.is_empty() { vec![target] } else { others }
     };
-    Some(EnvironmentName {
-        short: configured.unwrap_or_else(|| full.clone()),
-        full,
-        is_cluster: false,
-    })
+    let mut targets = targets.into_par_iter().flat_map_iter(expand_one).collect();
+    drop_charts_of_helmfiles(&mut targets);
+    targets
+}
+
+/// The environment of a target that nothing deploys.
+fn destination_of(
+    follower: &Follower<'_>,
+    target: &Target,
+    settings: &Arc<Settings>,
+) -> Destination {
+    let Follower { files, names, configs, .. } = follower;
+    let (name, id) = match gitops::configured_environment(settings, target) {
+        Some(name) if environments(&settings.config).contains_key(&*name) => {
+            let id = EnvironmentId::configured(settings, &name);
+            (EnvironmentName { full: name.clone(), short: name, is_cluster: true }, id)
+        }
+        of_chart => {
+            let full = match target {
+                Target::File(_) => return Destination::default(),
+                Target::Release(release) => release.label(names),
+                other => names.of(gitops::main_path(other)),
+            };
+            let short = of_chart.unwrap_or_else(|| full.clone());
+            (EnvironmentName { full, short, is_cluster: false }, gitops::own_environment(target))
+        }
+    };
+    let entry = EnvironmentEntry::new(files, configs, settings.clone(), id);
+    Destination { environment: Some(name), entry: Some(entry), ..Destination::default() }
 }
 
 fn report(role: Role, error: RenderError, remarks: &mut Remarks) {

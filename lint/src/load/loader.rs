@@ -3,40 +3,40 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use seaworthy_policies::Config;
-
 use super::{Loaded, Manifests, Parsed};
 use crate::files::SourceFile;
 use crate::render::Render;
+use crate::settings::Settings;
 
 #[derive(Debug)]
-pub(crate) struct Loader<'a> {
-    config: &'a Config,
+pub(crate) struct Loader {
     /// By the name of their text, which several environments can share.
     earlier: Mutex<HashMap<Arc<str>, Vec<Loaded>>>,
 }
 
-impl<'a> Loader<'a> {
-    pub(crate) fn new(config: &'a Config, earlier: Manifests) -> Self {
+impl Loader {
+    pub(crate) fn new(earlier: Manifests) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for loaded in earlier.all {
             by_name.entry(loaded.render.file.name.clone()).or_default().push(loaded);
         }
-        Self { config, earlier: Mutex::new(by_name) }
+        Self { earlier: Mutex::new(by_name) }
     }
 
-    pub(crate) fn load(&self, render: Render) -> Loaded {
-        let parsed = self.take_earlier(&render.file);
-        let parsed = parsed.unwrap_or_else(|| Box::new(Parsed::new(&render.file, self.config)));
-        Loaded { render: Arc::new(render), parsed }
+    pub(crate) fn load(&self, render: Render, settings: &Arc<Settings>) -> Loaded {
+        let parsed = self.take_earlier(&render.file, settings);
+        let parsed = parsed.unwrap_or_else(|| Box::new(Parsed::new(&render.file, settings)));
+        Loaded { render: Arc::new(render), parsed, settings: settings.clone() }
     }
 
-    fn take_earlier(&self, file: &Arc<SourceFile>) -> Option<Box<Parsed>> {
+    fn take_earlier(&self, file: &Arc<SourceFile>, settings: &Settings) -> Option<Box<Parsed>> {
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
         let of_name = earlier.get_mut(&file.name)?;
         let index = of_name.iter().position(|loaded| {
             let before = &loaded.render.file;
-            Arc::ptr_eq(before, file) || (before.path == file.path && before.text() == file.text())
+            let is_same_text = Arc::ptr_eq(before, file)
+                || (before.path == file.path && before.text() == file.text());
+            is_same_text && loaded.settings.is_same(settings)
         })?;
         Some(of_name.swap_remove(index).parsed)
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use seaworthy_document::yaml::Place;
-use seaworthy_policies::{Config, Object};
+use seaworthy_policies::Object;
 
 pub(crate) use hooks::Hook;
 pub(crate) use loader::Loader;
@@ -22,12 +22,15 @@ pub(crate) use provenance::{
 
 use crate::discover::Target;
 use crate::render::Render;
+use crate::settings::{EnvironmentEntry, Settings};
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
     pub(crate) render: Arc<Render>,
     /// Boxed, because a run can have a hundred thousand of these, and moves them several times.
     pub(crate) parsed: Box<Parsed>,
+    /// The config that it is rendered, parsed and checked under.
+    pub(crate) settings: Arc<Settings>,
 }
 
 impl Loaded {
@@ -43,6 +46,8 @@ impl Loaded {
 pub(crate) struct Destination {
     /// `None` for a plain file that is in no environment of its own.
     pub(crate) environment: Option<EnvironmentName>,
+    /// What the config says about that environment.
+    pub(crate) entry: Option<Arc<EnvironmentEntry>>,
     /// Whether the deployers in it have been followed.
     pub(crate) is_followed: bool,
     /// For the objects that name none.
@@ -54,7 +59,7 @@ pub(crate) struct Destination {
 pub(crate) struct EnvironmentName {
     /// As it is shown, such as `apps (eu-west)` or `charts/shop (prod)`.
     pub(crate) full: Arc<str>,
-    /// The name that it shares with others and that the config knows it by: `apps`, or `prod`.
+    /// The name that it shares with others: `apps`, or `prod`.
     pub(crate) short: Arc<str>,
     /// Whether it stands for a whole cluster, and not for one overlay or chart that nothing deploys.
     pub(crate) is_cluster: bool,
@@ -94,7 +99,6 @@ impl Manifests {
     /// that its neighbours name, else in `fallback`.
     pub(crate) fn new(
         renders: Vec<(Loaded, Destination)>,
-        config: &Config,
         namespace: Option<&str>,
         fallback: &str,
     ) -> Self {
@@ -104,7 +108,7 @@ impl Manifests {
         (&mut all, &destinations, assumed).into_par_iter().for_each(
             |(loaded, destination, assumed)| {
                 let namespace = destination.namespace.clone().unwrap_or(assumed);
-                loaded.parsed.default_namespace(namespace, &loaded.render.file, config);
+                loaded.parsed.default_namespace(namespace, &loaded.render.file, &loaded.settings);
             },
         );
         let first_serial = all.iter().map(|loaded| loaded.parsed.serial).min().unwrap_or_default();
@@ -130,7 +134,7 @@ impl Manifests {
         let (serial, index) = parse::split_tag(object.tag());
         let slot = serial.checked_sub(self.first_serial)? as usize;
         let number = (*self.by_serial.get(slot)?)? as usize;
-        let Loaded { render, parsed } = &self.all[number];
+        let Loaded { render, parsed, .. } = &self.all[number];
         let provenance = self.destinations[number].provenance.as_deref();
         Some(Origin { number, render, provenance, place: *parsed.places.get(index)? })
     }

@@ -5,16 +5,17 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use rayon::prelude::*;
 use seaworthy_document::yaml::{self, Place};
-use seaworthy_policies::unstable::is_workload;
-use seaworthy_policies::{Config, Object};
+use seaworthy_policies::Object;
+use seaworthy_policies::unstable::{is_workload, read_object};
 
 use super::hooks::{Hook, hook_of};
 use super::identity;
 use super::namespaces::Named;
 use crate::discover::KUSTOMIZE_GROUP;
 use crate::files::SourceFile;
+use crate::settings::Settings;
 
-/// It depends only on the text and the config, so it can be kept from one check to the next.
+/// It depends only on the text and the settings, so it can be kept from one check to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Parsed {
     pub(crate) objects: Vec<Arc<Object>>,
@@ -48,10 +49,10 @@ pub(super) fn split_tag(tag: u64) -> (u32, usize) {
 }
 
 impl Parsed {
-    pub(crate) fn new(file: &SourceFile, config: &Config) -> Self {
+    pub(crate) fn new(file: &SourceFile, settings: &Settings) -> Self {
         static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
         let add = |mut parsed: Self, part| {
-            parsed.add_part(file, part, config);
+            parsed.add_part(file, part, settings);
             parsed
         };
         let parts = file.source.parts().into_par_iter();
@@ -88,12 +89,12 @@ impl Parsed {
         &mut self,
         namespace: String,
         file: &SourceFile,
-        config: &Config,
+        settings: &Settings,
     ) {
         match &self.assumed_namespace {
             Some(earlier) if *earlier == namespace => return,
             // An edit to a neighbour changed the namespace, and objects cannot give theirs back.
-            Some(_) => *self = Self::new(file, config),
+            Some(_) => *self = Self::new(file, settings),
             None => {}
         }
         for object in &mut self.objects {
@@ -102,7 +103,7 @@ impl Parsed {
         self.assumed_namespace = Some(namespace);
     }
 
-    fn add_part(&mut self, file: &SourceFile, part: u32, config: &Config) {
+    fn add_part(&mut self, file: &SourceFile, part: u32, settings: &Settings) {
         for (place, document) in file.source.parse(part) {
             let document = match document {
                 Ok(document) => document,
@@ -111,7 +112,7 @@ impl Parsed {
                     continue;
                 }
             };
-            let reading = Object::read(document.root(), config);
+            let reading = read_object(document.root(), &settings.config, settings.rules);
             for problem in reading.problems {
                 self.faults.push(Fault {
                     place,

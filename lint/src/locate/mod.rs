@@ -67,13 +67,12 @@ impl<'a> Locator<'a> {
         Some(self.rendered(object)?.range(pointer))
     }
 
-    /// For a deployed object, the field in its base or template, whatever its deployer did to it.
+    /// The field in its base or template, whatever its deployer did to it and whatever removed it.
     pub(crate) fn range_in_source(
         &mut self,
         object: &Object,
         pointer: &str,
     ) -> Option<SourceRange> {
-        self.manifests.origin(object)?.provenance?;
         Some(self.rendered(object)?.range_in_source(pointer))
     }
 

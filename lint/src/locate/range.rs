@@ -19,6 +19,8 @@ pub(crate) struct SourceRange {
     pub(super) document: Option<Place>,
     /// For rendered text, the file that produced it. No line of that file is known.
     pub(super) rendered_from: Option<Box<FileName>>,
+    /// Whether it is where a patch or a value takes the field away.
+    pub(crate) is_removal: bool,
 }
 
 impl SourceRange {
@@ -27,7 +29,7 @@ impl SourceRange {
         range: Range<usize>,
         document: Option<Place>,
     ) -> Self {
-        Self { file: file.clone(), range, document, rendered_from: None }
+        Self { file: file.clone(), range, document, rendered_from: None, is_removal: false }
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {

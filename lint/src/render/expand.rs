@@ -9,33 +9,29 @@ use super::{RenderError, Renderer, helmfile};
 use crate::discover::{Helmfile, Release, Target};
 use crate::report::Reason;
 
-impl Renderer<'_> {
-    /// Swaps a chart that needs values for those of its tests, and a helmfile for its releases.
-    pub(crate) fn expand(&self, targets: Vec<Target>) -> Vec<Target> {
-        let expand = |target: Target| {
-            let others = match &target {
-                Target::Release(release) => self.with_test_values(release),
-                Target::Helmfile(helmfile) => self.releases_of(helmfile),
-                _ => Vec::new(),
-            };
-            if others.is_empty() { vec![target] } else { others }
-        };
-        let mut targets: Vec<_> = targets.into_par_iter().flat_map_iter(expand).collect();
-
-        // A chart that a helmfile deploys is not checked again with its defaults.
-        let mut deployed = HashSet::new();
-        for target in &targets {
-            if let Target::Helmfile(helmfile) = target {
-                deployed.extend(helmfile.release.clone().and_then(|release| release.chart));
-            }
+/// A chart that a helmfile deploys is not checked again with its defaults.
+pub(crate) fn drop_charts_of_helmfiles(targets: &mut Vec<Target>) {
+    let mut deployed = HashSet::new();
+    for target in targets.iter() {
+        if let Target::Helmfile(helmfile) = target {
+            deployed.extend(helmfile.release.clone().and_then(|release| release.chart));
         }
-        targets.retain(|target| match target {
-            Target::Release(release) => {
-                !release.is_standalone() || !deployed.contains(&release.chart)
-            }
-            _ => true,
-        });
-        targets
+    }
+    targets.retain(|target| match target {
+        Target::Release(release) => !release.is_standalone() || !deployed.contains(&release.chart),
+        _ => true,
+    });
+}
+
+impl Renderer<'_> {
+    /// What to render in a target's place: for a chart that needs values those of its tests, and for
+    /// a helmfile its releases. It is empty for any other target.
+    pub(crate) fn expand(&self, target: &Target) -> Vec<Target> {
+        match target {
+            Target::Release(release) => self.with_test_values(release),
+            Target::Helmfile(helmfile) => self.releases_of(helmfile),
+            _ => Vec::new(),
+        }
     }
 
     /// If the chart cannot do without values, one release for each `ci/*-values.yaml` that renders.

@@ -26,6 +26,7 @@ use std::sync::Arc;
 use seaworthy_policies::KubeVersion;
 use seaworthy_policies::config::render::Render as RenderSettings;
 
+pub(crate) use expand::drop_charts_of_helmfiles;
 pub(crate) use kustomize::origin_path;
 pub(crate) use outputs::Outputs;
 pub(crate) use templates::{FileName, Templates};
@@ -145,7 +146,7 @@ impl Renderer<'_> {
         target: &Target,
         run: impl FnOnce() -> Result<Vec<u8>, RenderError>,
     ) -> Output {
-        self.outputs.get_or_run(&name, target, || {
+        self.outputs.get_or_run(&name, target, self.version, || {
             Ok(SourceFile::decode(run()?, name.clone(), None).map_err(|error| vec![error])?)
         })
     }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use seaworthy_policies::KubeVersion;
+
 use super::RenderError;
 use super::cache::Cache;
 use super::programs::Programs;
@@ -12,8 +14,9 @@ use crate::files::SourceFile;
 
 pub(super) type Output = Result<Arc<SourceFile>, RenderError>;
 
-/// One folder can be both an overlay and a chart, so each name has a list.
-type ByName = HashMap<Arc<str>, Vec<(Target, Output)>>;
+/// One folder can be both an overlay and a chart, and clusters of several versions can get one
+/// release, so each name has a list.
+type ByName = HashMap<Arc<str>, Vec<(Target, KubeVersion, Output)>>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Outputs {
@@ -32,23 +35,24 @@ impl Outputs {
         &self,
         name: &Arc<str>,
         target: &Target,
+        version: KubeVersion,
         run: impl FnOnce() -> Output,
     ) -> Output {
         let lock = || self.by_name.lock().unwrap_or_else(PoisonError::into_inner);
-        for (earlier, output) in lock().get(name).into_iter().flatten() {
-            if earlier.is_same(target) {
+        for (earlier, earlier_version, output) in lock().get(name).into_iter().flatten() {
+            if earlier.is_same(target) && *earlier_version == version {
                 return output.clone();
             }
         }
         let output = run();
-        lock().entry(name.clone()).or_default().push((target.clone(), output.clone()));
+        lock().entry(name.clone()).or_default().push((target.clone(), version, output.clone()));
         output
     }
 
     /// Drops whatever was rendered from the canonical `path`.
-    pub(crate) fn forget(&mut self, path: &Path) {
-        for outputs in self.by_name.get_mut().unwrap_or_else(PoisonError::into_inner).values_mut() {
-            outputs.retain(|(target, _)| !target.uses(path));
+    pub(crate) fn forget(&self, path: &Path) {
+        for outputs in self.by_name.lock().unwrap_or_else(PoisonError::into_inner).values_mut() {
+            outputs.retain(|(target, ..)| !target.uses(path));
         }
     }
 }

@@ -7,30 +7,17 @@ use seaworthy_policies::Config;
 use seaworthy_policies::unstable::environments;
 
 use crate::files::Files;
-use crate::report::Remark;
 
 /// Each canonical path of each environment, with the environment's name.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct EnvironmentPaths(Vec<(PathBuf, Arc<str>)>);
 
 impl EnvironmentPaths {
-    pub(super) fn new(
-        files: &Files,
-        folder: &Path,
-        config: &Config,
-        errors: &mut Vec<Remark>,
-    ) -> Self {
+    pub(super) fn new(files: &Files, folder: &Path, config: &Config) -> Self {
         let mut paths = Vec::new();
         for (name, environment) in environments(config) {
             for written in &environment.paths {
-                let path = files.real(&folder.join(written));
-                if !files.exists(&path) {
-                    let message = format!(
-                        "the config's environment `{name}` names `{written}`, which is not there"
-                    );
-                    errors.push(Remark::general(message));
-                }
-                paths.push((path, name.as_str().into()));
+                paths.push((files.real(&folder.join(written)), name.as_str().into()));
             }
         }
         Self(paths)

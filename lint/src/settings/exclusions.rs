@@ -4,43 +4,34 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use seaworthy_policies::Finding;
 use seaworthy_policies::config::Exclusion;
 
 /// Patterns are written as in a `.gitignore` in the config's folder.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Exclusions {
     folder: PathBuf,
-    entries: Vec<(Gitignore, Exclusion)>,
+    /// Each with its index in the config's list.
+    entries: Vec<(usize, Gitignore, Exclusion)>,
 }
 
 impl Exclusions {
     pub(super) fn new(folder: &Path, exclusions: &[Exclusion]) -> anyhow::Result<Self> {
         let mut entries = Vec::new();
-        for exclusion in exclusions.iter().filter(|exclusion| !exclusion.paths.is_empty()) {
-            entries.push((compile(&exclusion.paths)?, exclusion.clone()));
+        for (index, exclusion) in exclusions.iter().enumerate() {
+            if !exclusion.paths.is_empty() {
+                entries.push((index, compile(&exclusion.paths)?, exclusion.clone()));
+            }
         }
         Ok(Self { folder: folder.to_owned(), entries })
     }
 
-    /// Whether the canonical `path` need not be read at all.
-    pub(crate) fn cover(&self, path: &Path) -> bool {
-        self.at(path).any(Exclusion::is_by_path_alone)
-    }
-
-    /// Whether a finding in the file at `path` is dropped.
-    pub(crate) fn cover_finding(&self, finding: &Finding<'_>, path: &Path) -> bool {
-        self.at(path).any(|exclusion| exclusion.covers(finding.rule, finding.object))
-    }
-
-    fn at(&self, path: &Path) -> impl Iterator<Item = &Exclusion> {
-        self.entries.iter().filter_map(move |(patterns, exclusion)| {
+    /// The entries whose patterns match the canonical `path`, each with its index in the config.
+    pub(crate) fn at(&self, path: &Path) -> impl Iterator<Item = (usize, &Exclusion)> {
+        self.entries.iter().filter_map(move |(index, patterns, exclusion)| {
             let inner =
                 path.strip_prefix(&self.folder).ok().filter(|inner| *inner != Path::new(""));
-            patterns
-                .matched_path_or_any_parents(inner?, path.is_dir())
-                .is_ignore()
-                .then_some(exclusion)
+            let found = patterns.matched_path_or_any_parents(inner?, path.is_dir());
+            found.is_ignore().then_some((*index, exclusion))
         })
     }
 }

@@ -21,7 +21,7 @@ pub struct Exclusion {
     /// Labels that the object must all carry.
     labels: BTreeMap<String, String>,
     /// Rule ids or families. Without any, every rule.
-    rules: Vec<RuleSelector>,
+    pub(crate) rules: Vec<RuleSelector>,
     /// Why, for the next reader.
     reason: String,
 }

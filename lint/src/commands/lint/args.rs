@@ -145,7 +145,7 @@ impl Args {
             ignore: self.ignore.clone(),
             ruleset: self.ruleset,
             min_severity: self.min_severity.map(Level::severity),
-            baseline: self.baseline.clone(),
+            baseline: self.write_baseline.clone().or(self.baseline.clone()),
             fail_on: self.fail_on.severity(),
             unchecked: self.unchecked.map(Unchecked::policy),
             writes_baseline: self.write_baseline.is_some(),

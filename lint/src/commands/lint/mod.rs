@@ -35,9 +35,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     };
 
     if let Some(path) = &args.write_baseline {
-        let count = counted(write_baseline(path, &mut checked.accepted)?, "finding");
-        let name = path.to_string_lossy().into();
-        checked.report.notices.push(Remark::about(name, format!("wrote {count}")));
+        write_baseline(path, &checked.accepted)?;
+        let (findings, entries) = (checked.report.summary.baselined, checked.accepted.len());
+        let mut message = format!("wrote {}", counted(findings, "finding"));
+        if entries != findings {
+            let noun = if entries == 1 { "entry" } else { "entries" };
+            message += &format!(
+                " as {entries} {noun}: one for each rule and object, with all its environments"
+            );
+        }
+        checked.report.notices.push(Remark::about(path.to_string_lossy().into(), message));
     }
     emit(args, &checked.report)?;
     let exit = match (fail_on, checked.worst) {

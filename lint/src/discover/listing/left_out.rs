@@ -14,7 +14,7 @@ use crate::discover::kustomization::{Kustomizations, is_kustomization};
 use crate::discover::remarks::{Remarks, Role};
 use crate::files::{Files, Names, SourceFile};
 use crate::report::Remark;
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// How the files of a listing were reached.
 #[derive(Debug, Default)]
@@ -42,18 +42,18 @@ pub(super) fn remove(
     files: &Files,
     listing: &mut Listing,
     walks: &Walks,
-    settings: &Settings,
+    configs: &Configs,
     names: &Names,
     remarks: &mut Remarks,
 ) -> HashSet<PathBuf> {
     let roots = [walks.linted.as_slice(), &walks.lookup].concat();
-    let configured = configured(files, settings);
     let is_walked = |path: &Path, role: Role| match role {
         Role::Found | Role::Lookup => true,
         Role::Named => walks.named_for_hook.contains(path),
         Role::Nodes => false,
     };
     let met = Fixtures::among(files, listing.keys(), &roots);
+    let configured = configured(files, configs, &met);
     let (mut fixtures, mut others) = (HashSet::new(), Vec::new());
     for (path, role) in listing.iter() {
         if !is_walked(path, *role) || configured.iter().any(|named| path.starts_with(named)) {
@@ -126,14 +126,20 @@ fn record(cause: &Cause, role: Role, path: PathBuf, names: &Names, remarks: &mut
     }
 }
 
-/// The charts and values files that the config names.
-fn configured(files: &Files, settings: &Settings) -> Vec<PathBuf> {
+/// The charts and values files that a config names, unless that config is itself test data.
+fn configured(files: &Files, configs: &Configs, fixtures: &Fixtures<'_>) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for (folder, chart) in &settings.config.render.charts {
-        paths.push(folder);
-        paths.extend(chart.environments.values().flat_map(|environment| &environment.values));
+    for settings in configs.found() {
+        if fixtures.contains(&settings.path) {
+            continue;
+        }
+        for (folder, chart) in &settings.config.render.charts {
+            let values = chart.environments.values().flat_map(|environment| &environment.values);
+            paths
+                .extend(values.chain([folder]).map(|path| files.real(&settings.folder.join(path))));
+        }
     }
-    paths.into_iter().map(|path| files.real(&settings.folder.join(path))).collect()
+    paths
 }
 
 /// `helmfile.yaml`, `helmfile-prod.yaml` or the folder `helmfile.d`.

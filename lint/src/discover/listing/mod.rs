@@ -15,7 +15,7 @@ use super::remarks::{Remarks, Role};
 use crate::files::{FileType, Files, Names, STDIN, walk};
 use crate::options::Options;
 use crate::report::Remark;
-use crate::settings::Settings;
+use crate::settings::Configs;
 
 /// Canonical files, each with the way in which it came into the run.
 pub(super) type Listing = BTreeMap<PathBuf, Role>;
@@ -24,13 +24,13 @@ pub(super) type Listing = BTreeMap<PathBuf, Role>;
 pub(super) fn list(
     files: &Files,
     options: &Options,
-    settings: &Settings,
+    configs: &Configs,
     names: &mut Names,
     remarks: &mut Remarks,
 ) -> (Listing, HashSet<PathBuf>) {
     let mut listing = Listing::new();
     let mut walks = Walks::default();
-    let is_excluded = |path: &Path| settings.exclusions.cover(path);
+    let is_excluded = |path: &Path| configs.excludes(files, path);
     let groups =
         [(&options.paths, Role::Named, Role::Found), (&options.with, Role::Lookup, Role::Lookup)];
     for (paths, named, found) in groups {
@@ -79,7 +79,6 @@ pub(super) fn list(
     if let Some(nodes) = &options.nodes {
         listing.insert(names.learn(files, nodes), Role::Nodes);
     }
-    let possible_templates =
-        left_out::remove(files, &mut listing, &walks, settings, names, remarks);
+    let possible_templates = left_out::remove(files, &mut listing, &walks, configs, names, remarks);
     (listing, possible_templates)
 }

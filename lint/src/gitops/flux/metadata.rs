@@ -25,7 +25,7 @@ pub(super) fn transformers(object: &Value) -> Vec<Value> {
 }
 
 /// The other cluster that `kubeConfig` names, if any.
-pub(super) fn cluster(object: &Value) -> Option<String> {
+pub(in crate::gitops) fn cluster(object: &Value) -> Option<String> {
     let secret = some_text(object, "/spec/kubeConfig/secretRef/name");
     secret.or(some_text(object, "/spec/kubeConfig/configMapRef/name")).map(str::to_owned)
 }

@@ -12,3 +12,4 @@ mod variables;
 
 pub(super) use helm_release::plan as plan_helm_release;
 pub(super) use kustomization::plan as plan_kustomization;
+pub(super) use metadata::cluster;

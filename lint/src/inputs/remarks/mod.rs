@@ -48,7 +48,7 @@ fn count_unused(paths: &[PathBuf], manifests: &Manifests) -> usize {
     paths.iter().filter(|path| !path.ancestors().any(|holder| used.contains(holder))).count()
 }
 
-fn remarks_on(files: &Files, Loaded { render, parsed }: &Loaded) -> Remarks {
+fn remarks_on(files: &Files, Loaded { render, parsed, .. }: &Loaded) -> Remarks {
     let mut remarks = Remarks::default();
     let name = || render.file.name.clone();
     let has_nodes = || parsed.objects.iter().any(|object| object.kind() == Kind::Node);
