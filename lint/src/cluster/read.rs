@@ -3,7 +3,7 @@
 use anyhow::{Context, bail, ensure};
 use futures::{StreamExt, stream};
 use seaworthy_document::Node;
-use seaworthy_policies::unstable::template_owner;
+use seaworthy_policies::unstable::{kind_info, template_owner};
 use seaworthy_policies::{Config, Kind, Object};
 
 use super::discovery::{self, Discovered, ServedKind, WantedKind};
@@ -130,7 +130,8 @@ impl Session {
         while let Some((resource, outcome)) = lists.next().await {
             match outcome {
                 Ok(items) => {
-                    any_listed = true;
+                    // Some clusters let every user list classes, which alone check nothing.
+                    any_listed |= !kind_info(resource.kind).is_some_and(|info| info.lookup_only);
                     for item in items {
                         snapshot.objects.extend(item.object);
                         snapshot.errors.extend(item.errors);

@@ -1,10 +1,13 @@
 //! What Kubernetes does with the objects. Rules, the simulator and triage all call this, so that
 //! each piece of its behaviour is written once.
 
+pub(crate) mod admission;
 pub(crate) mod api_client;
 pub(crate) mod budget;
 pub(crate) mod cron;
+pub(crate) mod flagger;
 pub(crate) mod flow_control;
+pub(crate) mod generated;
 pub(crate) mod image;
 pub(crate) mod launch;
 pub(crate) mod node_fit;
@@ -17,3 +20,4 @@ mod shell;
 pub(crate) mod startup;
 #[cfg(test)]
 mod tests;
+pub(crate) mod volumes;

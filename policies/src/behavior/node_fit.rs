@@ -161,11 +161,9 @@ fn is_temporary_taint(taint: &Taint) -> bool {
     is_condition_taint(taint) || prefixes.iter().any(|prefix| taint.key.starts_with(prefix))
 }
 
-/// What a workload's pods ask of a node by the time that they reach the scheduler.
-///
-/// Anything that a controller or an admission plugin adds to the template's node selector or
-/// tolerations belongs here, so that rules and the simulator both see it.
-pub(crate) fn pod_placement(workload: Of<'_, Workload>) -> Cow<'_, Placement> {
+/// What a workload's pods ask of a node as their controller creates them. Rules and the simulator
+/// both go through `AdmittedPod`, which adds what admission does.
+pub(super) fn pod_placement(workload: Of<'_, Workload>) -> Cow<'_, Placement> {
     let pod = &workload.spec.pod;
     if workload.object.kind != Kind::DaemonSet {
         return Cow::Borrowed(&pod.placement);
@@ -225,6 +223,8 @@ pub(crate) struct NodeFit<'a> {
     placement: Cow<'a, Placement>,
     tolerates_unschedulable: bool,
     tolerates_unreachable: bool,
+    /// The pod may get further tolerations, so no taint is known to keep it off a node.
+    has_unknown_tolerations: bool,
 }
 
 impl<'a> NodeFit<'a> {
@@ -233,12 +233,13 @@ impl<'a> NodeFit<'a> {
         Self {
             tolerates_unschedulable: tolerates_key(UNSCHEDULABLE),
             tolerates_unreachable: tolerates_key(UNREACHABLE),
+            has_unknown_tolerations: false,
             placement,
         }
     }
 
-    pub(crate) fn of(workload: Of<'a, Workload>) -> Self {
-        Self::new(pod_placement(workload))
+    pub(super) fn with_unknown_tolerations(self) -> Self {
+        Self { has_unknown_tolerations: true, ..self }
     }
 
     pub(crate) fn placement(&self) -> &Placement {
@@ -328,7 +329,8 @@ impl<'a> NodeFit<'a> {
     }
 
     fn tolerates(&self, taint: &Taint) -> bool {
-        tolerates(&self.placement.tolerations, &taint.key, &taint.value, &taint.effect)
+        self.has_unknown_tolerations
+            || tolerates(&self.placement.tolerations, &taint.key, &taint.value, &taint.effect)
     }
 }
 

@@ -1,6 +1,6 @@
 //! How many pods a workload runs.
 
-use crate::model::{Autoscaler, Details, Of, Phase, Setting, Workload};
+use crate::model::{Autoscaler, Details, Of, Pause, Phase, Setting, Workload};
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Kind, Object};
@@ -13,6 +13,9 @@ pub(crate) struct Replicas<'a> {
     /// The workload whose `replicas` counts: itself, or the Rollout whose `workloadRef` names it.
     pub(crate) holder: Of<'a, Workload>,
     pub(crate) autoscaler: Option<Of<'a, Autoscaler>>,
+    is_paused: bool,
+    /// What `lowest` is once the autoscaler runs again.
+    lowest_unpaused: Option<u32>,
 }
 
 impl<'a> Replicas<'a> {
@@ -24,8 +27,12 @@ impl<'a> Replicas<'a> {
         let takes_over =
             matches!(&rollout.details, Details::WorkloadRef(reference) if reference.scales_down);
         let kept = if takes_over { Some(0) } else { own.lowest };
-        let lowest = of_rollout.lowest.zip(kept).map(|(added, kept)| added.saturating_add(kept));
-        Self { lowest, ..of_rollout }
+        let total = |added: Option<u32>| Some(added?.saturating_add(kept?));
+        Self {
+            lowest: total(of_rollout.lowest),
+            lowest_unpaused: total(of_rollout.lowest_unpaused),
+            ..of_rollout
+        }
     }
 
     fn without_rollout(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Self {
@@ -41,12 +48,37 @@ impl<'a> Replicas<'a> {
             (_, Details::Pod(status)) if status.phase == Phase::Finished => Some(0),
             _ => workload.replicas.or(1),
         };
-        Self { lowest, holder: workload, autoscaler }
+        let scaling = Self {
+            lowest,
+            holder: workload,
+            autoscaler,
+            is_paused: false,
+            lowest_unpaused: lowest,
+        };
+        match (autoscaler.map(|it| it.pause), workload.replicas) {
+            (Some(Pause::At(count)), _) => Self { lowest: count, is_paused: true, ..scaling },
+            // If the manifest gives no count, the workload keeps one that KEDA chose earlier.
+            (Some(Pause::InPlace), Setting::Is(count)) => {
+                Self { lowest: Some(count), is_paused: true, ..scaling }
+            }
+            _ => scaling,
+        }
+    }
+
+    /// Whether KEDA is paused, so that `lowest` is the only count.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// The counts once the autoscaler runs again.
+    pub(crate) fn unpaused(self) -> Self {
+        Self { lowest: self.lowest_unpaused, is_paused: false, ..self }
     }
 
     /// The object and JSON Pointer that set the lowest count.
     pub(crate) fn source(&self) -> (&'a Object, PointerBuf) {
         match self.autoscaler {
+            Some(autoscaler) if self.is_paused => (autoscaler.object, autoscaler.pause.pointer()),
             Some(autoscaler) => (autoscaler.object, pointer!["spec", autoscaler.min_field]),
             None => (self.holder.object, self.holder.replicas_pointer().to_buf()),
         }
@@ -54,7 +86,10 @@ impl<'a> Replicas<'a> {
 
     /// The most pods that it runs, outside a rollout.
     pub(crate) fn highest(&self) -> Option<u32> {
-        self.autoscaler.map_or(self.lowest, |autoscaler| autoscaler.max_replicas.known())
+        match self.autoscaler {
+            Some(autoscaler) if !self.is_paused => autoscaler.max_replicas.known(),
+            _ => self.lowest,
+        }
     }
 }
 

@@ -1,13 +1,51 @@
 //! Which pods keep the cluster autoscaler from removing their node.
 
-use crate::Object;
-use crate::model::{Pod, Volume, VolumeSource};
+use super::admission::priority;
+use crate::config::simulate::Flavor;
+use crate::model::{Of, Pod, Volume, VolumeSource, Workload};
+use crate::scope::Scope;
+use crate::{Context, KubeVersion, Object};
 
 pub(crate) const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 pub(crate) const SAFE_VOLUMES: &str =
     "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 pub(crate) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 pub(crate) const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+/// The value of [`SAFE_TO_EVICT`] that makes the autoscaler wait for the pod to end.
+pub(crate) const ON_COMPLETION: &str = "on-completion";
+
+/// The default of `--expendable-pods-priority-cutoff`.
+const EXPENDABLE_BELOW: i32 = -10;
+
+/// Whether the autoscaler leaves these pods out of its picture of the cluster. They then neither
+/// hold a node nor count towards its utilisation.
+pub(crate) fn is_expendable(scope: &Scope<'_>, workload: Of<'_, Workload>) -> bool {
+    priority(scope, workload).is_some_and(|priority| priority < EXPENDABLE_BELOW)
+}
+
+/// The rules that differ between autoscalers.
+#[derive(Clone, Copy)]
+pub(crate) struct DrainabilityRules {
+    /// On GKE, local storage holds no node.
+    pub(crate) local_storage: bool,
+    /// Before 1.36, [`ON_COMPLETION`] is an unknown value and has no effect.
+    pub(crate) on_completion: bool,
+}
+
+impl DrainabilityRules {
+    /// The autoscaler is taken to have the cluster's version, as its makers advise.
+    pub(crate) fn of(context: &Context<'_>) -> Self {
+        Self {
+            local_storage: context.config.simulate.scale_down.flavor == Flavor::Upstream,
+            on_completion: context.version >= KubeVersion::minor(36),
+        }
+    }
+
+    /// Whether the autoscaler lets the pod end by itself, and does not evict it.
+    pub(crate) fn waits_for(self, pod: &Pod) -> bool {
+        self.on_completion && pod.annotations.get(SAFE_TO_EVICT) == Some(ON_COMPLETION)
+    }
+}
 
 /// Why a node stays.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -19,6 +57,8 @@ pub(crate) enum UnremovableReason {
     NotBackedByController,
     LocalStorage,
     NotSafeToEvict,
+    /// The autoscaler waits for the end of a pod that is always restarted.
+    NeverCompletes,
     KubeSystemUnmovable,
     NotEnoughBudget,
     ControllerNotFound,
@@ -34,7 +74,10 @@ impl UnremovableReason {
             Self::NoPlaceToMovePods => "no.scale.down.node.no.place.to.move.pods",
             Self::NotBackedByController => "no.scale.down.node.pod.not.backed.by.controller",
             Self::LocalStorage => "no.scale.down.node.pod.has.local.storage",
-            Self::NotSafeToEvict => "no.scale.down.node.pod.not.safe.to.evict.annotation",
+            // GKE has no id for the second, and the same annotation is the cause.
+            Self::NotSafeToEvict | Self::NeverCompletes => {
+                "no.scale.down.node.pod.not.safe.to.evict.annotation"
+            }
             Self::KubeSystemUnmovable => "no.scale.down.node.pod.kube.system.unmovable",
             Self::NotEnoughBudget => "no.scale.down.node.pod.not.enough.pdb",
             Self::ControllerNotFound => "no.scale.down.node.pod.controller.not.found",
@@ -92,8 +135,8 @@ pub(crate) struct RunningPod<'a> {
 }
 
 impl<'a> RunningPod<'a> {
-    /// The first of the autoscaler's rules that holds the node. On GKE, local storage holds none.
-    pub(crate) fn blocker(&self, local_storage_blocks: bool) -> Option<UnremovableReason> {
+    /// The first of the autoscaler's rules that holds the node.
+    pub(crate) fn blocker(&self, rules: DrainabilityRules) -> Option<UnremovableReason> {
         let annotation = |key| self.pod.annotations.get(key);
         let budget =
             (self.disruptions_allowed == Some(0)).then_some(UnremovableReason::NotEnoughBudget);
@@ -106,12 +149,15 @@ impl<'a> RunningPod<'a> {
             // The annotation overrides the autoscaler's own rules, but an eviction still obeys
             // budgets.
             (_, Some("true")) => budget,
+            _ if rules.waits_for(self.pod) => {
+                (!self.pod.can_finish).then_some(UnremovableReason::NeverCompletes)
+            }
             (OwnerKind::Unmanaged, _) => Some(UnremovableReason::NotBackedByController),
             _ if self.namespace == "kube-system" && self.disruptions_allowed.is_none() => {
                 Some(UnremovableReason::KubeSystemUnmovable)
             }
             (_, Some("false")) => Some(UnremovableReason::NotSafeToEvict),
-            _ if local_storage_blocks && self.local_volumes().next().is_some() => {
+            _ if rules.local_storage && self.local_volumes().next().is_some() => {
                 Some(UnremovableReason::LocalStorage)
             }
             _ => budget,

@@ -26,6 +26,8 @@ pub(crate) enum IndexKey<'a> {
     Scales(&'a str, &'a str),
     /// A Rollout whose `workloadRef` names this workload.
     RefersTo(&'a str, &'a str),
+    /// An object for which a controller generates one of this name.
+    Generates(&'a str, &'a str),
 }
 
 /// The keys for one requirement. `app in (a, b)` has two, and a match is under either of them.
@@ -37,6 +39,9 @@ pub(super) fn own_keys(object: &Object) -> Vec<IndexKey<'_>> {
     let mut keys = Vec::new();
     if !object.unnamed {
         keys.push(IndexKey::Name(namespace, object.id().name()));
+    }
+    for generated in &object.generates {
+        keys.push(IndexKey::Generates(generated.namespace(namespace), &generated.name));
     }
     match &object.spec {
         Spec::Workload(workload) => add_workload_keys(namespace, workload, &mut keys),

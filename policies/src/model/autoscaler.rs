@@ -1,6 +1,6 @@
 //! A HorizontalPodAutoscaler or a KEDA ScaledObject.
 
-use super::{CPU, CompactString, Field, Kind, ObjectId, Quantity, Setting};
+use super::{CPU, CompactString, Field, Kind, ObjectId, Quantity, Setting, is_placeholder};
 use crate::pointer::{Pointer, PointerBuf, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,40 @@ pub(crate) struct Autoscaler {
     /// The metrics on CPU or memory.
     pub(crate) metrics: Box<[Metric]>,
     pub(crate) scale_up_stabilization_seconds: Setting<u32>,
+    pub(crate) pause: Pause,
+}
+
+/// What a ScaledObject's annotations make KEDA do in place of scaling.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Pause {
+    None,
+    /// It leaves the workload's count as it is.
+    InPlace,
+    /// It holds the workload at this count, which is `None` for a placeholder.
+    At(Option<u32>),
+}
+
+const PAUSED: &str = "autoscaling.keda.sh/paused";
+const PAUSED_REPLICAS: &str = "autoscaling.keda.sh/paused-replicas";
+
+impl Pause {
+    fn read(annotations: Field<'_>) -> Self {
+        if let Some(count) = annotations.get(PAUSED_REPLICAS).str() {
+            return Self::At(count.parse().ok());
+        }
+        match annotations.get(PAUSED).str() {
+            // KEDA takes any value that Go does not read as false for a pause.
+            None | Some("0" | "f" | "F" | "false" | "False" | "FALSE") => Self::None,
+            Some(value) if is_placeholder(value) => Self::None,
+            Some(_) => Self::InPlace,
+        }
+    }
+
+    /// The annotation that asks for it.
+    pub(crate) fn pointer(self) -> PointerBuf {
+        let key = if self == Self::InPlace { PAUSED } else { PAUSED_REPLICAS };
+        pointer!["metadata", "annotations", key]
+    }
 }
 
 /// A `scaleTargetRef` or `workloadRef`, which names a workload in the same namespace.
@@ -90,10 +124,12 @@ impl Autoscaler {
             scale_up_stabilization_seconds: spec
                 .at("/behavior/scaleUp/stabilizationWindowSeconds")
                 .count(),
+            pause: Pause::None,
         }
     }
 
-    pub(crate) fn read_keda(spec: Field<'_>) -> Self {
+    pub(crate) fn read_keda(root: Field<'_>) -> Self {
+        let spec = root.get("spec");
         let behavior = spec.at("/advanced/horizontalPodAutoscalerConfig/behavior");
         Self {
             target: TargetRef::read(spec.get("scaleTargetRef")),
@@ -109,6 +145,7 @@ impl Autoscaler {
             scale_up_stabilization_seconds: behavior
                 .at("/scaleUp/stabilizationWindowSeconds")
                 .count(),
+            pause: Pause::read(root.lenient().at("/metadata/annotations")),
         }
     }
 }

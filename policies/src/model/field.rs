@@ -12,7 +12,8 @@ use crate::pointer::AsPointer;
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     node: Option<Node<'a>>,
-    problems: &'a RefCell<Vec<Problem>>,
+    /// `None` when wrong types are passed over.
+    problems: Option<&'a RefCell<Vec<Problem>>>,
 }
 
 /// The most problems that are kept for one object. Each needs a search for its pointer, which is
@@ -21,7 +22,13 @@ const MOST_PROBLEMS: usize = 20;
 
 impl<'a> Field<'a> {
     pub(crate) fn new(node: Node<'a>, problems: &'a RefCell<Vec<Problem>>) -> Self {
-        Self { node: None, problems }.to(Some(node))
+        Self { node: None, problems: Some(problems) }.to(Some(node))
+    }
+
+    /// The same field, where a value of the wrong type reads as if it were absent. This is for
+    /// fields that only refine a verdict, so that an odd one does not stop the object being checked.
+    pub(crate) fn lenient(self) -> Self {
+        Self { problems: None, ..self }
     }
 
     fn to(self, node: Option<Node<'a>>) -> Self {
@@ -43,7 +50,8 @@ impl<'a> Field<'a> {
 
     /// Records that the API server could not decode this field.
     pub(crate) fn refuse(self, cause: impl fmt::Display) {
-        let mut problems = self.problems.borrow_mut();
+        let Some(problems) = self.problems else { return };
+        let mut problems = problems.borrow_mut();
         if let Some(node) = self.node
             && problems.len() < MOST_PROBLEMS
         {

@@ -34,6 +34,12 @@ pub enum Kind {
     FlowSchema,
     PriorityLevelConfiguration,
     Other,
+    // Callers may rely on the numbers of the variants, so later kinds are added here.
+    PersistentVolume,
+    StorageClass,
+    CSIDriver,
+    PriorityClass,
+    RuntimeClass,
 }
 
 /// What is known of one [`Kind`].
@@ -56,6 +62,8 @@ pub struct KindInfo {
     pub spell_checked: bool,
     /// Whether the webhook keeps it in its cache.
     pub watched: bool,
+    /// Whether it only refines the verdicts on other objects, and has no findings of its own.
+    pub lookup_only: bool,
     /// API groups that served it in the past, which old manifests still name.
     former_groups: &'static [&'static str],
     /// The controllers that are known to make objects of this kind from a template.
@@ -101,6 +109,12 @@ pub const KINDS: &[KindInfo] = {
         row(FlowSchema, FLOW_CONTROL, "v1", "FlowSchema", "flowschemas").cluster_scoped(),
         row(PriorityLevelConfiguration, FLOW_CONTROL, "v1", "PriorityLevelConfiguration", "prioritylevelconfigurations")
             .cluster_scoped(),
+        row(PersistentVolume, "", "v1", "PersistentVolume", "persistentvolumes").cluster_scoped().lookup_only(),
+        row(StorageClass, "storage.k8s.io", "v1", "StorageClass", "storageclasses").cluster_scoped().lookup_only(),
+        row(CSIDriver, "storage.k8s.io", "v1", "CSIDriver", "csidrivers").cluster_scoped().lookup_only(),
+        row(PriorityClass, "scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses")
+            .cluster_scoped().lookup_only(),
+        row(RuntimeClass, "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses").cluster_scoped().lookup_only(),
     ]
 };
 
@@ -122,6 +136,7 @@ const fn row(
         built_in: true,
         spell_checked: false,
         watched: false,
+        lookup_only: false,
         former_groups: &[],
         made_by: &[],
     }
@@ -152,6 +167,10 @@ impl KindInfo {
         Self { watched: true, ..self }
     }
 
+    const fn lookup_only(self) -> Self {
+        Self { lookup_only: true, ..self }
+    }
+
     const fn formerly_in(self, former_groups: &'static [&'static str]) -> Self {
         Self { former_groups, ..self }
     }
@@ -162,7 +181,7 @@ impl KindInfo {
 }
 
 impl Kind {
-    pub(crate) const COUNT: usize = Self::Other as usize + 1;
+    pub(crate) const COUNT: usize = Self::RuntimeClass as usize + 1;
 
     /// The kind with this API group (empty for core) and name, or [`Kind::Other`].
     pub fn of(group: &str, kind: &str) -> Self {
@@ -211,6 +230,12 @@ mod tests {
             assert_eq!(Kind::of(api_group(&info.api_version()), info.name), info.kind);
             assert_eq!(KINDS.iter().filter(|other| other.kind == info.kind).count(), 1);
         }
+    }
+
+    #[test]
+    fn released_kinds_keep_their_numbers() {
+        let kinds = [Kind::Pod, Kind::CustomWorkload, Kind::Service, Kind::Other];
+        assert_eq!(kinds.map(|kind| kind as usize), [0, 10, 18, 25]);
     }
 
     #[test]

@@ -16,16 +16,23 @@ const ANNOTATION_PREFIXES: [&str; 5] = [
     UNHEALTHY_ALIAS,
 ];
 
+/// These are kept too. Helm and Argo CD read them, so it is for those to refuse an odd value.
+const HOOK_PREFIXES: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+
 impl Labels {
     pub(crate) fn read(field: Field<'_>) -> Self {
         field.entries().map(|(key, value)| (key, value.string())).collect()
     }
 
     pub(crate) fn read_annotations(field: Field<'_>) -> Self {
-        let kept = field
-            .entries()
-            .filter(|(key, _)| ANNOTATION_PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
-        kept.map(|(key, value)| (key, value.string())).collect()
+        let kept = field.entries().filter_map(|(key, value)| {
+            let has_prefix = |prefix: &&str| key.starts_with(prefix);
+            if HOOK_PREFIXES.iter().any(has_prefix) {
+                return Some((key, value.lenient().string()));
+            }
+            ANNOTATION_PREFIXES.iter().any(has_prefix).then(|| (key, value.string()))
+        });
+        kept.collect()
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {

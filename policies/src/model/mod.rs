@@ -2,10 +2,12 @@
 
 mod autoscaler;
 mod budget;
+mod classes;
 mod container;
 mod document_finding;
 mod field;
 mod flow;
+mod generated;
 mod health;
 mod identity;
 mod int_or_percent;
@@ -29,6 +31,7 @@ mod selector;
 mod setting;
 mod sparse;
 mod startup;
+mod storage;
 mod version;
 mod workload;
 
@@ -43,10 +46,12 @@ pub use version::{KubeVersion, KubeVersionError};
 
 pub(crate) use autoscaler::*;
 pub(crate) use budget::*;
+pub(crate) use classes::*;
 pub(crate) use container::*;
 pub(crate) use document_finding::DocumentFinding;
 pub(crate) use field::Field;
 pub(crate) use flow::*;
+pub(crate) use generated::{ANY_NAMESPACE, Generated};
 pub(crate) use int_or_percent::IntOrPercent;
 pub(crate) use labels::Labels;
 pub(crate) use limit_range::*;
@@ -61,6 +66,7 @@ pub(crate) use resources::*;
 pub(crate) use scalar::{scalar_text, version_one};
 pub(crate) use selector::*;
 pub(crate) use setting::{Setting, is_placeholder};
+pub(crate) use storage::*;
 pub(crate) use workload::*;
 
 /// Most names and labels are short enough for this string to hold them with no allocation.

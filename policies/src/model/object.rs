@@ -9,8 +9,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::identity::identity_omits_namespace;
 use super::{
-    Autoscaler, Budget, Claim, ConfigMap, CustomWorkload, DocumentFinding, Field, FlowSchema,
-    Ingress, Kind, Labels, LimitRange, Node, ObjectId, Service, ServiceAccount, Setting, Workload,
+    Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CustomWorkload, DocumentFinding, Field,
+    FlowSchema, Generated, Ingress, Kind, Labels, LimitRange, Node, ObjectId, PersistentVolume,
+    PriorityClass, RuntimeClass, Service, ServiceAccount, Setting, StorageClass, Workload,
     api_group,
 };
 use crate::pointer::{Pointer, pointer};
@@ -52,6 +53,8 @@ pub struct Object {
     pub(crate) annotations: Labels,
     pub(crate) controller: Option<Box<ObjectId>>,
     pub(crate) spec: Spec,
+    /// The objects that a controller generates for this one.
+    pub(crate) generates: Box<[Generated]>,
     /// What the rules over a whole document found while it was read.
     pub(crate) document_findings: Box<[DocumentFinding]>,
     pub(crate) terminating: bool,
@@ -120,17 +123,23 @@ impl Object {
                 _ if kind.is_workload() => Workload::read(root, kind, custom).into(),
                 Kind::PodDisruptionBudget => Budget::read(spec, api_version).into(),
                 Kind::HorizontalPodAutoscaler => Autoscaler::read_hpa(spec).into(),
-                Kind::ScaledObject => Autoscaler::read_keda(spec).into(),
+                Kind::ScaledObject => Autoscaler::read_keda(root).into(),
                 Kind::Node => Node::read(root).into(),
                 Kind::LimitRange => LimitRange::read(spec).into(),
-                Kind::PersistentVolumeClaim => Claim::read(spec).into(),
+                Kind::PersistentVolumeClaim => Claim::read(root).into(),
                 Kind::Service => Service::read(spec).into(),
                 Kind::Ingress => Ingress::read(spec).into(),
                 Kind::ServiceAccount => ServiceAccount::read(root).into(),
                 Kind::ConfigMap => ConfigMap::read(root).into(),
                 Kind::FlowSchema => FlowSchema::read(spec).into(),
+                Kind::PersistentVolume => PersistentVolume::read(root.lenient()).into(),
+                Kind::StorageClass => StorageClass::read(root.lenient()).into(),
+                Kind::CSIDriver => CsiDriver::read(spec.lenient()).into(),
+                Kind::PriorityClass => PriorityClass::read(root.lenient()).into(),
+                Kind::RuntimeClass => RuntimeClass::read(root.lenient()).into(),
                 _ => Spec::Opaque,
             },
+            generates: Generated::read_all(root.lenient(), api_group(api_version), kind_name),
             document_findings: Box::default(),
             terminating: metadata.get("deletionTimestamp").is_set(),
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
@@ -308,5 +317,10 @@ specs!(
     Ingress,
     ServiceAccount,
     ConfigMap,
-    FlowSchema
+    FlowSchema,
+    PersistentVolume,
+    StorageClass,
+    CsiDriver,
+    PriorityClass,
+    RuntimeClass
 );

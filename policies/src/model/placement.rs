@@ -20,6 +20,7 @@ pub(crate) struct Placement {
     /// Empty for the default scheduler.
     pub(crate) scheduler: CompactString,
     pub(crate) priority_class: CompactString,
+    pub(crate) runtime_class: CompactString,
     pub(crate) is_gated: bool,
     pub(crate) has_resource_claims: bool,
 }
@@ -94,6 +95,7 @@ impl Placement {
                 .unwrap_or("")
                 .into(),
             priority_class: spec.get("priorityClassName").string(),
+            runtime_class: spec.lenient().get("runtimeClassName").string(),
             is_gated: spec.get("schedulingGates").items().next().is_some(),
             has_resource_claims: spec.get("resourceClaims").items().next().is_some(),
         }
@@ -152,7 +154,7 @@ impl Spread {
 }
 
 impl Toleration {
-    fn read(field: Field<'_>) -> Self {
+    pub(super) fn read(field: Field<'_>) -> Self {
         Self {
             key: field.get("key").string(),
             value: (!field.get("operator").is("Exists")).then(|| field.get("value").string()),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+
 use super::optional_mappings::{IN_POD, PresentMappings};
 use super::sparse::SparsePlacement;
 use super::{
@@ -29,6 +31,10 @@ pub(crate) struct Pod {
     pub(crate) service_account: CompactString,
     pub(crate) pull_secrets: Box<[CompactString]>,
     pub(crate) host_network: bool,
+    /// Admission sets this on a stored Pod. A template usually names a PriorityClass instead.
+    pub(crate) priority: Option<i32>,
+    /// Its `restartPolicy` lets it end.
+    pub(crate) can_finish: bool,
     pub(crate) present_mappings: PresentMappings,
 }
 
@@ -36,6 +42,8 @@ pub(crate) struct Pod {
 pub(crate) struct Volume {
     pub(crate) name: CompactString,
     pub(crate) source: VolumeSource,
+    /// A container mounts it, or uses it as a device. The kubelet skips any other volume.
+    pub(crate) is_used: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -91,10 +99,15 @@ impl Pod {
             resources: Resources::read(spec.get("resources")),
             overhead: ResourceList::read(spec.get("overhead")),
             placement: Placement::read(spec).into(),
-            volumes: spec.get("volumes").list(Volume::read),
+            volumes: read_volumes(spec),
             service_account: account.filter(|name| *name != "default").unwrap_or_default().into(),
             pull_secrets: spec.get("imagePullSecrets").list(|secret| secret.get("name").string()),
             host_network: spec.get("hostNetwork").flag(),
+            priority: spec.lenient().get("priority").int().known(),
+            can_finish: matches!(
+                spec.lenient().get("restartPolicy").str(),
+                Some("Never" | "OnFailure")
+            ),
             present_mappings: PresentMappings::read(IN_POD, template),
         }
     }
@@ -126,8 +139,24 @@ fn attach_startup(annotation: Field<'_>, containers: &mut [Container]) {
     }
 }
 
+fn read_volumes(spec: Field<'_>) -> Box<[Volume]> {
+    let volumes = spec.get("volumes");
+    if !volumes.is_set() {
+        return Box::default();
+    }
+    let mut used = HashSet::default();
+    for list in ["initContainers", "containers"] {
+        for container in spec.lenient().get(list).items() {
+            let uses =
+                container.get("volumeMounts").items().chain(container.get("volumeDevices").items());
+            used.extend(uses.filter_map(|it| it.get("name").str()));
+        }
+    }
+    volumes.list(|volume| Volume::read(volume, &used))
+}
+
 impl Volume {
-    fn read(field: Field<'_>) -> Self {
+    fn read(field: Field<'_>, used: &HashSet<&str>) -> Self {
         let source =
             field.entries().filter(|(key, source)| *key != "name" && source.is_set()).last();
         let source = match source {
@@ -151,7 +180,8 @@ impl Volume {
             },
             Some(_) => VolumeSource::Other,
         };
-        Self { name: field.get("name").string(), source }
+        let name = field.get("name").string();
+        Self { is_used: used.contains(name.as_str()), name, source }
     }
 }
 

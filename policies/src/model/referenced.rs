@@ -1,17 +1,6 @@
-//! The objects that a pod names: its claims, its ServiceAccount and its ConfigMaps.
+//! The objects that a pod names: its ServiceAccount and its ConfigMaps.
 
 use super::{CompactString, Field, Setting};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Claim {
-    pub(crate) access_modes: Box<[CompactString]>,
-}
-
-impl Claim {
-    pub(crate) fn read(spec: Field<'_>) -> Self {
-        Self { access_modes: spec.get("accessModes").strings() }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ServiceAccount {

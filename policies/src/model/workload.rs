@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::optional_mappings::{IN_CONTAINER, IN_POD, IN_WORKLOAD, PresentMappings};
 use super::{
-    CompactString, Container, Field, IntOrPercent, Kind, Pod, PodStatus, Selector, Setting,
-    TargetRef,
+    Claim, CompactString, Container, Field, IntOrPercent, Kind, Pod, PodStatus, Role, Selector,
+    Setting, TargetRef,
 };
 use crate::pointer::{AsPointer, Pointer, PointerBuf};
 
@@ -66,7 +66,7 @@ pub(crate) struct StatefulSet {
     pub(crate) parallel: bool,
     pub(crate) partition: u32,
     pub(crate) first_ordinal: u32,
-    pub(crate) has_claim_templates: bool,
+    pub(crate) claim_templates: Box<[Claim]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -187,8 +187,10 @@ impl Workload {
     fn container_holding(&self, field: &Pointer) -> Option<&Container> {
         let mut tokens = field.strip_prefix(&self.pod_spec_pointer(""))?.tokens();
         let (list, position) = (tokens.next()?, tokens.next()?.encoded().parse::<u32>().ok()?);
-        let mut containers = self.pod.containers.iter();
-        containers.find(|it| it.position == position && it.list_name() == list.encoded())
+        let all = &self.pod.containers;
+        let (init, apps) = all.split_at(all.partition_point(|it| it.role != Role::App));
+        let listed = if list.encoded() == "containers" { apps } else { init };
+        listed.get(position as usize).filter(|it| it.list_name() == list.encoded())
     }
 
     pub(crate) fn status(&self) -> Option<&PodStatus> {
@@ -220,7 +222,9 @@ fn read_details(root: Field<'_>, kind: Kind, custom: Option<CustomWorkload<'_>>)
                 .known()
                 .unwrap_or(0),
             first_ordinal: spec.get("ordinals").get("start").count().known().unwrap_or(0),
-            has_claim_templates: spec.get("volumeClaimTemplates").items().next().is_some(),
+            claim_templates: spec
+                .get("volumeClaimTemplates")
+                .list(|claim| Claim::read(claim.lenient())),
         })),
         Kind::Job => Details::Job {
             suspended: spec.get("suspend").flag(),

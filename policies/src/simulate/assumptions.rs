@@ -24,7 +24,7 @@ const LEFT_OUT: [(&str, OwnerPredicate); 9] = [
     (
         "Volume zones and attach limits are left out, so a pod with a claim may go to any node",
         |it| {
-            matches!(it.controller, Controller::StatefulSet(details) if details.has_claim_templates)
+            matches!(it.controller, Controller::StatefulSet(details) if !details.claim_templates.is_empty())
                 || it
                     .workload
                     .pod
@@ -105,6 +105,12 @@ impl<'a> Notes<'_, 'a> {
                 && !owner.workload.object.stored
                 && owner.is_autoscaled(scenario.context)
         });
+        self.owners(
+            "A RuntimeClass that is not given adds no toleration, selector or overhead",
+            |owner| {
+                matches!(owner.admitted_pod(scenario.context).runtime_class(), Setting::Unknown)
+            },
+        );
         self.owners("A template that differs from its live pods is rolled out first", |owner| {
             !owner.input_pods.is_empty()
                 && owner.input_pods.iter().all(|it| it.revision + 1 < owner.revisions.len())

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use super::NodeVerdict;
 use super::cluster::{Cluster, PodId};
 use crate::behavior::scale_down::{
-    OwnerKind, RunningPod, SAFE_TO_EVICT, SCALE_DOWN_DISABLED, UnremovableReason,
+    DrainabilityRules, ON_COMPLETION, OwnerKind, RunningPod, SAFE_TO_EVICT, SCALE_DOWN_DISABLED,
+    UnremovableReason,
 };
 use crate::behavior::scheduler::{NodeId, Snapshot};
-use crate::config::simulate::{Flavor, ScaleDown};
+use crate::config::simulate::ScaleDown;
 use crate::model::{CPU, MEMORY};
 use crate::pointer::{PointerBuf, pointer};
 use crate::wording::count;
@@ -52,7 +53,9 @@ type Unremovable<'a> = (UnremovableReason, String, Option<BlockingPod<'a>>);
 struct Autoscaler<'w, 'c, 'a> {
     cluster: &'w Cluster<'c, 'a>,
     settings: &'a ScaleDown,
+    rules: DrainabilityRules,
     /// A copy of the cluster's snapshot, in which pods are moved off a node and then moved back.
+    /// It lacks the expendable pods.
     snapshot: Snapshot,
     rng: Rng,
     group_sizes: HashMap<&'w str, u32>,
@@ -62,6 +65,7 @@ pub(super) fn judge<'a>(cluster: &Cluster<'_, 'a>) -> Vec<Verdict<'a>> {
     let mut autoscaler = Autoscaler {
         cluster,
         settings: &cluster.scenario.context.config.simulate.scale_down,
+        rules: DrainabilityRules::of(&cluster.scenario.context),
         snapshot: cluster.snapshot.clone(),
         rng: cluster.rng.clone(),
         group_sizes: HashMap::default(),
@@ -70,6 +74,11 @@ pub(super) fn judge<'a>(cluster: &Cluster<'_, 'a>) -> Vec<Verdict<'a>> {
     for node in nodes.clone() {
         let group = autoscaler.group(node);
         *autoscaler.group_sizes.entry(group).or_default() += 1;
+        for pod in cluster.pods_on_node[node].iter().map(|pod| cluster.pods[*pod]) {
+            if pod.is_active() && cluster.scenario.pod_specs[pod.info].is_expendable {
+                autoscaler.snapshot.remove_pod(&cluster.scenario.scheduler, pod.info, node);
+            }
+        }
     }
     nodes.map(|node| autoscaler.verdict(node)).collect()
 }
@@ -92,7 +101,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             ))
         } else if underused {
             (self.group_minimum(id))
-                .or_else(|| self.cluster.pods_on_node[id].iter().find_map(|pod| self.blocker(*pod)))
+                .or_else(|| self.pods_on(id).into_iter().find_map(|pod| self.blocker(pod)))
                 .or_else(|| self.find_place_for_pods(id))
                 .or_else(|| self.cluster_minimum(id))
         } else {
@@ -100,10 +109,36 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         };
         let (reason, message, blocking_pod) = match unremovable {
             Some((reason, message, blocking_pod)) => (Some(reason), message, blocking_pod),
-            None if underused => (None, "removable".to_owned(), None),
+            None if underused => {
+                match self.pods_on(id).into_iter().find(|pod| self.is_awaited(*pod)) {
+                    Some(pod) => (
+                        None,
+                        format!("removable once pod {} ends", self.cluster.pod_name(pod)),
+                        None,
+                    ),
+                    None => (None, "removable".to_owned(), None),
+                }
+            }
             None => (None, format!("it is used above the threshold of {threshold}"), None),
         };
         Verdict { node, utilization, underused, reason, message, blocking_pod }
+    }
+
+    /// The pods on a node that the autoscaler takes into account.
+    fn pods_on(&self, node: NodeId) -> Vec<PodId> {
+        let cluster = self.cluster;
+        let counts = |id: &PodId| {
+            let pod = cluster.pods[*id];
+            pod.is_active() && !cluster.scenario.pod_specs[pod.info].is_expendable
+        };
+        cluster.pods_on_node[node].iter().copied().filter(counts).collect()
+    }
+
+    /// Whether the autoscaler waits for this pod to end, so that it needs no other place.
+    fn is_awaited(&self, id: PodId) -> bool {
+        let (scenario, pod) = (self.cluster.scenario, self.cluster.pods[id]);
+        self.rules.waits_for(scenario.pod_specs[pod.info].pod)
+            && !scenario.owners[pod.owner].is_node_bound()
     }
 
     fn group(&self, node: NodeId) -> &'w str {
@@ -147,9 +182,6 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
     fn blocker(&self, id: PodId) -> Option<Unremovable<'a>> {
         let cluster = self.cluster;
         let pod = cluster.pods[id];
-        if !pod.is_active() {
-            return None;
-        }
         let owner = &cluster.scenario.owners[pod.owner];
         let budgets = cluster
             .budgets_of(id)
@@ -166,7 +198,7 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             },
             disruptions_allowed: tightest.map(|(allowed, _)| allowed),
         };
-        let reason = running.blocker(self.settings.flavor == Flavor::Upstream)?;
+        let reason = running.blocker(self.rules)?;
         let mut blocking_pod = self.blocking_pod(id);
         let why = match reason {
             UnremovableReason::ControllerNotFound => {
@@ -179,6 +211,11 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
                 blocking_pod.pointer =
                     owner.workload.pod_metadata_pointer(pointer!["annotations", SAFE_TO_EVICT]);
                 format!("it is annotated {SAFE_TO_EVICT}: \"false\"")
+            }
+            UnremovableReason::NeverCompletes => {
+                blocking_pod.pointer =
+                    owner.workload.pod_metadata_pointer(pointer!["annotations", SAFE_TO_EVICT]);
+                format!("it is annotated {SAFE_TO_EVICT}: {ON_COMPLETION}, and never ends")
             }
             UnremovableReason::LocalStorage => {
                 let (at, volume) = running.local_volumes().next()?;
@@ -199,9 +236,8 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
     /// is then put back as it was.
     fn find_place_for_pods(&mut self, node: NodeId) -> Option<Unremovable<'a>> {
         let (cluster, scheduler) = (self.cluster, &self.cluster.scenario.scheduler);
-        let active_pods = || {
-            cluster.pods_on_node[node].iter().copied().filter(|pod| cluster.pods[*pod].is_active())
-        };
+        let pods = self.pods_on(node);
+        let active_pods = || pods.iter().copied();
         let info = |pod: PodId| cluster.pods[pod].info;
         for pod in active_pods() {
             self.snapshot.remove_pod(scheduler, info(pod), node);
@@ -210,7 +246,9 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
         let mut moved = Vec::new();
         let mut stuck = None;
         for pod in active_pods() {
-            if cluster.scenario.owners[cluster.pods[pod].owner].is_node_bound() {
+            if cluster.scenario.owners[cluster.pods[pod].owner].is_node_bound()
+                || self.is_awaited(pod)
+            {
                 continue;
             }
             let Some(place) = scheduler.schedule_pod(&mut self.snapshot, info(pod), &mut self.rng)

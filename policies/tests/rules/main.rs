@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod admission;
 mod api_client;
 mod applying;
 mod controllers;
@@ -10,6 +11,7 @@ mod engine;
 mod environments;
 mod examples;
 mod fixes;
+mod generated;
 mod heap;
 mod hidden_items;
 mod images;
@@ -27,4 +29,5 @@ mod startup;
 mod startup_advice;
 mod support;
 mod unstable;
+mod volumes;
 mod wiring;

@@ -147,8 +147,9 @@ fn host_ports_and_exclusive_claims_deadlock_too() {
     };
     let claim =
         |mode| object("v1", "PersistentVolumeClaim", "data").with("/spec/accessModes", mode);
+    world([mounting(), claim("[ReadWriteOnce]")]).says(DEADLOCK, Warning, "type Recreate");
     assert_eq!(
-        world([mounting(), claim("[ReadWriteOnce]")]).fixed(DEADLOCK)["spec"]["strategy"],
+        world([mounting(), claim("[ReadWriteOncePod]")]).fixed(DEADLOCK)["spec"]["strategy"],
         parse("{type: Recreate}")
     );
     world([mounting(), claim("[ReadWriteMany]")]).is_silent(DEADLOCK);

@@ -16,7 +16,6 @@ fn annotations_that_pin_nodes_matter_on_pods_that_never_finish() {
         };
         annotated("Deployment").says(BLOCKED, Warning, text);
         annotated("Job").is_silent(BLOCKED);
-        annotated("DaemonSet").is_silent(BLOCKED);
         assert_eq!(
             annotated("Deployment").fixed(BLOCKED),
             workload("Deployment", "web").pod("metadata/annotations", "{}")

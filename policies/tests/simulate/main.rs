@@ -1,5 +1,6 @@
 //! The simulator, through its public interface.
 
+mod admission;
 mod agreement;
 mod controllers;
 mod field_refs;

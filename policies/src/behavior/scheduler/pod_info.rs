@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::behavior::admission::with_overhead;
 use crate::behavior::node_fit::host_port;
 use crate::behavior::resources::{Defaults, peak_over_life};
 use crate::model::{CPU, Labels, MEMORY, Placement, Pod, Quantity, ResourceList, Selector};
@@ -53,6 +54,13 @@ impl<'a> PodInfo<'a> {
                 non_zero_request(pod, defaults, MEMORY, DEFAULT_MEMORY_REQUEST),
             ],
             host_ports: host_ports.collect(),
+        }
+    }
+
+    pub(crate) fn add_overhead(&mut self, overhead: &ResourceList) {
+        self.requests = with_overhead(&self.requests, overhead);
+        for (request, resource) in self.non_zero_requests.iter_mut().zip([CPU, MEMORY]) {
+            *request += overhead.get(resource).known().unwrap_or_default();
         }
     }
 }

@@ -3,7 +3,7 @@ use crate::Object;
 use crate::behavior::budget::{Demand, Eviction, PodCounts, Scale, Status, evict};
 use crate::behavior::replicas::Replicas;
 use crate::behavior::rollout::{Bounds, bounds};
-use crate::behavior::scale_down::{OwnerKind, RunningPod, UnremovableReason};
+use crate::behavior::scale_down::{DrainabilityRules, OwnerKind, RunningPod, UnremovableReason};
 use crate::model::IntOrPercent::{Int, Percent};
 use crate::model::{Budget, Phase};
 
@@ -116,7 +116,7 @@ fn annotations_free_a_pods_node_only_from_what_they_name() {
             owner: OwnerKind::Replicated,
             disruptions_allowed: None,
         }
-        .blocker(true)
+        .blocker(DrainabilityRules { local_storage: true, on_completion: false })
     };
     assert_eq!(blocker("daemonset-pod: 'true'"), None);
     assert_eq!(blocker("safe-to-evict-local-volumes: cache"), None);

@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
+use crate::behavior::admission::AdmittedPod;
 use crate::behavior::cron::most_runs_in_six_hours;
 use crate::behavior::image::{DOCKER_HUB, Image};
-use crate::behavior::node_fit::{NodeFit, NodeInfo};
+use crate::behavior::node_fit::NodeInfo;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -82,6 +83,6 @@ fn most_pods_started<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
 }
 
 fn eligible_nodes<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> u32 {
-    let fit = NodeFit::of(workload);
+    let fit = AdmittedPod::of(scope, workload).node_fit();
     scope.nodes().filter(|node| fit.is_eligible(&NodeInfo::recovered(*node))).count() as u32
 }

@@ -1,6 +1,7 @@
 //! Will the pods be scheduled?
 
 mod constraint;
+mod exclusive_claim;
 mod pods_unschedulable;
 mod rollout_deadlock;
 mod spread_key_unknown;

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::constraint::Constraint;
+use crate::behavior::admission::AdmittedPod;
 use crate::behavior::node_fit::{
     NodeFit, NodeInclusionPolicies, NodeInfo, PODS, node_label, scheduler_requests,
 };
@@ -16,9 +17,38 @@ pub(super) const RULE: Definition = Definition::new(
 .needing(&[Kind::Node]);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    let pod = AdmittedPod::of(scope, workload);
+    let first = out.found.len();
+    check_pod(scope, workload, pod, out);
+    let Setting::Is(class) = pod.runtime_class() else { return };
+    if out.found.len() == first {
+        return;
+    }
+    // What follows only from the class's node selector or overhead is not in rule set 1.
+    let mut as_written = Findings { rule: out.rule, object: out.object, found: Vec::new() };
+    check_pod(scope, workload, AdmittedPod::as_written(workload), &mut as_written);
+    for finding in &mut out.found[first..] {
+        if !class.node_selector.is_empty() {
+            finding.see(class.object, "/scheduling/nodeSelector", "added to the pod's");
+        }
+        if !class.overhead.is_empty() {
+            finding.see(class.object, "/overhead/podFixed", "added to the pod's requests");
+        }
+        if !as_written.found.iter().any(|other| other.is_same(finding)) {
+            finding.since_ruleset(2);
+        }
+    }
+}
+
+fn check_pod<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    pod: AdmittedPod<'a>,
+    out: &mut Findings<'a>,
+) {
     let placement = &workload.spec.pod.placement;
     let has_placeholder = || {
-        placement.node_selector.has_placeholder()
+        pod.placement().node_selector.has_placeholder()
             || placement.required_nodes.iter().flatten().any(|term| term.labels.has_placeholder())
     };
     if scope.nodes().next().is_none()
@@ -28,8 +58,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         return;
     }
-    let fit = NodeFit::of(workload);
-    let requests = Defaults::of(scope, scope.namespace()).pod_requests(&workload.pod);
+    let fit = pod.node_fit();
+    let requests = pod.requests(&Defaults::of(scope, scope.namespace()));
     let is_daemon = workload.object.kind == Kind::DaemonSet;
     let mut rejected_nodes = BTreeMap::<Rejection<'_>, usize>::new();
     for node in scope.nodes() {
@@ -52,10 +82,12 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             "tolerate the taint, or add a node without it",
         ),
         Rejection::NodeAffinity => {
-            let field = if placement.node_selector.is_empty() {
+            let field = if !placement.node_selector.is_empty() {
+                "/nodeSelector"
+            } else if placement.required_nodes.is_some() {
                 "/affinity/nodeAffinity"
             } else {
-                "/nodeSelector"
+                "/runtimeClassName"
             };
             (
                 workload.pod_spec_pointer(field),

@@ -1,7 +1,7 @@
-use serde_json::json;
-
 use super::constraint::domain_noun;
-use crate::behavior::node_fit::{NodeFit, NodeInfo, host_port, node_label, scheduler_requests};
+use super::exclusive_claim::ExclusiveClaim;
+use crate::behavior::admission::AdmittedPod;
+use crate::behavior::node_fit::{NodeInfo, host_port, node_label, scheduler_requests};
 use crate::behavior::rollout::{bounds, max_unavailable};
 use crate::model::pod_labels::{Coverage, coverage, marks_revision};
 use crate::rules::parents;
@@ -9,7 +9,7 @@ use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
     "rollout-deadlock",
-    &[Warning],
+    &[Warning, Note],
     include_str!("rollout_deadlock.md"),
     Check::Pods(check),
 );
@@ -24,18 +24,10 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         return;
     }
-    let (Some(replicas), Some(setting)) =
-        (Replicas::of(scope, workload).lowest, max_unavailable(update))
-    else {
-        return;
-    };
-    if bounds(update, replicas).is_none_or(|bounds| bounds.unavailable > 0) {
-        return;
-    }
-    let obstacle = exclusive_claim(scope, workload)
-        .or_else(|| anti_affinity(scope, workload, replicas))
-        .or_else(|| taken_port(scope, workload, replicas));
-    let Some(obstacle) = obstacle else { return };
+    let counts = Replicas::of(scope, workload);
+    let (Some(replicas), Some(setting)) = (counts.lowest, max_unavailable(update)) else { return };
+    let rollout = Rollout { scope, workload, pod: AdmittedPod::of(scope, workload), replicas };
+    let Some(obstacle) = rollout.obstacle() else { return };
 
     let cause = if setting.is_zero() {
         format!("maxUnavailable is {setting}")
@@ -43,51 +35,168 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         format!("maxUnavailable {setting} of {} rounds down to 0", count(replicas, "replica"))
     };
     let message =
-        format!("{cause}, so no old pod leaves until a new one is Ready; {}", obstacle.condition);
-    let finding = out.raise(Warning, FIELD, message);
-    finding.because(workload.object, obstacle.pointer, obstacle.label);
-    match obstacle.claim {
-        Some(claim) => finding
-            .because(claim, "/spec/accessModes", "cannot be shared between nodes")
-            .help("use strategy type Recreate, or a StatefulSet")
-            .unsafe_fix([Edit::add("/spec/strategy", json!({"type": "Recreate"}))]),
-        None => finding
-            .help("set strategy.rollingUpdate.maxUnavailable: 1")
-            .unsafe_fix([parents::set(&workload, FIELD, 1)]),
+        |condition| format!("{cause}, so no old pod leaves until a new one is Ready; {condition}");
+    let finding = match obstacle {
+        Obstacle::Claim(claim) => {
+            let severity = if claim.is_unlikely() { Note } else { Warning };
+            let finding = out.raise(severity, FIELD, message(claim.condition()));
+            claim.explain(scope, workload, finding);
+            finding
+        }
+        Obstacle::Domains { demand, domain, pointer, alternative } => {
+            let has_nodes = scope.nodes().next().is_some();
+            let usable = format!("usable {domain}");
+            let condition = if has_nodes {
+                format!("{demand}, so with only {} the rollout stalls", count(replicas, &usable))
+            } else {
+                let needed = count(u64::from(replicas) + 1, &usable);
+                format!("{demand}, so the rollout stalls unless there are at least {needed}")
+            };
+            // Nearly every cluster has a second node.
+            let severity = if replicas == 1 && !has_nodes { Note } else { Warning };
+            let finding = out.raise(severity, FIELD, message(condition));
+            finding.because(
+                workload.object,
+                pointer,
+                format!("one pod for each {domain}, old or new"),
+            );
+            if replicas == 1 {
+                // `maxUnavailable: 1` would stop the only pod in every rollout.
+                finding.help(format!("keep a second {usable}, or {alternative}"))
+            } else {
+                finding
+                    .help("set strategy.rollingUpdate.maxUnavailable: 1")
+                    .unsafe_fix([parents::set(&workload, FIELD, 1)])
+            }
+        }
     };
+    // Rule set 1 takes no account of a paused autoscaler, or of a RuntimeClass.
+    if counts.is_paused() || rollout.pod.runtime_class().known().is_some() {
+        let pod = AdmittedPod::as_written(workload);
+        let as_written =
+            counts.unpaused().lowest.map(|replicas| Rollout { pod, replicas, ..rollout });
+        if as_written.is_none_or(|rollout| rollout.obstacle().is_none()) {
+            finding.resting_on_others().since_ruleset(2);
+        }
+    }
 }
 
 /// Why the surge pod may have nowhere to go.
-struct Obstacle<'a> {
-    /// The second half of the finding's message.
-    condition: String,
-    /// The field of the workload that causes it, and a few words to show beside that field.
-    pointer: PointerBuf,
-    label: String,
-    /// The claim that the old and the new pod cannot share, if that is the obstacle.
-    claim: Option<&'a Object>,
+enum Obstacle<'a> {
+    Claim(ExclusiveClaim<'a>),
+    /// Each pod needs a node or a zone to itself.
+    Domains {
+        /// What each pod takes, in words, and the field that says so.
+        demand: String,
+        pointer: PointerBuf,
+        domain: &'static str,
+        /// How to do without a further domain.
+        alternative: &'static str,
+    },
 }
 
-fn anti_affinity<'a>(
-    scope: &Scope<'a>,
+#[derive(Clone, Copy)]
+struct Rollout<'s, 'a> {
+    scope: &'s Scope<'a>,
     workload: Of<'a, Workload>,
+    pod: AdmittedPod<'a>,
     replicas: u32,
-) -> Option<Obstacle<'a>> {
-    let mut terms = workload.pod.placement.anti_affinity.iter().enumerate();
-    let (at, term) = terms.find(|(_, term)| {
-        repels_other_revisions(scope, workload, term)
-            && !has_spare_domain(scope, workload, &term.topology_key, replicas)
-    })?;
-    let domain = domain_noun(&term.topology_key);
-    Some(Obstacle {
-        condition: format!(
-            "each pod needs its own {domain}, so with only {} the rollout stalls",
-            count(replicas, &format!("usable {domain}"))
-        ),
-        pointer: workload.pod_spec_pointer(pointer!["affinity", "podAntiAffinity", REQUIRED, at]),
-        label: format!("one pod for each {domain}, old or new"),
-        claim: None,
-    })
+}
+
+impl<'a> Rollout<'_, 'a> {
+    fn obstacle(&self) -> Option<Obstacle<'a>> {
+        if bounds(&self.workload.update, self.replicas)?.unavailable > 0 {
+            return None;
+        }
+        let claim = ExclusiveClaim::find(self.scope, self.workload, || self.stays_on_one_node());
+        match claim {
+            Some(claim) if !claim.is_unlikely() => Some(Obstacle::Claim(claim)),
+            _ => self.anti_affinity().or_else(|| self.taken_port()).or(claim.map(Obstacle::Claim)),
+        }
+    }
+
+    fn anti_affinity(&self) -> Option<Obstacle<'a>> {
+        let workload = self.workload;
+        let mut terms = workload.spec.pod.placement.anti_affinity.iter().enumerate();
+        let (at, term) = terms.find(|(_, term)| {
+            repels_other_revisions(self.scope, workload, term)
+                && !self.has_spare_domain(&term.topology_key)
+        })?;
+        let domain = domain_noun(&term.topology_key);
+        Some(Obstacle::Domains {
+            demand: format!("each pod needs its own {domain}"),
+            pointer: workload.pod_spec_pointer(pointer![
+                "affinity",
+                "podAntiAffinity",
+                REQUIRED,
+                at
+            ]),
+            domain,
+            alternative: "make the term preferred, which helps once the old pod has been replaced",
+        })
+    }
+
+    fn taken_port(&self) -> Option<Obstacle<'a>> {
+        let pod = &self.workload.pod;
+        let mut ports = pod.long_running().flat_map(|container| {
+            container.ports.iter().enumerate().map(move |port| (container, port))
+        });
+        let (container, at, number) = ports
+            .find_map(|(container, (at, port))| Some((container, at, host_port(pod, port)?)))?;
+        if self.has_spare_domain(HOSTNAME) {
+            return None;
+        }
+        Some(Obstacle::Domains {
+            demand: format!("each pod takes host port {number}"),
+            pointer: self.workload.container_pointer(container, pointer!["ports", at]),
+            domain: "node",
+            alternative: "reach the pod through a Service in place of the host port",
+        })
+    }
+
+    /// Whether the new pod is sure to land on the old pod's node.
+    fn stays_on_one_node(&self) -> bool {
+        let placement = &self.workload.pod.placement;
+        let names_host = |requirement: &Requirement| {
+            [HOSTNAME, "metadata.name"].contains(&requirement.key.as_str())
+                && requirement.operator == Operator::In
+                && requirement.values.len() == 1
+        };
+        let has_host_affinity = match placement.required_nodes.as_deref() {
+            Some([term]) => term.labels.0.iter().chain(&term.fields.0).any(names_host),
+            _ => false,
+        };
+        let joins_a_pod = |term: &PodTerm| term.weight.is_none() && term.topology_key == HOSTNAME;
+        !placement.node_name.is_empty()
+            || placement.node_selector.0.iter().any(names_host)
+            || has_host_affinity
+            || placement.affinity.iter().any(joins_a_pod)
+            || self.usable_nodes(NodeInfo::recovered).take(2).count() == 1
+    }
+
+    /// Whether the nodes in view, as they are now, have a domain left once each replica has one.
+    fn has_spare_domain(&self, key: &str) -> bool {
+        let mut domains = foldhash::HashSet::default();
+        for node in self.usable_nodes(NodeInfo::new) {
+            // Anti-affinity does not apply on a node that lacks the topology label.
+            let Some(domain) = node_label(node, key) else { return true };
+            domains.insert(domain);
+            if domains.len() > self.replicas as usize {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn usable_nodes(
+        &self,
+        info: fn(Of<'a, Node>) -> NodeInfo<'a>,
+    ) -> impl Iterator<Item = Of<'a, Node>> {
+        let fit = self.pod.node_fit();
+        let requests = self.pod.requests(&Defaults::of(self.scope, self.scope.namespace()));
+        let nodes = self.scope.nodes();
+        nodes.filter(move |node| fit.is_feasible(&info(*node), scheduler_requests(&requests)))
+    }
 }
 
 /// Whether a term keeps a new pod out of every domain that holds an old pod of the same workload.
@@ -101,87 +210,4 @@ fn repels_other_revisions(scope: &Scope<'_>, workload: Of<'_, Workload>, term: &
         && term.mismatch_label_keys.is_empty()
         && !term.match_label_keys.iter().any(|key| marks_revision(key, Kind::Deployment))
         && coverage(selector, workload) == Some(Coverage::All)
-}
-
-fn taken_port<'a>(
-    scope: &Scope<'a>,
-    workload: Of<'a, Workload>,
-    replicas: u32,
-) -> Option<Obstacle<'a>> {
-    let mut ports = workload.pod.long_running().flat_map(|container| {
-        container.ports.iter().enumerate().map(move |port| (container, port))
-    });
-    let (container, at, number) = ports.find_map(|(container, (at, port))| {
-        Some((container, at, host_port(&workload.pod, port)?))
-    })?;
-    if has_spare_domain(scope, workload, HOSTNAME, replicas) {
-        return None;
-    }
-    Some(Obstacle {
-        condition: format!(
-            "each pod takes host port {number}, so with only {} the rollout stalls",
-            count(replicas, "usable node")
-        ),
-        pointer: workload.container_pointer(container, pointer!["ports", at]),
-        label: "one pod for each node, old or new".to_owned(),
-        claim: None,
-    })
-}
-
-fn exclusive_claim<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Option<Obstacle<'a>> {
-    let placement = &workload.pod.placement;
-    let stays_on_one_node = !placement.node_name.is_empty()
-        || placement.node_selector.0.iter().any(|term| term.key == HOSTNAME);
-    workload.pod.volumes.iter().enumerate().find_map(|(at, volume)| {
-        let VolumeSource::Claim { name, .. } = &volume.source else { return None };
-        let claim = scope
-            .find(Kind::PersistentVolumeClaim, scope.namespace(), name)?
-            .downcast::<Claim>()?;
-        let condition = match &*claim.access_modes {
-            [mode] if mode == "ReadWriteOncePod" => {
-                format!("claim {name} is {mode}, so the new pod never starts")
-            }
-            [mode] if mode == "ReadWriteOnce" && !stays_on_one_node => {
-                format!(
-                    "claim {name} is {mode}, so if the new pod lands on another node the rollout \
-                     stalls"
-                )
-            }
-            _ => return None,
-        };
-        let pointer = workload.pod_spec_pointer(pointer!["volumes", at, "persistentVolumeClaim"]);
-        Some(Obstacle {
-            condition,
-            pointer,
-            label: "the old pod holds this".to_owned(),
-            claim: Some(claim.object),
-        })
-    })
-}
-
-/// Whether the nodes in view, as they are now, have a domain left once each replica has taken one.
-fn has_spare_domain<'a>(
-    scope: &Scope<'a>,
-    workload: Of<'a, Workload>,
-    key: &str,
-    replicas: u32,
-) -> bool {
-    if scope.nodes().next().is_none() {
-        return false;
-    }
-    let fit = NodeFit::of(workload);
-    let requests = Defaults::of(scope, scope.namespace()).pod_requests(&workload.pod);
-    let mut domains = foldhash::HashSet::default();
-    for node in scope.nodes() {
-        if !fit.is_feasible(&NodeInfo::new(node), scheduler_requests(&requests)) {
-            continue;
-        }
-        // Anti-affinity does not apply on a node that lacks the topology label.
-        let Some(domain) = node_label(node, key) else { return true };
-        domains.insert(domain);
-        if domains.len() > replicas as usize {
-            return true;
-        }
-    }
-    false
 }

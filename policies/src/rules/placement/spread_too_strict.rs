@@ -1,5 +1,6 @@
 use super::constraint::Constraint;
 use super::spread_key_unknown::is_unknown_key;
+use crate::behavior::volumes::{Access, accesses};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -21,6 +22,18 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             || workload.object.kind == Kind::DaemonSet
             || is_unknown_key(scope, spread)
         {
+            continue;
+        }
+        if is_held_by_volumes(scope, workload, spread) {
+            let message = format!(
+                "with maxSkew 1 and DoNotSchedule, the pods of a lost {domain} stay Pending, but \
+                 their volumes probably hold them to that {domain} anyway"
+            );
+            out.raise(Note, constraint.field("/whenUnsatisfiable"), message)
+                .part(constraint.name())
+                .help(format!(
+                    "keep the constraint, unless the volumes can be used from another {domain}"
+                ));
             continue;
         }
         let has_min_domains = spread.min_domains.or(1) != Some(1);
@@ -73,6 +86,17 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .help(format!("use ScheduleAnyway, or {alternative}"))
             .unsafe_fix(edits);
     }
+}
+
+/// Whether a pod could not leave its domain even with no constraint. A disk is usually in one zone,
+/// but can move between the nodes there.
+fn is_held_by_volumes<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, spread: &Spread) -> bool {
+    let is_over_zones = ["zone", "region"].iter().any(|word| spread.topology_key.contains(word));
+    accesses(scope, workload).into_iter().any(|access| match access {
+        Access::NodeLocal => true,
+        Access::Attached | Access::Unknown => is_over_zones,
+        Access::Shared => false,
+    })
 }
 
 /// The edits that turn the constraint into `ScheduleAnyway`, or none if that would be refused.

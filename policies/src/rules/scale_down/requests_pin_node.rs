@@ -1,5 +1,7 @@
-use crate::behavior::node_fit::{NodeFit, NodeInfo};
+use crate::behavior::admission::AdmittedPod;
+use crate::behavior::node_fit::NodeInfo;
 use crate::behavior::replicas::is_long_running;
+use crate::behavior::scale_down::is_expendable;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -11,13 +13,16 @@ pub(super) const RULE: Definition = Definition::new(
 .needing(&[Kind::Node]);
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    if scope.nodes().next().is_none() || !is_long_running(workload) {
+    if scope.nodes().next().is_none()
+        || !is_long_running(workload)
+        || is_expendable(scope, workload)
+    {
         return;
     }
     let defaults = Defaults::of(scope, scope.namespace());
     let threshold_percent =
         (scope.context.config.simulate.scale_down.utilization_threshold * 100.0).round() as i128;
-    let fit = NodeFit::of(workload);
+    let fit = AdmittedPod::of(scope, workload).node_fit();
     // Devices are left out of the fit. They would narrow it to nodes with GPUs, which the
     // autoscaler does not judge by CPU and memory.
     let requests =

@@ -1,9 +1,8 @@
 use crate::behavior::replicas::is_long_running;
 use crate::behavior::scale_down::{
-    DO_NOT_DISRUPT, OwnerKind, RunningPod, SAFE_TO_EVICT, SAFE_VOLUMES, SCALE_DOWN_DISABLED,
-    UnremovableReason,
+    DO_NOT_DISRUPT, DrainabilityRules, ON_COMPLETION, OwnerKind, RunningPod, SAFE_TO_EVICT,
+    SAFE_VOLUMES, SCALE_DOWN_DISABLED, UnremovableReason, is_expendable,
 };
-use crate::config::simulate::Flavor;
 use crate::rules::parents;
 use crate::rules::prelude::*;
 
@@ -31,11 +30,20 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
         .help("remove the annotation once the node may go")
         .unsafe_fix([Edit::remove(pointer)]);
     }
-    let holds_nodes = |workload: &Of<'a, Workload>| {
-        is_long_running(*workload)
-            && OwnerKind::of(object) != OwnerKind::NodeBound
-            && runs_pods(scope, *workload)
-    };
+    if object.kind == Kind::Node && object.annotations.get(DO_NOT_DISRUPT) == Some("true") {
+        let pointer = pointer!["metadata", "annotations", DO_NOT_DISRUPT];
+        out.raise(
+            Note,
+            &pointer,
+            "Karpenter neither consolidates this node nor replaces it for drift",
+        )
+        .part("do-not-disrupt")
+        .since_ruleset(2)
+        .help("remove the annotation once the node may go")
+        .unsafe_fix([Edit::remove(pointer)]);
+    }
+    let holds_nodes =
+        |workload: &Of<'a, Workload>| is_long_running(*workload) && runs_pods(scope, *workload);
     if let Some(workload) = object.downcast().filter(holds_nodes) {
         karpenter(workload, out);
         cluster_autoscaler(scope, workload, out);
@@ -47,20 +55,24 @@ fn annotation(workload: &Workload, key: &str) -> PointerBuf {
 }
 
 fn karpenter<'a>(workload: Of<'a, Workload>, out: &mut Findings<'a>) {
-    if workload.pod.annotations.get(DO_NOT_DISRUPT) == Some("true") {
-        let pointer = annotation(&workload, DO_NOT_DISRUPT);
-        // A pod with no controller is often a task that ends by itself, so it is only a note.
-        let severity = if workload.object.kind == Kind::Pod { Note } else { Warning };
-        out.raise(
-            severity,
-            &pointer,
-            "Karpenter neither consolidates nor replaces a node while a do-not-disrupt pod runs \
-             on it",
-        )
-        .part("do-not-disrupt")
-        .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
-        .unsafe_fix([Edit::remove(pointer)]);
+    if workload.pod.annotations.get(DO_NOT_DISRUPT) != Some("true") {
+        return;
     }
+    let pointer = annotation(&workload, DO_NOT_DISRUPT);
+    // A pod with no controller is often a task that ends by itself, so it is only a note.
+    let severity = if workload.object.kind == Kind::Pod { Note } else { Warning };
+    let message =
+        "Karpenter neither consolidates nor replaces a node while a do-not-disrupt pod runs on it";
+    // Unlike the cluster autoscaler, Karpenter makes no exception for a DaemonSet's pods.
+    let finding = if OwnerKind::of(workload.object) == OwnerKind::NodeBound {
+        out.raise(severity, &pointer, format!("{message}, and these pods never leave their nodes"))
+            .since_ruleset(2)
+            .help("remove the annotation, and put it on the nodes or pods that must stay")
+    } else {
+        out.raise(severity, &pointer, message)
+            .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
+    };
+    finding.part("do-not-disrupt").unsafe_fix([Edit::remove(pointer)]);
 }
 
 fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
@@ -76,8 +88,10 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
         owner,
         disruptions_allowed: (!lacks_budget).then_some(1),
     };
-    let is_upstream = scope.context.config.simulate.scale_down.flavor == Flavor::Upstream;
-    let Some(reason) = running.blocker(is_upstream) else { return };
+    let Some(reason) = running.blocker(DrainabilityRules::of(&scope.context)) else { return };
+    if is_expendable(scope, workload) {
+        return;
+    }
     let id = reason.id();
     let finding = match reason {
         UnremovableReason::NotSafeToEvict => out
@@ -86,6 +100,15 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
                 annotation(&workload, SAFE_TO_EVICT),
                 format!("safe-to-evict is \"false\" on pods that never finish, and {HOLDS} ({id})"),
             )
+            .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
+            .unsafe_fix([Edit::remove(annotation(&workload, SAFE_TO_EVICT))]),
+        UnremovableReason::NeverCompletes => out
+            .raise(
+                if workload.object.kind == Kind::Pod { Note } else { Warning },
+                annotation(&workload, SAFE_TO_EVICT),
+                format!("safe-to-evict is {ON_COMPLETION} on pods that never finish, and {HOLDS}"),
+            )
+            .since_ruleset(2)
             .help("remove the annotation, and use a PodDisruptionBudget to pace evictions")
             .unsafe_fix([Edit::remove(annotation(&workload, SAFE_TO_EVICT))]),
         UnremovableReason::NotBackedByController => out

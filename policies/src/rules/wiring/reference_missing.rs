@@ -1,3 +1,4 @@
+use crate::behavior::generated::generator_of;
 use crate::index::IndexKey;
 use crate::rules::prelude::*;
 use crate::wording::is_typo;
@@ -19,8 +20,9 @@ struct Reference<'a> {
 
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let references = references(scope);
+    let used: foldhash::HashSet<_> = references.iter().map(|it| (it.kind, it.name)).collect();
     let mut seen = foldhash::HashSet::default();
-    for Reference { kind, name, pointer, consequence } in &references {
+    for Reference { kind, name, pointer, consequence } in scope.until_stopped(references.iter()) {
         let is_given = name.is_empty()
             || is_placeholder(name)
             || ["kube-root-ca.crt", "openshift-service-ca.crt"].contains(name);
@@ -33,14 +35,16 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
         }
         let kind_name = kind.name();
         let is_complete = scope.view(*kind) == View::Complete;
+        // In a live cluster, what a stored object generates should be there by now.
+        if generator_of(scope, *kind, name).is_some_and(|it| !(is_complete && it.stored)) {
+            continue;
+        }
         let message = if is_complete {
             format!("{kind_name} {name} does not exist, so {consequence}")
         } else {
             format!("{kind_name} {name} is not in view; without it, {consequence}")
         };
-        let is_unused = |other: &&Object| {
-            !references.iter().any(|used| used.kind == other.kind && used.name == other.id().name())
-        };
+        let is_unused = |other: &&Object| !used.contains(&(other.kind, other.id().name()));
         let finding = match near_miss(scope, *kind, name).find(is_unused) {
             Some(meant) => out
                 .raise(Warning, pointer, message)
@@ -125,7 +129,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
 
 /// Each ConfigMap and Secret that the pods cannot start without.
 fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, PointerBuf)) {
-    for (at, volume) in workload.pod.volumes.iter().enumerate() {
+    for (at, volume) in workload.pod.volumes.iter().enumerate().filter(|(_, it)| it.is_used) {
         let (kind, name, [source, key]) = match &volume.source {
             VolumeSource::ConfigMap { name, optional: false } => {
                 (Kind::ConfigMap, name, ["configMap", "name"])

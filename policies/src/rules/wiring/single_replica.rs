@@ -1,3 +1,4 @@
+use crate::behavior::image::Image;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -8,11 +9,30 @@ pub(super) const RULE: Definition = Definition::new(
 )
 .needing(&[Kind::Service]);
 
+/// Images whose copies do not share their data merely by running side by side.
+const DATABASES: [&str; 14] = [
+    "clickhouse-server",
+    "couchdb",
+    "influxdb",
+    "mariadb",
+    "mongo",
+    "mongodb",
+    "mysql",
+    "pgvector",
+    "postgis",
+    "postgres",
+    "postgresql",
+    "redis",
+    "timescaledb",
+    "valkey",
+];
+
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     if workload.object.kind != Kind::Deployment {
         return;
     }
-    let (pointer, cause, event, help) = if Replicas::of(scope, workload).highest() == Some(1) {
+    let is_single = Replicas::of(scope, workload).highest() == Some(1);
+    let (pointer, cause, event, advice) = if is_single {
         (
             workload.replicas_pointer(),
             "there is only one pod",
@@ -46,6 +66,38 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     {
         out.raise(Note, pointer, format!("{cause}, so {service} is down during each {event}"))
             .because(service.object, "/spec/selector", "selects these pods")
-            .help(help);
+            .help(help(scope, workload, advice));
+    }
+}
+
+/// `advice` makes two pods run at once, which is safe only if they keep no data of their own.
+fn help<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, advice: &str) -> String {
+    const INSTEAD: &str = "accept the downtime, or use the app's own replication, with a volume \
+                           for each pod";
+    let pod = &workload.pod;
+    let is_database = pod.containers.iter().any(|container| {
+        let path = Image::parse(&container.image).path;
+        container.role == Role::App && DATABASES.contains(&path.rsplit('/').next().unwrap_or(path))
+    });
+    let mut shared = None;
+    for volume in &pod.volumes {
+        let VolumeSource::Claim { name, read_only } = &volume.source else { continue };
+        let claim = scope.find(Kind::PersistentVolumeClaim, scope.namespace(), name);
+        let claim = claim.and_then(Object::downcast::<Claim>);
+        let is_exclusive = match claim {
+            Some(claim) => !claim.is_for_many_nodes(),
+            None => workload.update.strategy == Strategy::Recreate,
+        };
+        if is_exclusive || (is_database && !read_only) {
+            return format!("a second pod could not safely share claim {name}: {INSTEAD}");
+        }
+        if !read_only {
+            shared = shared.or(Some(name));
+        }
+    }
+    match shared {
+        _ if is_database => format!("a second pod would hold different data: {INSTEAD}"),
+        Some(name) => format!("if several pods can safely write to claim {name}, {advice}"),
+        None => advice.to_owned(),
     }
 }

@@ -116,7 +116,14 @@ impl Candidates<'_, '_, '_> {
             );
         } else if !matches!(owner.controller, Controller::StatefulSet(_)) {
             let strategy = pointer!["spec", strategy];
-            let advice = "set maxSurge: 0 and maxUnavailable: 1";
+            let is_only_pod =
+                matches!(owner.controller, Controller::Deployment) && owner.replicas == 1;
+            let (cost, outage) = if is_only_pod {
+                (Cost::Sacrifice, ", which stops the only pod in each rollout")
+            } else {
+                (Cost::Setting, "")
+            };
+            let advice = &format!("set maxSurge: 0 and maxUnavailable: 1{outage}");
             let mut statement = Statement::about_field(
                 object,
                 strategy.with_trailing_token("rollingUpdate"),
@@ -128,7 +135,7 @@ impl Candidates<'_, '_, '_> {
             if update.max_surge.is_unset() && update.max_unavailable.is_unset() {
                 statement.field = Some(FieldRef::new(object, &strategy));
             }
-            self.add(Cost::Setting, object, ChangeKind::RolloutMaxUnavailable(1), statement);
+            self.add(cost, object, ChangeKind::RolloutMaxUnavailable(1), statement);
         }
         self.make_healthy(id);
     }

@@ -51,7 +51,9 @@ impl Candidates<'_, '_, '_> {
 
     pub(super) fn for_cause(&mut self, pod: PodId, cause: &FitErrorCause) {
         let (cluster, owner) = (self.cluster, self.cluster.pods[pod].owner);
-        let fit = NodeFit::of(cluster.scenario.owners[owner].workload);
+        let fit = NodeFit::new(
+            cluster.scenario.owners[owner].admitted_pod(cluster.scenario.context).placement(),
+        );
         let mut edit =
             |cost, kind, advice: &str| self.edit_pod(cost, owner, &cause.field, kind, advice);
         match cause.reason {

@@ -52,6 +52,8 @@ pub(super) struct PodSpec<'a> {
     pub(super) pod: &'a Pod,
     /// The budgets that select the pod.
     pub(super) budgets: Vec<BudgetId>,
+    /// Its priority is so low that the cluster autoscaler overlooks it.
+    pub(super) is_expendable: bool,
     owner: OwnerId,
 }
 

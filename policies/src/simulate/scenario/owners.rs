@@ -5,6 +5,7 @@ use std::ptr;
 use foldhash::{HashMap, HashSet};
 
 use super::{OwnerId, PodState};
+use crate::behavior::admission::AdmittedPod;
 use crate::behavior::budget::Scale;
 use crate::behavior::replicas::Replicas;
 use crate::behavior::scale_down;
@@ -181,6 +182,10 @@ impl<'a> Owner<'a> {
 
     pub(crate) fn is_autoscaled(&self, context: Context<'a>) -> bool {
         Scope::new(context, self.workload.object, None).autoscaler_of(self.workload).is_some()
+    }
+
+    pub(crate) fn admitted_pod(&self, context: Context<'a>) -> AdmittedPod<'a> {
+        AdmittedPod::of(&Scope::new(context, self.workload.object, None), self.workload)
     }
 
     /// Whether it is a workload with a template, as opposed to one or more Pods.

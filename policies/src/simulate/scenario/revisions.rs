@@ -4,8 +4,9 @@ use foldhash::HashMap;
 
 use super::owners::{InputPod, Revision};
 use super::{Controller, Owner, OwnerId, PodSpec, PodState};
-use crate::behavior::node_fit::pod_placement;
+use crate::behavior::admission::{AdmittedPod, has_been_admitted};
 use crate::behavior::resources::Defaults;
+use crate::behavior::scale_down::is_expendable;
 use crate::behavior::scheduler::{NodeId, PodInfo, PodInfoId};
 use crate::model::pod_labels::{REVISION_HASH, TEMPLATE_HASH};
 use crate::model::{
@@ -111,7 +112,7 @@ impl<'a> RevisionBuilder<'a> {
             );
         }
         pod_info.labels = added.into_iter().chain(template.labels.iter()).collect();
-        pod_info.placement = pod_placement(owner.workload);
+        pod_info.placement = owner.admitted_pod(self.context).placement();
         Revision {
             info: self.add(id, owner, owner.workload, pod_info),
             wanted: 0,
@@ -123,11 +124,17 @@ impl<'a> RevisionBuilder<'a> {
     fn pod_info(&self, source: Of<'a, Workload>) -> PodInfo<'a> {
         let namespace = source.object.id().namespace();
         // The API server has already applied the LimitRanges to a stored Pod.
-        let is_admitted = source.object.kind == Kind::Pod && source.object.stored;
+        let is_admitted = has_been_admitted(source.object);
         let scope = Scope::new(self.context, source.object, None);
         let defaults =
             if is_admitted { Defaults::default() } else { Defaults::of(&scope, namespace) };
-        PodInfo::new(namespace, &source.spec.pod, &defaults)
+        let admitted = AdmittedPod::of(&scope, source);
+        let mut pod_info = PodInfo::new(namespace, &source.spec.pod, &defaults);
+        pod_info.placement = admitted.placement();
+        if let Some(overhead) = admitted.added_overhead() {
+            pod_info.add_overhead(overhead);
+        }
+        pod_info
     }
 
     fn add(
@@ -139,7 +146,12 @@ impl<'a> RevisionBuilder<'a> {
     ) -> PodInfoId {
         pod_info.default_selector = self.default_selector(owner, source, &pod_info);
         self.pod_infos.push(pod_info);
-        self.pod_specs.push(PodSpec { pod: &source.spec.pod, budgets: Vec::new(), owner: id });
+        self.pod_specs.push(PodSpec {
+            pod: &source.spec.pod,
+            budgets: Vec::new(),
+            is_expendable: is_expendable(&Scope::new(self.context, source.object, None), source),
+            owner: id,
+        });
         self.pod_specs.len() - 1
     }
 
@@ -234,9 +246,16 @@ fn is_made_from(template: &Pod, pods: &[&mut InputPod<'_>]) -> bool {
     let spread = |it: &Spread| Spread { selector: None, ..it.clone() };
     let term = |it: &PodTerm| PodTerm { selector: None, ..it.clone() };
     let is_pinned = theirs.required_nodes.iter().flatten().any(|term| !term.fields.is_empty());
+    // A RuntimeClass adds its own node selector to the pod's.
+    let selects_alike = if ours.runtime_class.is_empty() {
+        ours.node_selector == theirs.node_selector
+    } else {
+        ours.node_selector.0.iter().all(|term| theirs.node_selector.0.contains(term))
+    };
     Selector::of(&template.labels).matches(&pod.labels)
         && all_containers(template, pod, is_alike)
-        && ours.node_selector == theirs.node_selector
+        && ours.runtime_class == theirs.runtime_class
+        && selects_alike
         && (is_pinned || ours.required_nodes == theirs.required_nodes)
         && ours.tolerations.iter().all(|toleration| theirs.tolerations.contains(toleration))
         && ours.spread.iter().map(spread).eq(theirs.spread.iter().map(spread))

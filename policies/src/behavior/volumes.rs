@@ -1,0 +1,166 @@
+//! Which volume a claim gets, and from where that volume can be used.
+//!
+//! Only the attach/detach controller enforces ReadWriteOnce, by refusing to attach a volume to a
+//! second node. A volume that is mounted without being attached is never refused.
+
+use crate::model::{
+    Claim, CsiDriver, Details, Of, PersistentVolume, StorageClass, VolumeSource, Workload,
+    allows_many_nodes,
+};
+use crate::scope::Scope;
+use crate::{Kind, Object};
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Access {
+    /// Pods on several nodes can mount it at once, as with NFS.
+    Shared,
+    /// It is on one node, and the scheduler sends every pod that uses it there.
+    NodeLocal,
+    /// It is attached to one node at a time, and is usually in one zone.
+    Attached,
+    Unknown,
+}
+
+/// Volume sources, CSI drivers and provisioners, for when no CSIDriver in view describes them.
+#[rustfmt::skip]
+const DRIVERS: [(Access, &[&str]); 3] = [
+    (Access::Shared, &[
+        "azureFile", "cephfs", "glusterfs", "hostPath", "quobyte",
+        "kubernetes.io/azure-file", "kubernetes.io/glusterfs", "ceph.com/cephfs",
+        "smb.csi.k8s.io", "csi.juicefs.com",
+        "efs.csi.aws.com", "fsx.csi.aws.com", "fsx.openzfs.csi.aws.com", "s3.csi.aws.com",
+        "file.csi.azure.com", "blob.csi.azure.com", "azurelustre.csi.azure.com",
+        "filestore.csi.storage.gke.io", "gcsfuse.csi.storage.gke.io",
+        "nasplugin.csi.alibabacloud.com", "ossplugin.csi.alibabacloud.com", "fss.csi.oraclecloud.com",
+    ]),
+    (Access::NodeLocal, &[
+        "local", "rancher.io/local-path", "openebs.io/local", "local.csi.openebs.io", "zfs.csi.openebs.io",
+        "topolvm.io", "topolvm.cybozu.com", "directpv-min-io",
+        "hostpath.csi.k8s.io", "k8s.io/minikube-hostpath", "microk8s.io/hostpath", "docker.io/hostpath",
+    ]),
+    (Access::Attached, &[
+        "awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume",
+        "kubernetes.io/aws-ebs", "kubernetes.io/azure-disk", "kubernetes.io/cinder", "kubernetes.io/gce-pd",
+        "ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com", "disk.csi.azure.com", "pd.csi.storage.gke.io",
+        "cinder.csi.openstack.org", "csi.vsphere.vmware.com", "csi.hetzner.cloud", "dobs.csi.digitalocean.com",
+        "rbd.csi.ceph.com", "rook-ceph.rbd.csi.ceph.com", "driver.longhorn.io",
+    ]),
+];
+
+/// How the volume of a claim can be used. `object` is the claim itself, which a StatefulSet's
+/// template does not have yet.
+pub(crate) fn access(scope: &Scope<'_>, claim: &Claim, object: Option<&Object>) -> Access {
+    if claim.is_for_many_nodes() {
+        return Access::Shared;
+    }
+    let named = scope.find(Kind::PersistentVolume, "", &claim.volume_name);
+    if let Some(volume) = named.and_then(Object::downcast::<PersistentVolume>) {
+        return volume_access(scope, &volume);
+    }
+    if !claim.provisioner.is_empty() {
+        return driver_access(scope, &claim.provisioner);
+    }
+    let class = match &claim.class {
+        Some(name) => scope.find(Kind::StorageClass, "", name).and_then(Object::downcast),
+        None => {
+            scope.all::<StorageClass>(Kind::StorageClass, "").into_iter().find(|it| it.is_default)
+        }
+    };
+    if claim.volume_name.is_empty() {
+        let default = class.map(|class| class.object.id().name());
+        let class_name = claim.class.as_deref().or(default).unwrap_or_default();
+        let volumes = bindable_volumes(scope, claim, object, class_name);
+        let mut accesses = volumes.iter().map(|volume| volume_access(scope, volume));
+        if let Some(first) = accesses.next() {
+            return if accesses.all(|other| other == first) { first } else { Access::Unknown };
+        }
+    }
+    class.map_or(Access::Unknown, |class| driver_access(scope, &class.provisioner))
+}
+
+/// The volumes in view that the claim may bind: one that is reserved for it, or else each free one
+/// that meets its demands. Kubernetes provisions a new volume only if there is none.
+fn bindable_volumes<'a>(
+    scope: &Scope<'a>,
+    claim: &Claim,
+    object: Option<&Object>,
+    class: &str,
+) -> Vec<Of<'a, PersistentVolume>> {
+    let mut volumes = scope.all::<PersistentVolume>(Kind::PersistentVolume, "");
+    let is_reserved = |volume: &&Of<'a, PersistentVolume>| {
+        let (Some([namespace, name]), Some(claim)) = (&volume.reserved_for, object) else {
+            return false;
+        };
+        name == claim.id().name()
+            && (claim.namespace_assumed || namespace == claim.id().namespace())
+    };
+    if let Some(reserved) = volumes.iter().find(is_reserved) {
+        return vec![*reserved];
+    }
+    volumes.retain(|volume| {
+        volume.reserved_for.is_none()
+            && volume.class == class
+            && claim.access_modes.iter().all(|mode| volume.access_modes.contains(mode))
+            && claim.selector.as_ref().is_none_or(|it| it.matches(&volume.object.labels))
+            && claim.size.zip(volume.size).is_none_or(|(wanted, size)| wanted <= size)
+    });
+    volumes
+}
+
+fn volume_access(scope: &Scope<'_>, volume: &PersistentVolume) -> Access {
+    if volume.is_on_one_node {
+        return Access::NodeLocal;
+    }
+    // The attach/detach controller reads the volume's access modes, and not the claim's.
+    if allows_many_nodes(&volume.access_modes) {
+        return Access::Shared;
+    }
+    driver_access(scope, &volume.driver)
+}
+
+fn driver_access(scope: &Scope<'_>, name: &str) -> Access {
+    let listed = DRIVERS.iter().find(|(_, names)| names.contains(&name)).map(|(access, _)| *access);
+    let described = scope.find(Kind::CSIDriver, "", name).and_then(Object::downcast::<CsiDriver>);
+    match (listed, described) {
+        (Some(Access::NodeLocal), _) => Access::NodeLocal,
+        (_, Some(driver)) if driver.attach_required => Access::Attached,
+        (_, Some(_)) => Access::Shared,
+        (Some(access), None) => access,
+        // NFS provisioners are named by whoever installs them, as in `cluster.local/nfs-client`.
+        (None, None) if has_word(name, &["nfs"]) => Access::Shared,
+        (None, None) if name.ends_with("local-path-provisioner") => Access::NodeLocal,
+        (None, None) => Access::Unknown,
+    }
+}
+
+/// Whether the name of a claim's class suggests a volume that is never attached. This is a guess.
+pub(crate) fn is_named_like_unattached(class: &str) -> bool {
+    has_word(class, &["nfs", "efs", "smb", "cifs", "azurefile", "filestore", "local", "hostpath"])
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.split(['.', '-', '/']).any(|word| words.contains(&word))
+}
+
+/// The claims in view that the pods name, each with the index of its volume.
+pub(crate) fn claims_of<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> impl Iterator<Item = (usize, Of<'a, Claim>)> {
+    workload.spec.pod.volumes.iter().enumerate().filter_map(move |(at, volume)| {
+        let VolumeSource::Claim { name, .. } = &volume.source else { return None };
+        let claim =
+            scope.find(Kind::PersistentVolumeClaim, workload.object.id().namespace(), name)?;
+        Some((at, claim.downcast()?))
+    })
+}
+
+/// How each volume can be used that the pods get from a claim in view or from a claim template.
+pub(crate) fn accesses<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Vec<Access> {
+    let named = claims_of(scope, workload).map(|(_, it)| access(scope, it.spec, Some(it.object)));
+    let mut found: Vec<_> = named.collect();
+    if let Details::StatefulSet(set) = &workload.details {
+        found.extend(set.claim_templates.iter().map(|claim| access(scope, claim, None)));
+    }
+    found
+}

@@ -1,0 +1,130 @@
+//! Claims, and the objects that decide what kind of volume a claim gets.
+
+use super::{CompactString, Field, Quantity, Selector};
+
+/// A PersistentVolumeClaim, or one of a StatefulSet's templates for them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Claim {
+    pub(crate) access_modes: Box<[CompactString]>,
+    /// Empty until it is bound, unless the manifest names a volume.
+    pub(crate) volume_name: CompactString,
+    /// `None` asks for the default class, and an empty name for a volume with no class.
+    pub(crate) class: Option<CompactString>,
+    pub(crate) selector: Option<Selector>,
+    pub(crate) size: Option<Quantity>,
+    /// Kubernetes writes this on a live claim when it asks a provisioner for a volume.
+    pub(crate) provisioner: CompactString,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PersistentVolume {
+    pub(crate) access_modes: Box<[CompactString]>,
+    pub(crate) class: CompactString,
+    pub(crate) size: Option<Quantity>,
+    /// The namespace and name in its `claimRef`.
+    pub(crate) reserved_for: Option<[CompactString; 2]>,
+    /// The name of its CSI driver, or else the key of its source, such as `nfs`.
+    pub(crate) driver: CompactString,
+    /// Its node affinity names a host.
+    pub(crate) is_on_one_node: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct StorageClass {
+    pub(crate) provisioner: CompactString,
+    pub(crate) is_default: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CsiDriver {
+    pub(crate) attach_required: bool,
+}
+
+/// The keys of a PersistentVolume's `spec` that do not name its source.
+const SETTINGS: [&str; 9] = [
+    "accessModes",
+    "capacity",
+    "claimRef",
+    "mountOptions",
+    "nodeAffinity",
+    "persistentVolumeReclaimPolicy",
+    "storageClassName",
+    "volumeAttributesClassName",
+    "volumeMode",
+];
+
+impl Claim {
+    pub(crate) fn read(root: Field<'_>) -> Self {
+        let access_modes = root.get("spec").get("accessModes").strings();
+        let root = root.lenient();
+        let (spec, annotations) = (root.get("spec"), root.get("metadata").get("annotations"));
+        Self {
+            access_modes,
+            volume_name: spec.get("volumeName").string(),
+            class: class_of(root).map(CompactString::from),
+            selector: Selector::read(spec.get("selector")),
+            size: spec.at("/resources/requests/storage").quantity().known(),
+            provisioner: annotations.get("volume.kubernetes.io/storage-provisioner").string(),
+        }
+    }
+
+    /// Whether it asks for an access mode under which several nodes can use the volume.
+    pub(crate) fn is_for_many_nodes(&self) -> bool {
+        allows_many_nodes(&self.access_modes)
+    }
+}
+
+pub(crate) fn allows_many_nodes(access_modes: &[CompactString]) -> bool {
+    access_modes.iter().any(|mode| mode == "ReadWriteMany" || mode == "ReadOnlyMany")
+}
+
+/// The old annotation still takes precedence over the field.
+fn class_of(root: Field<'_>) -> Option<&str> {
+    let annotations = root.get("metadata").get("annotations");
+    let annotated = annotations.get("volume.beta.kubernetes.io/storage-class").str();
+    annotated.or(root.at("/spec/storageClassName").str())
+}
+
+impl PersistentVolume {
+    pub(crate) fn read(root: Field<'_>) -> Self {
+        let spec = root.get("spec");
+        let source = spec.entries().find(|(key, value)| value.is_set() && !SETTINGS.contains(key));
+        let driver = spec.at("/csi/driver").str().or(source.map(|(key, _)| key));
+        // Drivers of local disks name the host in a label of their own, such as
+        // `topology.topolvm.io/node`.
+        let names_host = |requirement: Field<'_>| {
+            let name = requirement.get("key").str().and_then(|key| key.rsplit('/').next());
+            matches!(name, Some("hostname" | "node" | "nodename" | "nodeid"))
+                && requirement.get("operator").is("In")
+                && requirement.get("values").items().count() == 1
+        };
+        let terms = spec.at("/nodeAffinity/required/nodeSelectorTerms");
+        Self {
+            access_modes: spec.get("accessModes").strings(),
+            class: class_of(root).unwrap_or_default().into(),
+            size: spec.at("/capacity/storage").quantity().known(),
+            reserved_for: spec
+                .get("claimRef")
+                .then(|claim| ["namespace", "name"].map(|key| claim.get(key).string())),
+            driver: driver.unwrap_or_default().into(),
+            is_on_one_node: terms.items().count() == 1
+                && terms.at("/0/matchExpressions").items().any(names_host),
+        }
+    }
+}
+
+impl StorageClass {
+    pub(crate) fn read(root: Field<'_>) -> Self {
+        let annotations = root.get("metadata").get("annotations");
+        Self {
+            provisioner: root.get("provisioner").string(),
+            is_default: annotations.get("storageclass.kubernetes.io/is-default-class").is("true"),
+        }
+    }
+}
+
+impl CsiDriver {
+    pub(crate) fn read(spec: Field<'_>) -> Self {
+        Self { attach_required: spec.get("attachRequired").then(Field::flag).unwrap_or(true) }
+    }
+}
