@@ -79,14 +79,20 @@ impl ManagedCertificates {
         let (host, now) = (self.installation.service_host(), Timestamp::now());
         let secret = self.installation.get_or_create::<Secret>(&name).await;
         let mut secret = secret.with_context(|| format!("cannot read the Secret {name}"))?;
-        let wanted =
-            match secret.data.as_ref().and_then(|data| CertificateSet::read(data, &host, now)) {
-                None => CertificateSet::replacing(self.serving.as_ref(), &host, now)?,
-                Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
-                    None => return Ok(stored),
-                    Some(advanced) => advanced,
-                },
-            };
+        let data = secret.data.take().unwrap_or_default();
+        let wanted = match CertificateSet::read(&data, &host, now) {
+            None => {
+                if !data.is_empty() {
+                    tracing::warn!(secret = name, "the certificate is damaged or expired");
+                }
+                CertificateSet::replacing(self.serving.as_ref(), &host, now)?
+            }
+            Some(stored) => match stored.advance(self.is_trusted(&stored), &host, now)? {
+                Some(advanced) => advanced,
+                None if stored.omits_part_of(&data) => stored,
+                None => return Ok(stored),
+            },
+        };
         secret.data = Some(wanted.to_data());
         let written = self.installation.api().replace(&name, &post_params(), &secret).await;
         written.with_context(|| format!("cannot write the Secret {name}"))?;

@@ -1,14 +1,16 @@
 //! Reads a certificate chain and its key from PEM.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
-use rustls::client::verify_server_name;
+use rustls::RootCertStore;
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::server::ParsedCertificate;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::sign::CertifiedKey;
 
 /// An issuer's clock may be ahead of ours.
@@ -37,10 +39,24 @@ impl ChainAndKey {
         Ok(Self { key: Arc::new(key), not_before, not_after })
     }
 
-    pub(super) fn is_for(&self, host: &str) -> bool {
-        let leaf = ParsedCertificate::try_from(&self.key.cert[0]).ok();
-        let both = leaf.zip(ServerName::try_from(host).ok());
-        both.is_some_and(|(leaf, name)| verify_server_name(&leaf, &name).is_ok())
+    /// Whether a client that trusts only `authorities` would accept this chain from `host`.
+    pub(super) fn verify(&self, authorities: &[u8], host: &str, now: Timestamp) -> Result<()> {
+        ensure!(self.is_valid_at(now), "the certificate has expired or is not valid yet");
+        let time = now.max(self.not_before).as_second();
+        // rustls does not look at the dates of an authority, but the API server does.
+        let is_current = |authority: &CertificateDer<'_>| {
+            x509_parser::parse_x509_certificate(authority).is_ok_and(|(_, parsed)| {
+                let validity = parsed.validity();
+                (validity.not_before.timestamp()..validity.not_after.timestamp()).contains(&time)
+            })
+        };
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(certificates(authorities)?.into_iter().filter(is_current));
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider());
+        let (leaf, intermediates) = (&self.key.cert[0], &self.key.cert[1..]);
+        let time = UnixTime::since_unix_epoch(Duration::from_secs(time.try_into()?));
+        verifier.build()?.verify_server_cert(leaf, intermediates, &host.try_into()?, &[], time)?;
+        Ok(())
     }
 
     pub(super) fn is_valid_at(&self, now: Timestamp) -> bool {

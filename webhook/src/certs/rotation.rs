@@ -65,7 +65,7 @@ impl IssuedCertificate {
     }
 
     fn is_usable(&self, host: &str, now: Timestamp) -> bool {
-        self.pair().is_ok_and(|pair| pair.is_for(host) && pair.is_valid_at(now))
+        self.pair().is_ok_and(|pair| pair.verify(self.authority.as_bytes(), host, now).is_ok())
     }
 
     fn read(data: &Data, prefix: &str) -> Option<Self> {
@@ -93,7 +93,8 @@ pub(super) struct CertificateSet {
 }
 
 impl CertificateSet {
-    /// `None` when the Secret is empty, damaged, expired or restored from another namespace.
+    /// `None` when the Secret is empty, damaged, expired or restored from another namespace. An
+    /// authority that did not sign the certificate is damage too.
     pub(super) fn read(data: &Data, host: &str, now: Timestamp) -> Option<Self> {
         let usable = |prefix| {
             IssuedCertificate::read(data, prefix).filter(|issued| issued.is_usable(host, now))
@@ -103,6 +104,13 @@ impl CertificateSet {
             next: usable(NEXT),
             previous_authority: authority(data, PREVIOUS_AUTHORITY),
         })
+    }
+
+    /// Whether `data`, which this was read from, has a next certificate or a previous authority that
+    /// could not be used.
+    pub(super) fn omits_part_of(&self, data: &Data) -> bool {
+        (self.next.is_none() && data.keys().any(|key| key.starts_with(NEXT)))
+            || (self.previous_authority.is_none() && data.contains_key(PREVIOUS_AUTHORITY))
     }
 
     /// Starts again. What this replica is serving stays in use until its successor is trusted, so
@@ -222,12 +230,29 @@ mod tests {
     }
 
     #[test]
+    fn a_next_certificate_with_the_wrong_authority_is_never_promoted() {
+        let first = CertificateSet::replacing(None, HOST, day(0)).unwrap();
+        let staged = CertificateSet::replacing(Some(&first), HOST, day(1)).unwrap();
+        let mut data = staged.to_data();
+        assert!(!staged.omits_part_of(&data));
+        data.insert("next-ca.crt".to_owned(), data["ca.crt"].clone());
+        let read = CertificateSet::read(&data, HOST, day(1)).unwrap();
+        assert!(read == first && read.omits_part_of(&data));
+    }
+
+    #[test]
     fn a_damaged_expired_or_foreign_secret_is_not_used() {
         let data = CertificateSet::replacing(None, HOST, day(0)).unwrap().to_data();
         assert!(CertificateSet::read(&data, HOST, day(366)).is_none());
         assert!(CertificateSet::read(&data, "seaworthy.elsewhere.svc", day(1)).is_none());
-        let other_key = IssuedCertificate::new(HOST, day(0)).unwrap().key;
-        for (key, value) in [("ca.crt", "x"), ("tls.crt", ""), ("tls.key", other_key.as_str())] {
+        // It is made at the same instant, so its authority even has the same name.
+        let other = IssuedCertificate::new(HOST, day(0)).unwrap();
+        for (key, value) in [
+            ("ca.crt", "x"),
+            ("ca.crt", &other.authority),
+            ("tls.crt", ""),
+            ("tls.key", &other.key),
+        ] {
             let mut damaged = data.clone();
             damaged.insert(key.to_owned(), ByteString(value.into()));
             assert!(CertificateSet::read(&damaged, HOST, day(1)).is_none(), "{key}");
