@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
-use seaworthy_document::yaml::read_typed;
+use anyhow::{Context as _, Result, ensure};
+use seaworthy_document::Value;
+use seaworthy_document::yaml::{read_documents, read_typed};
 use seaworthy_policies::{Config, Context, Finding, Index, Profiles, View, Views};
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
@@ -61,9 +62,49 @@ fn follow<T: DeserializeOwned + 'static>(
     store: fn(&mut Settings, Arc<T>),
 ) -> Result<Reloader> {
     let (name, sender) = (path.display().to_string(), sender.clone());
+    let mut had_content = false;
     Reloader::load(what, vec![path.to_owned()], Arc::clone(metrics), move |contents| {
         let value = read_typed(&contents[0]).with_context(|| name.clone())?;
+        // An empty file reads as the defaults, but one that becomes empty has most likely been
+        // truncated, and the defaults can deny what the config allowed.
+        let has_content = !is_empty(&contents[0]);
+        ensure!(
+            has_content || !had_content,
+            "{name}: the file is empty; `version: 1` gives the defaults"
+        );
+        if !has_content {
+            tracing::warn!(file = name, "the file is empty, so the defaults apply");
+        }
+        had_content = has_content;
         sender.send_modify(|settings| store(settings, Arc::new(value)));
         Ok(())
     })
+}
+
+/// Comments, blank lines and document markers are no content.
+fn is_empty(yaml: &[u8]) -> bool {
+    read_documents(yaml).is_ok_and(|all| all.iter().all(|it| it.root().value() == Value::Null))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_becomes_empty_in_any_way_keeps_the_last_good_one() {
+        let (file, metrics) = (tempfile::NamedTempFile::new().unwrap(), Arc::new(Metrics::new()));
+        let (current, mut reloaders) = Settings::load(Some(file.path()), None, &metrics).unwrap();
+        let mut denies_across_objects_after = |text: &str| {
+            fs::write(file.path(), text).unwrap();
+            reloaders[0].poll();
+            current.borrow().config.webhook.deny_across_objects
+        };
+        assert!(denies_across_objects_after("webhook: {denyAcrossObjects: true}"));
+        for empty in ["", " \r\n", "# version: 1\n", "---\n", "null", "\u{feff}", "\0\0"] {
+            assert!(denies_across_objects_after(empty), "{empty:?}");
+        }
+        assert!(!denies_across_objects_after("version: 1"));
+    }
 }
