@@ -13,6 +13,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) const FIELD_MANAGER: &str = "seaworthy-webhook";
+/// This label lets an operator find the objects that an uninstall leaves behind.
+pub(crate) const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "seaworthy");
 
 /// A watch is renewed this often, which is how a connection that died silently is noticed.
 pub(crate) const WATCH_SECONDS: u32 = 60;
@@ -81,9 +83,8 @@ pub(crate) fn empty<K: Resource<DynamicType = ()>>(name: &str) -> Value {
     json!({"apiVersion": K::api_version(&()), "kind": K::kind(&()), "metadata": metadata(name)})
 }
 
-/// The label lets an operator find the objects that an uninstall leaves behind.
 pub(crate) fn metadata(name: &str) -> Value {
-    json!({"name": name, "labels": {"app.kubernetes.io/managed-by": "seaworthy"}})
+    json!({"name": name, "labels": {MANAGED_BY.0: MANAGED_BY.1}})
 }
 
 pub(crate) fn post_params() -> PostParams {

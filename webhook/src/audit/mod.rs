@@ -1,11 +1,12 @@
 //! Checks what the cluster already holds, on one elected replica, whenever it changes.
 
+mod check;
 mod lease;
 mod publish;
 mod report;
+mod stored;
 
 use std::collections::{BTreeMap, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,20 +14,21 @@ use seaworthy_policies::config::webhook::Mode;
 use seaworthy_policies::{Kind, Object};
 use tokio_util::sync::CancellationToken;
 
+use self::check::{NAMESPACE_TIME, NamespaceCheck};
 use self::lease::Election;
 use self::publish::Publisher;
-use self::report::{Counts, ReportBuilder};
+use self::report::Counts;
 use crate::cache::{Cache, ChangedNamespaces};
 use crate::cluster::Installation;
 use crate::metrics::Metrics;
-use crate::settings::{self, Settings};
+use crate::settings;
 
 /// Changes are gathered for this long.
 const PAUSE: Duration = Duration::from_secs(2);
 /// After checking, the audit rests this many times as long, so that it never takes over a core.
 const REST_FACTOR: u32 = 9;
-/// The watches share this thread, so the audit yields to them after checking this many objects.
-const BATCH: usize = 64;
+/// A namespace that takes longer than this rests by itself, so that it does not delay the others.
+const CROWDED: Duration = Duration::from_millis(200);
 
 pub(crate) struct Audit {
     pub(crate) installation: Installation,
@@ -59,6 +61,7 @@ impl Audit {
         let mut publisher = Publisher::new(self.installation.clone(), Arc::clone(&self.metrics));
         let mut counts = HashMap::<String, Counts>::new();
         let mut rest = Duration::ZERO;
+        let mut resting = HashMap::<String, Instant>::new();
         self.cache.note_change("");
         loop {
             tokio::time::sleep(PAUSE.max(std::mem::take(&mut rest))).await;
@@ -66,14 +69,31 @@ impl Audit {
             {
                 self.cache.note_change("");
             }
+            for namespace in publisher.changed_by_others() {
+                self.cache.note_change(&namespace);
+            }
+            resting.retain(|_, until| *until > Instant::now());
             let settings = self.settings.borrow_and_update().clone();
             if !self.cache.read().is_settled() {
                 continue;
             }
+            let check = NamespaceCheck {
+                cache: &self.cache,
+                settings: &settings,
+                metrics: &self.metrics,
+                time_limit: NAMESPACE_TIME,
+            };
             for (namespace, objects) in self.changed(&counts) {
-                let began = Instant::now();
-                let Some(report) = self.check(&objects, &settings).await else { break };
-                rest += began.elapsed() * REST_FACTOR;
+                if resting.contains_key(&namespace) {
+                    self.cache.note_change(&namespace);
+                    continue;
+                }
+                let Some((report, worked)) = check.run(&objects).await else { break };
+                if worked > CROWDED && !namespace.is_empty() {
+                    resting.insert(namespace.clone(), Instant::now() + worked * REST_FACTOR);
+                } else {
+                    rest += worked * REST_FACTOR;
+                }
                 self.count(counts.remove(&namespace).as_ref(), -1);
                 self.count(Some(&report.counts), 1);
                 if !report.counts.is_empty() {
@@ -116,32 +136,6 @@ impl Audit {
             objects.sort_unstable_by(|one, other| one.id().cmp(other.id()));
         }
         changed
-    }
-
-    /// Returns `None` if the cache went stale meanwhile. When it recovers, every namespace is
-    /// audited again.
-    async fn check(&self, objects: &[Arc<Object>], settings: &Settings) -> Option<ReportBuilder> {
-        let mut report = ReportBuilder::default();
-        for batch in objects.chunks(BATCH) {
-            tokio::task::yield_now().await;
-            let contents = self.cache.read();
-            if !contents.is_fresh() {
-                return None;
-            }
-            let context = contents.context(settings);
-            for object in batch {
-                let Ok(findings) = catch_unwind(AssertUnwindSafe(|| context.check(object))) else {
-                    self.metrics.panicked();
-                    tracing::error!(object = ?object.id(), "not audited after an internal error");
-                    report.add_unchecked();
-                    continue;
-                };
-                for finding in &findings {
-                    report.add(finding, settings.ignores(finding));
-                }
-            }
-        }
-        Some(report)
     }
 
     fn count(&self, counts: Option<&Counts>, sign: i64) {

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use kube::api::{ApiResource, DeleteParams, GroupVersionKind, Patch, PatchParams};
+use kube::api::{ApiResource, DeleteParams, GroupVersionKind, ObjectMeta, Patch, PatchParams};
 use kube::core::Request;
 use kube::{Client, Resource};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::report::PolicyReport;
+use super::stored::StoredReports;
 use crate::cluster::{self, FIELD_MANAGER, Installation, with_timeout};
 use crate::metrics::Metrics;
 
@@ -21,19 +22,31 @@ const KINDS: [(&str, &str, &str); 2] =
     [("openreports.io", "v1alpha1", "Report"), ("wgpolicyk8s.io", "v1alpha2", "PolicyReport")];
 /// How often to look for the CRDs and to retry failed writes.
 const RECHECK: Duration = Duration::from_secs(30);
-/// How often to compare every report, in case someone else changed it.
+/// How often to compare every report, in case the watch of the reports does not work.
 const RESYNC: Duration = Duration::from_secs(600);
 
 pub(super) struct Publisher {
     installation: Installation,
     metrics: Arc<Metrics>,
     resource: Option<ApiResource>,
-    /// The digest of what each namespace is known to hold.
-    stored: HashMap<String, u64>,
+    watch: Option<StoredReports>,
+    stored: HashMap<String, Published>,
     hasher: RandomState,
     failed: bool,
     next_recheck: Instant,
     next_resync: Instant,
+}
+
+/// What a namespace held when it was last read or written.
+struct Published {
+    digest: u64,
+    /// The report's `resourceVersion`, if there is a report.
+    version: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    metadata: ObjectMeta,
 }
 
 #[derive(Serialize)]
@@ -52,6 +65,7 @@ impl Publisher {
             installation,
             metrics,
             resource: None,
+            watch: None,
             stored: HashMap::new(),
             hasher: RandomState::new(),
             failed: false,
@@ -71,6 +85,9 @@ impl Publisher {
         };
         self.next_recheck = now + RECHECK;
         let start_again = resource != self.resource || now >= self.next_resync;
+        if resource != self.resource {
+            self.watch = resource.as_ref().map(|it| StoredReports::watch(&self.installation, it));
+        }
         if start_again {
             self.resource = resource;
             self.stored.clear();
@@ -79,15 +96,25 @@ impl Publisher {
         std::mem::take(&mut self.failed) || start_again
     }
 
+    /// The namespaces whose report someone has deleted, edited or created since it was published.
+    pub(super) fn changed_by_others(&mut self) -> Vec<String> {
+        let Some(watch) = &self.watch else { return Vec::new() };
+        let changed =
+            self.stored.extract_if(|namespace, it| watch.differs(namespace, it.version.as_ref()));
+        changed.map(|(namespace, _)| namespace).collect()
+    }
+
     /// `None` removes the namespace's report.
     pub(super) async fn publish(&mut self, namespace: &str, report: Option<PolicyReport>) {
         let Some(resource) = &self.resource else { return };
         let digest = self.hasher.hash_one(&report);
-        if self.stored.get(namespace) == Some(&digest) {
+        if self.stored.get(namespace).is_some_and(|stored| stored.digest == digest) {
             return;
         }
         match with_timeout(self.write(resource, namespace, report)).await {
-            Ok(()) => drop(self.stored.insert(namespace.to_owned(), digest)),
+            Ok(version) => {
+                self.stored.insert(namespace.to_owned(), Published { digest, version });
+            }
             Err(error) => {
                 self.stored.remove(namespace);
                 self.metrics.wrote_report(false);
@@ -102,17 +129,22 @@ impl Publisher {
         }
     }
 
+    /// Returns the version of the report that the namespace then holds.
     async fn write(
         &self,
         resource: &ApiResource,
         namespace: &str,
         report: Option<PolicyReport>,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         let Installation { client, name, .. } = &self.installation;
         let url = Request::new(kube::api::DynamicObject::url_path(resource, Some(namespace)));
-        let stored = found(client.request(url.get(name, &Default::default())?).await)?;
-        if stored == report {
-            return Ok(());
+        let stored = found(client.request_text(url.get(name, &Default::default())?).await)?;
+        match (stored, &report) {
+            (None, None) => return Ok(None),
+            (Some(stored), Some(report)) if is_intact(&stored, report) => {
+                return version_of(&stored);
+            }
+            _ => {}
         }
         let request = match &report {
             None => url.delete(name, &DeleteParams::default())?,
@@ -127,10 +159,22 @@ impl Publisher {
                 )?
             }
         };
-        client.request_text(request).await?;
+        let written = client.request_text(request).await?;
         self.metrics.wrote_report(true);
-        Ok(())
+        if report.is_some() { version_of(&written) } else { Ok(None) }
     }
+}
+
+/// A report that was edited until it cannot be read is simply different.
+fn is_intact(stored: &str, report: &PolicyReport) -> bool {
+    let labels = serde_json::from_str::<Stored>(stored).ok().and_then(|it| it.metadata.labels);
+    let (key, value) = cluster::MANAGED_BY;
+    labels.is_some_and(|labels| labels.get(key).is_some_and(|it| it == value))
+        && serde_json::from_str::<PolicyReport>(stored).is_ok_and(|stored| stored == *report)
+}
+
+fn version_of(stored: &str) -> Result<Option<String>> {
+    Ok(serde_json::from_str::<Stored>(stored)?.metadata.resource_version)
 }
 
 async fn discover(client: &Client) -> Result<Option<ApiResource>> {
