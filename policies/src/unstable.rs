@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::engine::read::read_object;
+pub use crate::model::SharedParts;
 pub use crate::model::{KINDS, KindInfo, TemplateOwner, api_group, kind_info, template_owner};
 pub use crate::profiles::unmatched::unmatched_profiles;
 pub use crate::profiles::write::write_profiles;

@@ -1,11 +1,16 @@
 //! Labels, and the few annotations that the model keeps.
 
+use std::sync::Arc;
+
 use super::pod::UNHEALTHY_ALIAS;
+use super::pool::Pool;
 use super::{CompactString, Field};
+
+pub(super) type Label = (CompactString, CompactString);
 
 /// String pairs, sorted by key.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
-pub(crate) struct Labels(Box<[(CompactString, CompactString)]>);
+pub(crate) struct Labels(Box<[Arc<Label>]>);
 
 /// Other annotations are dropped, since no rule reads them and they can be large.
 const ANNOTATION_PREFIXES: [&str; 5] = [
@@ -36,24 +41,30 @@ impl Labels {
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
-        let at = self.0.binary_search_by(|(known, _)| known.as_str().cmp(key)).ok()?;
+        let at = self.0.binary_search_by(|label| label.0.as_str().cmp(key)).ok()?;
         Some(&self.0[at].1)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.0.iter().map(|label| (label.0.as_str(), label.1.as_str()))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(super) fn share(&mut self, pool: &mut Pool<Label>) {
+        for label in &mut self.0 {
+            pool.share(label);
+        }
     }
 }
 
 /// If two pairs have the same key, the first is kept.
 impl<K: Into<CompactString>, V: Into<CompactString>> FromIterator<(K, V)> for Labels {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let mut pairs: Vec<(CompactString, CompactString)> =
-            pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        let mut pairs: Vec<Arc<Label>> =
+            pairs.into_iter().map(|(key, value)| Arc::new((key.into(), value.into()))).collect();
         pairs.sort_by(|left, right| left.0.cmp(&right.0));
         pairs.dedup_by(|later, earlier| later.0 == earlier.0);
         Self(pairs.into())

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use kube::Client;
 use parking_lot::Mutex;
+use seaworthy_policies::unstable::SharedParts;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
@@ -37,6 +38,7 @@ const MOST_CHANGED_NAMESPACES: usize = 1024;
 
 pub(crate) struct Cache {
     contents: SnapshotLock<CacheContents>,
+    shared_parts: Mutex<SharedParts>,
     changes: Mutex<ChangedNamespaces>,
     /// Until when readiness waits for the first lists.
     warming_until: Mutex<Option<Instant>>,
@@ -52,6 +54,7 @@ impl Default for Cache {
     fn default() -> Self {
         Self {
             contents: SnapshotLock::default(),
+            shared_parts: Mutex::default(),
             changes: Mutex::new(ChangedNamespaces::Everywhere),
             warming_until: Mutex::new(Some(Instant::now() + WARM_UP)),
         }

@@ -19,7 +19,7 @@ pub(super) fn put(
     config: &Config,
 ) {
     let reading = Object::read_as(document, &resource.api_version, &resource.kind, config);
-    let Some(object) = reading.object.filter(|it| !is_represented(it)) else {
+    let Some(mut object) = reading.object.filter(|it| !is_represented(it)) else {
         return remove(cache, observer, &id_of(resource, document));
     };
     let cached = cache.read().index.get(object.id()).cloned();
@@ -29,6 +29,7 @@ pub(super) fn put(
         Some(cached) => observer.superseded(&cached, Some(&object)),
         None => {}
     }
+    cache.shared_parts.lock().share(&mut object);
     let object = Arc::new(object);
     cache.contents.write().index.replace(Arc::clone(&object));
     note_change(cache, object.id());

@@ -25,6 +25,8 @@ use crate::settings;
 
 /// Every kind lists at once, and each holds a page in memory.
 const PAGE: u32 = 100;
+/// A node lists up to fifty images, which makes it several times the size of a pod.
+const PAGE_OF_NODES: u32 = 25;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// How often to look again for a kind that is missing or forbidden.
@@ -97,7 +99,8 @@ impl KindWatch {
         let Watcher { cache, client, .. } = self.watcher.clone();
         let Some(resource) = self.watched_kind.locate(&client).await? else { return Ok(()) };
         cache.contents.write().set_resource(&self.watched_kind, &resource);
-        let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS);
+        let page = if self.watched_kind.kind == Kind::Node { PAGE_OF_NODES } else { PAGE };
+        let config = watcher::Config::default().page_size(page).timeout(WATCH_SECONDS);
         let mut events = pin!(watcher(Api::<WatchedObject>::all_with(client, &resource), config));
         let mut listed = HashSet::new();
         while let Some(event) = events.try_next().await? {
