@@ -12,6 +12,7 @@ tests:
       - {series: 'seaworthy_cache_age_seconds{job="s", instance="a", kind="Pod"}', values: 0x30}
       - {series: 'seaworthy_refusals_total{job="s", instance="a", reason="handshake"}', values: 0+1x30}
       - {series: 'seaworthy_panics_total{job="s", instance="a"}', values: 1x30}
+      - {series: 'seaworthy_reviews_cut_short_total{job="s", instance="a", unchecked="object"}', values: 0x20 1x10}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 25m, exp_samples: []}
   - name: each fault raises its alert
@@ -24,6 +25,7 @@ tests:
       - {series: 'seaworthy_cache_age_seconds{job="s", instance="a", kind="Pod"}', values: 0+60x30}
       - {series: 'seaworthy_refusals_total{job="s", instance="a", reason="overloaded"}', values: 0+1x30}
       - {series: 'seaworthy_panics_total{job="s", instance="a"}', values: 0+1x30}
+      - {series: 'seaworthy_reviews_cut_short_total{job="s", instance="a", unchecked="object"}', values: 0+1x30}
       - {series: 'seaworthy_review_duration_seconds_bucket{job="s", le="0.512"}', values: 0x30}
       - {series: 'seaworthy_review_duration_seconds_bucket{job="s", le="+Inf"}', values: 0+9x30}
     promql_expr_test:
@@ -35,6 +37,7 @@ tests:
           - {labels: '{alertname="SeaworthyCertificateExpiring"}', value: 1}
           - {labels: '{alertname="SeaworthyLoadFailing"}', value: 1}
           - {labels: '{alertname="SeaworthyRefusingReviews"}', value: 1}
+          - {labels: '{alertname="SeaworthyReviewsCutShort"}', value: 1}
           - {labels: '{alertname="SeaworthyRulePanicked"}', value: 1}
           - {labels: '{alertname="SeaworthySlow"}', value: 1}
           - {labels: '{alertname="SeaworthyUnreachable"}', value: 1}

@@ -43,6 +43,13 @@ groups:
         annotations:
           summary: Seaworthy takes over 250 ms for one review in a hundred.
           description: Look for CPU throttling on its pods.
+      - alert: SeaworthyReviewsCutShort
+        expr: sum by (job, unchecked) (rate(seaworthy_reviews_cut_short_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Seaworthy runs out of time and skips checks ({{ $labels.unchecked }}).
+          description: The log names the requests. Look for very many overlapping budgets in their namespace, and for CPU throttling.
       - alert: SeaworthyRefusingReviews
         expr: sum by (job, reason) (rate(seaworthy_refusals_total{reason=~"overloaded|too_large|malformed"}[5m])) > 0
         for: 15m

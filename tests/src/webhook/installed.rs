@@ -1,7 +1,7 @@
 //! The chart, installed unchanged, with local processes in place of its pods.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use base64::Engine;
@@ -61,14 +61,18 @@ impl Installed {
     }
 
     /// Runs `program` with the Deployment's arguments, as the chart's ServiceAccount.
-    pub fn spawn(&self, mut program: Command) -> Replica {
+    pub fn spawn(&self, program: Command) -> Replica {
+        self.spawn_with(program, &self.kubeconfig)
+    }
+
+    pub fn spawn_with(&self, mut program: Command, kubeconfig: &Path) -> Replica {
         let deployment = self.api.get("/apis/apps/v1/namespaces/seaworthy/deployments/seaworthy");
         let args = &deployment["spec"]["template"]["spec"]["containers"][0]["args"];
         let args = args.as_array().expect("arguments").iter().filter_map(|arg| arg.as_str());
         let volume = self.volume.path().to_string_lossy();
         program
             .args(args.filter(|arg| !arg.contains("listen=")).map(|it| it.replace(MOUNT, &volume)));
-        Replica::spawn(program.arg("--kubeconfig").arg(&self.kubeconfig))
+        Replica::spawn(program.arg("--kubeconfig").arg(kubeconfig))
     }
 
     /// Makes the replica an endpoint of the Service, once it is ready.

@@ -1,6 +1,7 @@
 //! Runs the webhook on loopback and talks to it. Like the control plane, it panics on failure.
 
 mod connection;
+pub mod crowd;
 mod installed;
 mod replica;
 

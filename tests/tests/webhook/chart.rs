@@ -103,7 +103,7 @@ fn each_query_of_the_dashboard_is_valid() {
     let targets = panels.flat_map(|panel| panel["targets"].as_array().unwrap()).enumerate();
     let rules: Vec<_> =
         targets.map(|(at, it)| json!({"record": format!("q{at}"), "expr": it["expr"]})).collect();
-    assert_eq!(rules.len(), 14);
+    assert_eq!(rules.len(), 16);
     let file = json!({"groups": [{"name": "dashboard", "rules": rules}]}).to_string();
     assert_that!(
         Outcome::of(tool("promtool").args(["check", "rules", "/dev/stdin"]), &file),

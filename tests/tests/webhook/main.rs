@@ -10,3 +10,4 @@ mod manifests;
 mod memory;
 mod parity;
 mod standalone;
+mod under_stress;

@@ -2,15 +2,17 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod apply;
+mod crowding;
 mod load;
 mod memory;
 mod population;
+mod scale;
 mod throughput;
 
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use seaworthy_tests::control_plane::{ControlPlane, Options};
 use seaworthy_tests::programs::{example, webhook};
 use seaworthy_tests::webhook::{Installed, Replica, SelfSigned};
@@ -24,7 +26,10 @@ struct Args {
     /// A small cluster and short runs, to see that it works
     #[arg(long)]
     quick: bool,
-    /// Workloads in the large cluster, each with a budget and three pods [default: 10000]
+    /// Run only this part
+    #[arg(long)]
+    only: Option<Part>,
+    /// Workloads, each with a budget [default: 10000, 1000 for crowding, 15000 for scale]
     #[arg(long)]
     workloads: Option<usize>,
     /// The length of the soak [default: 600]
@@ -32,11 +37,34 @@ struct Args {
     soak: Option<u64>,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Reviews a second, the cost of an apply, and memory through a soak
+    Speed,
+    /// Denials in one namespace while another is crowded
+    Crowding,
+    /// Peak memory with 150,000 pods
+    Scale,
+}
+
 fn main() -> Result<()> {
     let args = Args::parse();
-    let (workloads, soak, round, applies) =
-        if args.quick { (200, 5, 200, 5) } else { (10_000, 600, 2000, 101) };
-    let workloads = args.workloads.unwrap_or(workloads);
+    let runs = |part| args.only.is_none_or(|only| only == part);
+    let workloads = |quick, full| args.workloads.unwrap_or(if args.quick { quick } else { full });
+    if runs(Part::Crowding) {
+        crowding::compare(workloads(50, 1000), if args.quick { 50 } else { 1000 })?;
+    }
+    if runs(Part::Scale) {
+        scale::measure(workloads(150, 15_000))?;
+    }
+    if runs(Part::Speed) {
+        speed(&args, workloads(200, 10_000))?;
+    }
+    Ok(())
+}
+
+fn speed(args: &Args, workloads: usize) -> Result<()> {
+    let (soak, round, applies) = if args.quick { (5, 200, 5) } else { (600, 2000, 101) };
     let soak = Duration::from_secs(args.soak.unwrap_or(soak));
 
     let certificate = SelfSigned::default();

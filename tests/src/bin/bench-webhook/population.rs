@@ -13,7 +13,7 @@ const PODS: &str = "/api/v1/namespaces/default/pods";
 const WRITERS: usize = 3;
 pub(crate) const PODS_EACH: usize = 3;
 /// One workload in this many has a pod that has restarted.
-const RESTARTED_ONE_IN: usize = 10;
+pub(crate) const RESTARTED_ONE_IN: usize = 10;
 
 pub(crate) struct Population {
     api: Api,
@@ -110,11 +110,11 @@ fn name(number: usize) -> String {
     if number == 0 { "web".to_owned() } else { format!("service-{number}") }
 }
 
-fn labels(name: &str) -> Value {
+pub(crate) fn labels(name: &str) -> Value {
     json!({"app": name, "app.kubernetes.io/part-of": "shop", "app.kubernetes.io/managed-by": "Helm"})
 }
 
-fn template(name: &str, version: usize) -> Value {
+pub(crate) fn template(name: &str, version: usize) -> Value {
     let probe = |path, failures| json!({"httpGet": {"path": path, "port": "http"}, "failureThreshold": failures});
     json!({"metadata": {"labels": labels(name)}, "spec": {"containers": [{
         "name": "app",

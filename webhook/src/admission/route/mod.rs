@@ -47,9 +47,7 @@ struct Queues {
 
 pub(crate) fn router(reviewer: Arc<Reviewer>) -> Router {
     let body_reader = BodyReader::new(Limits::REVIEWS, Arc::clone(&reviewer.metrics));
-    // Together they hold fewer requests than the server takes, which leaves room for cheap ones.
-    let queues =
-        Arc::new(Queues { across: Turns::new(32), small: Turns::new(256), large: Turns::new(16) });
+    let queues = Arc::new(Queues::new());
     let answerers = [
         Answerer { route: "validate", decide: validate::decide, reviewer: Arc::clone(&reviewer) },
         Answerer { route: "mutate", decide: mutate::decide, reviewer },
@@ -81,6 +79,11 @@ pub(crate) fn unread_router(reviewer: Arc<Reviewer>) -> Router {
 }
 
 impl Queues {
+    /// Together they hold fewer requests than the server takes, which leaves room for cheap ones.
+    fn new() -> Self {
+        Self { across: Turns::new(32), small: Turns::new(256), large: Turns::new(16) }
+    }
+
     async fn answer(&self, answerer: Answerer, body: Received, timeout: Duration) -> Response {
         let arrived = Instant::now();
         let namespace = namespace_of(&body.bytes);
@@ -173,17 +176,4 @@ fn namespace_of(body: &[u8]) -> &str {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_queue_and_the_timeout_are_read_as_the_api_server_sends_them() {
-        let review = include_bytes!("../../fixtures/deployment-update.json");
-        assert_eq!(namespace_of(review), "default");
-        assert_eq!(namespace_of(b"\xff"), "");
-        for (query, seconds) in [("timeout=1s", 1), ("a=b&timeout=99s", 30), ("timeout=x", 3)] {
-            let uri = format!("/validate?{query}").parse().unwrap();
-            assert_eq!(timeout_of(&uri), Duration::from_secs(seconds), "{query}");
-        }
-    }
-}
+mod tests;
