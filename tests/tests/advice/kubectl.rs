@@ -49,6 +49,8 @@ impl<'a> Namespace<'a> {
         let file = self.cluster.dir().join(format!("{}.json", self.name));
         fs::write(&file, documents.join("\n")).unwrap();
         let mut kubectl = self.cluster.kubectl();
+        // Each run is brief and there are hundreds, so collecting garbage would only cost time.
+        kubectl.env("GOGC", "off");
         kubectl.args(command.split(' ')).args(["--output=json", "--filename"]).arg(file);
         let output = kubectl.output().unwrap();
         if !output.status.success() {

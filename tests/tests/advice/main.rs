@@ -49,6 +49,12 @@ fn advice_applies_as_it_stands_or_its_help_says_what_else_it_takes() {
     let cluster = ControlPlane::start_with(Options { api_server_only: true, api_server_flags });
     let cluster_scoped = kubectl::cluster_scoped_kinds(&cluster);
 
+    let example = examples.iter().find(|example| example.name == "hpa-replicas-conflict").unwrap();
+    for (name, follows_help, replicas) in [("hasty", false, 1), ("careful", true, 7)] {
+        let namespace = Namespace::create(&cluster, &cluster_scoped, name.to_owned());
+        assert_eq!(replicas_once_removed(&namespace, example, follows_help), replicas);
+    }
+
     let try_all = |mode: Mode| {
         let mut faults = Vec::new();
         for (number, example) in examples.iter().enumerate() {
@@ -65,12 +71,6 @@ fn advice_applies_as_it_stands_or_its_help_says_what_else_it_takes() {
         [try_all(Mode::ServerSide), client_side.join().unwrap()].concat()
     });
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
-
-    let example = examples.iter().find(|example| example.name == "hpa-replicas-conflict").unwrap();
-    for (name, follows_help, replicas) in [("hasty", false, 1), ("careful", true, 7)] {
-        let namespace = Namespace::create(&cluster, &cluster_scoped, name.to_owned());
-        assert_eq!(replicas_once_removed(&namespace, example, follows_help), replicas);
-    }
 }
 
 fn try_advice(namespace: &Namespace<'_>, example: &Example, mode: Mode) -> Result<(), String> {
