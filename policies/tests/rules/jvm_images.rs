@@ -146,6 +146,16 @@ fn a_script_on_a_known_image_is_a_jvm_unless_it_is_a_helper() {
 }
 
 #[test]
+fn a_small_exporter_is_not_held_to_a_services_estimate() {
+    let slow =
+        |name, command| latest(image(name, command, &[]).container("resources/limits/cpu", "100m"));
+    slow("jmx-exporter", "[java, -jar, a.jar]").is_silent(STARVED);
+    slow("tools", "[java, -jar, jmx_prometheus_httpserver.jar]").is_silent(STARVED);
+    let agent = "[java, '-javaagent:jmx_prometheus_javaagent.jar', Main]";
+    slow("cart", agent).says(STARVED, Warning, "is a JVM");
+}
+
+#[test]
 fn nodes_percentage_wins_in_any_position() {
     let (low, large) = ("--max-old-space-size-percentage=60", "--max-old-space-size=4096");
     latest(running(&format!("[node, {large}, a.js]"), &[("NODE_OPTIONS", low)])).is_silent(EXCEEDS);

@@ -28,6 +28,12 @@ fn the_advised_option_is_the_one_that_decides() {
 }
 
 #[test]
+fn a_java_that_may_predate_percentages_is_given_a_size() {
+    world([java("'-XX:MaxRAMFraction=1'")]).says(EXCEEDS, Error, "set -Xmx768m");
+    world([java("'-XX:+UseCGroupMemoryLimitForHeap'")]).says("heap-unset", Note, "add -Xmx768m");
+}
+
+#[test]
 fn a_cpu_limit_is_removed_only_where_nothing_worse_takes_its_place() {
     let slow = java("-server").container("resources/limits/cpu", "200m");
     let range = object("v1", "LimitRange", "defaults")

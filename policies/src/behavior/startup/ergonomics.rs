@@ -78,9 +78,8 @@ impl<'a> JvmOption<'a> {
             Some((name, _)) => Notation::mebibytes(format!("{name}="), "m"),
             None if self.is_initial() => Notation::mebibytes("-Xms", "m"),
             None if self.text.starts_with(WHEN_SMALL) => Notation::JvmPercent(WHEN_SMALL),
-            None if self.text.starts_with(WHEN_LARGE) || self.text.starts_with(FRACTION) => {
-                Notation::JvmPercent(WHEN_LARGE)
-            }
+            None if self.text.starts_with(WHEN_LARGE) => Notation::JvmPercent(WHEN_LARGE),
+            // A fraction suggests a Java from before 8u191, which does not start on a percentage.
             None => Notation::mebibytes("-Xmx", "m"),
         }
     }

@@ -52,6 +52,8 @@ pub(crate) struct Jvm<'a> {
     pub(crate) evidence: Option<JvmEvidence>,
     /// A launch script's variable that sizes the heap, where no script runs to pass it on.
     pub(crate) unread_variable: Option<&'a str>,
+    /// It has the option by which Java saw a container's limit before 8u191 brought percentages.
+    pub(crate) predates_percentages: bool,
     is_run_directly: bool,
     /// The image or a variable that is not in view could size the heap.
     pub(super) may_be_sized_elsewhere: bool,
@@ -225,6 +227,7 @@ impl<'a> Jvm<'a> {
     }
 
     fn add(&mut self, option: JvmOption<'a>) {
+        self.predates_percentages |= option.text == "-XX:+UseCGroupMemoryLimitForHeap";
         if hides_options(&option.text) {
             self.options.push(None);
         } else if is_heap_option(&option.text) || option.text.ends_with("UseContainerSupport") {

@@ -1,6 +1,7 @@
 //! Well-known images that start a JVM, and the variables that their launch scripts read.
 
 use super::process::Process;
+use crate::behavior::launch::Word;
 
 /// What a launch script makes of a variable.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -145,6 +146,21 @@ const PRODUCTS: [Product; 18] = [
 
 /// Other programs use these names too: ScyllaDB's chart sets the first for a server in C++.
 const AMBIGUOUS: [&str; 3] = ["MAX_HEAP_SIZE", "JVM_EXTRA_OPTS", "JVMFLAGS"];
+
+impl Process<'_, '_> {
+    /// Whether it runs a metrics exporter that loads a small part of the classes that a service
+    /// does.
+    pub(crate) fn is_small_jvm_tool(&self) -> bool {
+        let image = self.image_name();
+        let is_exporter_jar = |word: &Word<'_>| {
+            ["jmx_prometheus_httpserver", "jmx_prometheus_standalone"]
+                .iter()
+                .any(|jar| word.text.contains(jar))
+        };
+        ["jmx-exporter", "jmx_exporter", "cloudwatch-exporter"].iter().any(|it| image.ends_with(it))
+            || self.commands.iter().flatten().any(is_exporter_jar)
+    }
+}
 
 impl Product {
     pub(super) fn by_image(process: &Process<'_, '_>) -> Option<&'static Self> {

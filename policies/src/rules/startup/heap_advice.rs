@@ -2,6 +2,7 @@
 
 use crate::Quantity;
 use crate::behavior::startup::heap::{Heap, Notation, Runtime};
+use crate::behavior::startup::jvm::Jvm;
 
 /// What a JVM service needs beside its heap, for classes, compiled code and stacks. A quarter of a
 /// small limit is less than this.
@@ -32,10 +33,14 @@ pub(super) fn advice(heap: &Heap<'_>, limit: Quantity) -> String {
     if size < least { raise } else { format!("set {setting}, or {raise}") }
 }
 
-/// The option that gives a JVM a heap that fits under `limit`, and grows with it.
-pub(super) fn jvm_percentage(percent: i128, limit: Quantity) -> String {
-    let size = advised_heap(Runtime::Jvm, percent, limit);
-    written(&Notation::JvmPercent("-XX:MaxRAMPercentage="), size, limit)
+/// The option that gives a JVM with no heap setting a heap that fits under `limit`.
+pub(super) fn first_jvm_option(jvm: &Jvm<'_>, limit: Quantity) -> String {
+    let notation = if jvm.predates_percentages {
+        Notation::Mebibytes("-Xmx".to_owned(), "m")
+    } else {
+        Notation::JvmPercent("-XX:MaxRAMPercentage=")
+    };
+    written(&notation, advised_heap(Runtime::Jvm, jvm.heap_percent(), limit), limit)
 }
 
 fn advised_heap(runtime: Runtime, percent: i128, limit: Quantity) -> Quantity {

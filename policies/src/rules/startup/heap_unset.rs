@@ -1,4 +1,4 @@
-use super::heap_advice::jvm_percentage;
+use super::heap_advice::first_jvm_option;
 use super::limit::Limit;
 use crate::behavior::startup::ergonomics::JvmHeap;
 use crate::behavior::startup::jvm::Jvm;
@@ -31,7 +31,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             limit.phrase()
         );
         let finding = out.raise(Note, &limit.pointer, message).part(container.name.as_str());
-        let option = jvm_percentage(jvm.heap_percent(), limit.amount);
+        let option = first_jvm_option(&jvm, limit.amount);
         finding.help(format!("add {option} to JAVA_TOOL_OPTIONS")).since_ruleset(evidence.ruleset);
         limit.explain(finding.see(
             workload.object,

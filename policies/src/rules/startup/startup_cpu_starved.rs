@@ -54,5 +54,7 @@ pub(super) fn starved_jvm<'a>(
     if limit.amount >= scope.context.config.options.jvm_min_cpu || is_measured() {
         return None;
     }
-    Some((limit, Jvm::of(&Process::of(scope, workload, container)).evidence?))
+    let process = Process::of(scope, workload, container);
+    let evidence = Jvm::of(&process).evidence?;
+    (!process.is_small_jvm_tool()).then_some((limit, evidence))
 }
