@@ -3,9 +3,11 @@
 #![cfg(test)]
 
 mod history;
+mod managed;
 mod peaks;
 mod report;
 mod server;
+mod sidecars;
 
 use std::fs;
 use std::process::Command;

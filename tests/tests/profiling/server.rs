@@ -11,17 +11,19 @@ use seaworthy_tests::prometheus::{History, Prometheus, Run, profile};
 use crate::history::{CART, cart};
 use crate::{Profiled, refusal};
 
+/// Is given the number and the text of each request, and may give a status to refuse it with.
+type Refuse = fn(usize, &str) -> Option<u16>;
+
 /// Stands in front of Prometheus as a gateway does, and records what passes.
 #[derive(Default)]
-struct Gateway {
+pub(crate) struct Gateway {
     heads: Mutex<Vec<String>>,
     in_flight: AtomicUsize,
     most_in_flight: AtomicUsize,
 }
 
 impl Gateway {
-    /// `refuse` is given the number of each request, and may give a status to refuse it with.
-    fn start(upstream: u16, refuse: fn(usize) -> Option<u16>) -> (String, Arc<Self>) {
+    pub(crate) fn start(upstream: u16, refuse: Refuse) -> (String, Arc<Self>) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (url, gateway) =
             (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Self::default()));
@@ -35,12 +37,7 @@ impl Gateway {
         (url, gateway)
     }
 
-    fn serve(
-        &self,
-        mut client: &TcpStream,
-        upstream: u16,
-        refuse: fn(usize) -> Option<u16>,
-    ) -> std::io::Result<()> {
+    fn serve(&self, mut client: &TcpStream, upstream: u16, refuse: Refuse) -> std::io::Result<()> {
         let mut reader = BufReader::new(client);
         let lines =
             reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
@@ -54,7 +51,7 @@ impl Gateway {
             heads.push(head.clone());
             heads.len()
         };
-        if let Some(status) = refuse(number) {
+        if let Some(status) = refuse(number, &(head.clone() + &String::from_utf8_lossy(&body))) {
             // Some gateways quote the headers in their refusal.
             let (_, head) = head.split_once("\r\n").unwrap();
             let fields =
@@ -76,7 +73,7 @@ impl Gateway {
 fn a_busy_gateway_is_retried_with_the_token_and_headers_and_never_flooded() {
     let teams = History::of((0..6).map(|team| Run::new(&format!("team-{team}"), "api")));
     let server = Prometheus::start(&teams, &[]).unwrap();
-    let (url, gateway) = Gateway::start(server.port, |number| {
+    let (url, gateway) = Gateway::start(server.port, |number, _| {
         [Some(429), Some(503)].get(number % 9).copied().flatten()
     });
     let mut command = profile(&url, 3600);
@@ -104,7 +101,7 @@ fn a_busy_gateway_is_retried_with_the_token_and_headers_and_never_flooded() {
 #[ignore = "needs prometheus"]
 fn a_run_that_fails_halfway_leaves_the_old_file() {
     let server = Prometheus::start(&cart(11.0), &[]).unwrap();
-    let (url, gateway) = Gateway::start(server.port, |number| (number > 8).then_some(503));
+    let (url, gateway) = Gateway::start(server.port, |number, _| (number > 8).then_some(503));
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("profiles.yaml"), "old").unwrap();
     let said = refusal(
@@ -126,7 +123,7 @@ fn a_run_that_fails_halfway_leaves_the_old_file() {
 
 #[test]
 fn no_secret_is_printed_even_when_the_server_quotes_it() {
-    let (url, gateway) = Gateway::start(0, |_| Some(401));
+    let (url, gateway) = Gateway::start(0, |_, _| Some(401));
     let token = tempfile::NamedTempFile::new().unwrap();
     fs::write(&token, "hunter2\r\n").unwrap();
     let said = [

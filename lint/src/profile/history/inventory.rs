@@ -110,7 +110,7 @@ impl Inventory {
     }
 
     fn read_runs(&mut self, queries: &NamespaceQueries<'_>, page: Window) -> Result<()> {
-        let (created, started) = (queries.containers(CREATED), queries.containers(STARTED));
+        let (created, started) = (queries.containers(CREATED), queries.all_containers(STARTED));
         let rows = if queries.has(CREATED) {
             queries.run(&[], page, |seconds| {
                 format!("max by (pod, container, id) (max_over_time({created}[{seconds}s]))")
@@ -137,7 +137,8 @@ impl Inventory {
 
     fn read_resources(&mut self, queries: &NamespaceQueries<'_>, page: Window) -> Result<()> {
         for metric in [REQUESTS, LIMITS] {
-            let amounts = queries.select(metric, r#"resource=~"cpu|memory""#);
+            let amounts =
+                queries.union(metric, |name| queries.select(name, r#"resource=~"cpu|memory""#));
             // A StatefulSet reuses its pods' names, so the latest value is wanted and not the greatest.
             let query = |seconds| {
                 let step = sampling_step(seconds);

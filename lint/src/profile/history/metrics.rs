@@ -46,8 +46,32 @@ const METRICS: [(&str, Option<&str>); 15] = [
     (CONTROLLER_OWNER, None),
 ];
 
+/// kube-state-metrics lists init containers, and so native sidecars, in metrics of their own. Each
+/// pair has the same labels and meaning.
+const FOR_INIT_CONTAINERS: [(&str, &str); 5] = [
+    (STARTED, "kube_pod_init_container_state_started"),
+    (RESTARTS, "kube_pod_init_container_status_restarts_total"),
+    (LAST_EXIT, "kube_pod_init_container_status_last_terminated_reason"),
+    (REQUESTS, "kube_pod_init_container_resource_requests"),
+    (LIMITS, "kube_pod_init_container_resource_limits"),
+];
+
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    METRICS.iter().map(|(name, _)| *name)
+    METRICS.iter().flat_map(|(name, _)| variants(name))
+}
+
+/// The metric, and its counterpart for init containers if it has one.
+fn variants(metric: &'static str) -> impl Iterator<Item = &'static str> {
+    let counterpart = FOR_INIT_CONTAINERS.iter().find(|(name, _)| *name == metric);
+    [metric].into_iter().chain(counterpart.map(|(_, name)| *name))
+}
+
+/// Those variants of the metric that the server has.
+pub(super) fn present_variants(
+    present: &BTreeSet<String>,
+    metric: &'static str,
+) -> impl Iterator<Item = &'static str> {
+    variants(metric).filter(|name| present.contains(*name))
 }
 
 /// One sentence for each metric that is not among `present`.
@@ -60,7 +84,12 @@ pub(super) fn absences(present: &BTreeSet<String>) -> Vec<String> {
              kube-state-metrics would do)"
         )
     };
-    let missing = METRICS.iter().filter(|(name, _)| !present.contains(*name));
+    let is_missing = |name| match name {
+        // Each variant exists only once a container of its kind has exited.
+        LAST_EXIT => present_variants(present, name).next().is_none(),
+        _ => !present.contains(name),
+    };
+    let missing = METRICS.iter().filter(|(name, _)| is_missing(*name));
     let sentences = missing.filter_map(|&(name, effect)| {
         let effect = if name == CREATED { &without_start_times } else { effect? };
         let provider =

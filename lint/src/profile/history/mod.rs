@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 pub(super) use self::inventory::CpuAndMemory;
 use self::inventory::{Inventory, PodContainerHistory};
-use self::metrics::{CPU, MEMORY, RESTARTS};
+use self::metrics::{CPU, MEMORY};
 pub(super) use self::owners::WorkloadId;
 use self::queries::{NamespaceQueries, PodContainer, REAL_CONTAINERS};
 pub(super) use self::starts::StartSamples;
@@ -68,8 +68,11 @@ impl<'a> HistoryReader<'a> {
         phases: Phases,
     ) -> Result<Self> {
         let matchers: String = matchers.iter().map(|matcher| format!("{matcher},")).collect();
-        let wanted = format!("{{{matchers}{}}}", Matcher::covering("__name__", metrics::names()));
-        let present = BTreeSet::from_iter(client.label_values("__name__", &wanted, window)?);
+        let mut selectors = Vec::new();
+        if !matchers.is_empty() {
+            selectors.extend(metrics::names().map(|name| format!("{name}{{{matchers}}}")));
+        }
+        let present = BTreeSet::from_iter(client.label_values("__name__", &selectors, window)?);
         ensure!(
             present.contains(CPU) || present.contains(MEMORY),
             "{} has neither {CPU} nor {MEMORY} for this period{}; the kubelet's cAdvisor provides \
@@ -84,13 +87,25 @@ impl<'a> HistoryReader<'a> {
         metrics::absences(&self.present)
     }
 
+    /// Azure's managed Prometheus lists the values of no label but the name, so this takes a query
+    /// over all containers. A server that refuses one so large is asked for the label's values.
     pub(super) fn namespaces(&self) -> Result<Vec<String>> {
-        let usage = Matcher::covering("__name__", [CPU, MEMORY]);
-        self.client.label_values(
-            "namespace",
-            &format!("{{{}{usage},{REAL_CONTAINERS}}}", self.matchers),
-            self.window,
-        )
+        let metric = if self.present.contains(CPU) { CPU } else { MEMORY };
+        let usage = format!("{metric}{{{}{REAL_CONTAINERS}}}", self.matchers);
+        let query =
+            |seconds| format!("count by (namespace) (count_over_time({usage}[{seconds}s]))");
+        let pages = self.window.pages();
+        let rows: Result<Vec<_>> =
+            pages.par_iter().map(|&page| self.client.over(page, &query)).collect();
+        match rows {
+            Ok(rows) => {
+                let names = rows.iter().flatten().map(|row| row.label("namespace"));
+                Ok(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
+            }
+            Err(error) => {
+                self.client.label_values("namespace", &[usage], self.window).or(Err(error))
+            }
+        }
     }
 
     /// How many times reading one namespace calls `progress`.
@@ -160,7 +175,7 @@ impl<'a> HistoryReader<'a> {
             .next()
             .map(|time| *time as f64)
             .filter(|time| self.window.holds(*time));
-        if self.present.contains(RESTARTS) {
+        if known.restarts.is_counted() {
             *history.restarts.get_or_insert(0) += known.restarts.restarts(first_start);
         }
         for kill in known.restarts.oom_kills(first_start) {

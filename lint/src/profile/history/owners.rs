@@ -16,6 +16,19 @@ const OWNED_KINDS: [(&str, &str, &str); 4] = [
     ("ReplicationController", CONTROLLER_OWNER, "replicationcontroller"),
 ];
 
+/// Azure's managed Prometheus may answer in lower case, so these kinds are known in any case.
+const KINDS: [&str; 9] = [
+    "CronJob",
+    "DaemonSet",
+    "Deployment",
+    "Job",
+    "Node",
+    "ReplicaSet",
+    "ReplicationController",
+    "Rollout",
+    "StatefulSet",
+];
+
 #[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) struct WorkloadId {
     pub(crate) name: String,
@@ -43,9 +56,12 @@ impl Owners {
                 )
             };
             for row in queries.run(&[metric], page, query)? {
+                let written = row.label("owner_kind");
+                let known = KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(written));
+                let owner_kind = known.unwrap_or(written);
                 // A static pod is owned by its node.
-                let owner = (!matches!(row.label("owner_kind"), "" | "<none>" | "Node"))
-                    .then(|| WorkloadId::new(row.label("owner_kind"), row.label("owner_name")));
+                let owner = (!matches!(owner_kind, "" | "<none>" | "Node"))
+                    .then(|| WorkloadId::new(owner_kind, row.label("owner_name")));
                 owners.record(WorkloadId::new(kind, row.label(label)), owner);
             }
         }

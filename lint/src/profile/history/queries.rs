@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::metrics::{CPU, CREATED, MEMORY, STARTED};
+use super::metrics::{CPU, CREATED, MEMORY, STARTED, present_variants};
 use crate::profile::prometheus::{PrometheusClient, Series};
 use crate::profile::window::Window;
 
@@ -19,16 +19,33 @@ pub(super) struct NamespaceQueries<'a> {
 }
 
 impl NamespaceQueries<'_> {
-    pub(super) fn has(&self, metric: &str) -> bool {
-        self.present.contains(metric)
+    pub(super) fn has(&self, metric: &'static str) -> bool {
+        self.variants(metric).next().is_some()
     }
 
-    pub(super) fn select(&self, metric: &str, further: &str) -> String {
-        format!("{metric}{{{},{further}}}", self.matchers)
+    /// The names under which the server has a metric: for containers, and for init containers.
+    pub(super) fn variants(&self, metric: &'static str) -> impl Iterator<Item = &'static str> {
+        present_variants(self.present, metric)
     }
 
-    pub(super) fn containers(&self, metric: &str) -> String {
-        self.select(metric, REAL_CONTAINERS)
+    /// A selector of exactly this name. Google's managed Prometheus takes no pattern for a name.
+    pub(super) fn select(&self, name: &str, further: &str) -> String {
+        format!("{name}{{{},{further}}}", self.matchers)
+    }
+
+    /// The union of the instant vectors that `vector` makes of each variant of a metric.
+    pub(super) fn union(&self, metric: &'static str, vector: impl Fn(&str) -> String) -> String {
+        let vectors: Vec<String> = self.variants(metric).map(vector).collect();
+        format!("({})", vectors.join(" or "))
+    }
+
+    pub(super) fn containers(&self, name: &str) -> String {
+        self.select(name, REAL_CONTAINERS)
+    }
+
+    /// An instant vector of a metric, for containers and init containers alike.
+    pub(super) fn all_containers(&self, metric: &'static str) -> String {
+        self.union(metric, |name| self.containers(name))
     }
 
     /// A metric that every running container has.
@@ -46,7 +63,7 @@ impl NamespaceQueries<'_> {
     /// there are no rows.
     pub(super) fn run(
         &self,
-        needed: &[&str],
+        needed: &[&'static str],
         page: Window,
         query: impl Fn(i64) -> String,
     ) -> Result<Vec<Series>> {

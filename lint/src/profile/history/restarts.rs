@@ -37,9 +37,9 @@ impl RestartLog {
         queries: &NamespaceQueries<'_>,
         page: Window,
     ) -> Result<HashMap<PodContainer, Self>> {
-        let restarts = queries.containers(RESTARTS);
+        let restarts = queries.all_containers(RESTARTS);
         let count = format!("max by (pod, container) ({restarts})");
-        let oom = queries.select(LAST_EXIT, r#"reason="OOMKilled""#);
+        let oom = queries.union(LAST_EXIT, |name| queries.select(name, r#"reason="OOMKilled""#));
         let first_seen = |counts: String| {
             move |seconds| {
                 let times =
@@ -48,8 +48,11 @@ impl RestartLog {
             }
         };
         let mut logs: HashMap<PodContainer, Self> = HashMap::new();
-        let lowest =
-            |seconds| format!("min by (pod, container) (min_over_time({restarts}[{seconds}s]))");
+        let lowest = |seconds: i64| {
+            let of =
+                |name: &str| format!("min_over_time({}[{seconds}s])", queries.containers(name));
+            format!("min by (pod, container) ({})", queries.union(RESTARTS, of))
+        };
         for row in queries.run(&[RESTARTS], page, lowest)? {
             let log = Self { lowest: row.value().map(|count| count as u32), ..Self::default() };
             logs.entry(PodContainer::from(&row)).or_default().merge(log);
@@ -74,6 +77,11 @@ impl RestartLog {
         self.lowest = self.lowest.into_iter().chain(other.lowest).min();
         keep_earliest(&mut self.counts, other.counts);
         keep_earliest(&mut self.counts_after_oom, other.counts_after_oom);
+    }
+
+    /// Whether any metric counted this container's restarts.
+    pub(super) fn is_counted(&self) -> bool {
+        self.lowest.is_some()
     }
 
     /// The restarts within the history. `first_start` is when the container's earliest known run

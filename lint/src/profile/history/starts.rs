@@ -14,8 +14,8 @@ use crate::profile::phases::Phases;
 use crate::profile::prometheus::{Matcher, Sample, Series};
 use crate::profile::window::{Window, cut_at_gaps};
 
-/// Starts that are close in time share a query, and a page has no more queries than this.
-const QUERIES_PER_PAGE: usize = 8;
+/// Starts that are close in time are read together, and a page has no more groups than this.
+const GROUPS_PER_PAGE: usize = 8;
 
 /// The samples of one start. Their `time` is the container's age.
 #[derive(Debug, Default)]
@@ -46,17 +46,19 @@ pub(super) fn read(
     phases: Phases,
 ) -> Result<Vec<(PodContainer, StartSamples)>> {
     let runs = runs_begun_in(inventory, page);
-    let metrics = Matcher::covering("__name__", [CPU, MEMORY, PERIODS, THROTTLED, LIMITS]);
     let mut recordings = Vec::new();
-    for group in cut_at_gaps(&runs, |run| run.began, phases.sampled_until(), QUERIES_PER_PAGE) {
+    for group in cut_at_gaps(&runs, |run| run.began, phases.sampled_until(), GROUPS_PER_PAGE) {
         let end = history_end.min((group[group.len() - 1].began + phases.sampled_until()) as i64);
         let pods = Matcher::covering("pod", group.iter().map(|run| run.pod_container.pod.as_str()));
-        let selector = queries.select("", &format!("{metrics},{pods},{REAL_CONTAINERS}"));
         let window = Window { start: group[0].began as i64, end };
-        let rows = queries.run(&[], window, |seconds| format!("{selector}[{seconds}s]"))?;
-        let mut by_container: HashMap<PodContainer, Vec<&Series>> = HashMap::new();
-        for row in &rows {
-            by_container.entry(PodContainer::from(row)).or_default().push(row);
+        let mut by_container: HashMap<PodContainer, Vec<(&str, Series)>> = HashMap::new();
+        for metric in [CPU, MEMORY, PERIODS, THROTTLED, LIMITS] {
+            for name in queries.variants(metric) {
+                let selector = queries.select(name, &format!("{pods},{REAL_CONTAINERS}"));
+                for row in queries.run(&[], window, |seconds| format!("{selector}[{seconds}s]"))? {
+                    by_container.entry(PodContainer::from(&row)).or_default().push((metric, row));
+                }
+            }
         }
         for run in group {
             let mut recording =
@@ -89,15 +91,15 @@ fn runs_begun_in(inventory: &Inventory, page: Window) -> Vec<ContainerRun<'_>> {
 }
 
 impl ContainerRun<'_> {
-    fn record(&self, rows: &[&Series], phases: Phases) -> StartSamples {
+    /// Each row comes with the metric that it is of.
+    fn record(&self, rows: &[(&str, Series)], phases: Phases) -> StartSamples {
         let samples = |metric: &str, resource: &str| {
-            let wanted = |row: &&&Series| {
-                row.label("__name__") == metric && row.label("resource") == resource
+            let is_own = |row: &&Series| {
+                row.label("resource") == resource
+                    && (metric == LIMITS || self.id.is_empty() || row.label("id") == self.id)
             };
-            let is_own = |row: &&&Series| {
-                metric == LIMITS || self.id.is_empty() || row.label("id") == self.id
-            };
-            self.best_copy(rows.iter().filter(wanted).filter(is_own).copied(), phases)
+            let of_metric = rows.iter().filter(|(name, _)| *name == metric).map(|(_, row)| row);
+            self.best_copy(of_metric.filter(is_own), phases)
         };
         let limit = |resource| {
             samples(LIMITS, resource)

@@ -112,7 +112,7 @@ pub(super) fn read(
 ) -> Result<Pools> {
     let least_age = phases.steady_after.max(phases.startup + RATE_SECONDS);
     let old_enough = queries.start_times().map_or_else(String::new, |(metric, labels)| {
-        format!(" and on ({labels}) (time() - {} > {least_age})", queries.containers(metric))
+        format!(" and on ({labels}) (time() - {} > {least_age})", queries.all_containers(metric))
     });
     // `max` leaves one of the copies that several scrape jobs make, and `>= 0` drops NaN.
     let settled = |vector: String| {

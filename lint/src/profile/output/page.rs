@@ -191,5 +191,8 @@ fn recommendations(it: &ContainerSummary) -> Markup {
                 }
             }
         }
+        @if it.idle_cores().is_some_and(|idle| idle > 0.0) {
+            p { "If an autoscaler's target is a percentage of the CPU request, change it to an average value before you lower the request." }
+        }
     }
 }

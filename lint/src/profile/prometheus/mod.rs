@@ -71,18 +71,20 @@ impl PrometheusClient {
         self.warnings.lock().map(|warnings| warnings.iter().cloned().collect()).unwrap_or_default()
     }
 
-    /// The values that `label` has among the series of `selector`.
+    /// The values that `label` has among the series of any of `selectors`, or of all series if
+    /// there is none.
     pub(super) fn label_values(
         &self,
         label: &str,
-        selector: &str,
+        selectors: &[String],
         window: Window,
     ) -> Result<Vec<String>> {
         let url = format!("{}/api/v1/label/{label}/values", self.address());
         let (start, end) = (window.start.to_string(), window.end.to_string());
-        let pairs = [("match[]", selector), ("start", &start), ("end", &end)];
+        let mut pairs = vec![("start", start.as_str()), ("end", &end)];
+        pairs.extend(selectors.iter().map(|selector| ("match[]", selector.as_str())));
         let values: Result<Option<_>, _> = self.with_retries(|| {
-            self.with_headers(self.access.agent.get(&url)).query_pairs(pairs).call()
+            self.with_headers(self.access.agent.get(&url)).query_pairs(pairs.clone()).call()
         });
         values.map(Option::unwrap_or_default).map_err(|error| self.error(error))
     }
