@@ -18,14 +18,18 @@ rules:
     resources: {{ toJson .resources }}
     verbs: [list, watch]
   {{- end }}
+  # The earlier templates of StatefulSets and DaemonSets, to which a rollback may return.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list, watch]
   - apiGroups: [openreports.io]
     resources: [reports]
     resourceNames: [{{ $name }}]
-    verbs: [get, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [wgpolicyk8s.io]
     resources: [policyreports]
     resourceNames: [{{ $name }}]
-    verbs: [get, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
