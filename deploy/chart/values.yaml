@@ -8,6 +8,9 @@ config:
   webhook:
     # Never gated. Neither is the release's own namespace.
     exemptNamespaces: [kube-system, kube-public, kube-node-lease]
+    # Never denied, by exact name.
+    # exemptUsers: ["system:serviceaccount:backup:restorer"]
+    # exemptGroups: [on-call]
 
 # The text of a profiles file: --set-file profiles=profiles.yaml
 profiles: ""

@@ -4,6 +4,10 @@
 
 use std::collections::BTreeMap;
 
+pub use crate::admission::{
+    as_revision_of, container_names, exempts_user, is_opted_into, is_scaled_to_zero, revived,
+    spec_text,
+};
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::engine::read::read_object;
 pub use crate::model::SharedParts;

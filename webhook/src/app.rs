@@ -19,6 +19,7 @@ use crate::audit::Audit;
 use crate::cache::Cache;
 use crate::certs::{ManagedCertificates, Tls};
 use crate::cluster::{self, Installation};
+use crate::history::Recorder;
 use crate::metrics::Metrics;
 use crate::reload::Reloader;
 use crate::serve::{GracefulShutdown, Limits, Probes, Server};
@@ -70,6 +71,7 @@ async fn serve(args: &Args, routes: Routes, serving: &Handle) -> Result<()> {
         own_namespace: args.own_namespace.clone(),
         settings,
         cache: (!args.no_cluster).then(Arc::default),
+        history: Arc::default(),
         metrics,
     });
     let stopping = CancellationToken::new();
@@ -106,7 +108,8 @@ async fn join_cluster(
     stopping: &CancellationToken,
 ) -> Result<Option<JoinHandle<()>>> {
     let client = cluster::connect(args.kubeconfig.as_deref()).await?;
-    cache.start(&client, &reviewer.settings, Arc::new(()));
+    let recorder = Recorder::new(&reviewer.history, cache, &reviewer.settings);
+    cache.start(&client, &reviewer.settings, Arc::new(recorder));
     let Some(namespace) = args.own_namespace.clone() else {
         tracing::info!("without --own-namespace there is no audit and no self-check");
         return Ok(None);

@@ -21,6 +21,7 @@ pub fn review(body: &[u8]) {
         own_namespace: None,
         settings: tokio::sync::watch::channel(Settings::default()).1,
         cache: None,
+        history: Arc::default(),
         metrics: Arc::new(Metrics::new()),
     });
     admission::judge_and_discard(&REVIEWER, body);

@@ -2,8 +2,9 @@
 //! this library is meant for other crates.
 //!
 //! `serve/` accepts connections, `admission/` answers reviews, `cache/` watches the cluster,
-//! `audit/` reports on what the cluster already holds, and `certs/` provides the serving
-//! certificate. `app` starts them, and the other modules are shared among them.
+//! `history/` remembers what objects used to be, `audit/` reports on what the cluster already
+//! holds, and `certs/` provides the serving certificate. `app` starts them, and the other modules
+//! are shared among them.
 
 mod admission;
 mod app;
@@ -13,6 +14,7 @@ mod budget;
 mod cache;
 mod certs;
 mod cluster;
+mod history;
 #[doc(hidden)]
 pub mod internals;
 

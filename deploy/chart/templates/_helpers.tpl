@@ -48,8 +48,13 @@ clientConfig:
   {{- end }}
 {{- end }}
 
-{{/* Which requests are reviewed. Defaults are spelt out so that GitOps tools see no difference. */}}
+{{/*
+Which requests are reviewed. Takes a dict of root and podUpdates. Defaults are spelt out so that
+GitOps tools see no difference.
+*/}}
 {{- define "seaworthy.scope" -}}
+{{- $podUpdates := .podUpdates -}}
+{{- with .root -}}
 failurePolicy: {{ .Values.admission.failurePolicy }}
 namespaceSelector:
   matchExpressions:
@@ -75,6 +80,23 @@ matchConditions:
       'system:serviceaccount:kube-system:replicaset-controller',
       'system:serviceaccount:kube-system:replication-controller',
       'system:serviceaccount:kube-system:statefulset-controller'])
+  {{- $users := .Values.config.webhook.exemptUsers | default list }}
+  {{- $groups := .Values.config.webhook.exemptGroups | default list }}
+  {{- if and (eq .Values.admission.failurePolicy "Fail") (or $users $groups) }}
+  # Exempt users must get through when the webhook is down, too.
+  - name: not-an-exempt-user
+    expression: >-
+      !(request.userInfo.username in {{ toJson $users }}) &&
+      !(has(request.userInfo.groups) &&
+      request.userInfo.groups.exists(name, name in {{ toJson $groups }}))
+  {{- end }}
+  {{- if $podUpdates }}
+  # A Pod that was fixed when it was created needs the same fix when it is applied again.
+  - name: not-an-update-of-an-owned-pod
+    expression: >-
+      request.operation != 'UPDATE' || request.resource.resource != 'pods' ||
+      !has(object.metadata.ownerReferences)
+  {{- end }}
 rules:
   {{- range include "seaworthy.resources" . | fromYamlArray }}
   - apiGroups: [{{ .group | quote }}]
@@ -91,10 +113,11 @@ rules:
   {{- if .Values.admission.pods }}
   - apiGroups: [""]
     apiVersions: [v1]
-    operations: [CREATE]
+    operations: [CREATE{{ if $podUpdates }}, UPDATE{{ end }}]
     resources: [pods]
     scope: Namespaced
   {{- end }}
+{{- end }}
 {{- end }}
 
 {{/* What is both reviewed and watched. */}}

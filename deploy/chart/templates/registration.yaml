@@ -5,7 +5,7 @@ metadata:
 webhooks:
   - name: validate.seaworthy.internal
     {{- include "seaworthy.call" (dict "root" . "path" "/validate") | nindent 4 }}
-    {{- include "seaworthy.scope" . | nindent 4 }}
+    {{- include "seaworthy.scope" (dict "root" . "podUpdates" false) | nindent 4 }}
   # Selects only the dry run by which the server checks that it can be reached.
   - name: self-check.seaworthy.internal
     {{- include "seaworthy.call" (dict "root" . "path" "/validate") | nindent 4 }}
@@ -31,5 +31,5 @@ metadata:
 webhooks:
   - name: mutate.seaworthy.internal
     {{- include "seaworthy.call" (dict "root" . "path" "/mutate") | nindent 4 }}
-    {{- include "seaworthy.scope" . | nindent 4 }}
+    {{- include "seaworthy.scope" (dict "root" . "podUpdates" .Values.admission.pods) | nindent 4 }}
 {{- end }}

@@ -16,6 +16,11 @@ pub struct Webhook {
     modes: BTreeMap<RuleSelector, Mode>,
     /// Namespaces that are never gated.
     pub exempt_namespaces: Vec<String>,
+    /// Users whose requests are never denied or fixed, such as
+    /// `system:serviceaccount:backup:restorer`.
+    exempt_users: Vec<String>,
+    /// Groups whose members' requests are never denied or fixed.
+    exempt_groups: Vec<String>,
     /// Also deny errors that rest on a second object, although that may be about to change.
     pub deny_across_objects: bool,
     /// Whether the `seaworthy/ignore` annotation is honoured.
@@ -42,6 +47,11 @@ impl Webhook {
         let entries = self.modes.iter().filter(|(selector, _)| selector.covers(rule));
         entries.max_by_key(|(selector, _)| selector.as_str() == rule.id()).map(|(_, mode)| *mode)
     }
+
+    pub(crate) fn exempts(&self, user: &str, groups: &[String]) -> bool {
+        self.exempt_users.iter().any(|exempt| exempt == user)
+            || self.exempt_groups.iter().any(|exempt| groups.contains(exempt))
+    }
 }
 
 impl Default for Webhook {
@@ -49,6 +59,8 @@ impl Default for Webhook {
         Self {
             modes: BTreeMap::new(),
             exempt_namespaces: vec!["kube-system".to_owned()],
+            exempt_users: Vec::new(),
+            exempt_groups: Vec::new(),
             deny_across_objects: false,
             allow_ignore_annotation: true,
             mutate: Vec::new(),

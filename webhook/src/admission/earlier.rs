@@ -1,12 +1,15 @@
 //! The object as it was before the request. Findings that it had then are not blamed on the
 //! request.
 
-use seaworthy_document::{Document, Value as Scalar};
-use seaworthy_policies::Object;
+use std::collections::HashMap;
+
+use seaworthy_document::{Document, Node, Value as Scalar};
+use seaworthy_policies::{Finding, Object, Severity};
 use serde_json::Value;
 
 use super::review::Review;
 use super::wire::Operation;
+use crate::history::TEMPLATE;
 
 /// Fields that, at these values, leave a workload with no pods and so with no findings.
 const STOPPED: [(&str, Scalar<'_>); 4] = [
@@ -28,7 +31,31 @@ pub(super) fn earlier_versions(review: &Review<'_>) -> Option<Vec<Object>> {
         return Some(Vec::new());
     }
     let old = review.request.old_object()?;
-    let (old, new) = (old.root(), review.document);
+    let resumed = Document::from_json(&resumed(old.root(), review.document));
+    Some(vec![review.read(old.root()).ok()?, review.read(resumed.root()).ok()?])
+}
+
+/// The old object with the request's pod template, if that is the template of a retained revision.
+/// This is what `kubectl rollout undo` sends, so nothing that it shows is the request's fault.
+pub(super) fn rolled_back(review: &Review<'_>, object: &Object) -> Option<Object> {
+    if !review.reviewer.history.has_template(object, review.document) {
+        return None;
+    }
+    let mut json = resumed(review.request.old_object()?.root(), review.document);
+    *json.pointer_mut(TEMPLATE)? = review.document.at(TEMPLATE)?.to_json();
+    review.read(Document::from_json(&json).root()).ok()
+}
+
+/// Whether the request changes a template whose revisions have not been listed yet.
+pub(super) fn may_be_unseen_rollback(review: &Review<'_>, object: &Object) -> bool {
+    if !review.reviewer.history.awaits_revisions(object) {
+        return false;
+    }
+    let template = |document: Node<'_>| document.at(TEMPLATE).map(Node::to_json);
+    review.request.old_object().is_some_and(|old| template(old.root()) != template(review.document))
+}
+
+fn resumed(old: Node<'_>, new: Node<'_>) -> Value {
     let mut resumed = old.to_json();
     let mut take_from_new = |parent: &str, key: &str| {
         let value =
@@ -44,6 +71,23 @@ pub(super) fn earlier_versions(review: &Review<'_>) -> Option<Vec<Object>> {
             take_from_new("spec", key);
         }
     }
-    let resumed = Document::from_json(&resumed);
-    Some(vec![review.read(old).ok()?, review.read(resumed.root()).ok()?])
+    resumed
+}
+
+/// The highest severity of each finding, by its fingerprint.
+#[derive(Default)]
+pub(super) struct FindingSet(HashMap<String, Severity>);
+
+impl FindingSet {
+    pub(super) fn add(&mut self, findings: &[Finding<'_>]) {
+        for finding in findings {
+            let severity = self.0.entry(finding.fingerprint()).or_insert(finding.severity);
+            *severity = finding.severity.max(*severity);
+        }
+    }
+
+    /// Whether it has this finding, at least as severe.
+    pub(super) fn has(&self, finding: &Finding<'_>) -> bool {
+        self.0.get(&finding.fingerprint()).is_some_and(|severity| *severity >= finding.severity)
+    }
 }

@@ -2,6 +2,9 @@
 
 mod answer;
 mod earlier;
+mod fresh;
+mod leftovers;
+mod managed_fields;
 mod mutate;
 mod review;
 mod route;
@@ -20,6 +23,7 @@ pub(crate) use self::route::{router, unread_router};
 use self::wire::{AdmissionRequest, Verdict};
 use crate::budget::Budget;
 use crate::cache::Cache;
+use crate::history::History;
 use crate::metrics::Metrics;
 use crate::settings;
 
@@ -30,6 +34,7 @@ pub(crate) struct Reviewer {
     pub(crate) own_namespace: Option<String>,
     pub(crate) settings: settings::Current,
     pub(crate) cache: Option<Arc<Cache>>,
+    pub(crate) history: Arc<History>,
     pub(crate) metrics: Arc<Metrics>,
 }
 

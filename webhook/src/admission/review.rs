@@ -1,19 +1,20 @@
 //! One request with the settings and the cache that it is judged by, and the requests that always
 //! pass.
 
-use std::sync::LazyLock;
-
 use seaworthy_document::Node;
 use seaworthy_policies::config::webhook::Mode;
-use seaworthy_policies::unstable::stop_on;
-use seaworthy_policies::{Context, Finding, Index, Object, Problem, Severity};
+use seaworthy_policies::unstable::{exempts_user, stop_on};
+use seaworthy_policies::{Context, Finding, Object, Problem, Severity};
 
-use super::wire::{AdmissionRequest, Verdict};
+use super::wire::{AdmissionRequest, Operation, Verdict};
 use super::{Decide, Reviewer};
 use crate::budget::Budget;
 use crate::cache::CacheContents;
-use crate::self_check;
 use crate::settings::Settings;
+use crate::{history, self_check};
+
+/// Velero sets this label, to the name of the restore, on every object that it restores.
+const VELERO_RESTORE: &str = "/metadata/labels/velero.io~1restore-name";
 
 pub(super) struct Review<'a> {
     pub(super) reviewer: &'a Reviewer,
@@ -22,6 +23,8 @@ pub(super) struct Review<'a> {
     pub(super) settings: &'a Settings,
     /// `None` with no cluster, and with a cold or stale cache.
     pub(super) cluster: Option<&'a CacheContents>,
+    /// The cache, however far behind it is.
+    pub(super) last_seen: Option<&'a CacheContents>,
     pub(super) budget: &'a Budget,
     namespace_mode: Option<Mode>,
 }
@@ -61,6 +64,7 @@ impl<'a> Review<'a> {
             document,
             settings: &settings,
             cluster,
+            last_seen: contents.as_deref(),
             budget,
             namespace_mode,
         })
@@ -75,19 +79,38 @@ impl<'a> Review<'a> {
         by_rule.into_iter().chain(self.namespace_mode).min().unwrap_or(self.reviewer.mode)
     }
 
-    /// A context that reports errors and warnings. It sees the rest of the cluster if the cache is
-    /// fresh.
-    pub(super) fn context(&self) -> Context<'a> {
-        let mut context = self.cluster.map_or_else(|| self.alone(), |it| it.context(self.settings));
-        context.min_severity = Severity::Warning;
-        stop_on(&mut context, self.budget.across());
-        context
+    /// Whether the request must be admitted as it is: it is an exempt user's, or a restore.
+    pub(super) fn is_exempt(&self) -> bool {
+        let user = &self.request.user_info;
+        let groups = user.groups.as_deref().unwrap_or_default();
+        exempts_user(&self.settings.config, &user.username, groups) || self.is_restore()
     }
 
-    /// A context that reports every severity, and sees no other object.
+    /// The label stays on a restored object, so an update is a restore only if it changes that.
+    fn is_restore(&self) -> bool {
+        let Some(restore) = self.document.at(VELERO_RESTORE).and_then(Node::as_str) else {
+            return false;
+        };
+        let had_it = |old: Node<'_>| old.at(VELERO_RESTORE).and_then(Node::as_str) == Some(restore);
+        self.request.operation == Operation::Create
+            || !self.request.old_object().is_some_and(|old| had_it(old.root()))
+    }
+
+    /// A context that sees the rest of the cluster, if the cache is fresh. It reports errors and
+    /// warnings.
+    pub(super) fn across_objects(&self) -> Option<Context<'a>> {
+        let mut context = self.cluster?.context(self.settings);
+        context.min_severity = Severity::Warning;
+        stop_on(&mut context, self.budget.across());
+        Some(context)
+    }
+
+    /// A context that sees no other object. It reports errors and warnings.
     pub(super) fn alone(&self) -> Context<'a> {
-        static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
-        self.settings.context(&NOTHING)
+        let mut context = history::alone(self.settings, self.last_seen);
+        context.min_severity = Severity::Warning;
+        stop_on(&mut context, self.budget.alone());
+        context
     }
 
     /// Reads an object into the model. The error is the first unreadable field, or `None` if the

@@ -45,6 +45,8 @@ pub(super) struct AdmissionRequest<'a> {
     pub(super) namespace: Cow<'a, str>,
     #[serde(borrow, default)]
     pub(super) name: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub(super) user_info: UserInfo<'a>,
     pub(super) dry_run: Option<bool>,
     object: Option<ServerObject>,
     /// Left as text: most verdicts never need it.
@@ -68,6 +70,14 @@ pub(super) struct GroupResource<'a> {
     pub(super) group: Cow<'a, str>,
     #[serde(borrow)]
     pub(super) resource: Cow<'a, str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct UserInfo<'a> {
+    #[serde(borrow)]
+    pub(super) username: Cow<'a, str>,
+    pub(super) groups: Option<Vec<String>>,
 }
 
 impl<'a> AdmissionRequest<'a> {
@@ -95,7 +105,12 @@ impl<'a> AdmissionRequest<'a> {
     }
 
     pub(super) fn old_object(&self) -> Option<Document> {
-        serde_json::from_str(self.old_object?.get()).ok().map(|ServerObject(document)| document)
+        serde_json::from_str(self.old_text()?).ok().map(|ServerObject(document)| document)
+    }
+
+    /// The old object as JSON, with the bookkeeping that `old_object` leaves out.
+    pub(super) fn old_text(&self) -> Option<&str> {
+        self.old_object.map(RawValue::get)
     }
 }
 

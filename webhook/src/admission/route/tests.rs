@@ -25,6 +25,7 @@ fn answerer(decide: Decide) -> Answerer {
         own_namespace: None,
         settings: tokio::sync::watch::channel(Settings::default()).1,
         cache: Some(Arc::new(cache)),
+        history: Arc::default(),
         metrics: Arc::new(Metrics::new()),
     };
     Answerer { route: "validate", decide, reviewer: Arc::new(reviewer) }
@@ -64,7 +65,7 @@ async fn fill(turns: &Arc<Turns>, namespace: &'static str) -> impl Sized {
 fn check_until_stopped(review: &Review<'_>) -> Verdict {
     let object = review.read(review.document).ok().unwrap();
     while !review.budget.ran_out() {
-        review.context().check(&object);
+        review.across_objects().unwrap().check(&object);
     }
     Verdict::default()
 }

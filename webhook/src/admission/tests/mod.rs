@@ -1,9 +1,11 @@
 //! The router, in process.
 
+mod cut_short;
 mod decisions;
 mod mutation;
 mod neighbours;
 mod protocol;
+mod recovery;
 
 use axum::body::Body;
 use axum::response::Response;
@@ -28,6 +30,7 @@ impl Hook {
             own_namespace: Some("guard".to_owned()),
             settings: tokio::sync::watch::channel(settings).1,
             cache: cache.map(Arc::new),
+            history: Arc::default(),
             metrics: Arc::new(Metrics::new()),
         }))
     }

@@ -65,3 +65,42 @@ fn an_update_restarts_no_pods_for_an_old_fault_and_never_touches_a_job() {
     let job = |object| merged(object, json!({"apiVersion": "batch/v1", "kind": "Job"}));
     assert_eq!(mutate(&hook, &job(sound_deployment(2)), &job(faulty.clone())).0, job(faulty));
 }
+
+#[test]
+fn a_case_of_a_later_rule_set_is_neither_fixed_nor_denied_until_the_config_opts_in() {
+    let held = merged(sound_deployment(2), json!({"kind": "DaemonSet"}))
+        .pod("metadata/annotations", "{karpenter.sh/do-not-disrupt: 'true'}");
+    for (ruleset, outcome) in [(1, ""), (2, "denied scale-down-blocked")] {
+        let rules = "rules: {scale-down-blocked: error}, webhook: {mutate: [scale-down-blocked]}";
+        let hook = Hook::new(Mode::Enforce, &format!("{{ruleset: {ruleset}, {rules}}}"), None);
+        assert_eq!(hook.create(&held).outcome(), outcome);
+        assert_eq!(mutate(&hook, &Value::Null, &held).0 != held, ruleset == 2);
+    }
+}
+
+#[test]
+fn a_field_that_a_client_set_is_never_taken_for_an_earlier_fix() {
+    let hook = Hook::new(Mode::Warn, "webhook: {mutate: [pdb-blocks-eviction]}", None);
+    let fixed = budget(json!({"maxUnavailable": 1}));
+    let both = budget(json!({"maxUnavailable": 1, "minAvailable": "100%"}));
+    assert_eq!(mutate(&hook, &fixed, &both).0, fixed);
+    let manager = json!({"fieldsV1": {"f:spec": {"f:maxUnavailable": {}}}});
+    let written = merged(fixed, json!({"metadata": {"managedFields": [manager]}}));
+    let both = budget(json!({"maxUnavailable": 1, "minAvailable": 1}));
+    assert_eq!(mutate(&hook, &written, &both).0["spec"]["maxUnavailable"], 1);
+    assert_eq!(
+        mutate(&hook, &budget(json!({"maxUnavailable": 1})), &both).0,
+        budget(json!({"minAvailable": 1}))
+    );
+}
+
+#[test]
+fn a_finished_job_gets_the_fix_again_that_it_was_created_with() {
+    let hook = Hook::new(Mode::Warn, "webhook: {mutate: [scale-down, resources]}", None);
+    let finished = json!({
+        "apiVersion": "batch/v1", "kind": "Job",
+        "status": {"conditions": [{"type": "Complete", "status": "True"}]},
+    });
+    let job = |memory| merged(deployment_of(1, &[container("web", memory)]), finished.clone());
+    assert_eq!(mutate(&hook, &job("400Mi"), &job("400m")).0, job("400Mi"));
+}
