@@ -124,23 +124,17 @@ fn crash_loops_are_evidence(cluster: &ControlPlane) {
 
 /// Helm applies the budget first, when it would block the replicas that are there.
 fn a_budget_and_its_replicas_can_rise_together(cluster: &ControlPlane) {
-    let chart = cluster.dir().join("cart");
-    fs::create_dir_all(chart.join("templates")).unwrap();
-    fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: cart, version: 1.0.0}").unwrap();
-    let release = |verb, pods, replicas| {
+    let release = |pods, replicas| {
         let objects = [
-            ("budget", budget("cart", &format!("minAvailable: {pods}"))),
-            ("deployment", deployment("cart", replicas).requests("10m", "64Mi")),
+            budget("cart", &format!("minAvailable: {pods}")),
+            deployment("cart", replicas).requests("10m", "64Mi"),
         ];
-        for (name, object) in objects {
-            fs::write(chart.join(format!("templates/{name}.yaml")), format!("{object:#}")).unwrap();
-        }
-        Outcome::of(cluster.helm().args([verb, "cart"]).arg(&chart), "")
+        release(cluster, "cart", &objects, &[])
     };
-    assert_that!(release("install", 1, 2), succeeded);
+    assert_that!(release(1, 2), succeeded);
     let raised = budget("cart", "minAvailable: 4");
     wait_until("the cache to see it", || try_out(cluster, &raised).is_warned_by(BLOCKS));
-    let upgrade = release("upgrade", 4, 5);
+    let upgrade = release(4, 5);
     assert!(upgrade.succeeded && upgrade.stderr.contains(BLOCKS), "{upgrade:?}");
 }
 

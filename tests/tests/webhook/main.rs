@@ -9,5 +9,7 @@ mod gating;
 mod manifests;
 mod memory;
 mod parity;
+mod reapply;
+mod recovery;
 mod standalone;
 mod under_stress;

@@ -1,9 +1,10 @@
 //! Objects to submit, and what became of them.
 
+use std::fs;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-pub(crate) use seaworthy_builders::{With, budget, deployment, namespace};
+pub(crate) use seaworthy_builders::{With, budget, deployment, namespace, workload};
 use seaworthy_tests::control_plane::ControlPlane;
 use serde_json::{Value, json};
 
@@ -66,6 +67,25 @@ pub(crate) fn apply(cluster: &ControlPlane, object: &Value) -> Outcome {
 pub(crate) fn try_out(cluster: &ControlPlane, object: &Value) -> Outcome {
     let line = ["apply", "--dry-run=server", "--filename=-"];
     Outcome::of(cluster.kubectl().args(line), &object.to_string())
+}
+
+/// Runs `helm upgrade --install` on a chart that holds just these objects.
+pub(crate) fn release(
+    cluster: &ControlPlane,
+    name: &str,
+    objects: &[Value],
+    flags: &[&str],
+) -> Outcome {
+    let chart = tempfile::tempdir_in(cluster.dir()).unwrap();
+    let templates = chart.path().join("templates");
+    fs::create_dir(&templates).unwrap();
+    let metadata = format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}");
+    fs::write(chart.path().join("Chart.yaml"), metadata).unwrap();
+    for (number, object) in objects.iter().enumerate() {
+        fs::write(templates.join(format!("{number}.yaml")), format!("{object:#}")).unwrap();
+    }
+    let line = ["upgrade", "--install", name];
+    Outcome::of(cluster.helm().args(line).arg(chart.path()).args(flags), "")
 }
 
 /// Asserts one of an outcome's predicates, and shows the outcome if it fails.
