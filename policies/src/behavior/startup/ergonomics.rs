@@ -20,7 +20,7 @@ const FRACTION: &str = "-XX:MaxRAMFraction=";
 const NO_CONTAINER_SUPPORT: &str = "-XX:-UseContainerSupport";
 
 pub(crate) enum JvmHeap<'a> {
-    Set(Heap<'a>),
+    Set(Box<Heap<'a>>),
     /// No option sizes it, so it is this share of the limit.
     Default(Quantity),
     /// Something that is not in view may size it.
@@ -94,7 +94,9 @@ impl<'a> Jvm<'a> {
     pub(crate) fn heap(&self, limit: Quantity) -> JvmHeap<'a> {
         // -Xmx from any source beats every percentage.
         match self.value_of(&MAXIMUM, bytes) {
-            Some(Some((size, Some(option)))) => JvmHeap::Set(self.heap_from(option, size)),
+            Some(Some((size, Some(option)))) => {
+                JvmHeap::Set(Box::new(self.heap_from(option, size)))
+            }
             Some(_) => self.ergonomic_heap(limit).unwrap_or(JvmHeap::Unknown),
             None => JvmHeap::Unknown,
         }
@@ -130,7 +132,7 @@ impl<'a> Jvm<'a> {
             heap.notation = Notation::mebibytes("-Xmx", "m");
             heap.initial = self.initial();
         }
-        Some(JvmHeap::Set(heap))
+        Some(JvmHeap::Set(Box::new(heap)))
     }
 
     /// The part of `memory` that the percentages give to the heap.

@@ -111,7 +111,7 @@ impl<'a> Process<'_, 'a> {
             // The evidence of rule set 2 is a guess about the image, which lifts no doubt from a
             // setting that would then be an error.
             let is_evident = jvm.evidence.is_some_and(|it| it.ruleset <= heap.ruleset);
-            return self.check_env_from(heap, is_evident);
+            return self.check_env_from(*heap, is_evident);
         }
         // Another runtime's variables say nothing about a JVM.
         if jvm.is_run_directly() {
