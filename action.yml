@@ -17,6 +17,9 @@ inputs:
   args:
     description: Further arguments of `seaworthy lint`, one on each line
     default: ""
+  untrusted:
+    description: Whether to pass --untrusted (true, false, or auto for pull requests from forks)
+    default: auto
 
 runs:
   using: composite
@@ -46,3 +49,5 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_UNTRUSTED: ${{ inputs.untrusted }}
+        HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name || github.event.workflow_run.head_repository.full_name }}

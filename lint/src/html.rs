@@ -1,6 +1,7 @@
 //! The shell of an HTML report: one file that needs no script, font or network.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use seaworthy_policies::inert;
 
 /// Lets the page use its own styles and nothing else, whatever text ends up in it.
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -23,5 +24,6 @@ pub(crate) fn page(title: &str, style: &'static str, body: &Markup) -> String {
             }
         }
     };
-    page.into_string()
+    // Markup is escaped already, but a character such as U+202E would still reorder the text.
+    Vec::from_iter(page.into_string().split('\n').map(inert)).join("\n")
 }

@@ -40,6 +40,7 @@ mod load;
 mod locate;
 mod options;
 mod output;
+mod process;
 mod profile;
 mod render;
 mod repair;

@@ -9,6 +9,7 @@ use crate::inputs::Inputs;
 use crate::options::Options;
 use crate::render::Producer;
 use crate::report::Report;
+use crate::settings::scope_files;
 
 /// Checks a set of files, any number of times.
 ///
@@ -23,7 +24,8 @@ pub struct Linter {
 }
 
 impl Linter {
-    pub fn new(files: Files, options: Options) -> Self {
+    pub fn new(mut files: Files, options: Options) -> Self {
+        scope_files(&mut files, &options);
         Self { files, options, inputs: None }
     }
 
@@ -54,6 +56,10 @@ impl Linter {
         if let Some(inputs) = &mut self.inputs {
             inputs.forget_all();
         }
+    }
+
+    pub(crate) fn files(&self) -> &Files {
+        &self.files
     }
 
     /// Ends it without freeing its memory piece by piece, for a process that is about to exit.

@@ -41,6 +41,9 @@ pub struct Options {
     pub api_versions: Vec<String>,
     /// Whether remote charts and repositories may be pulled.
     pub fetch: bool,
+    /// Whether the repository is a stranger's: what its config permits is ignored, and nothing
+    /// outside it is read.
+    pub untrusted: bool,
     /// The folder that keeps renders and fetched sources from one run to the next.
     pub(crate) cache: Option<PathBuf>,
     pub(crate) unchecked: Option<UncheckedPolicy>,
@@ -74,6 +77,7 @@ impl Options {
             environment: None,
             api_versions: Vec::new(),
             fetch: false,
+            untrusted: false,
             cache: None,
             unchecked: None,
             fail_on: Some(Severity::Warning),

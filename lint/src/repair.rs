@@ -8,7 +8,7 @@ use anyhow::Context;
 use rayon::prelude::*;
 
 use crate::check::Checked;
-use crate::files::{STDIN, SourceFile};
+use crate::files::{Files, STDIN, SourceFile};
 use crate::fix::{self, ObjectPatch, Outcome};
 use crate::linter::Linter;
 use crate::report::{Diagnostic, Remark};
@@ -17,9 +17,25 @@ use crate::report::{Diagnostic, Remark};
 const MAX_ROUNDS: usize = 100;
 
 pub(crate) struct Change {
-    pub(crate) before: Arc<SourceFile>,
-    pub(crate) after: Arc<SourceFile>,
+    before: Arc<SourceFile>,
+    after: Arc<SourceFile>,
     fixes: usize,
+}
+
+impl Change {
+    /// The old and the new content as they are on disk, with any byte order mark.
+    fn as_utf8(&self) -> Option<[String; 2]> {
+        let text = |file| String::from_utf8(encoded(file).ok()?).ok();
+        // Without a byte order mark, UTF-16 can pass for UTF-8 that is full of zeros.
+        let before = text(&self.before).filter(|text| !text.contains('\0'))?;
+        Some([before, text(&self.after)?])
+    }
+
+    pub(crate) fn diff(&self) -> String {
+        let decoded = || [&self.before, &self.after].map(|file| file.text().to_owned());
+        let [before, after] = self.as_utf8().unwrap_or_else(decoded);
+        fix::diff(&self.before.name, &before, &after)
+    }
 }
 
 /// By file name.
@@ -32,8 +48,11 @@ pub(crate) fn write_fixes(linter: &mut Linter, with_unsafe: bool) -> anyhow::Res
     loop {
         let mut checked = linter.check_in_detail()?;
         let mut changes = Changes::new();
-        if errors.is_empty() && pass < MAX_ROUNDS {
-            changes = fix_in_memory(linter, &mut checked, with_unsafe)?;
+        if errors.is_empty() && pass <= MAX_ROUNDS {
+            changes = fix_in_memory(linter, &mut checked, with_unsafe, &mut errors)?;
+        } else if errors.is_empty() {
+            let (round, _) = fix_once(linter.files(), &checked, &changes, with_unsafe);
+            errors.extend(round.iter().map(unfinished));
         }
         let overlay_files = linter.overlay_files();
         let mut is_stale = false;
@@ -64,8 +83,18 @@ pub(crate) fn preview_fixes(
 ) -> anyhow::Result<(Checked, Changes)> {
     let mut unchanged = linter.check_in_detail()?;
     let mut checked = linter.check_in_detail()?;
-    let changes = fix_in_memory(linter, &mut checked, with_unsafe)?;
+    let changes = fix_in_memory(linter, &mut checked, with_unsafe, &mut unchanged.report.errors)?;
     unchanged.report.notices = checked.report.notices;
+    if changes.is_empty() {
+        unchanged
+            .report
+            .notices
+            .push(Remark::general("there is nothing to fix, so the diff is empty"));
+    }
+    for change in changes.values().filter(|change| change.as_utf8().is_none()) {
+        let message = "it is not UTF-8, so `git apply` will refuse its diff; --fix can change it";
+        unchanged.report.notices.push(Remark::about(change.before.name.clone(), message));
+    }
     Ok((unchanged, changes))
 }
 
@@ -75,13 +104,18 @@ fn fix_in_memory(
     linter: &mut Linter,
     checked: &mut Checked,
     with_unsafe: bool,
+    errors: &mut Vec<Remark>,
 ) -> anyhow::Result<Changes> {
     let overlay_files = linter.overlay_files();
     let mut changes = Changes::new();
-    for _ in 0..MAX_ROUNDS {
-        let (round, reasons) = fix_once(checked, &changes, with_unsafe);
+    for done in 0.. {
+        let (round, reasons) = fix_once(linter.files(), checked, &changes, with_unsafe);
         if round.is_empty() {
             checked.report.notices.extend(reasons);
+            break;
+        }
+        if done == MAX_ROUNDS {
+            errors.extend(round.iter().map(unfinished));
             break;
         }
         for mut change in round {
@@ -108,7 +142,12 @@ struct FileFixes<'a> {
 }
 
 /// Also gives the reason for each fix that cannot be made.
-fn fix_once(checked: &Checked, changes: &Changes, with_unsafe: bool) -> (Vec<Change>, Vec<Remark>) {
+fn fix_once(
+    files: &Files,
+    checked: &Checked,
+    changes: &Changes,
+    with_unsafe: bool,
+) -> (Vec<Change>, Vec<Remark>) {
     let mut reasons = Vec::new();
     let mut by_file: BTreeMap<&str, FileFixes<'_>> = BTreeMap::new();
     for (finding, target) in checked.report.findings.iter().zip(&checked.targets) {
@@ -124,6 +163,12 @@ fn fix_once(checked: &Checked, changes: &Changes, with_unsafe: bool) -> (Vec<Cha
             }
         };
         let file = &target.file;
+        if file.path.as_deref().is_some_and(|path| !files.may_fix(path)) {
+            let reason =
+                "its file lies or is linked outside what is being linted; name the file itself";
+            reasons.push(left_alone(finding, reason));
+            continue;
+        }
         // A finding in a base that an earlier round changed is about its old text.
         if changes.get(&file.name).is_some_and(|change| change.after.text() != file.text()) {
             continue;
@@ -159,6 +204,11 @@ fn fix_file(FileFixes { file, findings, patches }: FileFixes<'_>) -> (Option<Cha
             (None, reasons)
         }
     }
+}
+
+fn unfinished(change: &Change) -> Remark {
+    let message = format!("fixes remain after the limit of {MAX_ROUNDS} rounds; run --fix again");
+    Remark::about(change.before.name.clone(), message)
 }
 
 fn left_alone(finding: &Diagnostic, reason: impl std::fmt::Display) -> Remark {

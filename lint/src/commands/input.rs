@@ -43,6 +43,9 @@ pub(super) struct InputArgs {
     /// Neither read nor write the cache, which is in the user's cache folder or $SEAWORTHY_CACHE_DIR
     #[arg(long)]
     no_cache: bool,
+    /// For a stranger's repository: ignore what its config permits, and read nothing outside it
+    #[arg(long, overrides_with = "untrusted")]
+    untrusted: bool,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
@@ -60,7 +63,9 @@ impl InputArgs {
             api_versions: self.api_versions.clone(),
             environment: self.environment.clone(),
             fetch: self.fetch,
-            cache: if self.no_cache { None } else { cache_folder() },
+            untrusted: self.untrusted,
+            // The cache holds what trusted runs fetched, and they must not meet what a stranger left.
+            cache: if self.no_cache || self.untrusted { None } else { cache_folder() },
             cluster: self.cluster.connection(),
             ..Options::new(paths)
         }

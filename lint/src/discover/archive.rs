@@ -19,7 +19,7 @@ pub(crate) fn unpack(
     wanted: impl Fn(&Path) -> bool,
 ) -> io::Result<BTreeMap<PathBuf, Vec<u8>>> {
     let mut archive =
-        tar::Archive::new(flate2::read::GzDecoder::new(archive).take(MAX_CHART_BYTES));
+        tar::Archive::new(flate2::read::MultiGzDecoder::new(archive).take(MAX_CHART_BYTES));
     let mut files = BTreeMap::new();
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
@@ -30,7 +30,9 @@ pub(crate) fn unpack(
         if !entry.header().entry_type().is_file() {
             continue;
         }
-        let path: PathBuf = entry.path()?.components().skip(1).collect();
+        // Helm takes a backslash for a separator on every system.
+        let written = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
+        let path: PathBuf = Path::new(&written).components().skip(1).collect();
         if !path.components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(io::Error::other("one of its paths leads out of the chart"));
         }

@@ -215,7 +215,7 @@ fn is_in_inner_folder(path: &Path, chart: &Path) -> bool {
     INNER_FOLDERS.iter().any(|inner| path.starts_with(chart.join(inner)))
 }
 
-fn is_values_file(path: &Path, chart: &Path) -> bool {
+pub(crate) fn is_values_file(path: &Path, chart: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     path.parent() == Some(chart) && name.starts_with("values") && !name.ends_with(".json")
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use seaworthy_document::Node;
 use seaworthy_document::yaml::Located;
 
-use crate::files::{Files, SourceFile, text_at};
+use super::keys::{fields, items};
+use crate::files::{Files, SourceFile};
 use crate::report::Remark;
 
 #[derive(Debug)]
@@ -32,11 +33,13 @@ pub(super) fn read(
     folder: &Path,
 ) -> Vec<HelmChart> {
     let root = located.document().root();
-    let home = root.at("/helmGlobals/chartHome").and_then(Node::as_str).unwrap_or("charts");
+    let homes = fields(root, "helmGlobals").flat_map(|globals| fields(globals, "chartHome"));
+    let home = homes.last().and_then(Node::as_str).unwrap_or("charts");
     let mut charts = Vec::new();
-    for entry in root.get("helmCharts").into_iter().flat_map(Node::items) {
+    for entry in items(root, &["helmCharts"]) {
+        let text = |key| fields(entry, key).last().and_then(Node::as_str).unwrap_or_default();
         let [name, repository, version] =
-            ["/name", "/repo", "/version"].map(|pointer| text_at(entry, pointer).to_owned());
+            ["name", "repo", "version"].map(|key| text(key).to_owned());
         let mut written_folder = folder.join(home);
         if !repository.is_empty() && !version.is_empty() {
             written_folder.push(format!("{name}-{version}"));
@@ -50,8 +53,8 @@ pub(super) fn read(
             name,
             repository,
             version,
-            has_kube_version: entry.get("kubeVersion").is_some(),
-            has_api_versions: entry.get("apiVersions").is_some(),
+            has_kube_version: fields(entry, "kubeVersion").next().is_some(),
+            has_api_versions: fields(entry, "apiVersions").next().is_some(),
             has_flag_as_name: texts.any(|text| text.starts_with('-')),
             entry: Remark::at(file.name.clone(), Some(position), ""),
         });

@@ -46,20 +46,24 @@ pub(super) fn claim(files: &Files, listing: &mut Listing) -> Vec<Helmfile> {
     helmfiles
 }
 
+/// Whether it is named like `helmfile.yaml` or `helmfile-prod.yaml`, or is under `helmfile.d`.
+pub(super) fn is_named_for_helmfile(path: &Path) -> bool {
+    // Nearly every path lacks the word, which is far quicker to see than its folders' names.
+    path.to_string_lossy().contains("helmfile")
+        && (path.file_name().unwrap_or_default().to_string_lossy().starts_with("helmfile")
+            || path.ancestors().any(|folder| folder.ends_with("helmfile.d")))
+}
+
 /// `helmfile.yaml` is one unless it is a manifest. `helmfile-prod.yaml` or a file in `helmfile.d`
 /// must show it, since values and shared settings are kept under such names too.
 fn is_helmfile(files: &Files, path: &Path) -> bool {
-    if !path.to_string_lossy().contains("helmfile") {
+    if !is_named_for_helmfile(path) {
         return false;
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let Some(stem) = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)) else {
         return false;
     };
-    let is_in_folder = path.parent().is_some_and(|parent| parent.ends_with("helmfile.d"));
-    if !stem.starts_with("helmfile") && !is_in_folder {
-        return false;
-    }
     let content = files.read(path, &"".into()).unwrap_or_default();
     let text = String::from_utf8_lossy(&content);
     let has = |key: &str| text.lines().any(|line| line.starts_with(key));

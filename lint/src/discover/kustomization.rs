@@ -8,7 +8,8 @@ use seaworthy_document::Node;
 
 use super::chart_file::CHART_FILE;
 use super::helm_charts::{self, HelmChart};
-use super::references::{GENERATOR_FIELDS, References, items, other_references};
+use super::keys::{fields, is_same_key, items};
+use super::references::{GENERATOR_FIELDS, References, other_references};
 use crate::files::{Files, Names, SourceFile};
 use crate::report::Remark;
 
@@ -30,11 +31,14 @@ pub(crate) struct Kustomization {
     /// Generators' files, transformers' settings and the like.
     pub(super) other_inputs: Vec<PathBuf>,
     pub(super) remotes: Vec<Remark>,
+    pub(super) escapes: Vec<Remark>,
     /// Whether it does more to its resources than list them and set their namespace.
     pub(super) transforms: bool,
     pub(crate) helm_charts: Vec<HelmChart>,
     /// Whether it has generator plugins, built in or not.
     pub(crate) has_generators: bool,
+    /// Whether it has a plugin whose settings are not written in it as JSON.
+    pub(crate) has_plugin_files: bool,
     /// The paths in it that lead through a symbolic link, as they are written.
     pub(crate) through_links: Vec<PathBuf>,
     /// Whether its build may depend on environment variables.
@@ -140,7 +144,7 @@ impl Kustomization {
     fn read(files: &Files, names: &Names, file: Arc<SourceFile>, folder: &Path) -> Option<Self> {
         let located = file.source.parts().flat_map(|part| file.source.locate(part)).next()?.ok()?;
         let root = located.document().root();
-        let text = |key| root.get(key).and_then(Node::as_str);
+        let text = |key| fields(root, key).last().and_then(Node::as_str);
         if text("apiVersion").is_some_and(|version| !version.starts_with(API_GROUP)) {
             return None;
         }
@@ -154,13 +158,16 @@ impl Kustomization {
         let patches = items(root, &PATCH_FIELDS)
             .map(|entry| Patch {
                 entry: entry.pointer(),
-                path: references.local(entry.get("path").unwrap_or(entry)),
+                path: (fields(entry, "path").chain([entry]))
+                    .filter_map(|node| references.local(node))
+                    .last(),
             })
             .collect();
         for generator in items(root, &GENERATOR_FIELDS) {
-            references.check_env_files(generator);
+            other_inputs.extend(references.of_generator(generator, None));
         }
-        let References { remotes, mut through_links, reads_environment, .. } = references;
+        references.check_chart_folders(root);
+        let References { remotes, escapes, mut through_links, reads_environment, .. } = references;
         let helm_charts = helm_charts::read(files, &file, &located, folder);
         for chart in &helm_charts {
             if files.is_file(&chart.folder.join(CHART_FILE)) {
@@ -168,8 +175,15 @@ impl Kustomization {
             }
             through_links.push(chart.written_folder.clone());
         }
+        let is_generator =
+            |key| is_same_key(key, "generators") || is_same_key(key, "helmChartInflationGenerator");
+        let is_json =
+            |text| serde_json::from_str(text).is_ok_and(|it: serde_json::Value| it.is_object());
         Some(Self {
-            has_generators: root.entries().any(|(key, _)| key.eq_ignore_ascii_case("generators")),
+            has_generators: root.entries().any(|(key, _)| is_generator(key)),
+            has_plugin_files: !items(root, &PLUGIN_FIELDS)
+                .all(|it| it.as_str().is_some_and(is_json)),
+            escapes,
             helm_charts,
             through_links,
             reads_environment,

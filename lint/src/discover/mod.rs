@@ -6,6 +6,7 @@ mod chart_file;
 mod charts;
 mod helm_charts;
 mod helmfile;
+mod keys;
 mod kustomization;
 mod listing;
 mod overlay;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 pub(crate) use archive::{MAX_CHART_BYTES, MAX_CHART_FILES, is_archive, unpack};
 pub(crate) use chart_file::{CHART_FILE, ChartFile, Dependency};
+pub(crate) use charts::is_values_file;
 pub(crate) use helm_charts::HelmChart;
 pub(crate) use helmfile::{Helmfile, HelmfileRelease};
 pub(crate) use kustomization::{

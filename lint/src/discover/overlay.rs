@@ -12,7 +12,7 @@ use crate::report::Remark;
 
 /// Ten bases that each include the next one twice already make a thousand layers.
 const MAX_LAYERS: usize = 10_000;
-const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 500;
 
 #[derive(Debug, Default)]
 pub(crate) struct Overlay {
@@ -29,8 +29,8 @@ pub(crate) struct Overlay {
     pub(crate) label: Option<Arc<str>>,
     /// Whether it may read files outside each kustomization's folder, whatever the config says.
     pub(crate) reads_outside_files: bool,
-    /// Set when its kustomizations include each other without end.
-    pub(crate) is_endless: bool,
+    /// Set when its kustomizations include each other in a loop, or past a limit.
+    pub(crate) fault: Option<&'static str>,
     /// The texts of its kustomizations, resources and patches, once opened.
     pub(crate) files: BTreeMap<PathBuf, Arc<SourceFile>>,
 }
@@ -63,25 +63,40 @@ impl Overlay {
 
     pub(crate) fn new(folder: &Path, known: &Kustomizations) -> Self {
         let mut overlay = Self { folder: folder.to_owned(), ..Self::default() };
-        overlay.include(folder, known, 0, 0);
+        overlay.include(folder, known, 0, &mut Vec::new());
         overlay
     }
 
-    fn include(&mut self, path: &Path, known: &Kustomizations, parent_start: usize, depth: usize) {
-        self.is_endless |= depth > MAX_DEPTH || self.layers.len() > MAX_LAYERS;
-        if self.is_endless {
+    /// `parents` are the folders of the kustomizations that include `path`.
+    fn include<'a>(
+        &mut self,
+        path: &'a Path,
+        known: &'a Kustomizations,
+        parent_start: usize,
+        parents: &mut Vec<&'a Path>,
+    ) {
+        if self.fault.is_some() {
             return;
         }
         let Some(kustomization) = known.0.get(path) else {
             self.resources.push(path.to_owned());
             return;
         };
+        if parents.contains(&path) {
+            self.fault = Some("its kustomizations include each other in a loop");
+        } else if parents.len() >= MAX_DEPTH {
+            self.fault = Some("its kustomizations are nested past the limit of 500 levels");
+        } else if self.layers.len() >= MAX_LAYERS {
+            self.fault = Some("its kustomizations include each other over 10,000 times");
+        }
         // A component patches what its parent has gathered so far.
         let start = if kustomization.is_component { parent_start } else { self.resources.len() };
         let plugins = kustomization.other_inputs.iter().filter(|path| known.0.contains_key(*path));
+        parents.push(path);
         for resource in kustomization.resources.iter().chain(plugins) {
-            self.include(resource, known, start, depth + 1);
+            self.include(resource, known, start, parents);
         }
+        parents.pop();
         self.inputs.extend(kustomization.inputs().cloned());
         let reach = start..self.resources.len();
         self.layers.push(Layer { kustomization: kustomization.clone(), reach });
@@ -117,6 +132,11 @@ impl Overlay {
 
     pub(crate) fn remotes(&self) -> impl Iterator<Item = &Remark> {
         self.layers.iter().flat_map(|layer| &layer.kustomization.remotes)
+    }
+
+    /// The paths in its kustomizations that would lead out of a copy of the whole disk.
+    pub(crate) fn escapes(&self) -> impl Iterator<Item = &Remark> {
+        self.layers.iter().flat_map(|layer| &layer.kustomization.escapes)
     }
 
     /// Whether its resources are deployed as they are written.

@@ -1,20 +1,17 @@
 //! Runs `helm` or `git` with no shell and no prompt, and stops it at the limits of time and size.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use wait_timeout::ChildExt;
 
 use super::error::PullError;
 use super::limits::{MAX_SOURCE_BYTES, Size};
+use crate::process::{self, Finished, Limits, Sandbox, Stopped};
 
-const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-const MAX_MESSAGE_BYTES: u64 = 64 << 10;
 
 /// The folder and the time that all the commands for one source share.
 pub(super) struct Download {
@@ -34,45 +31,35 @@ impl Download {
 
     /// Returns what the program printed, if it succeeds.
     pub(super) fn run(&self, command: &mut Command) -> Result<String, PullError> {
-        // Unlike pipes, files need no threads to read them, and no grandchild can hold them up.
-        let (output, message) = (self.folder().join("stdout"), self.folder().join("stderr"));
-        command.stdin(Stdio::null()).stdout(File::create(&output)?).stderr(File::create(&message)?);
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-
         let program = command.get_program().to_string_lossy().into_owned();
-        let mut child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => PullError::Missing(program.clone()),
-            _ => PullError::Failed(format!("cannot run {program}: {error}")),
+        let limits = Limits {
+            time: self.time_limit.saturating_sub(self.started.elapsed()),
+            output_bytes: MAX_OUTPUT_BYTES,
+            sandbox: Sandbox::default(),
+        };
+        let finished = process::run(command, &limits, |child| self.check_size(child));
+        let Finished { status, output, message } = finished.map_err(|stopped| match stopped {
+            Stopped::Missing => PullError::Missing(program.clone()),
+            Stopped::TimedOut => PullError::TimedOut(self.time_limit.as_secs()),
+            Stopped::TooLarge => PullError::TooLarge(MAX_OUTPUT_BYTES),
+            Stopped::Io(error) => PullError::Failed(format!("cannot run {program}: {error}")),
+            Stopped::Refused(error) => error,
         })?;
-        let status = self.wait(&mut child, &output).inspect_err(|_| stop(&mut child))?;
         if status.success() {
-            return Ok(String::from_utf8_lossy(&fs::read(output)?).into_owned());
+            return Ok(String::from_utf8_lossy(&output).into_owned());
         }
-        let mut bytes = Vec::new();
-        File::open(message)?.take(MAX_MESSAGE_BYTES).read_to_end(&mut bytes)?;
-        let cause = cause(&String::from_utf8_lossy(&bytes));
+        let cause = cause(&message);
         if cause.is_empty() {
             return Err(PullError::Failed(format!("{program} ended with {status}")));
         }
         Err(PullError::Failed(format!("{program}: {cause}")))
     }
 
-    fn wait(&self, child: &mut Child, output: &Path) -> Result<ExitStatus, PullError> {
-        loop {
-            let status = child.wait_timeout(CHECK_INTERVAL)?;
-            Size::of(output).check(MAX_OUTPUT_BYTES)?;
-            Size::of(self.folder()).check(MAX_SOURCE_BYTES)?;
-            if let Some(status) = status {
-                return Ok(status);
-            }
-            if bytes_read(child).is_some_and(|bytes| bytes > MAX_SOURCE_BYTES) {
-                return Err(PullError::TooLarge(MAX_SOURCE_BYTES));
-            }
-            if self.started.elapsed() > self.time_limit {
-                return Err(PullError::TimedOut(self.time_limit.as_secs()));
-            }
+    fn check_size(&self, child: &Child) -> Result<(), PullError> {
+        if bytes_read(child).is_some_and(|bytes| bytes > MAX_SOURCE_BYTES) {
+            return Err(PullError::TooLarge(MAX_SOURCE_BYTES));
         }
+        Size::of(self.folder()).check(MAX_SOURCE_BYTES)
     }
 }
 
@@ -81,18 +68,6 @@ impl Download {
 fn bytes_read(child: &Child) -> Option<u64> {
     let counters = fs::read_to_string(format!("/proc/{}/io", child.id())).ok()?;
     counters.lines().find_map(|line| line.strip_prefix("rchar: "))?.parse().ok()
-}
-
-/// Each of these calls fails only if the program has already ended.
-fn stop(child: &mut Child) {
-    // Git leaves the download to children of its own, which would carry on without it.
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    let _ = child.kill();
-    let _ = child.wait();
 }
 
 /// The program's message on one line, without the warnings and advice around it.

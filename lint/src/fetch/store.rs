@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::limits::Size;
+use crate::files::{is_another_users, make_private};
 
 const MAX_STORE_BYTES: u64 = 2 << 30;
 /// Whatever was used more recently than this may be in use by another run.
@@ -43,8 +44,7 @@ impl Key {
     fn new(content: &'static str, url: &str, version: &[u8]) -> Self {
         let source = format!("{content}\0{}\0{url}", url.len());
         let digest = Sha256::new().chain_update(source).chain_update(version).finalize();
-        let digits: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        Self { entry: format!("{ENTRY_PREFIX}{digits}"), content }
+        Self { entry: format!("{ENTRY_PREFIX}{digest:.32x}"), content }
     }
 }
 
@@ -58,6 +58,7 @@ pub(super) struct Store {
 
 impl Store {
     pub(super) fn new(lasting: Option<PathBuf>) -> Self {
+        let lasting = lasting.filter(|folder| !is_another_users(folder));
         Self { lasting, temporary: OnceLock::new() }
     }
 
@@ -122,13 +123,7 @@ fn recorded_size(entry: &Path) -> Option<Size> {
 }
 
 fn draft_in(folder: &Path) -> io::Result<TempDir> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    // The folder may have been made by something else, such as a CI cache that was restored.
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    make_private(folder)?;
     tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder)
 }
 

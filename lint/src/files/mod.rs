@@ -3,6 +3,8 @@
 mod comments;
 mod folder;
 mod names;
+mod private_folder;
+mod scope;
 mod source;
 mod walk;
 
@@ -16,9 +18,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use seaworthy_document::yaml::{self, MAX_FILE_BYTES};
 
 pub(crate) use names::{Names, relative};
+pub(crate) use private_folder::{is_another_users, make_private};
 pub(crate) use source::{SourceFile, text_at};
 pub(crate) use walk::walk;
 
+use self::scope::Scope;
 use crate::report::Remark;
 
 /// The path that stands for standard input.
@@ -35,6 +39,7 @@ pub struct Files {
     /// Each file is read once, since a pipe gives its content only once.
     manifests: Mutex<HashMap<OsString, Arc<SourceFile>>>,
     settings: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
+    scope: Option<Scope>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -64,6 +69,7 @@ impl Files {
             unsaved: BTreeMap::new(),
             manifests: Mutex::default(),
             settings: Mutex::default(),
+            scope: None,
         };
         files.current = files.real(&std::path::absolute(folder).unwrap_or_else(|_| folder.into()));
         files
@@ -88,6 +94,7 @@ impl Files {
     pub(crate) fn refresh(&mut self) {
         lock(&self.manifests).retain(|path, _| path == STDIN);
         lock(&self.settings).clear();
+        self.forget_refusals();
     }
 
     pub(crate) fn current(&self) -> &Path {
@@ -100,7 +107,13 @@ impl Files {
         if self.has_disk {
             for start in path.ancestors() {
                 if let (Ok(real), Ok(rest)) = (start.canonicalize(), path.strip_prefix(start)) {
-                    return join_lexically(real, rest);
+                    let real = join_lexically(real, rest);
+                    // In `missing/../link` the way comes back to the disk, and may meet links again.
+                    if rest.components().any(|part| part == Component::ParentDir) {
+                        return self.real(&real);
+                    }
+                    self.note_link(&path, &real);
+                    return real;
                 }
             }
         }
@@ -147,13 +160,24 @@ impl Files {
 
     /// The top of the Git work tree that holds `path`.
     pub(crate) fn repository<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        path.ancestors().find(|folder| self.exists(&folder.join(".git")))
+        // Only the name counts, so a `.git` that is a link is not followed.
+        let is_there = |git: PathBuf| {
+            self.unsaved_under(&git).next().is_some()
+                || (self.has_disk && git.symlink_metadata().is_ok())
+        };
+        path.ancestors().find(|folder| is_there(folder.join(".git")))
+    }
+
+    /// The canonical `path` and the folders above it, as far as they may be read.
+    pub(crate) fn ancestors<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+        let readable = path.ancestors().take_while(|folder| self.may_look_in(folder)).count();
+        path.ancestors().take(readable)
     }
 
     /// `path` and the folders above it, up to the top of its repository if it is in one.
     pub(crate) fn upward<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
         let top = self.repository(path);
-        path.ancestors().take_while(move |folder| top.is_none_or(|top| folder.starts_with(top)))
+        self.ancestors(path).take_while(move |folder| top.is_none_or(|top| folder.starts_with(top)))
     }
 
     /// Decodes the canonical `path`, or standard input, which messages then call `name`.
@@ -229,16 +253,26 @@ impl Files {
         if self.has_disk && path == Path::new(STDIN) {
             return Ok((Box::new(io::stdin().lock()), 0));
         }
-        let file = File::open(self.disk_path(path)?)?;
-        let size = file.metadata().map_or(0, |metadata| metadata.len());
-        Ok((Box::new(file), size))
+        let may_be_pipe = self.may_be_pipe(path);
+        let mut options = File::options();
+        // Opening a pipe would wait for a writer. A regular file takes no notice of this flag.
+        #[cfg(unix)]
+        if !may_be_pipe {
+            std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        }
+        let file = options.read(true).open(self.disk_path(path)?)?;
+        let metadata = file.metadata().ok();
+        if !may_be_pipe && metadata.as_ref().is_some_and(|it| !it.is_file() && !it.is_dir()) {
+            return Err(io::Error::other("it is a pipe or a device, and no regular file"));
+        }
+        Ok((Box::new(file), metadata.map_or(0, |metadata| metadata.len())))
     }
 
     fn disk_path(&self, path: &Path) -> io::Result<PathBuf> {
         if !self.has_disk {
             return Err(io::Error::new(io::ErrorKind::NotFound, "no such file"));
         }
-        Ok(self.current.join(path))
+        self.admit(self.current.join(path))
     }
 }
 

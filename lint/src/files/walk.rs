@@ -6,9 +6,14 @@ use std::sync::mpsc;
 
 use ignore::{WalkBuilder, WalkState};
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
+use super::scope::link_refusal;
 use super::{Files, Names};
 use crate::report::Remark;
+
+/// A few folders that each link twice to the next one already make millions of paths.
+const MAX_LISTED: usize = 1_000_000;
 
 /// What a walk found. Paths are canonical, so a file reached twice is listed once.
 #[derive(Debug, Default)]
@@ -39,6 +44,9 @@ pub(crate) fn walk(
     let mut next = 0;
     while let Some(root) = roots.get(next) {
         next += 1;
+        if files.is_outside(root) {
+            continue;
+        }
         for path in files.unsaved_under(root) {
             // For a file that is also on disk, the walk decides, so that `.gitignore` still counts.
             if may_hold_manifests(path) && !is_excluded(path) && !is_on_disk(files, path) {
@@ -78,11 +86,18 @@ impl Files {
         if !is_on_disk(self, folder) {
             return Some(found);
         }
-        let mut walk = WalkBuilder::new(folder);
-        walk.standard_filters(false).follow_links(true);
-        for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build() {
+        self.admit(folder.to_owned()).ok()?;
+        let is_listed = |entry: &walkdir::DirEntry| {
+            entry.file_name() != ".git"
+                && (!entry.path_is_symlink() || self.admit(entry.path().to_owned()).is_ok())
+        };
+        let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_listed);
+        for (count, entry) in entries.enumerate() {
             let entry = entry.ok()?;
-            if is_file(&entry) {
+            if count >= MAX_LISTED {
+                return None;
+            }
+            if entry.file_type().is_file() {
                 found.insert(entry.into_path());
             }
         }
@@ -96,10 +111,15 @@ fn is_on_disk(files: &Files, path: &Path) -> bool {
 
 fn list(files: &Files, root: &Path, is_excluded: IsExcluded<'_>) -> mpsc::IntoIter<Found> {
     let (sender, receiver) = mpsc::channel();
+    let is_trusted = !files.is_untrusted();
     WalkBuilder::new(root)
         .hidden(false)
         .ignore(false)
         .git_global(false)
+        // A stranger could commit a file and ignore it too, and an ignore file can be a link.
+        .git_ignore(is_trusted)
+        .git_exclude(is_trusted)
+        .parents(is_trusted)
         // Inside a repository, this keeps out the ignore files above it, as Git does.
         .require_git(files.repository(root).is_some())
         .threads(rayon::current_num_threads())
@@ -141,6 +161,12 @@ fn follow(
     names: &mut Names,
 ) {
     let name = names.of(link);
+    if files.is_outside(link) {
+        if may_hold_manifests(link) || link.is_dir() {
+            walked.errors.push(link_refusal(name));
+        }
+        return;
+    }
     let target = match link.canonicalize() {
         Ok(target) => target,
         Err(error) => {

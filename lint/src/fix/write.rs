@@ -13,5 +13,11 @@ pub(crate) fn write(path: &Path, before: &[u8], after: &[u8]) -> anyhow::Result<
     std::fs::File::options().write(true).open(path).context("cannot write the fixes")?;
     let current = std::fs::read(path).context("cannot write the fixes")?;
     ensure!(current == before, "the file changed while it was checked, so no fix was written");
-    crate::atomic_file::write(path, after).context("cannot write the fixes; the file is unchanged")
+    crate::atomic_file::write(path, after).with_context(|| {
+        let is_unchanged = std::fs::read(path).is_ok_and(|current| current == before);
+        format!(
+            "cannot write the fixes{}",
+            if is_unchanged { "; the file is unchanged" } else { "" }
+        )
+    })
 }

@@ -22,7 +22,12 @@ impl SourceRoot {
     pub(super) fn resolve(&self, files: &Files, path: impl AsRef<Path>) -> Option<PathBuf> {
         let path = path.as_ref();
         let real = files.real(&self.folder.join(path.strip_prefix("/").unwrap_or(path)));
-        real.starts_with(&self.folder).then_some(real)
+        if !real.starts_with(&self.folder) {
+            // If the repository is untrusted, this makes an error of the attempt.
+            let _ = files.admit(real);
+            return None;
+        }
+        Some(real)
     }
 }
 
@@ -42,7 +47,7 @@ impl Repository {
         }
         let given = options.paths.iter().chain(&options.with).map(|path| files.real(path));
         let mut tops: Vec<_> = given.chain([files.current().to_owned()]).collect();
-        tops.retain(|top| folder.starts_with(top));
+        tops.retain(|top| folder.starts_with(top) && !files.is_outside(top));
         tops.dedup();
         if tops.is_empty() {
             tops.push(folder.to_owned());
@@ -51,10 +56,7 @@ impl Repository {
     }
 
     pub(super) fn new(files: &Files, tops: Vec<PathBuf>) -> Self {
-        let mut names = Vec::new();
-        if files.exists(&tops[0].join(".git")) {
-            names.extend(git_remotes(files, &tops[0]).iter().map(|url| name_of(url)));
-        }
+        let names = git_remotes(files, &tops[0]).iter().map(|url| name_of(url)).collect();
         Self { tops, names }
     }
 

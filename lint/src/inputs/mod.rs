@@ -190,6 +190,7 @@ impl Inputs {
             let notices: Vec<_> = messages.map(|it| Remark::about(name.clone(), it)).collect();
             inputs.notices.extend(notices);
         }
+        inputs.errors.extend(files.refusals());
         Remark::sort_and_dedup(&mut inputs.errors);
         Remark::sort_and_dedup(&mut inputs.notices);
         Ok(inputs)

@@ -1,15 +1,17 @@
 //! Keeps what the renderers gave from one run to the next. No failure here is an error: an entry
 //! that cannot be read is a miss, and one that cannot be written is rendered again next time.
 
-use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use aws_lc_rs::digest::{Context, SHA256, SHA256_OUTPUT_LEN};
+use sha2::{Digest, Sha256};
 
+use crate::files::make_private;
+
+const SHA256_OUTPUT_LEN: usize = 32;
 const MAX_BYTES: u64 = 512 << 20;
 /// A smaller entry counts as this much, which bounds their number too.
 const MIN_ENTRY_BYTES: u64 = 32 << 10;
@@ -24,28 +26,24 @@ const REFUSAL: u8 = b'-';
 /// A renderer's output, or its message if it refused.
 pub(super) type Entry = Result<Vec<u8>, String>;
 
-pub(super) struct KeyBuilder(Context);
+pub(super) struct KeyBuilder(Sha256);
 
 impl KeyBuilder {
     pub(super) fn new() -> Self {
-        let mut key = Self(Context::new(&SHA256));
+        let mut key = Self(Sha256::new());
         key.add("render 1").add(env!("CARGO_PKG_VERSION"));
         key
     }
 
     /// Each part comes after its length, so that no two lists of parts give the same bytes.
     pub(super) fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
-        self.0.update(&(part.as_ref().len() as u64).to_le_bytes());
+        self.0.update((part.as_ref().len() as u64).to_le_bytes());
         self.0.update(part.as_ref());
         self
     }
 
     pub(super) fn finish(self) -> String {
-        let mut hex = String::new();
-        for byte in self.0.finish().as_ref() {
-            let _ = write!(hex, "{byte:02x}");
-        }
-        hex
+        format!("{:x}", self.0.finalize())
     }
 }
 
@@ -139,32 +137,9 @@ impl Cache {
 fn checksum(key: &str, content: &[u8], kind: u8) -> impl AsRef<[u8]> + use<> {
     let mut sum = KeyBuilder::new();
     sum.add(key).add(content).add([kind]);
-    sum.0.finish()
+    sum.0.finalize()
 }
 
 fn is_older(time: SystemTime, age: Duration) -> bool {
     time.elapsed().is_ok_and(|elapsed| elapsed > age)
-}
-
-/// Renders hold Secrets, and whoever could write an entry could change a verdict.
-#[cfg(unix)]
-fn make_private(folder: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let metadata = fs::metadata(folder)?;
-    // The standard library cannot name the current user, but a new file belongs to them.
-    if metadata.uid() != tempfile::tempfile()?.metadata()?.uid() {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    if metadata.mode() & 0o077 != 0 {
-        fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() & 0o700))?;
-    }
-    Ok(())
-}
-
-/// A folder in the user's profile inherits its access rules from there.
-#[cfg(not(unix))]
-fn make_private(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)
 }

@@ -14,7 +14,7 @@ use crate::discover::{
 use crate::files::{Files, join_lexically};
 use crate::report::Reason;
 
-const SCHEMA_FILE: &str = "values.schema.json";
+pub(super) const SCHEMA_FILE: &str = "values.schema.json";
 
 #[derive(Debug, Default)]
 pub(super) struct Chart {
@@ -83,23 +83,6 @@ impl Chart {
             }
         }
         names
-    }
-
-    /// Whether its values schema, or a subchart's, has a reference that starts with `scheme`.
-    /// Helm loads whatever a schema refers to.
-    pub(super) fn schema_refers_to(&self, scheme: &str) -> bool {
-        let refers = |schema: &Vec<u8>| {
-            let schema = String::from_utf8_lossy(schema);
-            let mut references = schema.split("\"$ref\"").skip(1);
-            references.any(|rest| rest.trim_start_matches([':', ' ', '"']).starts_with(scheme))
-        };
-        self.files.iter().any(|(path, content)| {
-            if path.starts_with("charts") && is_archive(path) {
-                let schemas = unpack(content, |inner| inner.ends_with(SCHEMA_FILE));
-                return schemas.unwrap_or_default().values().any(refers);
-            }
-            path.ends_with(SCHEMA_FILE) && refers(content)
-        })
     }
 
     /// Merges `sources` in order, and puts the result in place of `values.yaml`.

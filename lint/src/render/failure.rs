@@ -12,7 +12,7 @@ pub(super) const NO_SUCH_FILE: &str = ": no such file or directory";
 type Phrases = [(Reason, &'static [&'static str])];
 
 const HELM: &Phrases = &[
-    (Reason::Remote, &[NO_NETWORK_MESSAGE]),
+    (Reason::Remote, &[NO_NETWORK_MESSAGE, "socket: permission denied"]),
     (Reason::Dependency, &["missing in charts/ directory"]),
     (
         Reason::Values,

@@ -10,9 +10,10 @@ use super::dependencies::Dependencies;
 use super::failure::{Failure, helm_reason, is_helm_refusal};
 use super::job::Job;
 use super::programs::Program;
+use super::schemas::SchemaReferences;
 use super::tree::{Tree, copy_of};
 use super::{RenderError, Renderer, capabilities, post_render};
-use crate::discover::Release;
+use crate::discover::{Release, is_values_file};
 use crate::report::Reason;
 
 const INLINE_VALUES: &str = "inline-values.yaml";
@@ -26,6 +27,10 @@ pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec
             failure.message = without_values(failure.message, release);
         } else if failure.message.contains("chart requires kubeVersion") {
             failure.message += "; --kube-version chooses another version";
+        } else if failure.message.contains("YAML parse error on")
+            && lacks_its_values(renderer, release)
+        {
+            failure.reason = Some(Reason::Values);
         }
         let outcome = match &release.environment {
             Some(name) => format!("not rendered for {name}"),
@@ -36,10 +41,22 @@ pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec
     })
 }
 
+/// Whether the chart was rendered with its defaults alone, though it keeps other values beside them.
+/// An empty value can then spoil YAML that is sound wherever the chart is deployed.
+fn lacks_its_values(renderer: &Renderer<'_>, release: &Release) -> bool {
+    if !release.is_standalone() || !release.values.is_empty() || !release.set.is_empty() {
+        return false;
+    }
+    renderer.files.all_under(&release.chart).unwrap_or_default().iter().any(|path| {
+        is_values_file(path, &release.chart) && path.file_stem().is_some_and(|it| it != "values")
+    })
+}
+
 fn run(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, Failure> {
     let Renderer { files, settings, .. } = *renderer;
-    let needs_copy =
-        !release.default_values.is_empty() || files.unsaved_under(&release.chart).next().is_some();
+    let needs_copy = files.is_untrusted()
+        || !release.default_values.is_empty()
+        || files.unsaved_under(&release.chart).next().is_some();
     let (mut chart, is_in_place) = match Chart::read(files, &release.chart) {
         // Most of a folder that is too large to copy may be in its .helmignore.
         Err(Failure { reason: Some(Reason::Tool), .. }) if !needs_copy => {
@@ -58,11 +75,18 @@ fn run(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, Failure> {
         dependencies.add_to(&mut chart)?;
         chart.replace_default_values(files, &release.default_values)?;
     }
-    let has_remote_schema = chart.schema_refers_to("http");
+    let schemas = SchemaReferences::of(&chart).check(files.is_untrusted())?;
+    // The subcharts of a chart that is read in place have not been seen.
+    let has_remote_schema =
+        schemas.are_remote || (is_in_place && files.exists(&release.chart.join("charts")));
     // What was fetched must go on working offline, so `fetch` does not load schemas either.
     let skips_schema = has_remote_schema && (!settings.allow_remote || settings.fetch);
-    let loads_schema = !skips_schema && (has_remote_schema || chart.schema_refers_to("file:"));
+    let loads_schema = !skips_schema && (has_remote_schema || schemas.are_files);
 
+    // With the name `a=/etc/passwd,b`, Helm would read a file or a URL that we have not seen.
+    if release.set_file.iter().any(|(name, _)| name.contains('=')) {
+        return Err(Failure::broken("the name of a file parameter holds `=`"));
+    }
     let mut tree = Tree::default();
     for path in release.values.iter().chain(release.set_file.iter().map(|(_, path)| path)) {
         tree.insert(copy_of(path), read_file(files, path)?);

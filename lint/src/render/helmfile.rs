@@ -171,7 +171,7 @@ fn run(
         command.env(format!("HELMFILE_{switch}"), "true");
     }
     command.env("HELMFILE_CACHE_HOME", scratch.path()).env("HELMFILE_TEMPDIR", scratch.path());
-    process::run(&mut command, renderer.settings, process::MAX_OUTPUT_BYTES).map_err(explain)
+    process::run(&mut command, renderer.settings, None).map_err(explain)
 }
 
 fn explain(error: ProcessError) -> Failure {

@@ -10,6 +10,7 @@ use super::process::{self, ProcessError};
 use super::programs::Program;
 use super::scratch::Scratch;
 use super::tree::Tree;
+use crate::process::OnlyFiles;
 
 pub(super) struct Job<'a> {
     /// The program that runs, and any that it starts.
@@ -46,8 +47,32 @@ impl Job<'_> {
         let scratch = Scratch::new()?;
         self.tree.write(scratch.path())?;
         let mut command = (self.command)(scratch.path());
-        let output = process::run(&mut command, renderer.settings, process::MAX_OUTPUT_BYTES);
+        let mut only_files = None;
+        if renderer.files.is_untrusted() {
+            only_files = self.confine(&mut command, scratch.path());
+        }
+        let output = process::run(&mut command, renderer.settings, only_files);
         output.map_err(|error| error.reworded(|message| scratch.restore_paths(message)))
+    }
+
+    /// Keeps the user's folder and variables from the renderer, and returns all that it may open.
+    fn confine<'a>(&'a self, command: &mut Command, folder: &'a Path) -> Option<OnlyFiles<'a>> {
+        const NEEDED: [&str; 5] = ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"];
+        // A version manager lets a file in the current folder choose the program.
+        command.current_dir(folder).env("TMPDIR", folder);
+        // Nobody can tell what a launcher needs in order to find the program.
+        if self.programs.iter().any(|program| program.is_launcher()) {
+            return None;
+        }
+        for (name, _) in std::env::vars_os() {
+            let is_ours = command.get_envs().any(|(set, _)| set == name);
+            if !is_ours && !NEEDED.iter().any(|needed| name.eq_ignore_ascii_case(needed)) {
+                command.env_remove(name);
+            }
+        }
+        command.env("HOME", folder);
+        let programs = self.programs.iter().map(|program| program.path.as_path()).collect();
+        Some(OnlyFiles { folder, programs })
     }
 
     fn key(&self, renderer: &Renderer<'_>) -> Option<String> {

@@ -12,9 +12,9 @@ use super::process::{self, ProcessError};
 use super::programs::Program;
 use super::scratch::Scratch;
 use super::tree::TREE;
-use super::{RenderError, Renderer, capabilities, helm};
+use super::{RenderError, Renderer, capabilities, helm, vetting};
 use crate::discover::Overlay;
-use crate::files::{join_lexically, relative, text_at};
+use crate::files::{FileType, join_lexically, relative, text_at};
 use crate::report::Reason;
 
 /// How many inputs a build may reveal that its kustomizations do not name.
@@ -26,15 +26,23 @@ pub(super) fn build(renderer: &Renderer<'_>, overlay: &Overlay) -> Result<Vec<u8
         None => renderer.names.of(&overlay.folder),
     };
     let fail = |failure: Failure| failure.about(file.clone(), "not built");
-    if overlay.is_endless {
-        let message = "its kustomizations include each other in a loop, or over 10,000 times";
-        return Err(fail(Failure::broken(message)));
+    if let Some(fault) = overlay.fault {
+        return Err(fail(Failure::broken(fault)));
+    }
+    if renderer.files.is_untrusted() && overlay.escapes().next().is_some() {
+        return Err(Vec::from_iter(overlay.escapes().cloned()).into());
     }
     if !renderer.settings.allow_remote && overlay.remotes().next().is_some() {
         let errors = overlay.remotes().cloned().collect();
         return Err(RenderError { errors, reason: Some(Reason::Remote), fails_by_default: true });
     }
     let mut copy = OverlayCopy::new(renderer, overlay);
+    for path in overlay.inputs.iter().filter(|path| !copy.tree.has_copy(path)) {
+        if matches!(renderer.files.file_type(path), Ok(FileType::Other)) {
+            let message = format!("{} is a pipe or a device", renderer.names.of(path));
+            return Err(fail(Failure::broken(message)));
+        }
+    }
     for chart in overlay.helm_charts() {
         copy.add_chart(renderer, chart).map_err(|failure| {
             let mut error = fail(failure);
@@ -54,7 +62,8 @@ fn run(
     let kustomize = program(renderer)?;
     let mut programs = vec![kustomize];
     let mut flags = Vec::new();
-    if settings.allow_outside_files || overlay.reads_outside_files {
+    let may_be_unrestricted = !files.is_untrusted() || vetting::shows_every_path(overlay);
+    if may_be_unrestricted && (settings.allow_outside_files || overlay.reads_outside_files) {
         flags.push("--load-restrictor=LoadRestrictionsNone".to_owned());
     }
     let has_charts = overlay.helm_charts().next().is_some();
@@ -71,17 +80,21 @@ fn run(
         }
         command
     };
-    let run_on = |copy: &OverlayCopy<'_>| {
+    let run_on = |copy: &mut OverlayCopy<'_>| -> Result<_, Failure> {
+        if files.is_untrusted() {
+            vetting::vet(overlay, kustomize, &mut copy.tree)?;
+        }
         let OverlayCopy { tree, is_self_contained, .. } = copy;
         let is_refusal = is_helm_refusal;
         let is_self_contained = *is_self_contained;
-        Job { programs: &programs, tree, command: &command, is_self_contained, is_refusal }
-            .run(renderer)
+        let job =
+            Job { programs: &programs, tree, command: &command, is_self_contained, is_refusal };
+        Ok(job.run(renderer))
     };
 
-    let mut output = run_on(&copy);
+    let mut output = run_on(&mut copy)?;
     let is_on_disk = !overlay.inputs.iter().any(|path| files.is_unsaved(path));
-    if is_on_disk && overlay.edited.is_none() && !has_charts {
+    if is_on_disk && overlay.edited.is_none() && !has_charts && !files.is_untrusted() {
         if matches!(output, Err(ProcessError::Failed(_) | ProcessError::Io(_))) {
             output = run_in_place(renderer, overlay, &command).unwrap_or(output);
         }
@@ -91,7 +104,7 @@ fn run(
                 Err(ProcessError::Failed(message)) if copy.add_missed(files, message) => {}
                 _ => break,
             }
-            output = run_on(&copy);
+            output = run_on(&mut copy)?;
         }
     }
     match output {
@@ -139,7 +152,7 @@ fn run_in_place(
     // its objects get no origins.
     let is_direct = way.is_absolute() || scratch.path().starts_with(&overlay.folder);
     let mut command = command(if is_direct { &overlay.folder } else { scratch.path() });
-    Some(process::run(&mut command, renderer.settings, process::MAX_OUTPUT_BYTES))
+    Some(process::run(&mut command, renderer.settings, None))
 }
 
 pub(super) fn program<'a>(renderer: &Renderer<'a>) -> Result<&'a Program, Failure> {

@@ -15,9 +15,11 @@ mod overlay_copy;
 mod post_render;
 mod process;
 mod programs;
+mod schemas;
 mod scratch;
 mod templates;
 mod tree;
+mod vetting;
 
 use std::collections::BTreeSet;
 use std::path::Path;

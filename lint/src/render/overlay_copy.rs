@@ -5,6 +5,7 @@ use std::path::Path;
 use super::chart::Chart;
 use super::dependencies::Dependencies;
 use super::failure::{Failure, NO_SUCH_FILE};
+use super::schemas::{SchemaReferences, remove_schemas};
 use super::tree::Tree;
 use super::{Renderer, tree};
 use crate::discover::{CHART_FILE, HelmChart, KUSTOMIZATION_FILES, Overlay};
@@ -72,12 +73,12 @@ impl<'a> OverlayCopy<'a> {
         };
         let mut chart = Chart::read(renderer.files, &path)?;
         self.dependencies.add_to(&mut chart)?;
-        if chart.schema_refers_to("http") && !renderer.settings.allow_remote {
-            // Kustomize cannot tell Helm to skip a schema.
-            chart.files.retain(|path, _| !path.ends_with("values.schema.json"));
+        let schemas = SchemaReferences::of(&chart).check(renderer.files.is_untrusted())?;
+        if schemas.are_remote && !renderer.settings.allow_remote {
+            remove_schemas(&mut chart)?;
+        } else if schemas.are_remote || schemas.are_files {
+            self.is_self_contained = false;
         }
-        self.is_self_contained &=
-            !chart.schema_refers_to("http") && !chart.schema_refers_to("file:");
         chart.add_to(&mut self.tree, &entry.folder);
         Ok(())
     }

@@ -41,6 +41,13 @@ impl Program {
         Some(Self { name, path: which::which(name).ok()?, identity: OnceLock::new() })
     }
 
+    /// Whether it is a script, or a version manager's stand-in for the program.
+    pub(super) fn is_launcher(&self) -> bool {
+        let Ok(real) = self.path.canonicalize() else { return false };
+        real.file_stem().is_none_or(|stem| stem != self.name)
+            || real.metadata().is_ok_and(|metadata| metadata.len() < MAX_LAUNCHER_BYTES)
+    }
+
     /// Text that changes whenever the program does. It is `None` if there is no way to know.
     pub(super) fn identity(&self, settings: &RenderSettings) -> Option<&str> {
         self.identity.get_or_init(|| self.identify(settings)).as_deref()
@@ -51,13 +58,13 @@ impl Program {
         let metadata = real.metadata().ok()?;
         let mut identity = format!("{real:?} {} {:?}", metadata.len(), metadata.modified().ok()?);
         // A version manager's launcher stays the same while the program behind it changes.
-        if metadata.len() < MAX_LAUNCHER_BYTES || real.file_stem()? != self.name {
+        if self.is_launcher() {
             let mut command = Command::new(&self.path);
             command.arg("version");
             if self.name == "kubectl" {
                 command.arg("--client");
             }
-            let version = process::run(&mut command, settings, 1 << 16).ok()?;
+            let version = process::run(&mut command, settings, None).ok()?;
             identity += &String::from_utf8_lossy(&version);
         }
         Some(identity)

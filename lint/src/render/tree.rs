@@ -106,3 +106,14 @@ fn link(target: &Path, path: &Path) -> io::Result<()> {
         std::os::windows::fs::symlink_file(target, path)
     }
 }
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    /// Kustomize takes only a relative path to a base, and there is none to another drive.
+    #[test]
+    fn the_copy_of_a_folder_on_any_drive_is_inside_the_tree() {
+        assert_eq!(copy_of(Path::new(r"\\?\D:\shop\prod")), Path::new(r"tree\shop\prod"));
+    }
+}

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use seaworthy_policies::{Severity, inert};
 use serde_json::{Value, json};
 
-use super::json::{Lazy, write_value};
+use super::json::{Lazy, write_json};
 use super::{Location, Remark, Report};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -42,7 +42,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if let Some(Remark { location, message }) = report.no_workloads() {
         not_checked.push(issue("no-workloads", &message, "no-workloads", "info", &location));
     }
-    write_value(&Lazy(errors.chain(findings).chain(not_checked)), out)
+    write_json(&Lazy(errors.chain(findings).chain(not_checked)), out)
 }
 
 /// GitLab shows one issue for each fingerprint, and one object can stand in several environments.

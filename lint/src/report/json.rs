@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use seaworthy_policies::Rule;
+use seaworthy_policies::{Rule, inert};
 use serde::{Serialize, Serializer};
 
 use super::{Diagnostics, EnvironmentSummary, Remark, Report, Summary, Unchecked};
@@ -20,18 +20,55 @@ struct Output<'a> {
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let Report { findings, errors, notices, unchecked, environments, summary } = report;
-    write_value(
+    write_json(
         &Output { version: 1, findings, errors, notices, unchecked, environments, summary },
         out,
     )
 }
 
-pub(super) fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+/// Indented JSON that is safe to print.
+pub(crate) fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // serde_json writes in very small pieces, and each would be a dynamic call.
     let mut out = io::BufWriter::new(out);
-    serde_json::to_writer_pretty(&mut out, value)?;
+    serde_json::to_writer_pretty(Escaped(&mut out), value)?;
     writeln!(out)?;
     out.flush()
+}
+
+/// The same on one line.
+pub(crate) fn json_line(value: &impl Serialize) -> serde_json::Result<String> {
+    let mut line = Escaped(Vec::new());
+    serde_json::to_writer(&mut line, value)?;
+    Ok(String::from_utf8_lossy(&line.0).into_owned())
+}
+
+/// Escapes the characters that JSON allows in a string but a terminal obeys, such as U+009B and
+/// U+202E. serde_json never splits a character between two writes.
+struct Escaped<W>(W);
+
+impl<W: Write> Write for Escaped<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const DELETE: u8 = 0x7f;
+        if bytes.iter().all(|byte| *byte < DELETE) {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
+        for character in String::from_utf8_lossy(bytes).chars() {
+            let mut buffer = [0; 4];
+            let text = &*character.encode_utf8(&mut buffer);
+            if character < char::from(DELETE) || inert(text) == text {
+                self.0.write_all(text.as_bytes())?;
+                continue;
+            }
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                write!(self.0, "\\u{unit:04x}")?;
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub(super) fn rule_id<S: Serializer>(rule: &&Rule, serializer: S) -> Result<S::Ok, S::Error> {

@@ -24,6 +24,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 pub(crate) use gaps::{Gaps, Listed};
+pub(crate) use json::{json_line, write_json};
 pub(crate) use location::Excerpt;
 pub use location::Location;
 pub use remark::Remark;

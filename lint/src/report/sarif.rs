@@ -9,7 +9,7 @@ use seaworthy_policies::{Rule, inert};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::json::{Lazy, write_value};
+use super::json::{Lazy, write_json};
 use super::{Diagnostic, Field, Location, Position, Remark, Report};
 
 const SCHEMA: &str =
@@ -48,7 +48,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         column_kind: "unicodeCodePoints",
         results: Lazy(report.findings.iter().map(|finding| result(finding))),
     };
-    write_value(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
+    write_json(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
 }
 
 fn descriptor(rule: &Rule) -> Value {
@@ -94,7 +94,8 @@ fn notifications(report: &Report) -> Vec<Value> {
 }
 
 fn notification(level: &str, location: &Location, text: &str) -> Value {
-    let locations = physical(location).map(|location| json!({"physicalLocation": location}));
+    let locations =
+        location.file().map(|file| json!({"physicalLocation": physical(file, location.position)}));
     json!({
         "level": level,
         "message": message(text),
@@ -108,21 +109,27 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
+/// Code scanning refuses a result that has no file. A live object gets a path that stands for it.
 fn sarif_location(field: &Field) -> Value {
-    let name = field.object.to_string();
-    let mut both = json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
-    if let Some(physical) = physical(&field.location) {
-        both["physicalLocation"] = physical;
-    }
-    both
+    let id = &field.object.0;
+    let stand_in = || {
+        let parts = ["cluster", id.namespace(), id.kind(), id.name()];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("/")
+    };
+    let file = field.location.file().map_or_else(stand_in, str::to_owned);
+    json!({
+        "logicalLocations": [{"fullyQualifiedName": field.object.to_string(), "kind": "resource"}],
+        "physicalLocation": physical(&file, field.location.position),
+    })
 }
 
-fn physical(location: &Location) -> Option<Value> {
-    let mut physical = json!({"artifactLocation": {"uri": uri(location.file.as_ref()?)}});
-    if let Some(Position { line, column }) = location.position {
-        physical["region"] = json!({"startLine": line, "startColumn": column});
-    }
-    Some(physical)
+/// Code scanning needs a region too. Line 1 stands for the whole file.
+fn physical(file: &str, position: Option<Position>) -> Value {
+    let region = match position {
+        Some(Position { line, column }) => json!({"startLine": line, "startColumn": column}),
+        None => json!({"startLine": 1}),
+    };
+    json!({"artifactLocation": {"uri": uri(file)}, "region": region})
 }
 
 fn uri(file: &str) -> String {
@@ -134,4 +141,21 @@ fn uri(file: &str) -> String {
         false => "",
     };
     format!("{scheme}{}", utf8_percent_encode(file, ESCAPED))
+}
+
+#[cfg(test)]
+mod tests {
+    use seaworthy_policies::ObjectId;
+
+    use super::*;
+    use crate::report::ObjectName;
+
+    #[test]
+    fn a_live_object_has_a_path_and_a_region() {
+        let object = ObjectName(ObjectId::new("apps/v1", "Deployment", "shop", "cart"));
+        let field = Field { object, pointer: String::new(), location: Location::default() };
+        let uri = "cluster/shop/Deployment/cart";
+        let expected = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": 1}});
+        assert_eq!(sarif_location(&field)["physicalLocation"], expected);
+    }
 }

@@ -101,7 +101,7 @@ impl Configs {
             None => self.fallback.clone(),
         };
         let file = path.join(FILE_NAME);
-        if files.is_file(&file) {
+        if files.may_look_in(path) && files.is_file(&file) {
             let name = relative(files.current(), &file);
             let mut own = Settings::new(files, &self.options, Some(&name));
             let is_above_named = self.above_named.contains(path.as_os_str());

@@ -8,6 +8,7 @@ use seaworthy_policies::unstable::{RuleFilter, set_ruleset};
 
 use super::environments::EnvironmentPaths;
 use super::exclusions::Exclusions;
+use super::untrusted::restrict;
 use crate::files::Files;
 use crate::options::Options;
 use crate::report::Remark;
@@ -68,6 +69,9 @@ impl Settings {
         render.api_versions.extend_from_slice(&options.api_versions);
         render.fetch |= options.fetch;
         render.allow_remote |= render.fetch;
+        if options.untrusted {
+            self.notices.extend(restrict(render));
+        }
     }
 
     /// Whether there is no config file behind these settings.

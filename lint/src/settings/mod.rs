@@ -7,6 +7,7 @@ mod exclusions;
 mod file;
 mod namesakes;
 mod overrides;
+mod untrusted;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ pub(crate) use configs::Configs;
 pub(crate) use entry::{EnvironmentEntry, EnvironmentId};
 pub(crate) use file::Settings;
 pub(crate) use overrides::Overrides;
+pub(crate) use untrusted::scope_files;
 
 use crate::files::Files;
 use crate::options::Options;

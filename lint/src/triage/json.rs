@@ -34,7 +34,7 @@ pub(crate) fn write(
         "notices": remarks(&diagnosis.notices),
         "summary": {"lines": log.lines, "unrecognised": log.unrecognised},
     });
-    writeln!(output, "{answer:#}")
+    crate::report::write_json(&answer, output)
 }
 
 fn cause(group: &CauseGroup) -> Value {

@@ -3,6 +3,8 @@
 mod corpus;
 #[cfg(unix)]
 mod disk;
+#[cfg(unix)]
+mod files;
 mod rules;
 
 use std::fs;

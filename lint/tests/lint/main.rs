@@ -18,8 +18,10 @@ mod helm;
 mod helm_offline;
 mod helmfile;
 mod input;
+mod integrations;
 mod kustomize;
 mod left_out;
+mod offline;
 mod project;
 mod render_cache;
 mod rendered_copies;
@@ -29,4 +31,6 @@ mod scopes;
 mod server;
 mod suppression;
 mod unchecked;
+#[cfg(unix)]
+mod untrusted;
 mod verdicts;

@@ -52,6 +52,37 @@ fn the_action_annotates_writes_sarif_and_fails() {
 }
 
 #[test]
+#[ignore = "needs bash"]
+fn the_action_distrusts_forks() {
+    let folder = TempDir::new().unwrap();
+    write(folder.path(), "seaworthy.yaml", "render: {allowRemote: true}");
+    write(folder.path(), "budget.yaml", BUDGET);
+    for (event, head, input, is_untrusted) in [
+        ("pull_request", "stranger/shop", "auto", true),
+        ("pull_request_target", "stranger/shop", "auto", true),
+        ("pull_request_target", "", "auto", true),
+        ("workflow_run", "stranger/shop", "auto", true),
+        ("issue_comment", "", "auto", true),
+        ("pull_request", "us/shop", "auto", false),
+        ("push", "", "auto", false),
+        ("push", "", "true", true),
+        ("pull_request", "stranger/shop", "false", false),
+    ] {
+        let mut step = step("lint.sh", folder.path());
+        step.env("PATH", path_with_linter()).env("GITHUB_REPOSITORY", "us/shop");
+        step.envs([("INPUT_PATHS", "."), ("INPUT_FAIL_ON", "never"), ("INPUT_SARIF_FILE", "")]);
+        step.envs([("INPUT_ARGS", ""), ("INPUT_UNTRUSTED", input), ("HEAD_REPOSITORY", head)]);
+        let printed = expect_exit(0, step.env("GITHUB_EVENT_NAME", event));
+        let (_, summary) = printed.split_once("::stop-commands::").unwrap();
+        assert_eq!(
+            summary.contains("--untrusted overrides"),
+            is_untrusted,
+            "{event} {head} {input}"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs bash and git"]
 fn the_action_builds_only_when_the_linter_is_missing() {
     let folder = TempDir::new().unwrap();

@@ -114,7 +114,7 @@ pub(super) fn read(files: &Files, path: &Path) -> anyhow::Result<Vec<Record>> {
 /// Writes JSON, which is YAML too, with a line for each record so that it diffs well.
 pub(crate) fn write(path: &Path, records: &[Record]) -> anyhow::Result<()> {
     let lines =
-        records.iter().map(|record| Ok(format!("\n    {}", serde_json::to_string(record)?)));
+        records.iter().map(|record| Ok(format!("\n    {}", crate::report::json_line(record)?)));
     let lines = lines.collect::<serde_json::Result<Vec<_>>>()?.join(",");
     let text = format!("{{\n  \"version\": 1,\n  \"findings\": [{lines}\n  ]\n}}\n");
     atomic_file::write(path, text.as_bytes())

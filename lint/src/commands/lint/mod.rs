@@ -14,12 +14,15 @@ use crate::files::{Files, STDIN};
 use crate::linter::Linter;
 use crate::repair::{self, Changes};
 use crate::report::{Format, Listed, Remark, Report, counted, write_remarks};
-use crate::{atomic_file, fix, output};
+use crate::{atomic_file, output};
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     let options = args.options();
     let fail_on = options.fail_on;
     let mut linter = Linter::new(Files::on_disk("."), options);
+    for path in args.output.iter().chain(&args.write_baseline) {
+        linter.files().check_output(path)?;
+    }
     let mut checked = if args.diff {
         let (checked, changes) = repair::preview_fixes(&mut linter, args.unsafe_fixes)?;
         print_diff(&changes)?;
@@ -61,8 +64,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
 fn print_diff(changes: &Changes) -> anyhow::Result<()> {
     let is_terminal = std::io::stdout().is_terminal();
     output::to_raw_stdout(|out| {
-        for (name, change) in changes {
-            let diff = fix::diff(name, change.before.text(), change.after.text());
+        for change in changes.values() {
+            let diff = change.diff();
             if !is_terminal {
                 out.write_all(diff.as_bytes())?;
                 continue;

@@ -15,6 +15,7 @@ use crate::exit::Exit;
 use crate::files::Files;
 use crate::inputs::Inputs;
 use crate::report::{Gaps, Listed, Remark, Unchecked, counted, write_remarks};
+use crate::settings::scope_files;
 use crate::simulate::{self, page, text};
 use crate::{atomic_file, output};
 
@@ -32,7 +33,12 @@ struct Json<'a> {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     let request = args.request()?;
-    let inputs = Inputs::load(&Files::on_disk("."), &args.options(), None)?;
+    let (mut files, options) = (Files::on_disk("."), args.options());
+    scope_files(&mut files, &options);
+    if let Some(path) = &args.html {
+        files.check_output(path)?;
+    }
+    let inputs = Inputs::load(&files, &options, None)?;
     let gaps = Gaps::new(&inputs.unchecked, &inputs.errors);
     output::to_stderr(|out| write_remarks(&gaps.named_errors(), &inputs.notices, out))?;
     let mut report = match run_with_progress(&inputs, &request) {
@@ -99,6 +105,5 @@ fn write_json(
         notices: &inputs.notices,
         unchecked: &inputs.unchecked,
     };
-    serde_json::to_writer_pretty(&mut *out, &json)?;
-    writeln!(out)
+    crate::report::write_json(&json, out)
 }

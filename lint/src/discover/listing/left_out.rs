@@ -10,6 +10,7 @@ use seaworthy_policies::Config;
 use super::fixtures::Fixtures;
 use super::{Listing, fragments, templates};
 use crate::discover::CHART_FILE;
+use crate::discover::helmfile::is_named_for_helmfile;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
 use crate::discover::remarks::{Remarks, Role};
 use crate::files::{Files, Names, SourceFile};
@@ -79,7 +80,7 @@ pub(super) fn remove(
     let cause_of = |path: &Path| {
         // What a chart or a helmfile is made of is decided with it.
         if (!charts.is_empty() && path.ancestors().any(|folder| charts.contains(folder)))
-            || (path.to_string_lossy().contains("helmfile") && path.ancestors().any(is_helmfile))
+            || is_named_for_helmfile(path)
         {
             return None;
         }
@@ -140,12 +141,6 @@ fn configured(files: &Files, configs: &Configs, fixtures: &Fixtures<'_>) -> Vec<
         }
     }
     paths
-}
-
-/// `helmfile.yaml`, `helmfile-prod.yaml` or the folder `helmfile.d`.
-fn is_helmfile(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("helmfile") && path.extension().is_some()
 }
 
 fn judge_content(

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::row::Row;
 use super::templates::Templates;
 use super::text_functions::normalize;
-use super::{entries, invalid, selector, text};
+use super::{invalid, selector};
+use crate::gitops::json::{entries, text};
 use crate::report::NotChecked;
 
 const LOCAL_NAME: &str = "in-cluster";
@@ -24,7 +25,7 @@ pub(super) fn rows(
             continue;
         }
         let Some(name) = secret["stringData"]["name"].as_str() else {
-            let secret = text(&secret["metadata"]["name"]);
+            let secret = text(secret, "/metadata/name");
             return Err(invalid(format!(
                 "its `clusters` generator needs the `name` in Secret {secret}, which is encrypted or absent"
             )));
@@ -59,8 +60,8 @@ pub(super) fn selects_none(generator: &Value, secrets: &[Value]) -> bool {
 }
 
 fn labels(secret: &Value) -> BTreeMap<String, String> {
-    let labels = entries(&secret["metadata"]["labels"]);
-    labels.map(|(key, value)| (key.clone(), text(value).to_owned())).collect()
+    let labels = entries(secret, "/metadata/labels");
+    labels.map(|(key, value)| (key.clone(), text(value, "").to_owned())).collect()
 }
 
 fn of_cluster(name: &str, server: &str, project: &str) -> Row {
@@ -77,14 +78,14 @@ fn of_secret(name: &str, secret: &Value, is_go: bool) -> Row {
     // An address only tells clusters apart, so a placeholder can stand for an encrypted one.
     let placeholder = format!("${{SERVER_{}}}", normalize(name).replace(['-', '.'], "_"));
     let server = data["server"].as_str().unwrap_or(&placeholder);
-    let mut row = of_cluster(name, server, text(&data["project"]));
+    let mut row = of_cluster(name, server, text(data, "/project"));
     let mut metadata = Map::new();
     for field in ["labels", "annotations"] {
-        for (key, value) in entries(&secret["metadata"][field]) {
+        for (key, value) in entries(&secret["metadata"][field], "") {
             if is_go {
-                metadata.entry(field).or_insert(Value::Null)[key] = text(value).into();
+                metadata.entry(field).or_insert(Value::Null)[key] = text(value, "").into();
             } else {
-                row.set(format!("metadata.{field}.{key}"), text(value));
+                row.set(format!("metadata.{field}.{key}"), text(value, ""));
             }
         }
     }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::git::Git;
 use super::row::Row;
 use super::templates::Templates;
-use super::{Surroundings, clusters, entries, invalid, items, limits, read_yaml, selector, text};
+use super::{Surroundings, clusters, invalid, limits, read_yaml, selector};
+use crate::gitops::json::{entries, items, text};
 use crate::report::{NotChecked, Reason};
 
 pub(super) struct Generators<'a> {
@@ -18,7 +19,7 @@ pub(super) struct Generators<'a> {
 
 /// The generators in one entry of a `generators` list, by kind.
 pub(super) fn named_in(entry: &Value) -> Result<Vec<(&str, &Value)>, NotChecked> {
-    let named = entries(entry).filter(|(kind, value)| *kind != "selector" && !value.is_null());
+    let named = entries(entry, "").filter(|(kind, value)| *kind != "selector" && !value.is_null());
     let named: Vec<_> = named.map(|(kind, value)| (kind.as_str(), value)).collect();
     if named.is_empty() {
         return Err(invalid("an entry in `generators` names no generator"));
@@ -72,11 +73,11 @@ impl<'a> Generators<'a> {
 
     fn list(&self, generator: &Value) -> Result<Vec<Row>, NotChecked> {
         let mut rows = Vec::new();
-        for element in items(&generator["elements"]) {
+        for element in items(generator, "/elements") {
             let row = of_element(element)?;
             rows.push(if self.templates.is_go() { row } else { only_strings(row)? });
         }
-        match read_yaml(text(&generator["elementsYaml"]).as_bytes()) {
+        match read_yaml(text(generator, "/elementsYaml").as_bytes()) {
             Ok(Value::Null) => {}
             Ok(Value::Array(elements)) => {
                 for element in &elements {
@@ -90,7 +91,7 @@ impl<'a> Generators<'a> {
     }
 
     fn matrix(&self, generator: &Value, depth: usize) -> Result<Vec<Row>, NotChecked> {
-        let [first, second] = items(&generator["generators"]) else {
+        let [first, second] = items(generator, "/generators") else {
             return Err(invalid("its `matrix` generator needs exactly two generators"));
         };
         let mut rows = Vec::new();
@@ -122,8 +123,8 @@ impl<'a> Generators<'a> {
     }
 
     fn merge(&self, generator: &Value, depth: usize) -> Result<Vec<Row>, NotChecked> {
-        let keys = items(&generator["mergeKeys"]);
-        let ([first, others @ ..], [_, ..]) = (items(&generator["generators"]), keys) else {
+        let keys = items(generator, "/mergeKeys");
+        let ([first, others @ ..], [_, ..]) = (items(generator, "/generators"), keys) else {
             return Err(invalid("its `merge` generator needs `generators` and `mergeKeys`"));
         };
         if others.is_empty() {
@@ -163,7 +164,7 @@ impl<'a> Generators<'a> {
         };
         let scope = self.templates.scope(outer)?;
         let mut rendered = Map::new();
-        for (field, value) in entries(generator) {
+        for (field, value) in entries(generator, "") {
             let value = match field.as_str() {
                 "template" => continue,
                 "values" => scope.render_known(value)?,
@@ -207,7 +208,7 @@ fn only_strings(element: Row) -> Result<Row, NotChecked> {
 fn by_merge_keys(rows: &[Row], keys: &[Value]) -> Result<HashMap<Value, usize>, NotChecked> {
     let mut positions = HashMap::new();
     for (position, row) in rows.iter().enumerate() {
-        let values = keys.iter().map(|key| row.parameters.get(text(key)).cloned());
+        let values = keys.iter().map(|key| row.parameters.get(text(key, "")).cloned());
         if positions.insert(values.collect(), position).is_some() {
             return Err(invalid("two results of one generator have the same `mergeKeys`"));
         }

@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 use super::row::Row;
 use super::templates::Templates;
 use super::text_functions::{base, clean, dir, normalize};
-use super::{Surroundings, invalid, items, limits, read_yaml, text};
+use super::{Surroundings, invalid, limits, read_yaml};
+use crate::gitops::json::{items, text};
 use crate::report::{NotChecked, Reason};
 
 /// globset panics on a pattern that is too large to compile.
@@ -38,12 +39,12 @@ impl<'a> Git<'a> {
     }
 
     pub(super) fn rows(&self, generator: &Value) -> Result<Vec<Row>, NotChecked> {
-        let (directories, files) = (items(&generator["directories"]), items(&generator["files"]));
+        let (directories, files) = (items(generator, "/directories"), items(generator, "/files"));
         if directories.is_empty() && files.is_empty() {
             return Err(invalid("its `git` generator has neither `directories` nor `files`"));
         }
-        let listing = self.listing(text(&generator["repoURL"]), text(&generator["revision"]))?;
-        let prefix = text(&generator["pathParamPrefix"]);
+        let listing = self.listing(text(generator, "/repoURL"), text(generator, "/revision"))?;
+        let prefix = text(generator, "/pathParamPrefix");
         let mut rows = Vec::new();
         if directories.is_empty() {
             for file in select(&listing.files, files, true)? {
@@ -175,7 +176,7 @@ fn select<'p>(
 ) -> Result<Vec<&'p str>, NotChecked> {
     let (mut included, mut excluded) = (BTreeSet::new(), BTreeSet::new());
     for entry in entries {
-        let written = text(&entry["path"]);
+        let written = text(entry, "/path");
         let pattern = if is_pathspec { clean(written) } else { written.to_owned() };
         let glob = glob(&pattern, is_pathspec)?;
         // A pathspec also takes all that is under a folder that it names.

@@ -25,6 +25,7 @@ use self::generators::Generators;
 use self::row::Row;
 use self::templates::Templates;
 use crate::files::Files;
+use crate::gitops::json::{items, text};
 use crate::report::{NotChecked, Reason};
 
 /// What generators can see.
@@ -50,20 +51,20 @@ pub(super) fn expand(
     surroundings: &Surroundings<'_>,
 ) -> Result<Vec<Generated>, NotChecked> {
     let spec = &set["spec"];
-    if items(&spec["generators"]).is_empty() {
+    if items(spec, "/generators").is_empty() {
         return Err(invalid("it has no generators"));
     }
     let templates = Templates::new(spec)?;
     let generators = Generators::new(surroundings, &templates);
     let mut generated = Vec::new();
     let mut names = HashSet::new();
-    for entry in items(&spec["generators"]) {
+    for entry in items(spec, "/generators") {
         for (kind, generator) in generators::named_in(entry)? {
             let mut template = spec["template"].clone();
             lay_over(&mut template, &generator["template"]);
             for row in generators.selected_rows(kind, generator, &entry["selector"], 0)? {
                 let application = application(set, &template, &row, &templates)?;
-                let name = text(&application["metadata"]["name"]);
+                let name = text(&application, "/metadata/name");
                 if name.is_empty() {
                     return Err(invalid("it gives an Application no name"));
                 }
@@ -149,18 +150,6 @@ fn lay_over(template: &mut Value, own: &Value) {
 fn read_yaml(bytes: &[u8]) -> Result<Value, String> {
     let documents = yaml::read_documents(bytes).map_err(|error| error.to_string())?;
     Ok(documents.first().map_or(Value::Null, |document| document.root().to_json()))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    map.as_object().into_iter().flatten()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// Argo CD would fail too, given what we can see.

@@ -12,7 +12,8 @@ use serde_json::{Map, Value};
 use super::functions::Functions;
 use super::limits::{self, Budget, MAX_RANGE_TURNS};
 use super::row::Row;
-use super::{entries, go_syntax, go_value, invalid, items, text, unsupported};
+use super::{go_syntax, go_value, invalid, unsupported};
+use crate::gitops::json::{entries, items, text};
 use crate::report::NotChecked;
 
 const TREE_NAME: &str = "template";
@@ -30,8 +31,8 @@ impl Templates {
     pub(super) fn new(spec: &Value) -> Result<Self, NotChecked> {
         let is_go = spec["goTemplate"] == true;
         let mut missing_key = MissingKey::default();
-        let options = if is_go { items(&spec["goTemplateOptions"]) } else { &[] };
-        for option in options.iter().map(text) {
+        let options = if is_go { items(spec, "/goTemplateOptions") } else { &[] };
+        for option in options.iter().map(|option| text(option, "")) {
             let known = option.strip_prefix("missingkey=").and_then(|value| value.parse().ok());
             missing_key =
                 known.ok_or_else(|| invalid(format!("`{option}` is no Go template option")))?;
@@ -54,16 +55,16 @@ impl Templates {
 
     /// Adds a generator's `values`, which may use the row's other parameters but not each other.
     pub(super) fn add_values(&self, row: &mut Row, values: &Value) -> Result<(), NotChecked> {
-        if entries(values).next().is_none() {
+        if entries(values, "").next().is_none() {
             return Ok(());
         }
         let scope = self.scope(row)?;
         let mut rendered = Map::new();
-        for (key, value) in entries(values) {
+        for (key, value) in entries(values, "") {
             if !value.is_string() && !value.is_null() {
                 return Err(invalid(format!("`{key}` in a generator's `values` is no string")));
             }
-            rendered.insert(key.clone(), scope.render(text(value))?.into());
+            rendered.insert(key.clone(), scope.render(text(value, ""))?.into());
         }
         if self.is_go {
             row.set("values", rendered);
@@ -137,7 +138,7 @@ impl Scope<'_> {
     /// generator's own parameters.
     pub(super) fn render_known(&self, values: &Value) -> Result<Value, NotChecked> {
         let mut rendered = Map::new();
-        for (key, value) in entries(values) {
+        for (key, value) in entries(values, "") {
             let value = match value.as_str() {
                 Some(source) if self.templates.is_go => match self.execute(source, true) {
                     Ok(output) => output.into(),

@@ -69,9 +69,7 @@ pub(super) fn call(call: &Arguments<'_>) -> Result<Option<Value>, NotChecked> {
         }
         "regexReplaceAll" | "mustRegexReplaceAll" => replace_matches(call, text(2)?)?,
         "regexReplaceAllLiteral" => replace_matches(call, &text(2)?.replace('$', "$$"))?,
-        "sha256sum" => string(
-            Sha256::digest(text(0)?).iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
-        ),
+        "sha256sum" => string(format!("{:x}", Sha256::digest(text(0)?))),
         "b64enc" => string(BASE64_STANDARD.encode(text(0)?)),
         "b64dec" => {
             let bytes = BASE64_STANDARD.decode(text(0)?).map_err(|_| call.failed("not Base64"))?;

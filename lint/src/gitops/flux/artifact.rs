@@ -1,7 +1,7 @@
 //! The files of an ExternalArtifact, which an ArtifactGenerator copies together from other sources.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -133,10 +133,15 @@ fn assemble(planner: &Planner<'_>, steps: &[CopyStep<'_>], plan: &mut Plan) -> i
     let scratch = tempfile::Builder::new().prefix("seaworthy-").tempdir()?;
     let folder = scratch.path().canonicalize()?;
     for (path, content) in contents {
+        // On Windows a path can still start with a drive or a backslash.
+        if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(io::Error::other("one of its paths leads out of it"));
+        }
         let path = folder.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&folder))?;
         fs::write(path, content)?;
     }
+    planner.files.admit_copy(&folder);
     plan.scratch = Some(scratch);
     Ok(folder)
 }

@@ -162,16 +162,18 @@ fn release_name(planner: &Planner<'_>) -> String {
     if name.len() <= LONGEST {
         return name;
     }
-    let digest: String =
-        Sha256::digest(&name)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}-{digest}", name.chars().take(40).collect::<String>())
+    format!("{name:.40}-{:.12x}", Sha256::digest(&name))
 }
 
 fn post_renderers(planner: &Planner<'_>, inputs: &mut DeployerInputs) -> Vec<Value> {
     let mut kustomizations = Vec::new();
     for (index, renderer) in items(planner.object, "/spec/postRenderers").iter().enumerate() {
         let mut fields = Map::new();
-        append(&mut fields, "patches", items(renderer, "/kustomize/patches"));
+        // Flux has no other fields. Kustomize would take a `path`, and fetch it if it were a URL.
+        for entry in items(renderer, "/kustomize/patches") {
+            let patch = json!({"patch": entry["patch"], "target": entry["target"]});
+            append(&mut fields, "patches", &[patch]);
+        }
         append(&mut fields, "images", items(renderer, "/kustomize/images"));
         // The beta versions of the API had these two lists, whose patches are not strings.
         for patch in items(renderer, "/kustomize/patchesStrategicMerge") {
