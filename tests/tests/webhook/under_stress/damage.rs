@@ -24,7 +24,8 @@ pub(super) fn an_emptied_file_keeps_the_last_good_one(gated: &Gated) {
     for (file, source) in [("seaworthy.yaml", "config"), ("profiles.yaml", "profiles")] {
         installed.write_file(file, "");
         replica.wait_for_metric(&loaded(source), 0.0);
-        wait_until("the cause", || replica.log().contains(&format!("{file}: the file is empty")));
+        let gives_cause = |line: &str| line.contains(file) && line.contains("the file is empty");
+        wait_until("the cause", || replica.log().lines().any(gives_cause));
     }
     assert_that!(apply(cluster, &faulty("reported")), is_warned_by("quantity-suspicious"));
     gated.assert_a_fresh_error_is_denied();

@@ -84,7 +84,7 @@ async fn a_namespace_with_full_queues_loses_only_its_own_findings_across_objects
 
     assert_eq!(create("crowded", "maxUnavailable: 0").await["allowed"], false);
     let warnings = create("crowded", "minAvailable: 3").await["warnings"].to_string();
-    assert!(!warnings.contains("pdb-blocks-eviction") && warnings.contains("seaworthy: "));
+    assert!(!warnings.contains("pdb-blocks-eviction") && warnings.contains("ran out of time"));
     assert!(reports(&answerer, r#"reviews_cut_short_total{unchecked="across_objects"} 2"#));
 }
 
