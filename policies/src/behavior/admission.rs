@@ -53,10 +53,14 @@ impl<'a> AdmittedPod<'a> {
     /// A class that is not in view may tolerate any taint, so then no taint rules a node out.
     pub(crate) fn node_fit(&self) -> NodeFit<'a> {
         let fit = NodeFit::new(self.placement());
-        if matches!(self.class, Setting::Unknown) && self.gains_tolerations() {
+        if self.has_unknown_tolerations() {
             return fit.with_unknown_tolerations();
         }
         fit
+    }
+
+    pub(crate) fn has_unknown_tolerations(&self) -> bool {
+        matches!(self.class, Setting::Unknown) && self.gains_tolerations()
     }
 
     /// The DaemonSet controller chooses nodes by the template, before admission sees a pod, so the

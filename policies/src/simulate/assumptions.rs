@@ -106,7 +106,7 @@ impl<'a> Notes<'_, 'a> {
                 && owner.is_autoscaled(scenario.context)
         });
         self.owners(
-            "A RuntimeClass that is not given adds no toleration, selector or overhead",
+            "A RuntimeClass that is not given adds only what live pods show of it",
             |owner| {
                 matches!(owner.admitted_pod(scenario.context).runtime_class(), Setting::Unknown)
             },

@@ -117,6 +117,15 @@ fn what_a_stored_object_has_failed_to_generate_is_missing() {
 }
 
 #[test]
+fn the_root_certificates_of_every_namespace_are_not_missing() {
+    for name in ["kube-root-ca.crt", "istio-ca-root-cert"] {
+        let web = deployment("web", 1)
+            .container("envFrom", &format!("[{{configMapRef: {{name: {name}}}}}]"));
+        world([web]).is_silent(MISSING);
+    }
+}
+
+#[test]
 fn a_volume_is_needed_only_if_a_container_mounts_it() {
     let web = || deployment("web", 1).pod("spec/volumes", "[{name: a, configMap: {name: keys}}]");
     world([web()]).is_silent(MISSING);

@@ -31,6 +31,19 @@ fn a_runtime_class_lends_its_tolerations_except_to_a_daemon_set() {
 }
 
 #[test]
+fn a_live_pod_shows_what_a_class_that_is_not_in_view_adds() {
+    let owner = "uid: a, resourceVersion: '1', labels: {app: web, pod-template-hash: a}, \
+                 ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-a, controller: true}]";
+    let admitted = format!("{SANDBOXED}, tolerations: [{{key: sandbox, operator: Exists}}]");
+    let report = Cluster::default()
+        .with(node("a1", "", "taints: [{key: sandbox, effect: NoSchedule}]"))
+        .with(deployment("web", 1, SANDBOXED))
+        .with(pod("web-a-1", "a1", owner, &admitted))
+        .rollout("web");
+    assert_eq!(result(&report), "completes 0");
+}
+
+#[test]
 fn a_runtime_class_narrows_the_nodes_and_takes_room() {
     let nodes = || Cluster::of(&["a1"]).with(node("b1", "runtime: kata", ""));
     let picky = nodes().with(runtime_class("scheduling: {nodeSelector: {runtime: kata}}"));

@@ -113,11 +113,15 @@ fn a_pending_pod_and_its_remedy_point_into_the_template() {
 fn a_rollouts_remedy_points_at_rolling_update_only_if_that_is_written() {
     let remedy = |spec| {
         let web = workload("Deployment", "web", spec, &apart("web"));
-        on_one_node(&[web], Event::Rollout("web".into())).pop().unwrap()
+        on_one_node(&[node("b1", "", ""), web], Event::Rollout("web".into())).pop().unwrap()
     };
-    assert_eq!(remedy("replicas: 1"), "Deployment web /spec/strategy");
+    assert_eq!(remedy("replicas: 2"), "Deployment web /spec/strategy");
+    // With one replica that change would stop the only pod, so another is preferred.
+    let only_pod = workload("Deployment", "web", "replicas: 1", &apart("web"));
+    let changed = on_one_node(&[only_pod], Event::Rollout("web".into())).pop().unwrap();
+    assert_says(&changed, "podAntiAffinity");
     assert_eq!(
-        remedy("replicas: 1, strategy: {rollingUpdate: {maxSurge: 1}}"),
+        remedy("replicas: 2, strategy: {rollingUpdate: {maxSurge: 1}}"),
         "Deployment web /spec/strategy/rollingUpdate"
     );
 }

@@ -10,6 +10,10 @@ pub(super) const RULE: Definition = Definition::new(
     Check::Any(check),
 );
 
+/// Kubernetes, OpenShift and Istio publish these ConfigMaps by themselves.
+const IN_EVERY_NAMESPACE: [&str; 3] =
+    ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"];
+
 /// A field that names another object in the same namespace.
 struct Reference<'a> {
     kind: Kind,
@@ -23,9 +27,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let used: foldhash::HashSet<_> = references.iter().map(|it| (it.kind, it.name)).collect();
     let mut seen = foldhash::HashSet::default();
     for Reference { kind, name, pointer, consequence } in scope.until_stopped(references.iter()) {
-        let is_given = name.is_empty()
-            || is_placeholder(name)
-            || ["kube-root-ca.crt", "openshift-service-ca.crt"].contains(name);
+        let is_given = name.is_empty() || is_placeholder(name) || IN_EVERY_NAMESPACE.contains(name);
         if is_given
             || scope.view(*kind) == View::Absent
             || !seen.insert((kind, name))

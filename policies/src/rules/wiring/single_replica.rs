@@ -10,11 +10,12 @@ pub(super) const RULE: Definition = Definition::new(
 .needing(&[Kind::Service]);
 
 /// Images whose copies do not share their data merely by running side by side.
-const DATABASES: [&str; 14] = [
+const DATABASES: [&str; 16] = [
     "clickhouse-server",
     "couchdb",
     "influxdb",
     "mariadb",
+    "minio",
     "mongo",
     "mongodb",
     "mysql",
@@ -22,6 +23,7 @@ const DATABASES: [&str; 14] = [
     "postgis",
     "postgres",
     "postgresql",
+    "rabbitmq",
     "redis",
     "timescaledb",
     "valkey",

@@ -112,7 +112,15 @@ impl<'a> RevisionBuilder<'a> {
             );
         }
         pod_info.labels = added.into_iter().chain(template.labels.iter()).collect();
-        pod_info.placement = owner.admitted_pod(self.context).placement();
+        let admitted = owner.admitted_pod(self.context);
+        let mut placement = admitted.placement();
+        // A live pod shows what a RuntimeClass that is not in view adds to the template.
+        if like.is_some() && admitted.has_unknown_tolerations() {
+            let merged = placement.to_mut();
+            merged.tolerations = pod_info.placement.tolerations.clone();
+            merged.node_selector = pod_info.placement.node_selector.clone();
+        }
+        pod_info.placement = placement;
         Revision {
             info: self.add(id, owner, owner.workload, pod_info),
             wanted: 0,
