@@ -75,6 +75,10 @@ impl<'a> OverlayCopy<'a> {
         self.dependencies.add_to(&mut chart)?;
         let schemas = SchemaReferences::of(&chart).check(renderer.files.is_untrusted())?;
         if schemas.are_remote && !renderer.settings.allow_remote {
+            // The files of a local chart are inputs of the overlay, and so were copied already.
+            for inner in chart.files.keys() {
+                self.tree.remove_copy(&entry.folder.join(inner));
+            }
             remove_schemas(&mut chart)?;
         } else if schemas.are_remote || schemas.are_files {
             self.is_self_contained = false;

@@ -143,4 +143,19 @@ mod tests {
         let wait = Command::new("flock").args(["-w", "60"]).arg(file.path()).arg("true").status();
         assert!(wait.unwrap().success());
     }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    #[ignore = "needs a kernel with Landlock"]
+    fn a_confined_program_opens_only_its_own_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let (inside, cat) = (folder.path().join("inside"), which::which("cat").unwrap());
+        std::fs::create_dir(&inside).unwrap();
+        for (path, may_open) in [(inside.join("a"), true), (folder.path().join("a"), false)] {
+            std::fs::write(&path, "a").unwrap();
+            let only_files = Some(OnlyFiles { folder: &inside, programs: vec![&cat] });
+            let output = run(Command::new(&cat).arg(path), &Render::default(), only_files);
+            assert_eq!(output.is_ok(), may_open, "{output:?}");
+        }
+    }
 }

@@ -34,6 +34,10 @@ impl Tree {
         self.files.contains_key(&copy_of(path))
     }
 
+    pub(super) fn remove_copy(&mut self, path: &Path) {
+        self.files.remove(&copy_of(path));
+    }
+
     /// Copies one of the user's files as we see it, and tells whether it could be read.
     pub(super) fn copy(&mut self, files: &Files, path: &Path) -> bool {
         if !files.is_file(path) {

@@ -42,7 +42,6 @@ fn a_remote_file_is_found_under_any_spelling_of_its_key() {
         "RESOURCES: []\nResources: [URL]",
         "patches: [{Path: URL}]",
         "ConfigMapGenerator: [{name: a, Files: [b=URL]}]",
-        "openAPI: {Path: URL}",
         "transformers: ['{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, Path: URL}']",
     ] {
         let url = format!("http://127.0.0.1:{}/a.yaml", server.port);

@@ -87,7 +87,7 @@ impl<'a> Fixtures<'a> {
         if !has_word && self.test_cases.is_empty() {
             return None;
         }
-        parent.ancestors().find(|folder| {
+        self.files.ancestors(parent).find(|folder| {
             self.test_cases.contains(folder)
                 || DATA_FOLDERS.iter().any(|end| folder.ends_with(end))
                 || (folder.ends_with("vendor")
