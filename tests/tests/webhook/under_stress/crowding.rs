@@ -59,8 +59,8 @@ fn with_containers(count: usize, image: Option<&str>) -> Value {
         .set("/spec/template/spec/containers", json!(containers))
 }
 
-/// The API server adds defaults to each container. With those, 24,000 are over the limit on values,
-/// so that review is sent straight to the webhook too.
+/// The API server adds defaults to each container. With those, 3,000 are already over the limit on
+/// values, so the review of 24,000 is sent straight to the webhook.
 pub(super) fn very_many_containers_are_judged_or_said_not_to_be(gated: &Gated) {
     let Gated { cluster, installed, replica } = gated;
     let create = |count| {
@@ -68,7 +68,7 @@ pub(super) fn very_many_containers_are_judged_or_said_not_to_be(gated: &Gated) {
         Outcome::of(cluster.kubectl().args(["create", "--dry-run=server", "--filename=-"]), &object)
     };
     assert_that!(create(1000), is_denied_by("quantity-suspicious"));
-    let unchecked = create(24_000);
+    let unchecked = create(3000);
     assert!(
         unchecked.succeeded && unchecked.stderr.contains("admitted unchecked"),
         "{unchecked:?}"
