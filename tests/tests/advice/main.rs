@@ -103,8 +103,15 @@ fn try_advice(namespace: &Namespace<'_>, example: &Example, mode: Mode) -> Resul
     if !example.help.contains(warning) {
         return Err(format!("the help does not say {warning:?}, but {fault}"));
     }
-    if !is_immutable && namespace.run("replace", &example.fixed)? != meant {
-        return Err(format!("kubectl replace does not help, after {fault}"));
+    if is_immutable {
+        return Ok(());
+    }
+    // The help is about the object that changes. Replacing a claim beside it would drop its finalizer.
+    let changed = example.fixed.iter().filter(|object| !example.bad.contains(object));
+    namespace.run("replace", &Vec::from_iter(changed.cloned()))?;
+    let stored = namespace.run("get", &example.fixed)?;
+    if stored != meant {
+        return Err(format!("kubectl replace leaves\n{stored}\nand not\n{meant}"));
     }
     Ok(())
 }
