@@ -1,6 +1,6 @@
 //! A manifest that `/mutate` has fixed can be applied again, by each kind of client.
 
-use seaworthy_builders::object;
+use seaworthy_builders::{object, parse};
 use seaworthy_tests::control_plane::{ControlPlane, Options, one_at_a_time, succeed, wait_until};
 use seaworthy_tests::programs::webhook;
 use seaworthy_tests::webhook::Installed;
@@ -39,10 +39,10 @@ fn cases(client: &str) -> Vec<Case> {
     let one_off =
         |kind| workload(kind, "once").requests("10m", "400m").pod("spec/restartPolicy", "Never");
     let with_claim = |name, strategy| {
-        web(name)
-            .with("/spec/replicas", "1")
-            .with("/spec/strategy", strategy)
-            .pod("spec/volumes", "[{name: data, persistentVolumeClaim: {claimName: data}}]")
+        web(name).with("/spec/replicas", "1").with("/spec/strategy", strategy).pod(
+            "spec/volumes",
+            &format!("[{{name: a, persistentVolumeClaim: {{claimName: {name}}}}}]"),
+        )
     };
     let mut cases = vec![
         (budget("all", "minAvailable: 100%"), "/spec/maxUnavailable", json!(1)),
@@ -113,8 +113,7 @@ fn cases(client: &str) -> Vec<Case> {
     if client.ends_with("client-side") {
         let env = "[{name: A, value: first}, {name: B, value: b}, {name: A, value: last}]";
         let pointer = "/spec/template/spec/containers/0/env";
-        let kept = json!([{"name": "B", "value": "b"}, {"name": "A", "value": "last"}]);
-        cases.push((web("twice").container("env", env), pointer, kept));
+        cases.push((web("twice").container("env", env), pointer, parse(env)));
     }
     cases
 }
@@ -140,13 +139,14 @@ fn a_fix_never_breaks_the_next_apply() {
     let _lock = one_at_a_time();
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
-    let claim = object("v1", "PersistentVolumeClaim", "data")
-        .with("/spec", "{accessModes: [ReadWriteOncePod], resources: {requests: {storage: 1Gi}}}");
     for client in CLIENTS {
         cluster.api().create("/api/v1/namespaces", &namespace(client, None));
-        cluster
-            .api()
-            .create(&format!("/api/v1/namespaces/{client}/persistentvolumeclaims"), &claim);
+        for name in ["implied", "rolling"] {
+            let spec = "{accessModes: [ReadWriteOncePod], resources: {requests: {storage: 1Gi}}}";
+            let claim = object("v1", "PersistentVolumeClaim", name).with("/spec", spec);
+            let claims = format!("/api/v1/namespaces/{client}/persistentvolumeclaims");
+            cluster.api().create(&claims, &claim);
+        }
     }
     let installed = Installed::new(&cluster, &[VALUES]);
     let replica = installed.spawn(program);
@@ -158,25 +158,30 @@ fn a_fix_never_breaks_the_next_apply() {
             && try_out(&cluster, &unknown_port).is_denied_by("probe-port-unknown")
     });
 
+    let mut faults = Vec::new();
     for client in CLIENTS {
         let cases = cases(client);
-        let first = apply_all(&cluster, client, &cases);
+        let first = apply_all(&cluster, client, &cases, &mut faults);
         for _ in 0..2 {
-            let again = apply_all(&cluster, client, &cases);
+            let again = apply_all(&cluster, client, &cases, &mut faults);
             for (before, after) in first.iter().zip(&again) {
-                assert_eq!(
-                    before["spec"], after["spec"],
-                    "{client}: {}",
-                    after["metadata"]["name"]
-                );
+                if before["spec"] != after["spec"] {
+                    faults.push(format!("{client}: {} became {}", before["spec"], after["spec"]));
+                }
             }
         }
-        apply_all(&cluster, client, &edited_cases());
+        apply_all(&cluster, client, &edited_cases(), &mut faults);
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 /// Applies the manifests in the client's own namespace, and gives the stored objects.
-fn apply_all(cluster: &ControlPlane, client: &str, cases: &[Case]) -> Vec<Value> {
+fn apply_all(
+    cluster: &ControlPlane,
+    client: &str,
+    cases: &[Case],
+    faults: &mut Vec<String>,
+) -> Vec<Value> {
     let manifests: Vec<_> = cases.iter().map(|(manifest, ..)| manifest.clone()).collect();
     let namespace = format!("--namespace={client}");
     let flags = [&*namespace, &format!("--server-side={}", client.ends_with("server-side"))];
@@ -189,15 +194,22 @@ fn apply_all(cluster: &ControlPlane, client: &str, cases: &[Case]) -> Vec<Value>
             &list.to_string(),
         )
     };
-    assert!(outcome.succeeded, "{client}: {}", outcome.stderr);
+    if !outcome.succeeded {
+        faults.push(format!("{client}: {}", outcome.stderr));
+    }
     let listed = succeed(cluster.kubectl().args(["get", KINDS, "--output=json", &namespace]));
     let listed: Value = serde_json::from_str(&listed).unwrap();
     let stored = cases.iter().map(|(manifest, pointer, expected)| {
         let identity = |it: &Value| [it["kind"].clone(), it["metadata"]["name"].clone()];
         let mut items = listed["items"].as_array().unwrap().iter();
-        let stored = items.find(|it| identity(it) == identity(manifest)).unwrap();
+        let stored = items.find(|it| identity(it) == identity(manifest)).unwrap_or(&Value::Null);
         let found = stored.pointer(pointer).unwrap_or(&Value::Null);
-        assert_eq!(found, expected, "{client}: {pointer} of {}", manifest["metadata"]["name"]);
+        if found != expected {
+            faults.push(format!(
+                "{client}: {pointer} of {} is {found}",
+                manifest["metadata"]["name"]
+            ));
+        }
         stored.clone()
     });
     stored.collect()

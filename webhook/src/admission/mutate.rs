@@ -143,9 +143,7 @@ impl Fixer<'_> {
         let is_wanted = config.webhook.mutate.iter().any(|selector| selector.covers(finding.rule))
             && is_opted_into(config, finding)
             && self.review.mode_for(finding) != Mode::Off;
-        // The API server fails a request whose patch changes the version that it was sent in.
-        let is_possible = patch.iter().all(|operation| operation.path().as_str() != "/apiVersion");
-        (is_wanted && is_possible).then_some(patch)
+        (is_wanted && patch.iter().all(suits_admission)).then_some(patch)
     }
 
     /// Changing a template restarts its pods, so an update is fixed only for the findings that it
@@ -164,4 +162,14 @@ impl Fixer<'_> {
     fn read(&self, json: &Value) -> Option<Object> {
         self.review.read(Document::from_json(json).root()).ok().map(revived)
     }
+}
+
+/// Two kinds of edit suit only a file. A request cannot change the API version that it was sent in.
+/// And once a repeated item is gone from a stored list, the next apply merges the manifest's items
+/// into another order, which changes what an environment variable can refer to.
+fn suits_admission(operation: &PatchOperation) -> bool {
+    let path = operation.path();
+    let names_item = path.last().is_some_and(|token| token.to_index().is_ok());
+    path.as_str() != "/apiVersion"
+        && !(matches!(operation, PatchOperation::Remove(_)) && names_item)
 }
