@@ -65,6 +65,10 @@ impl Leftovers {
         {
             let replace = json!({"op": "replace", "path": field, "value": "RollingUpdate"});
             self.conflicts.push(patch(replace));
+            // Under `Recreate` the API server gives `maxSurge` no default, and sends it as 0.
+            if strategy["rollingUpdate"]["maxSurge"] == 0 {
+                self.conflicts.push(removal("/spec/strategy/rollingUpdate/maxSurge"));
+            }
         }
     }
 
