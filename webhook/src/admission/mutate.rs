@@ -165,8 +165,8 @@ impl Fixer<'_> {
 }
 
 /// Two kinds of edit suit only a file. A request cannot change the API version that it was sent in.
-/// And once a repeated item is gone from a stored list, the next apply merges the manifest's items
-/// into another order, which changes what an environment variable can refer to.
+/// And once a repeated variable is gone from a stored `env`, the next client-side apply gives it the
+/// manifest's first value in place of its last.
 fn suits_admission(operation: &PatchOperation) -> bool {
     let path = operation.path();
     let names_item = path.last().is_some_and(|token| token.to_index().is_ok());
