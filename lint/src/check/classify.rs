@@ -162,6 +162,12 @@ impl<'a> Classifier<'a> {
             [finding.object].into_iter().chain(finding.related.iter().map(|it| it.object));
         let origin = involved.find_map(|object| manifests.origin(object));
         capabilities::explain(&mut finding, origin, range, self.checker.files);
+        if status == Status::Shown
+            && range.is_some_and(|range| !range.is_removal)
+            && let Some(key) = self.locator.values_key(finding.object, &finding.pointer)
+        {
+            finding.help += &format!("; in the chart's values, the key is {key}");
+        }
         let scope = origin.filter(|it| !it.render.is_plain()).map(|it| it.render.file.name.clone());
         let provenance = origin.and_then(|origin| origin.provenance);
         let deployed_by = match provenance {

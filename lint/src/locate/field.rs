@@ -7,10 +7,10 @@ use seaworthy_document::{Node, Value};
 use super::patches::{BuiltField, set_by_field, set_by_patch};
 use super::range::{SourceRange, highlight};
 use super::steps::{Step, steps};
-use super::trace::{Tracer, agree, is_written_or_substituted, offset_in_file};
+use super::trace::{Pick, Tracer, agree, is_written_or_substituted, offset_in_file};
 use super::values::{SetBy, set_by};
 use crate::files::{Files, SourceFile, text_at};
-use crate::load::{Deployer, FieldRef, Provenance, ValuesWritten};
+use crate::load::{Deployer, FieldRef, Provenance, ValuesLayer, ValuesWritten};
 use crate::render::{FileName, Producer, Render};
 use crate::report::Location;
 
@@ -36,6 +36,10 @@ pub(crate) fn locate_deployer(files: &Files, deployer: &Deployer) -> Location {
     locate_field(files, &deployer.written).map(|range| range.location()).unwrap_or_default()
 }
 
+fn node_at(field: &FieldRef) -> Option<Node<'_>> {
+    field.document.located()?.document().root().at(&field.pointer)
+}
+
 impl Rendered<'_> {
     pub(super) fn range(self, pointer: &str) -> SourceRange {
         let own = self.range_in_source(pointer);
@@ -54,6 +58,15 @@ impl Rendered<'_> {
         // That document is not the object, so no fix may be written to it.
         range.document = None;
         self.in_variable(provenance, &range).unwrap_or(range)
+    }
+
+    /// The text of the template that gave the object. It is empty if that cannot be read.
+    pub(super) fn template(self) -> Option<String> {
+        let Producer::Helm { templates, .. } = &self.render.producer else { return None };
+        let start = self.located.span(self.located.document().root()).value.start;
+        let FileName { name, path } = templates.at(start);
+        let template = path.as_ref().and_then(|path| self.files.read(path, name).ok());
+        Some(String::from_utf8_lossy(&template.unwrap_or_default()).into_owned())
     }
 
     /// Whether a field has this value whatever the release's unknown values are.
@@ -81,10 +94,18 @@ impl Rendered<'_> {
         let Self { files, render, located, place, .. } = self;
         let root = located.document().root();
         let node = steps(root, pointer).last().map_or(root, |step| step.rendered);
-        let own = SourceRange::written(&render.file, highlight(located, node), Some(place));
+        let mut own = SourceRange::written(&render.file, highlight(located, node), Some(place));
         let produced_by = match &render.producer {
             Producer::File => return own,
-            Producer::Helm { templates, .. } => templates.at(own.range.start).clone(),
+            Producer::Helm { templates, .. } => {
+                // `toYaml` puts an empty value on a line of its own, which says nothing by itself.
+                let is_empty =
+                    matches!(&render.file.text()[own.range.clone()], "{}" | "[]" | "null");
+                if is_empty && let Some(key) = located.span(node).key {
+                    own.range = key;
+                }
+                templates.at(own.range.start).clone()
+            }
             Producer::Kustomize(overlay) => {
                 let mut tracer = Tracer::new(files, overlay, root);
                 tracer.is_substituted = self.is_substituted();
@@ -102,52 +123,57 @@ impl Rendered<'_> {
         self.provenance.is_some_and(|it| it.inputs.variables.is_some())
     }
 
-    /// The last of the deployer's own patches, images and replica counts that gave the field its value.
-    fn in_deployer_patch(self, provenance: &Provenance, steps: &[Step<'_>]) -> Option<SourceRange> {
+    pub(super) fn built_field<'f>(&'f self, steps: &'f [Step<'f>]) -> BuiltField<'f> {
         let rendered = self.located.document().root();
-        let built = steps.last()?.rendered;
         let mut written_name = text_at(rendered, "/metadata/name");
         if let Producer::Kustomize(overlay) = &self.render.producer {
             written_name =
                 Tracer::new(self.files, overlay, rendered).written_name().unwrap_or(written_name);
         }
-        let field = BuiltField { rendered, written_name, steps };
+        BuiltField { rendered, written_name, steps }
+    }
+
+    /// The last of the deployer's own patches, images and replica counts that gave the field its value.
+    fn in_deployer_patch(self, provenance: &Provenance, steps: &[Step<'_>]) -> Option<SourceRange> {
+        let built = steps.last()?.rendered;
+        let field = self.built_field(steps);
+        let gives_value = if self.is_substituted() { is_written_or_substituted } else { agree };
         for edits in provenance.inputs.kustomize_edits.iter().rev() {
-            let Some(root) =
-                edits.document.located().and_then(|it| it.document().root().at(&edits.pointer))
-            else {
-                continue;
-            };
-            if let Some(node) = set_by_field(root, &field) {
+            if let Some(node) = node_at(edits).and_then(|root| set_by_field(root, &field)) {
                 return locate_field(self.files, &edits.document.field(node.pointer()));
             }
-            let entries: Vec<_> = root.get("patches").into_iter().flat_map(Node::items).collect();
-            for entry in entries.into_iter().rev() {
-                let target = entry.get("target");
-                let Some(scalar) = entry.get("patch") else { continue };
-                if target.is_some_and(|target| !field.is_selected_by(target)) {
-                    continue;
-                }
-                let Ok(patch) = SourceFile::decode(text_at(scalar, "").into(), "".into(), None)
-                else {
-                    continue;
-                };
-                for (_, located) in patch.documents().all.iter().rev() {
-                    let node = set_by_patch(located.document().root(), target.is_some(), &field);
-                    let gives_value = |node: &Node<'_>| {
-                        if self.is_substituted() {
-                            is_written_or_substituted(*node, built)
-                        } else {
-                            agree(*node, built)
-                        }
-                    };
-                    if let Some(node) = node.filter(gives_value) {
-                        return self.in_string(
-                            &edits.document.field(scalar.pointer()),
-                            &patch,
-                            highlight(located, node),
-                        );
-                    }
+            let found = self.in_patches(edits, &field, &|patch, is_targeted| {
+                let node = set_by_patch(patch, is_targeted, &field)?;
+                gives_value(node, built).then_some((node, ()))
+            });
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// The last node that `pick` finds in the `patches` of a deployer's map.
+    pub(super) fn in_patches<T>(
+        self,
+        edits: &FieldRef,
+        field: &BuiltField<'_>,
+        pick: Pick<'_, T>,
+    ) -> Option<SourceRange> {
+        let entries: Vec<_> = node_at(edits)?.get("patches")?.items().collect();
+        for entry in entries.into_iter().rev() {
+            let target = entry.get("target");
+            let Some(scalar) = entry.get("patch") else { continue };
+            if target.is_some_and(|target| !field.is_selected_by(target)) {
+                continue;
+            }
+            let Ok(patch) = SourceFile::decode(text_at(scalar, "").into(), "".into(), None) else {
+                continue;
+            };
+            for (_, located) in patch.documents().all.iter().rev() {
+                if let Some((node, _)) = pick(located.document().root(), target.is_some()) {
+                    let string = edits.document.field(scalar.pointer());
+                    return self.in_string(&string, &patch, highlight(located, node));
                 }
             }
         }
@@ -155,15 +181,8 @@ impl Rendered<'_> {
     }
 
     fn set_by(self, provenance: &Provenance, steps: &[Step<'_>]) -> SetBy {
-        let Producer::Helm { templates, .. } = &self.render.producer else { return SetBy::Unknown };
-        let start = self.located.span(self.located.document().root()).value.start;
-        let FileName { name, path } = templates.at(start);
-        let template = path.as_ref().and_then(|path| self.files.read(path, name).ok());
-        set_by(
-            &String::from_utf8_lossy(&template.unwrap_or_default()),
-            steps,
-            &provenance.inputs.values,
-        )
+        let Some(template) = self.template() else { return SetBy::Unknown };
+        set_by(&template, steps, &provenance.inputs.values)
     }
 
     fn in_values(self, provenance: &Provenance, steps: &[Step<'_>]) -> Option<SourceRange> {
@@ -171,9 +190,12 @@ impl Rendered<'_> {
             return None;
         }
         let SetBy::Layer(index, pointer) = self.set_by(provenance, steps) else { return None };
-        let layer = &provenance.inputs.values[index];
+        self.in_layer(&provenance.inputs.values[index], &pointer)
+    }
+
+    pub(super) fn in_layer(self, layer: &ValuesLayer, pointer: &str) -> Option<SourceRange> {
         let (_, located) = layer.values.documents().all.first()?;
-        let range = highlight(located, located.document().root().at(&pointer)?);
+        let range = highlight(located, located.document().root().at(pointer)?);
         match &layer.written {
             ValuesWritten::Secret => None,
             ValuesWritten::File => Some(SourceRange::written(&layer.values, range, None)),

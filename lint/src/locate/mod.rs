@@ -1,12 +1,15 @@
 //! Turns an object and a JSON Pointer into a range of a file, by parsing its document again.
 
+mod absent;
 mod field;
 mod fix_target;
 mod patches;
 mod range;
+mod removal;
 mod steps;
 mod trace;
 mod values;
+mod values_key;
 
 use std::collections::HashMap;
 
@@ -21,7 +24,7 @@ pub(crate) use range::SourceRange;
 use self::field::Rendered;
 use crate::files::Files;
 use crate::load::{Fault, Manifests};
-use crate::render::Render;
+use crate::render::{Producer, Render};
 use crate::report::Remark;
 
 /// It keeps the last few documents that it parsed, since findings on one object come together.
@@ -64,7 +67,8 @@ impl<'a> Locator<'a> {
 
     /// `None` for a live object.
     pub(crate) fn range(&mut self, object: &Object, pointer: &str) -> Option<SourceRange> {
-        Some(self.rendered(object)?.range(pointer))
+        let rendered = self.rendered(object)?;
+        Some(rendered.removed_at(pointer).unwrap_or_else(|| rendered.range(pointer)))
     }
 
     /// The field in its base or template, whatever its deployer did to it and whatever removed it.
@@ -74,6 +78,15 @@ impl<'a> Locator<'a> {
         pointer: &str,
     ) -> Option<SourceRange> {
         Some(self.rendered(object)?.range_in_source(pointer))
+    }
+
+    /// For a field that a chart's object lacks, its key in the values, if the template shows that.
+    pub(crate) fn values_key(&mut self, object: &Object, pointer: &str) -> Option<String> {
+        // The others would be parsed again for nothing.
+        if !matches!(self.manifests.origin(object)?.render.producer, Producer::Helm { .. }) {
+            return None;
+        }
+        Some(self.rendered(object)?.values_key(pointer)?.join("."))
     }
 
     /// Whether a field has its value whatever the values that are not in view say.

@@ -19,6 +19,13 @@ impl BuiltField<'_> {
         name.contains(self.written_name) && text_at(self.rendered, "/metadata/name").contains(name)
     }
 
+    /// A patch that no `target` aims at the object must name it itself.
+    pub(super) fn is_patched_by(&self, patch: Node<'_>, is_targeted: bool) -> bool {
+        is_targeted
+            || (text_at(patch, "/kind") == text_at(self.rendered, "/kind")
+                && self.has_name(text_at(patch, "/metadata/name")))
+    }
+
     pub(super) fn is_selected_by(&self, target: Node<'_>) -> bool {
         let names = [self.written_name, text_at(self.rendered, "/metadata/name")];
         let (kind, name) = (text_at(target, "/kind"), text_at(target, "/name"));
@@ -48,18 +55,14 @@ fn matches(pattern: &str, name: &str) -> bool {
 }
 
 /// The node of a strategic merge or JSON patch that sets the field.
-/// A patch that no `target` aims at the object must name it itself.
 pub(super) fn set_by_patch<'a>(
     patch: Node<'a>,
     is_targeted: bool,
     field: &BuiltField<'_>,
 ) -> Option<Node<'a>> {
-    let applies = is_targeted
-        || (text_at(patch, "/kind") == text_at(field.rendered, "/kind")
-            && field.has_name(text_at(patch, "/metadata/name")));
     // A patch repeats the object's kind and name only to say which object it means.
     let tokens: Vec<_> = field.steps.iter().map(|step| step.token.as_str()).collect();
-    if !applies
+    if !field.is_patched_by(patch, is_targeted)
         || matches!(tokens[..], [] | ["apiVersion" | "kind" | "metadata"] | ["metadata", "name"])
     {
         return None;

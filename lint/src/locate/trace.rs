@@ -7,10 +7,23 @@ use seaworthy_document::{Node, Value};
 
 use super::patches::{BuiltField, set_by_field, set_by_patch};
 use super::range::{SourceRange, highlight};
+use super::removal::{AbsentField, Effect};
 use super::steps::{follow, steps};
 use crate::discover::{Layer, Overlay};
 use crate::files::{Files, SourceFile, text_at};
 use crate::render::origin_path;
+
+/// Picks a node of a patch, and says something about it. It is told whether a `target` aims the
+/// patch at the object.
+pub(super) type Pick<'f, T> = &'f dyn for<'p> Fn(Node<'p>, bool) -> Option<(Node<'p>, T)>;
+
+/// What became of a field that the build lacks.
+pub(super) enum History {
+    NeverSet,
+    /// The overlay leaves it in, so something took it away later.
+    Set,
+    Removed(SourceRange),
+}
 
 /// One object of an overlay's output.
 pub(super) struct Tracer<'a> {
@@ -60,11 +73,8 @@ impl<'a> Tracer<'a> {
             let range = SourceRange::written(origin, highlight(located, node), Some(*place));
             candidates.push(Candidate { range, agrees: agree(node, built) });
         }
-        let path = origin.path.as_ref()?;
-        for layer in &self.overlay.layers {
-            if self.overlay.resources[layer.reach.clone()].contains(path) {
-                self.add_candidates(layer, &field, built, &mut candidates);
-            }
+        for layer in self.layers() {
+            self.add_candidates(layer, &field, built, &mut candidates);
         }
 
         if let Some(last) = candidates.iter().rposition(|candidate| candidate.agrees) {
@@ -85,8 +95,40 @@ impl<'a> Tracer<'a> {
         None
     }
 
-    /// Adds the places in one kustomization and its patches that set the field, in the order in
-    /// which Kustomize applies them.
+    /// The kustomizations whose patches reach the object, in the order in which they apply.
+    fn layers(&self) -> impl Iterator<Item = &'a Layer> {
+        let (overlay, path) = (self.overlay, self.origin.and_then(|file| file.path.as_ref()));
+        overlay.layers.iter().filter(move |layer| {
+            path.is_some_and(|path| overlay.resources[layer.reach.clone()].contains(path))
+        })
+    }
+
+    pub(super) fn history(&self, absent: &AbsentField<'_>) -> History {
+        let rendered = self.rendered;
+        let original = self.origin.and_then(|origin| original(origin, rendered));
+        let Some((_, located)) = original else { return History::NeverSet };
+        let base = located.document().root();
+        let written_name = text_at(base, "/metadata/name");
+        let field = BuiltField { rendered, written_name, steps: &absent.steps };
+        let mut history = if absent.is_in(base, 0) { History::Set } else { History::NeverSet };
+        for layer in self.layers() {
+            let found = self.in_patches(layer, &field, &|patch, is_targeted| {
+                absent.effect_of(patch, is_targeted, &field)
+            });
+            for (range, effect) in found {
+                match effect {
+                    Effect::Sets => history = History::Set,
+                    Effect::Removes if matches!(history, History::Set) => {
+                        history = History::Removed(range);
+                    }
+                    Effect::Removes => {}
+                }
+            }
+        }
+        history
+    }
+
+    /// Adds the places in one kustomization and its patches that set the field.
     fn add_candidates(
         &self,
         layer: &Layer,
@@ -94,32 +136,49 @@ impl<'a> Tracer<'a> {
         built: Node<'_>,
         candidates: &mut Vec<Candidate>,
     ) {
+        let found = self.in_patches(layer, field, &|patch, is_targeted| {
+            set_by_patch(patch, is_targeted, field).map(|node| (node, agree(node, built)))
+        });
+        candidates.extend(found.into_iter().map(|(range, agrees)| Candidate { range, agrees }));
         let own = &layer.kustomization.file;
-        let Some((_, outer)) = own.documents().all.first() else { return };
-        let root = outer.document().root();
+        if let Some((_, outer)) = own.documents().all.first()
+            && let Some(node) = set_by_field(outer.document().root(), field)
+        {
+            let range = SourceRange::written(own, highlight(outer, node), None);
+            candidates.push(Candidate { range, agrees: true });
+        }
+    }
+
+    /// What `pick` finds in one kustomization's patches, in the order in which Kustomize applies them.
+    fn in_patches<T>(
+        &self,
+        layer: &Layer,
+        field: &BuiltField<'_>,
+        pick: Pick<'_, T>,
+    ) -> Vec<(SourceRange, T)> {
+        let own = &layer.kustomization.file;
+        let mut found = Vec::new();
+        let Some((_, outer)) = own.documents().all.first() else { return found };
         for patch in &layer.kustomization.patches {
-            let Some(entry) = root.at(&patch.entry) else { continue };
+            let Some(entry) = outer.document().root().at(&patch.entry) else { continue };
             let is_targeted = match entry.get("target") {
                 Some(target) if !field.is_selected_by(target) => continue,
                 target => target.is_some(),
             };
             let Some(path) = &patch.path else {
                 let scalar = entry.get("patch").unwrap_or(entry);
-                candidates.extend(inline(own, outer, scalar, is_targeted, field, built));
+                found.extend(inline(own, outer, scalar, is_targeted, pick));
                 continue;
             };
             let Some(file) = self.overlay.files.get(path) else { continue };
             for (place, located) in &file.documents().all {
-                if let Some(node) = set_by_patch(located.document().root(), is_targeted, field) {
+                if let Some((node, said)) = pick(located.document().root(), is_targeted) {
                     let range = SourceRange::written(file, highlight(located, node), Some(*place));
-                    candidates.push(Candidate { range, agrees: agree(node, built) });
+                    found.push((range, said));
                 }
             }
         }
-        if let Some(node) = set_by_field(root, field) {
-            let range = SourceRange::written(own, highlight(outer, node), None);
-            candidates.push(Candidate { range, agrees: true });
-        }
+        found
     }
 
     /// The pointer that the built object's field has in the document at `range`. For a field that
@@ -164,18 +223,17 @@ fn original<'f>(file: &'f SourceFile, rendered: Node<'_>) -> Option<&'f (Place, 
     None
 }
 
-/// The place where a patch that is written as a string in the kustomization sets the field.
-fn inline(
+/// What `pick` finds in a patch that is written as a string in the kustomization.
+fn inline<T>(
     own: &Arc<SourceFile>,
     outer: &Located,
     scalar: Node<'_>,
     is_targeted: bool,
-    field: &BuiltField<'_>,
-    built: Node<'_>,
-) -> Option<Candidate> {
+    pick: Pick<'_, T>,
+) -> Option<(SourceRange, T)> {
     let patch = SourceFile::decode(scalar.as_str()?.into(), own.name.clone(), None).ok()?;
     for (_, located) in patch.documents().all.iter().rev() {
-        let Some(node) = set_by_patch(located.document().root(), is_targeted, field) else {
+        let Some((node, said)) = pick(located.document().root(), is_targeted) else {
             continue;
         };
         let inner = highlight(located, node);
@@ -184,8 +242,7 @@ fn inline(
             Some(start) => start..start + inner.len(),
             None => highlight(outer, scalar),
         };
-        let range = SourceRange::written(own, range, None);
-        return Some(Candidate { range, agrees: agree(node, built) });
+        return Some((SourceRange::written(own, range, None), said));
     }
     None
 }
