@@ -78,3 +78,24 @@ fn a_changed_template_has_its_chart_linted() {
     let printed = repositories.commit(&[("cart/templates/_helpers.tpl", &helper(2))], 1);
     assert!(printed.contains("pdb-blocks-eviction"), "{printed}");
 }
+
+#[test]
+#[ignore = "needs git, pre-commit and kustomize"]
+fn a_commit_that_only_deletes_a_file_is_checked() {
+    let repositories = Repositories::new();
+    let git =
+        |arguments, code| expect_exit(code, &mut repositories.command("app", "git", arguments));
+    let listing = ("kustomization.yaml", "resources: [deployment.yaml, budget.yaml]");
+    let files = [listing, ("deployment.yaml", DEPLOYMENT), ("budget.yaml", BUDGET), ("a.txt", "")];
+    repositories.commit(&files, 0);
+    git("rm budget.yaml", 0);
+    let printed = git("commit --message=Delete", 1);
+    assert!(printed.contains("budget.yaml"), "{printed}");
+
+    // Once the fault is in, it stops no commit that has nothing to do with manifests.
+    git("commit --no-verify --message=Delete", 0);
+    let range = "run --from-ref=HEAD~1 --to-ref=HEAD";
+    expect_exit(1, &mut repositories.command("app", "pre-commit", range));
+    git("rm a.txt", 0);
+    repositories.commit(&[("README.md", "# Cart")], 0);
+}

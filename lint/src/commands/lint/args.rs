@@ -19,6 +19,9 @@ pub(crate) struct Args {
     /// Read for lookups only; a finding shows if it touches a file being linted
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
+    /// Lint everything if the commit deletes or renames a manifest; else only the paths, if any
+    #[arg(long)]
+    pub(super) pre_commit: bool,
     #[command(flatten)]
     input: InputArgs,
 

@@ -1,6 +1,7 @@
 //! The `lint` command.
 
 mod args;
+mod pre_commit;
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
@@ -17,7 +18,19 @@ use crate::report::{Format, Listed, Remark, Report, counted, write_remarks};
 use crate::{atomic_file, output};
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
-    let options = args.options();
+    let mut options = args.options();
+    // What a deleted file leaves broken can be anywhere.
+    let is_widened = args.pre_commit && pre_commit::deletes_input()?;
+    if is_widened {
+        // The files that are not part of the commit are checked, and never changed.
+        if args.fix && !args.paths.is_empty() {
+            let mut linter = Linter::new(Files::on_disk("."), options.clone());
+            repair::write_fixes(&mut linter, args.unsafe_fixes)?;
+        }
+        options.paths = args.paths.iter().cloned().chain([".".into()]).collect();
+    } else if args.pre_commit && args.paths.is_empty() {
+        return Ok(Exit::Clean);
+    }
     let fail_on = options.fail_on;
     let mut linter = Linter::new(Files::on_disk("."), options);
     for path in args.output.iter().chain(&args.write_baseline) {
@@ -27,7 +40,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
         let (checked, changes) = repair::preview_fixes(&mut linter, args.unsafe_fixes)?;
         print_diff(&changes)?;
         checked
-    } else if args.fix {
+    } else if args.fix && !is_widened {
         ensure!(
             !args.paths.iter().any(|path| path == Path::new(STDIN)),
             "--fix cannot write to standard input; --diff shows the changes"
