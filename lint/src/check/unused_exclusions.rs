@@ -64,7 +64,7 @@ pub(super) fn notices(options: &Options, inputs: &Inputs, settings: &Settings) -
         let could_know = is_by_path
             || (!inputs.lacks_sources() && rules_of(exclusion).all(|rule| options.runs(rule)));
         if could_know && !inputs.configs.is_used(settings, index) {
-            let what = if is_by_path { "no file" } else { "no finding" };
+            let what = if is_by_path { "no file that would be read" } else { "no finding" };
             let message = format!("unused exclusion: this entry of exclude matches {what}");
             notices.push(Remark::at(settings.name.clone(), position(settings, index), message));
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use seaworthy_policies::unstable::environments;
@@ -22,6 +23,8 @@ pub(crate) struct Configs {
     /// The forced config, or else the defaults.
     fallback: Arc<Settings>,
     by_folder: RwLock<HashMap<OsString, Arc<Settings>>>,
+    /// Whether any folder has had a config so far.
+    has_any: AtomicBool,
     /// The canonical files and folders that the user named.
     named: HashSet<PathBuf>,
     /// Those, and every folder above them.
@@ -40,6 +43,7 @@ impl Configs {
             options: options.clone(),
             fallback: Arc::new(Settings::new(files, options, options.config.as_deref())),
             by_folder: RwLock::default(),
+            has_any: AtomicBool::new(false),
             above_named: real.iter().flat_map(|path| path.ancestors()).map(Into::into).collect(),
             named: real.iter().cloned().collect(),
             of_named: Vec::new(),
@@ -110,6 +114,7 @@ impl Configs {
                     own.excluded_by = Some(settings);
                 }
                 settings = Arc::new(own);
+                self.has_any.store(true, Ordering::Relaxed);
             }
         }
         let mut known = self.by_folder.write().unwrap_or_else(PoisonError::into_inner);
@@ -137,7 +142,7 @@ impl Configs {
         path: &Path,
         nearest: Arc<Settings>,
     ) -> Arc<Settings> {
-        if !nearest.is_default() || self.of_named.iter().all(|settings| settings.is_default()) {
+        if !nearest.is_default() || !self.has_any.load(Ordering::Relaxed) {
             return nearest;
         }
         self.nearest_as_spelt(files, Path::new(&*names.of(path)))

@@ -29,6 +29,16 @@ fn check(linter: &mut Linter) -> Vec<String> {
 }
 
 #[test]
+fn a_config_that_appears_in_a_folder_governs_that_folder_from_the_next_check_on() {
+    let mut linter = in_memory(&[("dev/a.yaml", &blocking("a")), ("prod/b.yaml", &blocking("b"))]);
+    assert_eq!(check(&mut linter), ["dev/a.yaml:6:19", "prod/b.yaml:6:19"]);
+    linter.edit("dev/seaworthy.yaml", "rules: {pdb-blocks-eviction: off}");
+    assert_eq!(check(&mut linter), ["prod/b.yaml:6:19"]);
+    linter.revert("dev/seaworthy.yaml");
+    assert_eq!(check(&mut linter).len(), 2);
+}
+
+#[test]
 fn a_repository_that_is_wholly_in_memory_is_linted_with_its_config() {
     let mut linter = in_memory(&[
         ("seaworthy.yaml", "version: 1\nexclude: [{paths: [old]}]\n"),

@@ -59,16 +59,6 @@ fn the_config_is_found_from_the_linted_path_upward() {
 }
 
 #[test]
-fn a_second_config_is_named_as_unused() {
-    let project = Project::of(&[
-        ("a/seaworthy.yaml", ""),
-        ("b/seaworthy.yaml", ""),
-        ("b/x.yaml", &blocking("x")),
-    ]);
-    assert_has(&project.budgets("a b").remarks("notices"), "b/seaworthy.yaml: not used");
-}
-
-#[test]
 fn a_fault_in_the_config_names_its_line() {
     let run =
         Project::of(&[("seaworthy.yaml", "version: 1\nrender:\n  alowRemote: true\n")]).run("lint");

@@ -1,13 +1,16 @@
 //! `seaworthy lint`, run as its users run it. `INSTA_UPDATE=always` rewrites snapshots and generated docs.
 #![cfg(test)]
 
+mod absent_fields;
 mod application_sets;
 mod baseline;
+mod baseline_environments;
 mod cases;
 mod charts_as_kept;
 mod command_line;
 mod compatibility;
 mod corpus;
+mod exclusions;
 mod fetch;
 mod fixing_overlays;
 mod flux_build;
@@ -21,6 +24,7 @@ mod input;
 mod integrations;
 mod kustomize;
 mod left_out;
+mod nearest_config;
 mod offline;
 mod project;
 mod render_cache;

@@ -4,3 +4,4 @@ mod argo;
 mod environments;
 mod flux;
 mod repository;
+mod settings;
