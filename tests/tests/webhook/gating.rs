@@ -191,7 +191,7 @@ fn the_alerts_and_the_dashboard_query_real_metrics(replica: &Replica) {
 fn it_can_be_removed_at_once_and_brought_back(cluster: &ControlPlane, installed: &Installed) {
     let remove = "delete validatingwebhookconfiguration,mutatingwebhookconfiguration seaworthy";
     assert_that!(kubectl(cluster, remove), succeeded);
-    let blocking = blocking_budget("default");
+    let blocking = budget("never-stored", "maxUnavailable: 0");
     wait_until("the gate to go", || try_out(cluster, &blocking).is_silent());
     installed.upgrade(cluster, &["--reset-then-reuse-values"]);
     wait_until("the gate to be back", || try_out(cluster, &blocking).is_denied_by(BLOCKS));
