@@ -1,5 +1,6 @@
 //! Everything that a verdict depends on, besides the object itself.
 
+use crate::memo::Memo;
 use crate::rule::RuleFilter;
 use crate::stop::Stop;
 use crate::{Config, Index, Kind, KubeVersion, Profiles, Severity};
@@ -50,6 +51,8 @@ pub struct Context<'a> {
     pub(crate) is_one_cluster: bool,
     /// The host's signal to end a check early.
     pub(crate) stop: Option<&'a Stop>,
+    /// Where the checks of different objects share their lookups.
+    pub(crate) memo: Option<&'a Memo>,
 }
 
 impl<'a> Context<'a> {
@@ -66,6 +69,7 @@ impl<'a> Context<'a> {
             rules: RuleFilter::default(),
             is_one_cluster: false,
             stop: None,
+            memo: None,
         }
     }
 

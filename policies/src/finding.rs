@@ -44,8 +44,9 @@ impl<'a> Finding<'a> {
     /// in every release, and does not change with lines, indexes, wording or severity.
     pub fn fingerprint(&self) -> String {
         let id = self.object.id();
+        let namespace = self.object.fingerprint_namespace.as_ref().map_or(id.namespace(), |it| it);
         let parts =
-            [self.rule.id(), id.identity_group(), id.kind(), id.namespace(), id.name(), &self.part];
+            [self.rule.id(), id.identity_group(), id.kind(), namespace, id.name(), &self.part];
         let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
         // This is 128-bit FNV-1a, over the parts with a zero byte after each. It can never change.
         let digest = bytes.fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d_u128, |digest, byte| {

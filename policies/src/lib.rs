@@ -34,6 +34,7 @@ mod engine;
 mod finding;
 mod fix;
 mod index;
+mod memo;
 mod model;
 mod pointer;
 pub mod profiles;

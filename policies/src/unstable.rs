@@ -9,7 +9,12 @@ pub use crate::admission::{
     spec_text,
 };
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
+pub use crate::engine::namespaces::{
+    infer_namespaces, mark_namespace_assumed, may_infer_namespace, set_inferred_namespace,
+};
 pub use crate::engine::read::read_object;
+pub use crate::index::{Unread, UnreadDocument};
+pub use crate::memo::Memo;
 pub use crate::model::SharedParts;
 pub use crate::model::{KINDS, KindInfo, TemplateOwner, api_group, kind_info, template_owner};
 pub use crate::profiles::unmatched::unmatched_profiles;
@@ -24,6 +29,17 @@ use crate::{Config, Context, Kind, Rule};
 /// [`Stop::has_cut_short`] tells whether findings may be missing.
 pub fn stop_on<'a>(context: &mut Context<'a>, stop: &'a Stop) {
     context.stop = Some(stop);
+}
+
+/// Lets the context's checks share their costly lookups, so that checking every object of a crowded
+/// namespace takes linear time. The findings are the same.
+pub fn share_lookups<'a>(context: &mut Context<'a>, memo: &'a Memo) {
+    context.memo = Some(memo);
+}
+
+/// Keeps rules from reporting the absence of what this input may hold.
+pub fn add_unread(index: &mut crate::Index, unread: Unread) {
+    index.add_unread(unread);
 }
 
 /// Makes the context run only these rules. Their findings are the same as with every rule running.

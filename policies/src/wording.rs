@@ -10,8 +10,14 @@ pub(crate) fn count(number: impl TryInto<u64> + Display + Copy, noun: &str) -> S
 /// `a`, `a and b`, `a, b and c`, `a, b, c and 4 more`.
 pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let mut parts: Vec<String> = items.by_ref().take(3).map(|item| item.to_string()).collect();
-    let rest = items.count();
+    let first: Vec<_> = items.by_ref().take(3).collect();
+    list_of((first.len() + items.count()) as u64, first)
+}
+
+/// [`list`] of `total` items, of which only the first few need be given.
+pub(crate) fn list_of<T: Display>(total: u64, first: impl IntoIterator<Item = T>) -> String {
+    let mut parts: Vec<String> = first.into_iter().take(3).map(|item| item.to_string()).collect();
+    let rest = total.saturating_sub(parts.len() as u64);
     if rest > 0 {
         parts.push(format!("{rest} more"));
     }

@@ -46,6 +46,7 @@ impl<'a> Replicas<'a> {
             _ if workload.object.kind == Kind::DaemonSet => None,
             (_, Details::Job { finished: true, .. }) => Some(0),
             (_, Details::Pod(status)) if status.phase == Phase::Finished => Some(0),
+            _ if !is_at_zero && scope.has_unread_autoscaler(workload) => None,
             _ => workload.replicas.or(1),
         };
         let scaling = Self {

@@ -2,11 +2,12 @@
 
 use crate::behavior::replicas::runs_pods;
 use crate::finding::Findings;
-use crate::model::{Autoscaler, Of, Workload};
+use crate::memo::Memo;
+use crate::model::{Autoscaler, Budget, Of, Workload};
 use crate::rules::definition::Check;
 use crate::rules::immutable;
 use crate::rules::registry::Registry;
-use crate::scope::Scope;
+use crate::scope::{FEW, Scope, rank};
 use crate::{Context, Finding, Kind, Object, Rule, Severity, View};
 
 impl<'a> Context<'a> {
@@ -19,17 +20,22 @@ impl<'a> Context<'a> {
     /// The findings on `object` and on the budgets, autoscalers and workloads that it bears on,
     /// were it stored. Those that a review of its old version lacks are what the change introduces.
     pub fn review(&self, object: &'a Object) -> Vec<Finding<'a>> {
-        let scope = Scope::new(*self, object, None);
+        let memo = Memo::default();
+        let scope = Scope::in_review(*self, object, object, &memo);
         let mut findings = run_rules(Registry::built_in(), &scope);
         for affected in affected_objects(&scope) {
             if self.should_stop() {
                 break;
             }
-            let scope = Scope::new(*self, affected, Some(object));
-            for finding in run_rules(Registry::built_in(), &scope) {
+            let scope = Scope::in_review(*self, affected, object, &memo);
+            for mut finding in run_rules(Registry::built_in(), &scope) {
                 let involves_object =
                     finding.related.iter().any(|related| std::ptr::eq(related.object, object));
                 if finding.rests_on_another_object && involves_object {
+                    // Rule set 1 never refuses a budget for what it does to another.
+                    if object.kind == Kind::PodDisruptionBudget && !self.config.opts_into(2) {
+                        finding.severity = finding.severity.min(Severity::Warning);
+                    }
                     findings.push(finding);
                 }
             }
@@ -64,6 +70,9 @@ impl<'a> Context<'a> {
         for finding in found.iter_mut() {
             let rule = finding.rule;
             finding.suppressed = ignored.iter().any(|(_, name)| rule.is_named_by(name));
+            if rests_on_inferred_namespace(finding) {
+                finding.since_ruleset(finding.ruleset.max(2));
+            }
             // A setting for the rule was written without this later case in mind, so it cannot opt
             // in.
             if finding.ruleset > rule.ruleset && !self.config.opts_into(finding.ruleset) {
@@ -120,6 +129,13 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
     found
 }
 
+/// Whether the finding joins objects that rule set 1 takes to be in different namespaces.
+fn rests_on_inferred_namespace(finding: &Finding<'_>) -> bool {
+    let is_inferred = |object: &Object| object.fingerprint_namespace.is_some();
+    let differs = |other: &Object| is_inferred(other) != is_inferred(finding.object);
+    finding.rests_on_another_object && finding.related.iter().any(|related| differs(related.object))
+}
+
 /// Runs a rule for one type of object. `subject` is `None` when the object is of another type.
 fn run_on<'a, T>(
     subject: Option<Of<'a, T>>,
@@ -137,6 +153,9 @@ fn run_on<'a, T>(
 /// The other objects whose findings can change with the subject.
 fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
     let subject = scope.subject;
+    if let Some(budget) = subject.downcast() {
+        return broader_budgets(scope, budget);
+    }
     let target =
         subject.downcast::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
     let referenced =
@@ -144,11 +163,27 @@ fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
     let Some(workload) = target.or(referenced).or_else(|| subject.downcast()) else {
         return Vec::new();
     };
-    let budgets = scope.budgets_of(workload).into_iter().map(|(budget, _)| budget.object);
+    // Pods under more budgets than this cannot be evicted, whatever the rest of those say.
+    let budgets = scope.budgets_of(workload).into_iter().take(FEW).map(|(budget, _)| budget.object);
     let autoscaler = scope.autoscaler_of(workload).map(|autoscaler| autoscaler.object);
     budgets
         .chain(autoscaler)
         .chain([workload.object])
         .filter(|object| !std::ptr::eq(*object, subject))
         .collect()
+}
+
+/// A few of the budgets on the same pods that are broader, and so hold the finding on the overlap.
+fn broader_budgets<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>) -> Vec<&'a Object> {
+    let Some(selector) = &budget.spec.selector else { return Vec::new() };
+    let mut broader = Vec::new();
+    for (workload, _) in scope.matching(scope.namespace(), selector).take(FEW) {
+        let others =
+            scope.budgets_of(workload).into_iter().take(FEW).map(|(other, _)| other.object);
+        broader.extend(others.filter(|other| rank(other) > rank(budget.object)));
+    }
+    broader.sort_by_key(|other| rank(other));
+    broader.dedup_by(|one, other| std::ptr::eq(*one, *other));
+    broader.truncate(FEW);
+    broader
 }

@@ -71,13 +71,8 @@ fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut 
 /// The ways to file a budget or Service. Any one of them is enough to find it from each pod that it
 /// selects.
 pub(super) fn selector_choices(object: &Object) -> Vec<Choice<'_>> {
-    let selector = match &object.spec {
-        Spec::Budget(budget) => &budget.selector,
-        Spec::Service(service) => &service.selector,
-        _ => &None,
-    };
     let (namespace, kind) = (object.id().namespace(), object.kind);
-    let Some(selector) = selector else { return Vec::new() };
+    let Some(selector) = object.pod_selector() else { return Vec::new() };
     choices_for(
         selector,
         |key, value| IndexKey::Selects(namespace, kind, key, value),

@@ -1,7 +1,9 @@
 //! The objects in view, findable by name and by label without a scan.
 
+mod candidates;
 mod keys;
 mod nearness;
+mod unread;
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
@@ -10,8 +12,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub(crate) use candidates::Candidates;
 pub(crate) use keys::{IndexKey, choices_for};
-pub(crate) use nearness::{nearest, order, shared_depth};
+pub(crate) use nearness::*;
+pub use unread::{Unread, UnreadDocument};
+pub(crate) use unread::{UnreadInput, WantedField};
 
 use crate::{Health, Object, ObjectId};
 
@@ -19,17 +24,30 @@ use crate::{Health, Object, ObjectId};
 /// an object for each environment.
 pub(crate) type Alternatives = SmallVec<[Arc<Object>; 1]>;
 
+/// Where an object is in the index, until the index changes.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub(crate) struct Position {
+    pub(crate) group: u32,
+    pub(crate) copy: u32,
+}
+
+impl Position {
+    /// Stands for an object that is checked against the index without being in it.
+    pub(crate) const UNINDEXED: Self = Self { group: u32::MAX, copy: 0 };
+}
+
 /// A set of objects that rules look things up in.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     groups: Vec<Alternatives>,
     /// The numbers of groups that were removed, for reuse.
     vacant: Vec<u32>,
-    /// Group numbers by the hash of a [`IndexKey`]. Every lookup tests what it gets, so collisions
+    /// Sorted group numbers by the hash of a [`IndexKey`]. Every lookup tests what it gets, so collisions
     /// are harmless.
     groups_by_key: HashMap<u64, SmallVec<[u32; 4]>>,
     hasher: foldhash::quality::RandomState,
     health: HashMap<u64, Health>,
+    unread: UnreadInput,
 }
 
 impl Index {
@@ -39,19 +57,14 @@ impl Index {
         // Each object with only a `generateName` is a new one, and so nobody's alternative.
         let existing = if object.unnamed { None } else { self.group_of(object.id()) };
         let number = existing.unwrap_or_else(|| self.new_group());
-        let group = &self.groups[number as usize];
-        // The group is already filed under the keys of its first object, and must not be filed
-        // twice.
-        let filed: Vec<u64> =
-            group.first().map(|first| self.hashes(keys::own_keys(first))).unwrap_or_default();
         let of_selector = self.rarest_selector_keys(&object, number);
-        for hash in self
-            .hashes(keys::own_keys(&object))
-            .into_iter()
-            .filter(|hash| !filed.contains(hash))
-            .chain(of_selector)
-        {
-            self.groups_by_key.entry(hash).or_default().push(number);
+        for hash in self.hashes(keys::own_keys(&object)).into_iter().chain(of_selector) {
+            let numbers = self.groups_by_key.entry(hash).or_default();
+            if numbers.last() < Some(&number) {
+                numbers.push(number);
+            } else if let Err(at) = numbers.binary_search(&number) {
+                numbers.insert(at, number);
+            }
         }
         let group = &mut self.groups[number as usize];
         let at = group.partition_point(|other| order(other.path(), object.path()).is_le());
@@ -70,8 +83,10 @@ impl Index {
         for object in std::mem::take(&mut self.groups[number as usize]) {
             let of_selector = keys::selector_choices(&object).into_iter().flatten();
             for hash in self.hashes(keys::own_keys(&object).into_iter().chain(of_selector)) {
-                if let Entry::Occupied(mut entry) = self.groups_by_key.entry(hash) {
-                    entry.get_mut().retain(|filed| *filed != number);
+                if let Entry::Occupied(mut entry) = self.groups_by_key.entry(hash)
+                    && let Ok(at) = entry.get().binary_search(&number)
+                {
+                    entry.get_mut().remove(at);
                     if entry.get().is_empty() {
                         entry.remove();
                     }
@@ -118,14 +133,43 @@ impl Index {
     pub(crate) fn candidates<'t>(
         &self,
         keys: impl IntoIterator<Item = IndexKey<'t>>,
-    ) -> impl Iterator<Item = &Alternatives> {
-        let mut numbers = SmallVec::<[u32; 8]>::new();
-        for key in keys {
-            numbers.extend_from_slice(self.groups_under(key));
-        }
-        numbers.sort_unstable();
-        numbers.dedup();
-        numbers.into_iter().map(|number| &self.groups[number as usize])
+    ) -> Candidates<'_> {
+        Candidates::new(keys.into_iter().map(|key| self.groups_under(key)))
+    }
+
+    pub(crate) fn group(&self, number: u32) -> &Alternatives {
+        &self.groups[number as usize]
+    }
+
+    pub(crate) fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
+    pub(crate) fn at(&self, position: Position) -> &Object {
+        &self.group(position.group)[position.copy as usize]
+    }
+
+    /// Whether this very object is the one that a lookup from its own file gives for its identity.
+    pub(crate) fn holds(&self, object: &Object) -> bool {
+        let copies = self.alternatives(object.id());
+        let nearest = copies.get(nearest_range(copies, object.path()).start);
+        nearest.is_some_and(|nearest| std::ptr::eq(&**nearest, object))
+    }
+
+    /// Whether `other` is meant for this copy of the workload. A budget in `prod/` is not meant for
+    /// the Deployment in `dev/` when `prod/` has its own copy of that Deployment.
+    pub(crate) fn is_meant_for(&self, other: &Object, workload: &Object) -> bool {
+        other.path == workload.path
+            || nearest_depth(self.alternatives(workload.id()), other.path())
+                <= shared_depth(workload.path(), other.path())
+    }
+
+    pub(crate) fn add_unread(&mut self, unread: Unread) {
+        self.unread.add(unread);
+    }
+
+    pub(crate) fn unread(&self) -> &UnreadInput {
+        &self.unread
     }
 
     /// The groups that may match one key, lazily, for callers that stop early.
@@ -155,7 +199,7 @@ impl Index {
         let choices = keys::selector_choices(object);
         let is_alternative = !self.groups[number as usize].is_empty();
         let is_filed = |choice: &keys::Choice<'_>| {
-            choice.iter().all(|key| self.groups_under(*key).contains(&number))
+            choice.iter().all(|key| self.groups_under(*key).binary_search(&number).is_ok())
         };
         if is_alternative && choices.iter().any(is_filed) {
             return Vec::new();

@@ -9,22 +9,42 @@ use crate::pointer::{Pointer, PointerBuf, pointer};
 pub(crate) struct Service {
     /// `None` when endpoints come from elsewhere.
     pub(crate) selector: Option<Selector>,
-    /// Each `targetPort` that is a name, with its port's index.
-    pub(crate) named_targets: Box<[(usize, CompactString)]>,
+    pub(crate) named_targets: Box<[NamedTarget]>,
+    pub(crate) port_count: usize,
+    pub(crate) is_headless: bool,
     pub(crate) publishes_unready: bool,
+}
+
+/// A Service's port whose `targetPort` is a name.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NamedTarget {
+    /// Its index in `ports`.
+    pub(crate) position: usize,
+    pub(crate) name: CompactString,
+    /// The Service's own number for it.
+    pub(crate) port: Option<u32>,
 }
 
 impl Service {
     pub(crate) fn read(spec: Field<'_>) -> Self {
         let selector = Selector::read_map(spec.get("selector"));
-        let named = |(at, port): (usize, Field<'_>)| match port.get("targetPort").value() {
-            Value::Str(name) if !name.is_empty() => Some((at, name.into())),
+        let named = |(position, port): (usize, Field<'_>)| match port.get("targetPort").value() {
+            Value::Str(name) if !name.is_empty() => {
+                let port = match port.get("port").value() {
+                    Value::Int(number) => number.try_into().ok(),
+                    _ => None,
+                };
+                Some(NamedTarget { position, name: name.into(), port })
+            }
             _ => None,
         };
         Self {
             selector: (!selector.is_empty() && !spec.get("type").is("ExternalName"))
                 .then_some(selector),
             named_targets: spec.get("ports").items().enumerate().filter_map(named).collect(),
+            port_count: spec.get("ports").items().count(),
+            is_headless: spec.get("clusterIP").value() == Value::Str("None")
+                || spec.at("/clusterIPs/0").value() == Value::Str("None"),
             publishes_unready: spec.get("publishNotReadyAddresses").flag(),
         }
     }

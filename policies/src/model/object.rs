@@ -66,6 +66,8 @@ pub struct Object {
     pub(crate) unnamed: bool,
     /// Its manifest names no namespace, so where it lands depends on how it is applied.
     pub(crate) namespace_assumed: bool,
+    /// The namespace that it was first given, if what it selects then showed another.
+    pub(crate) fingerprint_namespace: Option<Box<super::CompactString>>,
     /// The file that it came from.
     pub(crate) path: Option<Arc<str>>,
     /// See [`Object::set_origin`].
@@ -146,6 +148,7 @@ impl Object {
             has_problems: false,
             unnamed: name.is_none(),
             namespace_assumed: false,
+            fingerprint_namespace: None,
             path: None,
             tag: 0,
         }
@@ -235,6 +238,15 @@ impl Object {
             }
         }
         ignored
+    }
+
+    /// The selector of a budget or Service.
+    pub(crate) fn pod_selector(&self) -> Option<&super::Selector> {
+        match &self.spec {
+            Spec::Budget(budget) => budget.selector.as_ref(),
+            Spec::Service(service) => service.selector.as_ref(),
+            _ => None,
+        }
     }
 
     /// The object with its typed part, if that is a `T`.

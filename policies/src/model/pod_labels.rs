@@ -3,7 +3,7 @@
 use super::{Details, Kind, Of, Operator, Requirement, Selector, Workload};
 
 /// How many of a workload's pods a selector matches, when it matches any.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) enum Coverage {
     /// It depends on a label that differs between pods or revisions.
     Some,

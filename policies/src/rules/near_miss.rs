@@ -16,11 +16,15 @@ pub(super) fn selects_nothing<'a>(
     is_served: impl Fn(Of<'a, Workload>) -> bool,
     out: &mut Findings<'a>,
 ) {
-    if selector.has_placeholder() || scope.matching(scope.namespace(), selector).next().is_some() {
+    if selector.has_placeholder()
+        || !scope.workloads_of(scope.namespace(), selector).is_empty()
+        || scope.has_unread_workload(selector)
+    {
         return;
     }
     let message = format!("no pod in view matches {selector}, so {consequence}");
     let misses = candidates(scope, selector)
+        .filter(|workload| !is_bare_pod(workload.object))
         .filter_map(|workload| Some((workload, near_miss(scope, selector, workload)?)));
     let likeliest = misses
         .filter(|(workload, _)| !scope.is_derived(workload.object) && !is_served(*workload))
@@ -39,6 +43,7 @@ pub(super) fn selects_nothing<'a>(
                 .because(workload.object, miss.pointer, "probably meant for these pods")
                 .help(miss.help);
         }
+        None if scope.has_unread_source() => {}
         None => {
             out.raise(severity, "/spec/selector", message).resting_on_others().help(
                 "check the labels; nothing is wrong if an operator or another repository makes \
@@ -46,6 +51,11 @@ pub(super) fn selects_nothing<'a>(
             );
         }
     }
+}
+
+/// Such a pod is usually a test or a client, which carries some of the labels of what it talks to.
+fn is_bare_pod(object: &Object) -> bool {
+    object.kind == Kind::Pod && object.controller().is_none()
 }
 
 /// Workloads with the subject's name, or with one of the labels that it asks for.

@@ -2,42 +2,37 @@
 
 use super::Scope;
 use crate::Object;
-use crate::index::{nearest, shared_depth};
+use crate::index::{folder, shared_depth};
 
 impl Scope<'_> {
-    /// Whether `other` is meant for this copy of the workload. A budget in `prod/` is not meant for
-    /// the Deployment in `dev/` when `prod/` has its own copy of that Deployment.
+    /// Whether `other` is meant for this copy of the workload. The subject always is, since lookups
+    /// give it the copy that is nearest to it.
     pub(crate) fn is_meant_for(&self, other: &Object, workload: &Object) -> bool {
-        let depth = |copy: &Object| shared_depth(copy.path(), other.path());
-        let is_nearest = || {
-            nearest(self.context.index.alternatives(workload.id()), other.path())
-                .is_none_or(|copy| depth(copy) <= depth(workload))
-        };
         !other.terminating
-            && (other.path == workload.path || std::ptr::eq(other, self.subject) || is_nearest())
+            && (std::ptr::eq(other, self.subject)
+                || self.context.index.is_meant_for(other, workload))
     }
 
-    /// Whether `other` is sure to be applied along with the subject, when both select `workload`.
+    /// Whether two objects that both select `workload` are sure to be applied together.
     ///
     /// With the workload in `base/`, a budget in `dev/` and one in `prod/` never meet. That is
     /// taken to be so whenever each is in a folder that holds neither the other nor the workload.
-    pub(crate) fn is_applied_with(&self, other: &Object, workload: &Object) -> bool {
-        if self.context.is_one_cluster {
-            return self.is_meant_for(self.subject, workload);
-        }
-        let folder_depth = |object: &Object| object.path().matches('/').count();
-        // Whether the folder that holds `from` does not hold `to`, at any depth.
-        let folder_lacks =
-            |from: &Object, to: &Object| shared_depth(from.path(), to.path()) < folder_depth(from);
-        let pair = [(self.subject, other), (other, self.subject)];
-        self.is_meant_for(self.subject, workload)
-            && !pair.iter().all(|(one, two)| folder_lacks(one, two) && folder_lacks(one, workload))
+    pub(crate) fn are_applied_together(&self, pair: [&Object; 2], workload: &Object) -> bool {
+        let [one, other] = pair;
+        [(one, other), (other, one), (one, workload), (other, workload)]
+            .into_iter()
+            .any(|(holder, held)| self.is_applied_with(holder, held))
+    }
+
+    /// Whether `held` is sure to be applied whenever `holder` is: both reach one cluster, or the
+    /// folder of `holder` has it at some depth.
+    pub(crate) fn is_applied_with(&self, holder: &Object, held: &Object) -> bool {
+        self.context.is_one_cluster
+            || shared_depth(holder.path(), held.path()) >= holder.path().matches('/').count()
     }
 
     /// Whether `other` is in the subject's file or folder.
     pub(crate) fn is_beside(&self, other: &Object) -> bool {
-        let folder = |object: &Object| object.path().rfind('/').map_or(0, |end| end + 1);
-        let (here, there) = (self.subject, other);
-        !here.stored && here.path()[..folder(here)] == there.path()[..folder(there)]
+        !self.subject.stored && folder(self.subject.path()) == folder(other.path())
     }
 }

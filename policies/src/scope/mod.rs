@@ -1,12 +1,27 @@
 //! The objects around the one being checked, as seen from where it is kept.
 
+mod alike;
 mod environments;
+mod groups;
+mod matches;
 mod owners;
 mod selection;
+mod sharing;
+mod unread;
+
+use std::cell::{Cell, OnceCell};
 
 use smallvec::SmallVec;
 
-use crate::index::{Alternatives, IndexKey, nearest};
+pub(crate) use groups::Groups;
+pub(crate) use matches::{Match, Matches, Sum, rank};
+pub(crate) use sharing::FEW;
+
+use self::sharing::Sharing;
+use crate::index::{
+    Alternatives, Candidates, IndexKey, Position, deciding_depth, nearest_range, shallowest,
+};
+use crate::memo::Memo;
 use crate::model::{Node, Of, Variant, Workload};
 use crate::stop::Stop;
 use crate::{Context, Kind, Object, View};
@@ -17,6 +32,9 @@ pub(crate) struct Scope<'a> {
     pub(crate) subject: &'a Object,
     /// An object under review that is not in the index yet.
     incoming: Option<&'a Object>,
+    sharing: OnceCell<Sharing<'a>>,
+    /// While a shared result is worked out: how many components of the subject's path it has used.
+    path_depth: Cell<Option<usize>>,
 }
 
 impl<'a> Scope<'a> {
@@ -25,7 +43,19 @@ impl<'a> Scope<'a> {
         subject: &'a Object,
         incoming: Option<&'a Object>,
     ) -> Self {
-        Self { context, subject, incoming }
+        Self { context, subject, incoming, sharing: OnceCell::new(), path_depth: Cell::new(None) }
+    }
+
+    /// A scope for the review of `reviewed`. All scopes of one review share `memo`.
+    pub(crate) fn in_review(
+        context: Context<'a>,
+        subject: &'a Object,
+        reviewed: &'a Object,
+        memo: &Memo,
+    ) -> Self {
+        let incoming = (!std::ptr::eq(subject, reviewed)).then_some(reviewed);
+        let sharing = Sharing { memo: memo.clone(), unindexed: Some(reviewed) }.into();
+        Self { sharing, ..Self::new(context, subject, incoming) }
     }
 
     pub(crate) fn namespace(&self) -> &'a str {
@@ -51,24 +81,49 @@ impl<'a> Scope<'a> {
         [self.subject].into_iter().chain(self.incoming)
     }
 
-    /// The alternative that is nearest to the subject, unless an override replaces it.
-    fn choose(&self, group: &'a Alternatives) -> Option<&'a Object> {
-        let chosen = nearest(group, self.subject.path())?;
-        let replaces = |other: &Object| {
-            std::ptr::eq(other, chosen) || (!chosen.unnamed && other.id().is_same(chosen.id()))
-        };
-        (!self.overrides().any(replaces)).then_some(chosen)
+    /// The index of the alternative that is nearest to the subject.
+    fn nearest(&self, group: &Alternatives) -> usize {
+        if group.len() == 1 {
+            return 0;
+        }
+        let path = self.subject.path();
+        self.depends_on_path(|| deciding_depth(group, path));
+        let range = nearest_range(group, path);
+        if range.len() <= FEW {
+            return shallowest(group, range);
+        }
+        *self.shared((group.as_ptr(), &range), || (shallowest(group, range.clone()), 0))
     }
 
-    /// One object of each identity that is filed under any of the keys. The index gives more than
-    /// really match, so the caller must test each.
-    fn candidates<'t>(
-        &self,
-        keys: impl IntoIterator<Item = IndexKey<'t>>,
-    ) -> SmallVec<[&'a Object; 8]> {
+    /// The alternative that is nearest to the subject, unless an override replaces it.
+    fn choose(&self, group: &'a Alternatives) -> Option<&'a Object> {
+        let chosen = &*group[self.nearest(group)];
+        (!self.overrides().any(|other| replaces(other, chosen))).then_some(chosen)
+    }
+
+    /// The overrides, and then one object of each group.
+    fn chosen(&self, groups: Candidates<'a>) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+        let groups = self.until_stopped(groups);
+        self.overrides()
+            .chain(groups.filter_map(|group| self.choose(self.context.index.group(group))))
+    }
+
+    /// As [`Self::chosen`], for a result that is to be shared.
+    fn positions(&self, groups: impl Iterator<Item = u32>) -> impl Iterator<Item = Position> {
+        let (index, unindexed) = (self.context.index, self.sharing().unindexed);
+        let indexed = self
+            .until_stopped(groups)
+            .map(|group| Position { group, copy: self.nearest(index.group(group)) as u32 })
+            .filter(move |at| unindexed.is_none_or(|other| !replaces(other, index.at(*at))));
+        unindexed.map(|_| Position::UNINDEXED).into_iter().chain(indexed)
+    }
+
+    /// One object of each identity that is filed under the key. The index gives more than really
+    /// match, so the caller must test each.
+    fn candidates(&self, key: IndexKey<'_>) -> SmallVec<[&'a Object; 8]> {
         let mut found = SmallVec::new();
         found.extend(self.overrides());
-        for group in self.until_stopped(self.context.index.candidates(keys)) {
+        for group in self.until_stopped(self.context.index.sample(key)) {
             if let Some(object) = self.choose(group) {
                 found.push(object);
             }
@@ -85,7 +140,7 @@ impl<'a> Scope<'a> {
         let is_named = move |object: &&Object| {
             object.id().name() == name && object.id().namespace() == namespace
         };
-        self.candidates([IndexKey::Name(namespace, name)]).into_iter().filter(is_named)
+        self.candidates(IndexKey::Name(namespace, name)).into_iter().filter(is_named)
     }
 
     pub(crate) fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
@@ -106,7 +161,7 @@ impl<'a> Scope<'a> {
     pub(crate) fn all<T: Variant>(&self, kind: Kind, namespace: &str) -> Vec<Of<'a, T>> {
         let fits = |object: &&Object| object.kind == kind && object.id().namespace() == namespace;
         by_name(
-            self.candidates([IndexKey::Kind(namespace, kind)])
+            self.candidates(IndexKey::Kind(namespace, kind))
                 .into_iter()
                 .filter(fits)
                 .filter_map(Object::downcast)
@@ -119,10 +174,17 @@ impl<'a> Scope<'a> {
     /// node, and does not describe the cluster.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Of<'a, Node>> {
         let groups = self.context.index.sample(IndexKey::Kind("", Kind::Node));
-        self.until_stopped(groups)
-            .filter_map(|group| nearest(group, self.subject.path())?.downcast::<Node>())
+        // With one of them unread, the rest do not tell what the cluster can run.
+        let known = if self.has_unread_kind(Kind::Node) { 0 } else { usize::MAX };
+        self.until_stopped(groups.take(known))
+            .filter_map(|group| group[self.nearest(group)].downcast::<Node>())
             .filter(|node| node.has_size())
     }
+}
+
+/// Whether `other` is the indexed object, or another version of it.
+fn replaces(other: &Object, indexed: &Object) -> bool {
+    std::ptr::eq(other, indexed) || (!indexed.unnamed && other.id().is_same(indexed.id()))
 }
 
 /// Sorted, so that a message does not depend on the order in which files were read.

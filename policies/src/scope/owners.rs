@@ -85,7 +85,7 @@ impl<'a> Scope<'a> {
         key: fn(&'a str, &'a str) -> IndexKey<'a>,
     ) -> impl Iterator<Item = &'a Object> {
         let id = workload.id();
-        let candidates = self.candidates([key(id.namespace(), id.name())]);
+        let candidates = self.candidates(key(id.namespace(), id.name()));
         candidates.into_iter().filter(move |other| {
             !std::ptr::eq(*other, workload)
                 && other.id().namespace() == id.namespace()

@@ -171,7 +171,8 @@ fn unhealthy_pods_are_not_mentioned_without_the_field_or_beside_a_worse_cause() 
 
 #[test]
 fn owners_without_scale_fail_only_budgets_that_need_one() {
-    world([budget("maxUnavailable: 1"), workload("Job", "web")]).says(UNSCALABLE, Error, "Job web");
+    world([budget("maxUnavailable: 1"), workload("Job", "web")])
+        .says(UNSCALABLE, Warning, "Job web");
     world([budget("minAvailable: 50%"), workload("Pod", "web")]).says(UNSCALABLE, Error, "Pod web");
     world([budget("minAvailable: 50%"), workload("Pod", "web")]).is_silent(BLOCKS);
     world([budget("maxUnavailable: 1"), workload("DaemonSet", "web")]).says(

@@ -11,6 +11,7 @@
 //! assert_eq!(container["resources"]["limits"]["memory"], "1Gi");
 //! ```
 
+pub mod crowds;
 mod edit;
 mod objects;
 pub mod yaml;

@@ -31,8 +31,10 @@ fn dangling<'a>(scope: &Scope<'a>, schema: Of<'a, FlowSchema>, out: &mut Finding
     const KIND: Kind = Kind::PriorityLevelConfiguration;
     let level = schema.level.as_str();
     let comes_with_platform = scope.view(KIND) != View::Complete && level.starts_with("openshift-");
-    let may_exist =
-        scope.view(KIND) == View::Absent || comes_with_platform || is_placeholder(level);
+    let may_exist = scope.view(KIND) == View::Absent
+        || comes_with_platform
+        || is_placeholder(level)
+        || scope.has_unread_named(KIND, level);
     if may_exist || BUILT_IN_LEVELS.contains(&level) || scope.find(KIND, "", level).is_some() {
         return;
     }

@@ -1,6 +1,7 @@
 //! Will a node drain finish?
 
 mod covered;
+mod pairs;
 mod pdb_blocks_eviction;
 mod pdb_invalid;
 mod pdb_missing;
@@ -8,6 +9,7 @@ mod pdb_overlap;
 mod pdb_selects_nothing;
 mod pdb_unhealthy_pods_stuck;
 mod pdb_unscalable_owner;
+mod totals;
 
 use super::definition::Definition;
 

@@ -1,6 +1,7 @@
-use super::covered::{Covered, Member, demand_pointer};
-use crate::behavior::budget::{Demand, PodCounts, Scale};
+use super::covered::{Covered, MOST_CITED, Member, demand_pointer, is_job};
+use crate::behavior::budget::{Demand, PodCounts};
 use crate::rules::prelude::*;
+use crate::wording::list_of;
 
 pub(super) const RULE: Definition = Definition::new(
     "pdb-blocks-eviction",
@@ -15,11 +16,15 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     if !covered.is_blocked(demand) {
         return;
     }
-    let members = &covered.members;
+    if covered.holds_only_jobs() {
+        return waits_for_jobs(scope, &covered, demand, out);
+    }
     let pods = covered.pod_counts().map(|counts| counts.healthy);
-    let at_floor = !demand.is_always_zero()
-        && members.iter().any(|member| member.replicas.autoscaler.is_some());
-    let consequence = if at_floor {
+    let at_floor = !demand.is_always_zero() && covered.totals.autoscaled > 0;
+    let is_from_pause = covered.unpaused(scope, budget).is_some_and(|it| !it.is_blocked(demand));
+    let consequence = if is_from_pause {
+        "no pod can be evicted while KEDA is paused"
+    } else if at_floor {
         "at the autoscaler's floor no pod can be evicted"
     } else {
         "no pod can ever be evicted"
@@ -32,17 +37,20 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
 
     let message = format!("{}, so {consequence}{proviso}", arithmetic(demand, pods.unwrap_or(0)));
     let finding = out.raise(severity, demand_pointer(demand), message);
-    let can_scale = members.iter().all(|member| member.scale == Scale::Replicas);
+    if is_from_pause {
+        finding.since_ruleset(2);
+    }
+    let can_scale = covered.totals.scalable == covered.totals.members;
     finding.help(help(demand, pods, can_scale));
     if can_scale {
         finding.unsafe_fix(fix(demand));
     }
-    for member in members.iter().take(8) {
+    for member in covered.members_where(scope, "members", |_| true).take(MOST_CITED) {
         let (object, field) = member.replicas.source();
         if demand.is_always_zero() {
-            finding.see(object, field, describe(member));
+            finding.see(object, field, describe(&member));
         } else {
-            finding.because(object, field, describe(member));
+            finding.because(object, field, describe(&member));
         }
         if !std::ptr::eq(object, member.workload.object) {
             finding.see(
@@ -50,6 +58,38 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
                 member.workload.pod_metadata_pointer("/labels"),
                 "the budget selects these pods",
             );
+        }
+    }
+}
+
+/// A budget on Jobs alone holds a node only while they run, which is often the point of it.
+fn waits_for_jobs<'a>(
+    scope: &Scope<'a>,
+    covered: &Covered<'a>,
+    demand: Demand,
+    out: &mut Findings<'a>,
+) {
+    let jobs = covered.members_where(scope, "jobs", |member| is_job(member.workload));
+    let cited: Vec<_> = jobs.take(MOST_CITED).map(|member| member.workload).collect();
+    let setting = match demand {
+        Demand::MinAvailable(amount) => format!("minAvailable {amount}"),
+        Demand::MaxUnavailable(amount) => format!("maxUnavailable {amount}"),
+        Demand::Neither => "a budget with neither minAvailable nor maxUnavailable".to_owned(),
+    };
+    let message = format!(
+        "{setting} allows no eviction of the pods of {}, so drains wait until the run ends",
+        list_of(covered.totals.jobs, &cited)
+    );
+    let finding = out.raise(Warning, demand_pointer(demand), message).help(
+        "if a run must not be interrupted, bound the wait with activeDeadlineSeconds; otherwise \
+         remove the budget",
+    );
+    for job in cited {
+        let labels = job.pod_metadata_pointer("/labels");
+        if demand.is_always_zero() {
+            finding.see(job.object, labels, "the budget selects these pods");
+        } else {
+            finding.because(job.object, labels, "the budget selects these pods");
         }
     }
 }
@@ -77,6 +117,9 @@ fn describe(member: &Member<'_>) -> String {
     };
     let replicas = count(lowest, "replica");
     match member.replicas.autoscaler {
+        Some(_) if member.replicas.is_paused() => {
+            format!("holds {} at {replicas}", member.workload)
+        }
         Some(_) => format!("scales {} down to {replicas}", member.workload),
         None if member.workload.object.kind == Kind::Pod => "1 pod".to_owned(),
         None if member.replicas.holder.replicas.is_unset() => format!("{replicas}, by default"),

@@ -1,3 +1,4 @@
+use crate::behavior::flagger::has_primary_budget;
 use crate::behavior::replicas::is_long_running;
 use crate::rules::prelude::*;
 
@@ -7,7 +8,11 @@ pub(super) const RULE: Definition =
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let Some(replicas @ 2..) = Replicas::of(scope, workload).lowest else { return };
-    if !is_long_running(workload) || !scope.budgets_of(workload).is_empty() {
+    if !is_long_running(workload)
+        || !scope.budgets_of(workload).is_empty()
+        || scope.has_unread_budget(workload)
+        || has_primary_budget(scope, workload)
+    {
         return;
     }
     let message = format!(

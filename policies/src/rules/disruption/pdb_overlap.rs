@@ -1,38 +1,37 @@
-use super::covered::Covered;
-use crate::model::pod_labels::Coverage;
+use super::covered::is_job;
+use super::pairs::pairs;
 use crate::rules::prelude::*;
 
-pub(super) const RULE: Definition =
-    Definition::new("pdb-overlap", &[Error], include_str!("pdb_overlap.md"), Check::Budget(check))
-        .needing(&[Kind::PodDisruptionBudget, Kind::Deployment]);
+pub(super) const RULE: Definition = Definition::new(
+    "pdb-overlap",
+    &[Error, Warning],
+    include_str!("pdb_overlap.md"),
+    Check::Budget(check),
+)
+.needing(&[Kind::PodDisruptionBudget, Kind::Deployment]);
 
 fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
+    let Some(selector) = &budget.spec.selector else { return };
+    let mut pairs = pairs(scope, budget, &scope.workloads_of(scope.namespace(), selector));
+    // Where two budgets share several workloads, the finding is about one that never ends.
+    pairs.sort_by_key(|(_, workload)| is_job(*workload));
     let mut reported = foldhash::HashSet::default();
-    for member in
-        Covered::by(scope, budget).members.iter().filter(|member| member.is_evicted_by_drain())
-    {
-        let workload = member.workload;
-        // If each budget selects only some of the pods, they may have none in common.
-        let shares_a_pod = |coverage: Coverage| coverage.max(member.coverage) == Coverage::All;
-        let mut others = scope.budgets_of(workload).into_iter().filter(|(other, coverage)| {
-            !std::ptr::eq(other.object, budget.object)
-                && shares_a_pod(*coverage)
-                && scope.is_applied_with(other.object, workload.object)
-        });
-        // A pair is reported once, on the broader budget, which is the likelier mistake.
-        let Some((other, _)) = others.find(|(other, _)| breadth(budget) > breadth(*other)) else {
-            continue;
-        };
+    for (other, workload) in pairs {
         if !reported.insert(other.object.id()) {
             continue;
         }
         let name = other.object.id().name();
+        let (severity, end) = if is_job(workload) {
+            (Warning, ", and a drain must wait for the run to end")
+        } else {
+            (Error, "")
+        };
         out.raise(
-            Error,
+            severity,
             "/spec/selector",
             format!(
                 "this budget and {name} both select the pods of {workload}, so evicting one fails \
-                 with a 500"
+                 with a 500{end}"
             ),
         )
         .part(name)
@@ -44,12 +43,4 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
         )
         .help("narrow one selector, or remove one budget");
     }
-}
-
-/// A selector with fewer requirements is broader. The name breaks a tie.
-fn breadth(budget: Of<'_, Budget>) -> impl Ord {
-    (
-        std::cmp::Reverse(budget.selector.as_ref().map(|selector| selector.0.len())),
-        budget.object.id(),
-    )
 }

@@ -1,4 +1,4 @@
-use super::covered::Covered;
+use super::covered::{Covered, Member};
 use crate::behavior::budget::Demand;
 use crate::behavior::startup::measurement::profile_of;
 use crate::rules::prelude::*;
@@ -17,20 +17,14 @@ const FIELD_ON_BY_DEFAULT: KubeVersion = KubeVersion::minor(27);
 fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) {
     let has_field = scope.context.version >= FIELD_ON_BY_DEFAULT
         && budget.object.id().api_version() == "policy/v1";
-    let (Some(demand), Some(selector)) = (Demand::of(&budget), &budget.spec.selector) else {
+    let (Some(demand), Some(_)) = (Demand::of(&budget), &budget.spec.selector) else {
         return;
     };
     if !has_field || budget.always_allow.or(false) != Some(false) {
         return;
     }
     let covered = Covered::by(scope, budget);
-    let is_drained = covered.members.is_empty()
-        || covered.members.iter().any(|member| member.is_evicted_by_drain());
-    if covered.all_at_zero
-        || !is_drained
-        || covered.is_blocked(demand)
-        || !covered.unscalable(demand).is_empty()
-    {
+    if !covered.is_drained() || covered.is_blocked(demand) || covered.unscalable(demand).is_some() {
         return;
     }
 
@@ -46,9 +40,12 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
     };
     let evidence = own_annotation(budget.object)
         .or_else(|| {
-            covered.members.iter().find_map(|member| workload_evidence(scope, member.workload))
+            let evidence = |member: &Member<'a>| workload_evidence(scope, member.workload);
+            evidence(
+                &covered.members_where(scope, "may crash", |it| evidence(it).is_some()).next()?,
+            )
         })
-        .or_else(|| live_evidence(scope, selector));
+        .or_else(|| live_evidence(scope, &covered));
     let finding = match evidence {
         Some(Evidence { object, pointer, reason }) => out
             .raise(
@@ -59,6 +56,10 @@ fn check<'a>(scope: &Scope<'a>, budget: Of<'a, Budget>, out: &mut Findings<'a>) 
             .because(object, pointer, reason),
         None => out.raise(Note, POLICY, format!("{stuck}, so a crash loop would hold their nodes")),
     };
+    // Rule set 1 knows of no pause, and so takes this budget to block every eviction.
+    if covered.unpaused(scope, budget).is_some_and(|it| it.is_blocked(demand)) {
+        finding.since_ruleset(2);
+    }
     finding
         .help("set unhealthyPodEvictionPolicy: AlwaysAllow")
         .unsafe_fix([Edit::add(POLICY, "AlwaysAllow")]);
@@ -124,13 +125,13 @@ fn workload_evidence<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Optio
         })
 }
 
-fn live_evidence<'a>(scope: &Scope<'a>, selector: &Selector) -> Option<Evidence<'a>> {
-    let pods = scope
-        .matching(scope.namespace(), selector)
-        .filter_map(|(pod, _)| Some((pod.object, describe_health(scope, pod.status()?.health)?)));
-    let (object, seen) = pods.min_by_key(|(pod, _)| pod.id())?;
+fn live_evidence<'a>(scope: &Scope<'a>, covered: &Covered<'a>) -> Option<Evidence<'a>> {
+    let health = |pod: Of<'a, Workload>| describe_health(scope, pod.status()?.health);
+    let unhealthy = covered.selected.filter(scope, "unhealthy", |(pod, _)| health(pod).is_some());
+    let (pod, _) = unhealthy.into_iter().next()?;
+    let seen = health(pod)?;
     Some(Evidence {
-        object,
+        object: pod.object,
         pointer: pointer!["status", "containerStatuses"],
         reason: format!("has {seen}"),
     })

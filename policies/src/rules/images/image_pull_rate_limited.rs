@@ -64,7 +64,9 @@ fn has_pull_secret(scope: &Scope<'_>, pod: &Pod) -> bool {
     let name = if pod.service_account.is_empty() { "default" } else { &pod.service_account };
     let account =
         || scope.find(Kind::ServiceAccount, scope.namespace(), name)?.downcast::<ServiceAccount>();
-    !pod.pull_secrets.is_empty() || account().is_some_and(|account| account.has_pull_secret)
+    !pod.pull_secrets.is_empty()
+        || scope.has_unread_named(Kind::ServiceAccount, name)
+        || account().is_some_and(|account| account.has_pull_secret)
 }
 
 /// The most pods that a rollout or a schedule starts within six hours.

@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
     "spread-selector-too-broad",
-    &[Warning],
+    &[Warning, Note],
     include_str!("spread_selector_too_broad.md"),
     Check::Pods(check),
 )
@@ -48,7 +48,15 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             list(&others),
             constraint.domain(),
         );
-        let finding = out.raise(Warning, constraint.field("/labelSelector"), message);
+        // Files in unrelated folders that name no namespace are often separate examples.
+        let is_sure = |other: &Of<'a, Workload>| {
+            let (one, other) = (workload.object, other.object);
+            !(one.namespace_assumed && other.namespace_assumed)
+                || scope.is_applied_with(one, other)
+                || scope.is_applied_with(other, one)
+        };
+        let severity = if others.iter().any(is_sure) { Warning } else { Note };
+        let finding = out.raise(severity, constraint.field("/labelSelector"), message);
         finding
             .part(constraint.name())
             .help("add a label that only this workload's pods have to the selector");

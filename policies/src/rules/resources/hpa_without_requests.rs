@@ -14,6 +14,9 @@ fn check<'a>(scope: &Scope<'a>, autoscaler: Of<'a, Autoscaler>, out: &mut Findin
     else {
         return;
     };
+    if scope.has_unread_kind(Kind::LimitRange) {
+        return;
+    }
     let (pod, defaults) = (&workload.spec.pod, Defaults::of_workload(scope, workload.object));
     for metric in autoscaler
         .metrics

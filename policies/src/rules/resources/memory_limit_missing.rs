@@ -9,6 +9,9 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    if scope.has_unread_kind(Kind::LimitRange) {
+        return;
+    }
     let defaults = Defaults::of(scope, scope.namespace());
     for container in
         workload.pod.long_running().filter(|container| !container.has_misspelt_resources)

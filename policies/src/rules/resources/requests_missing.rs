@@ -14,6 +14,9 @@ pub(super) const RULE: Definition = Definition::new(
 );
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
+    if scope.has_unread_kind(Kind::LimitRange) {
+        return;
+    }
     let (pod, defaults) = (&workload.pod, Defaults::of(scope, scope.namespace()));
     let qos = defaults.qos(pod);
     // The requests may be there under a misspelt key, which `resources-misspelt` reports.

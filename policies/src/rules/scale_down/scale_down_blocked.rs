@@ -80,7 +80,8 @@ fn cluster_autoscaler<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &m
     // not.
     let lacks_budget = scope.namespace() == "kube-system"
         && scope.view(Kind::PodDisruptionBudget) != View::Absent
-        && scope.budgets_of(workload).is_empty();
+        && scope.budgets_of(workload).is_empty()
+        && !scope.has_unread_budget(workload);
     let (pod, owner) = (&workload.spec.pod, OwnerKind::of(workload.object));
     let running = RunningPod {
         pod,

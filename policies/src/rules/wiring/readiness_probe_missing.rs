@@ -14,11 +14,9 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     if !is_long_running(workload) || workload.pod.long_running().any(has_probe) {
         return;
     }
-    let Some((service, _)) =
-        scope.services_of(workload).into_iter().find(|(service, _)| !service.publishes_unready)
-    else {
-        return;
-    };
+    let services = scope.services_of(workload);
+    let gated = services.filter(scope, "ready pods only", |(it, _)| !it.publishes_unready);
+    let Some((service, _)) = gated.into_iter().next() else { return };
     let apps = workload.pod.containers.iter().filter(|container| container.role == Role::App);
     let Some(server) = apps.min_by_key(|container| container.ports.is_empty()) else { return };
     let message = format!(

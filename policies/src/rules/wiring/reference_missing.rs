@@ -32,6 +32,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
             || scope.view(*kind) == View::Absent
             || !seen.insert((kind, name))
             || scope.find(*kind, scope.namespace(), name).is_some()
+            || scope.has_unread_named(*kind, name)
         {
             continue;
         }
@@ -52,6 +53,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
                 .raise(Warning, pointer, message)
                 .because(meant, "/metadata/name", "probably meant")
                 .help(format!("did you mean {}?", meant.id())),
+            None if scope.has_unread_source() => continue,
             None => out
                 .raise(if is_complete { Warning } else { Note }, pointer, message)
                 .resting_on_others()

@@ -1,5 +1,9 @@
+use crate::behavior::flagger::selects_primary;
+use crate::behavior::replicas::is_long_running;
 use crate::rules::near_miss::selects_nothing;
 use crate::rules::prelude::*;
+use crate::scope::Groups;
+use crate::wording::is_typo;
 
 pub(super) const RULE: Definition = Definition::new(
     "service-selects-nothing",
@@ -9,8 +13,14 @@ pub(super) const RULE: Definition = Definition::new(
 )
 .needing(&[Kind::Deployment]);
 
+/// How many workloads are searched for a port with a similar name.
+const MOST_EXAMINED: usize = 32;
+
 fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>) {
     let Some(selector) = &service.spec.selector else { return };
+    if selects_primary(scope, selector) {
+        return;
+    }
     let sees_all =
         [Kind::Pod, Kind::Service].iter().all(|kind| scope.view(*kind) == View::Complete);
     let severity = if sees_all { Warning } else { Note };
@@ -21,38 +31,115 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
         |workload| !scope.services_of(workload).is_empty(),
         out,
     );
-
-    for (at, name) in service.named_targets.iter().filter(|(_, name)| !is_placeholder(name)) {
-        let backends = || {
-            scope
-                .matching(scope.namespace(), selector)
-                .map(|(workload, _)| workload)
-                .filter(|workload| !workload.pod.containers.is_empty())
-        };
-        let serves = |workload: Of<'a, Workload>| {
-            workload
-                .pod
-                .long_running()
-                .flat_map(|container| &container.ports)
-                .any(|port| port.name == *name || is_placeholder(&port.name))
-        };
-        if backends().any(serves) {
-            continue;
-        }
-        let Some(first) = backends().min_by_key(|workload| workload.object.id()) else {
-            continue;
-        };
-        out.raise(
-            Warning,
-            pointer!["spec", "ports", *at, "targetPort"],
-            format!("no selected pod has a port named {name}, so this port has no endpoints"),
-        )
-        .part(name.as_str())
-        .because(
-            first.object,
-            first.pod_spec_pointer("/containers"),
-            format!("no port named {name}"),
-        )
-        .help("name the container's port so, or use its number");
+    if !service.named_targets.is_empty() && !scope.has_unread_workload(selector) {
+        missing_ports(scope, service, selector, out);
     }
+}
+
+/// What a selected workload offers to a Service's port.
+#[derive(Clone, Eq, Hash, PartialEq)]
+enum Offer {
+    /// It has containers, and either keeps running or does not.
+    Pods {
+        is_long_running: bool,
+    },
+    Name(CompactString),
+    /// A port's name is a placeholder.
+    AnyName,
+    Number {
+        number: u32,
+        is_long_running: bool,
+    },
+}
+
+type Backends<'a> = Groups<'a, Workload, Offer>;
+
+fn offers(workload: Of<'_, Workload>) -> Vec<Offer> {
+    if workload.pod.containers.is_empty() {
+        return Vec::new();
+    }
+    let is_long_running = is_long_running(workload);
+    let mut offers = vec![Offer::Pods { is_long_running }];
+    for port in ports(workload) {
+        let name = if is_placeholder(&port.name) {
+            Offer::AnyName
+        } else {
+            Offer::Name(port.name.clone())
+        };
+        offers.push(name);
+        offers.extend(port.number.known().map(|number| Offer::Number { number, is_long_running }));
+    }
+    offers
+}
+
+fn ports(workload: Of<'_, Workload>) -> impl Iterator<Item = &Port> {
+    workload.spec.pod.long_running().flat_map(|container| &container.ports)
+}
+
+fn missing_ports<'a>(
+    scope: &Scope<'a>,
+    service: Of<'a, Service>,
+    selector: &Selector,
+    out: &mut Findings<'a>,
+) {
+    let selected = scope.workloads_of(scope.namespace(), selector);
+    let backends = selected.grouped(scope, "ports", |(workload, _)| offers(workload));
+    let has = |offer| backends.get(&offer).next().is_some();
+    if has(Offer::AnyName) {
+        return;
+    }
+    let targets = scope.until_stopped(&service.spec.named_targets);
+    let missing: Vec<_> = targets
+        .filter(|target| !is_placeholder(&target.name) && !has(Offer::Name(target.name.clone())))
+        .collect();
+    // Clients of a headless Service get the pods' addresses from DNS and connect to them directly,
+    // which works as long as any of its ports has endpoints.
+    let is_spare = service.is_headless && missing.len() < service.port_count;
+
+    for target in scope.until_stopped(missing) {
+        let Some((workload, similar)) = likeliest_backend(&backends, target) else { return };
+        let name = &target.name;
+        let message =
+            format!("no selected pod has a port named {name}, so this port has no endpoints");
+        let pointer = pointer!["spec", "ports", target.position, "targetPort"];
+        let finding = if is_spare {
+            out.raise(Note, pointer, format!("{message}; the pods' DNS names still resolve"))
+                .help("nothing is wrong if the port is for a feature that is off; otherwise name the container's port so")
+        } else {
+            out.raise(Warning, pointer, message)
+                .help("name the container's port so, or use its number")
+        };
+        let explanation = match similar.map(|port| (&port.name, port.number.known())) {
+            Some((other, Some(number))) if other.is_empty() => format!("port {number} has no name"),
+            Some((other, _)) => format!("no port named {name}, but one named {other}"),
+            None => format!("no port named {name}"),
+        };
+        let containers = workload.pod_spec_pointer("/containers");
+        finding.part(name.as_str()).because(workload.object, containers, explanation);
+    }
+}
+
+/// The workload that the port was probably meant for, with its port of the same number or a similar
+/// name. A Job that merely shares the labels comes after every workload that keeps running.
+fn likeliest_backend<'a>(
+    backends: &Backends<'a>,
+    target: &NamedTarget,
+) -> Option<(Of<'a, Workload>, Option<&'a Port>)> {
+    let has_number = |port: &&Port| target.port.is_some() && port.number.known() == target.port;
+    let has_similar_name = |port: &&Port| {
+        let is_part = |part: &str, whole: &str| whole.split('-').any(|word| word == part);
+        let (name, wanted) = (&*port.name, &*target.name);
+        is_typo(name, wanted) || is_part(name, wanted) || is_part(wanted, name)
+    };
+    let workloads = |offer| backends.get(&offer).map(|(workload, _)| workload);
+    [true, false].into_iter().find_map(|is_long_running| {
+        let by_number = target.port.and_then(|number| {
+            let workload = workloads(Offer::Number { number, is_long_running }).next()?;
+            Some((workload, ports(workload).find(has_number)))
+        });
+        let all = || workloads(Offer::Pods { is_long_running }).take(MOST_EXAMINED);
+        let by_name = || all().find_map(|it| Some((it, Some(ports(it).find(has_similar_name)?))));
+        let any = || Some((all().min_by_key(|it| ports(*it).next().is_none())?, None));
+        by_number.or_else(by_name).or_else(any)
+    })
 }

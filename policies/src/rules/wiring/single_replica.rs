@@ -51,25 +51,29 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     } else {
         return;
     };
+    let services = scope.services_of(workload);
+    // Many Services may each select many workloads, and those are ruled out once for all of them.
+    let few = services.filter(scope, "one backend", |(it, _)| backends(scope, it).nth(1).is_none());
     let is_alone = |service: &Of<'a, Service>| {
-        let backends = service
-            .spec
-            .selector
-            .iter()
-            .flat_map(|selector| scope.matching(scope.namespace(), selector));
-        backends.map(|(other, _)| other).all(|other| {
-            std::ptr::eq(other.object, workload.object)
-                || scope.is_derived(other.object)
-                || !runs_pods(scope, other)
-        })
+        backends(scope, *service).all(|other| std::ptr::eq(other.object, workload.object))
+            && !service.selector.iter().any(|selector| scope.has_unread_workload(selector))
     };
-    if let Some(service) =
-        scope.services_of(workload).into_iter().map(|(service, _)| service).find(is_alone)
-    {
+    if let Some(service) = few.into_iter().map(|(service, _)| service).find(is_alone) {
         out.raise(Note, pointer, format!("{cause}, so {service} is down during each {event}"))
             .because(service.object, "/spec/selector", "selects these pods")
             .help(help(scope, workload, advice));
     }
+}
+
+/// The workloads that run the Service's pods.
+fn backends<'a>(
+    scope: &Scope<'a>,
+    service: Of<'a, Service>,
+) -> impl Iterator<Item = Of<'a, Workload>> {
+    let selectors = service.spec.selector.iter();
+    let selected = selectors.flat_map(|selector| scope.matching(scope.namespace(), selector));
+    let workloads = selected.map(|(workload, _)| workload);
+    workloads.filter(|it| !scope.is_derived(it.object) && runs_pods(scope, *it))
 }
 
 /// `advice` makes two pods run at once, which is safe only if they keep no data of their own.

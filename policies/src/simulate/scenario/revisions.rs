@@ -181,7 +181,7 @@ impl<'a> RevisionBuilder<'a> {
             );
         }
         let services = Scope::new(self.context, source.object, None).services_of(source);
-        let selectors = services.iter().filter_map(|(service, _)| service.selector.as_ref());
+        let selectors = services.iter().filter_map(|(service, _)| service.spec.selector.as_ref());
         Selector(selectors.flat_map(|selector| selector.0.iter().cloned()).collect())
     }
 
