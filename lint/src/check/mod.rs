@@ -6,6 +6,7 @@ mod classify;
 mod deployed;
 mod excluded;
 mod merge;
+mod overlaps;
 mod tally;
 mod unused;
 mod unused_exclusions;
@@ -14,7 +15,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use seaworthy_policies::unstable::{RuleFilter, is_workload, select_rules};
+use seaworthy_policies::unstable::{Memo, RuleFilter, is_workload, select_rules, share_lookups};
 use seaworthy_policies::{Context, Index, Kind, Object, Severity};
 
 pub(crate) use baseline::{Baseline, Record, read as read_baseline, write as write_baseline};
@@ -78,6 +79,7 @@ impl Checker<'_> {
                 other => tally.count(other, placed.diagnostic.severity),
             }
         }
+        overlaps::fold(&mut shown);
         shown.par_sort_by(|a, b| order(&a.diagnostic).cmp(&order(&b.diagnostic)));
         let (findings, targets) =
             shown.into_iter().map(|placed| (placed.diagnostic, placed.target)).unzip();
@@ -115,9 +117,12 @@ impl Checker<'_> {
         // Sibling pods are compared under every rule, so that `--select` does not change which of
         // them stands for the rest.
         let subjects = subjects(environment, &index);
-        let subjects =
-            crate::cluster::without_repeats(&self.inputs.context(environment, &index), subjects);
-        let context = self.context(environment, &index);
+        let memo = Memo::default();
+        let mut unfiltered = self.inputs.context(environment, &index);
+        share_lookups(&mut unfiltered, &memo);
+        let subjects = crate::cluster::without_repeats(&unfiltered, subjects);
+        let mut context = self.context(environment, &index);
+        share_lookups(&mut context, &memo);
         for settings in wholly_checked {
             unused_exclusions::try_entries_without_paths(self.inputs, settings, context, &subjects);
         }

@@ -1,11 +1,13 @@
 //! Finds the entries of `exclude` that match nothing.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use seaworthy_document::yaml::Position;
 use seaworthy_policies::config::Exclusion;
 use seaworthy_policies::unstable::excluded_rules;
+use seaworthy_policies::unstable::{Memo, share_lookups};
 use seaworthy_policies::{Context, Object, Rule};
 
 use crate::files::SourceFile;
@@ -37,6 +39,15 @@ pub(super) fn try_entries_without_paths(
             continue;
         }
         let Some(rule) = rules_of(exclusion).next() else { continue };
+        // Each config without its exclusions is made once, so that its checks can share lookups.
+        let (mut configs, memo) = (HashMap::new(), Memo::default());
+        for own in subjects.iter().filter_map(|object| inputs.settings_of(object)) {
+            configs.entry(std::ptr::from_ref(own).addr()).or_insert_with(|| {
+                let mut config = own.config().clone();
+                config.exclude.clear();
+                config
+            });
+        }
         let has_finding = |object: &&Object| {
             if !exclusion.covers(rule, object) {
                 return false;
@@ -45,10 +56,9 @@ pub(super) fn try_entries_without_paths(
             else {
                 return false;
             };
-            let mut config = own.config().clone();
-            config.exclude.clear();
             let mut context = own.apply_to(context);
-            context.config = &config;
+            context.config = &configs[&std::ptr::from_ref(own).addr()];
+            share_lookups(&mut context, &memo);
             context.check(object).iter().any(|finding| exclusion.covers(finding.rule, object))
         };
         if subjects.par_iter().any(has_finding) {

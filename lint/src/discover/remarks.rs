@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use seaworthy_policies::ObjectId;
+use seaworthy_policies::unstable::Unread;
+
 use crate::report::{Remark, Unchecked};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -36,6 +39,10 @@ pub(crate) struct Remarks {
     pub(crate) left_out: usize,
     /// Files that will count as left out, unless Flux or Argo CD turns out to deploy them.
     pub(crate) unlisted: Vec<PathBuf>,
+    /// What gave no objects, each with the name of the environment that would have had them.
+    pub(crate) unread: Vec<(Option<Arc<str>>, Unread)>,
+    /// The deployers whose sources could not be rendered, and those that deploy them.
+    pub(crate) unrendered: Vec<ObjectId>,
 }
 
 impl Remarks {
@@ -69,5 +76,7 @@ impl Remarks {
         self.skipped += later.skipped;
         self.left_out += later.left_out;
         self.unlisted.append(&mut later.unlisted);
+        self.unread.append(&mut later.unread);
+        self.unrendered.append(&mut later.unrendered);
     }
 }

@@ -34,6 +34,10 @@ impl<'a> Failures<'a> {
         ObjectName(self.deployer.id.clone())
     }
 
+    fn mark_unrendered(&mut self) {
+        self.remarks.unrendered.extend(self.deployer.chain().map(|deployer| deployer.id.clone()));
+    }
+
     pub(super) fn unchecked(&mut self, cause: NotChecked) {
         self.add_unchecked(cause, false);
     }
@@ -43,6 +47,7 @@ impl<'a> Failures<'a> {
         NotChecked { reason, message }: NotChecked,
         fails_by_default: bool,
     ) {
+        self.mark_unrendered();
         if self.is_linted {
             let (location, object) = (self.location(), Some(self.name()));
             self.remarks.unchecked.push(Unchecked {
@@ -57,6 +62,7 @@ impl<'a> Failures<'a> {
 
     /// The deployer itself is at fault.
     pub(super) fn invalid(&mut self, cause: &str) {
+        self.mark_unrendered();
         if self.is_linted {
             let message = format!("{} was not followed: {cause}", self.name());
             self.remarks.errors.push(Remark { location: self.location(), message });
@@ -64,6 +70,7 @@ impl<'a> Failures<'a> {
     }
 
     pub(super) fn not_rendered(&mut self, job: &Job, error: RenderError) {
+        self.mark_unrendered();
         // Somebody else's chart, or one that lacks its values, can fail though nothing here is broken.
         let reason = match error.reason {
             None if job.lacks_values => Some(Reason::Values),

@@ -6,6 +6,7 @@ mod environment;
 mod live;
 mod remarks;
 mod unchecked;
+mod unread;
 mod work_list;
 
 use std::collections::{BTreeSet, HashSet};
@@ -20,6 +21,7 @@ pub(crate) use configure::EffectiveSettings;
 pub(crate) use environment::Environment;
 
 use self::live::Live;
+use self::unread::UnreadInputs;
 use crate::discover::{Discovery, Remarks, Role};
 use crate::files::{Files, Names};
 use crate::gitops::{Follower, Renderers};
@@ -40,6 +42,7 @@ pub(crate) struct Inputs {
     pub(crate) skipped: usize,
     pub(crate) left_out: usize,
     pub(crate) unchecked: Vec<Unchecked>,
+    unread: UnreadInputs,
     profiles: Profiles,
     /// One for each render.
     effective: Vec<Arc<EffectiveSettings>>,
@@ -161,6 +164,7 @@ impl Inputs {
         }
         let nodes = manifests.all().iter().filter(|loaded| loaded.render.role == Role::Nodes);
         let mut inputs = Self {
+            unread: UnreadInputs::new(&manifests, &mut remarks),
             nodes: nodes.flat_map(|loaded| loaded.parsed.objects.iter().cloned()).collect(),
             errors: remarks.errors,
             notices: remarks.notices,
@@ -221,6 +225,7 @@ impl Inputs {
                 index.insert(object.clone());
             }
         }
+        self.unread.add_to(&mut index, environment);
         index
     }
 

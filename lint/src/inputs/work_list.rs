@@ -9,7 +9,7 @@ use seaworthy_policies::unstable::environments;
 
 use crate::discover::{Discovery, Remarks, Role, Target, leave_out_template};
 use crate::gitops::{self, Followed, Follower};
-use crate::load::{Destination, EnvironmentName, Loaded};
+use crate::load::{Destination, EnvironmentName, Loaded, unrendered};
 use crate::render::{Producer, RenderError, drop_charts_of_helmfiles};
 use crate::report::{Remark, Unchecked};
 use crate::settings::{EnvironmentEntry, EnvironmentId, Settings};
@@ -52,6 +52,9 @@ pub(super) fn run(
         let mut failed = Vec::new();
         for (target, outcome) in targets.iter().zip(results) {
             let Some((destination, result)) = outcome else { continue };
+            // What nothing deploys is an environment by itself, and fails among the plain files.
+            let cluster = destination.environment.as_ref().filter(|name| name.is_cluster);
+            let cluster = cluster.map(|name| name.full.clone());
             match result {
                 Ok(Some(loaded)) => {
                     let (file, config) = (&loaded.render.file, &loaded.settings.config);
@@ -64,6 +67,8 @@ pub(super) fn run(
                             remarks,
                         )
                     {
+                        let unread = loaded.all_unread().into_iter();
+                        remarks.unread.extend(unread.map(|unread| (cluster.clone(), unread)));
                         continue;
                     }
                     discovery.succeeded(target);
@@ -72,6 +77,7 @@ pub(super) fn run(
                 Ok(None) => remarks.skip_silently(role_of(target)),
                 Err(error) => {
                     failed.push(target);
+                    remarks.unread.push((cluster.clone(), unrendered(target, cluster.is_some())));
                     // The Application that names the plugin is already listed as unchecked.
                     let path = gitops::main_path(target);
                     if !followed.of_plugins.iter().any(|folder| folder == path) {

@@ -6,6 +6,7 @@ mod loader;
 mod namespaces;
 mod parse;
 mod provenance;
+mod unread;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub(crate) use parse::{Fault, Parsed};
 pub(crate) use provenance::{
     Deployer, DeployerInputs, DocumentRef, FieldRef, Provenance, ValuesLayer, ValuesWritten,
 };
+pub(crate) use unread::unrendered;
 
 use crate::discover::Target;
 use crate::render::Render;
@@ -96,7 +98,8 @@ pub(crate) struct Origin<'a> {
 
 impl Manifests {
     /// An object with no namespace is put in its destination's, else in `namespace`, else in the one
-    /// that its neighbours name, else in `fallback`.
+    /// that its neighbours name. If they name several, it is put in the one where it finds what it
+    /// selects. Otherwise it is put in `fallback`.
     pub(crate) fn new(
         renders: Vec<(Loaded, Destination)>,
         namespace: Option<&str>,
@@ -111,6 +114,9 @@ impl Manifests {
                 loaded.parsed.default_namespace(namespace, &loaded.render.file, &loaded.settings);
             },
         );
+        if namespace.is_none() {
+            namespaces::infer(&mut all, &destinations);
+        }
         let first_serial = all.iter().map(|loaded| loaded.parsed.serial).min().unwrap_or_default();
         let mut by_serial = Vec::new();
         for (loaded, number) in all.iter().zip(0..) {

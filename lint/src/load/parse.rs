@@ -33,6 +33,8 @@ pub(crate) struct Parsed {
     pub(super) namespaces: Named,
     /// The namespace that was given to the objects that name none.
     assumed_namespace: Option<String>,
+    /// Some of those objects were then moved to the namespace of what they select.
+    pub(super) has_inferred_namespace: bool,
 }
 
 /// A field that the API server could not decode.
@@ -48,6 +50,15 @@ pub(super) fn split_tag(tag: u64) -> (u32, usize) {
     ((tag >> 32) as u32, tag as u32 as usize)
 }
 
+/// Rules choose the nearest of several like objects by this path. It is the canonical one, so that
+/// the choice does not depend on how the user spelt it.
+pub(super) fn origin_path(file: &SourceFile) -> Arc<str> {
+    match &file.path {
+        Some(path) => path.to_string_lossy().replace('\\', "/").into(),
+        None => file.name.clone(),
+    }
+}
+
 impl Parsed {
     pub(crate) fn new(file: &SourceFile, settings: &Settings) -> Self {
         static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
@@ -61,12 +72,7 @@ impl Parsed {
         parsed.places.shrink_to_fit();
         parsed.serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
 
-        // Rules choose the nearest of several like objects by this path. It is the canonical one, so
-        // that the choice does not depend on how the user spelt it.
-        let path: Arc<str> = match &file.path {
-            Some(path) => path.to_string_lossy().replace('\\', "/").into(),
-            None => file.name.clone(),
-        };
+        let path = origin_path(file);
         for (object, index) in parsed.objects.iter_mut().zip(0..) {
             parsed.namespaces.add(object.id().namespace());
             Arc::make_mut(object).set_origin(path.clone(), u64::from(parsed.serial) << 32 | index);
@@ -92,7 +98,7 @@ impl Parsed {
         settings: &Settings,
     ) {
         match &self.assumed_namespace {
-            Some(earlier) if *earlier == namespace => return,
+            Some(earlier) if *earlier == namespace && !self.has_inferred_namespace => return,
             // An edit to a neighbour changed the namespace, and objects cannot give theirs back.
             Some(_) => *self = Self::new(file, settings),
             None => {}

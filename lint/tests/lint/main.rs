@@ -1,6 +1,7 @@
 //! `seaworthy lint`, run as its users run it. `INSTA_UPDATE=always` rewrites snapshots and generated docs.
 #![cfg(test)]
 
+mod absence;
 mod absent_fields;
 mod application_sets;
 mod baseline;
@@ -26,6 +27,7 @@ mod kustomize;
 mod left_out;
 mod nearest_config;
 mod offline;
+mod overlaps;
 mod project;
 mod render_cache;
 mod rendered_copies;

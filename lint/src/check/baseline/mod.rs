@@ -2,6 +2,7 @@
 
 mod listed;
 mod names;
+mod overlaps;
 mod record;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -14,6 +15,7 @@ pub(crate) use record::{Record, write};
 
 use self::listed::Listed;
 use self::names::EnvironmentNames;
+use self::overlaps::{AcceptedOverlaps, still_overlapping};
 use crate::files::Files;
 use crate::inputs::Inputs;
 use crate::options::Options;
@@ -29,6 +31,7 @@ pub(crate) struct Baseline<'a> {
     name: Arc<str>,
     records: Vec<Record>,
     by_fingerprint: HashMap<String, Accepted>,
+    overlaps: AcceptedOverlaps,
     names: EnvironmentNames<'a>,
     /// For each environment that the records list.
     listed: HashMap<Arc<str>, OnceLock<Listed>>,
@@ -68,7 +71,15 @@ impl<'a> Baseline<'a> {
             }
         }
         let names = EnvironmentNames::new(files, options, inputs, path);
-        Self { name: path.to_string_lossy().into(), records, by_fingerprint, names, listed }
+        let overlaps = AcceptedOverlaps::new(&records);
+        Self {
+            name: path.to_string_lossy().into(),
+            records,
+            by_fingerprint,
+            overlaps,
+            names,
+            listed,
+        }
     }
 
     /// A live object's finding is put down to the rendered object that it involves.
@@ -98,7 +109,9 @@ impl<'a> Baseline<'a> {
         file: Option<&Path>,
         matched: &mut Vec<Match>,
     ) -> Option<Severity> {
-        let accepted = self.by_fingerprint.get(&finding.fingerprint())?;
+        let of_group =
+            || self.by_fingerprint.get(&self.records[self.overlaps.stand_in(finding)?].fingerprint);
+        let accepted = self.by_fingerprint.get(&finding.fingerprint()).or_else(of_group)?;
         let first = matched.len();
         let render = self.render_of(finding);
         let place = render.and_then(|number| Some((number, self.names.of_render(number)?)));
@@ -201,12 +214,13 @@ impl<'a> Baseline<'a> {
         if !options.with.is_empty() {
             return Vec::new();
         }
+        let overlapping = still_overlapping(&self.records, matched);
         let matched: HashSet<_> = matched.iter().map(|(it, name)| (*it, name.as_deref())).collect();
         let mut notices = Vec::new();
         for (number, record) in self.records.iter().enumerate() {
             let Record { namespace, kind, name, rule, part, environments, .. } = record;
             let did_not_run = Rule::named(rule).is_ok_and(|rule| !options.runs(rule));
-            if matched.contains(&(number, None)) || did_not_run {
+            if matched.contains(&(number, None)) || overlapping.contains(&number) || did_not_run {
                 continue;
             }
             let mut stale: Vec<&str> = environments.iter().map(|name| &**name).collect();

@@ -3,6 +3,7 @@
 
 mod bare;
 mod corpus;
+mod crowds;
 mod hook;
 mod release;
 mod renders;
@@ -40,6 +41,7 @@ enum Table {
     Parser,
     Hook,
     Scale,
+    Crowds,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -55,6 +57,7 @@ fn main() -> anyhow::Result<()> {
             Table::Parser => corpus::beside_parser(args.quick)?,
             Table::Hook => hook::one_file(args.quick)?,
             Table::Scale => scale::growth(args.quick)?,
+            Table::Crowds => crowds::growth(args.quick)?,
         }
     }
     Ok(())
