@@ -1,10 +1,11 @@
 //! Checks the objects of one namespace in short slices, because the watches share this thread.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::slice::Iter;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use seaworthy_policies::unstable::{Stop, stop_on};
+use seaworthy_policies::unstable::{Memo, Stop, share_lookups, stop_on};
 use seaworthy_policies::{Context, Index, Object};
 
 use super::report::ReportBuilder;
@@ -13,7 +14,7 @@ use crate::metrics::Metrics;
 use crate::settings::Settings;
 
 /// After checking for this long, the audit pauses for as long as it has worked.
-const SLICE: Duration = Duration::from_millis(5);
+const SLICE: Duration = Duration::from_millis(50);
 const OBJECT_TIME: Duration = Duration::from_secs(1);
 /// The other namespaces wait for this one, so after this much work its objects are checked alone.
 pub(super) const NAMESPACE_TIME: Duration = Duration::from_secs(30);
@@ -30,31 +31,47 @@ impl NamespaceCheck<'_> {
     /// meanwhile. When it recovers, every namespace is audited again.
     pub(super) async fn run(&self, objects: &[Arc<Object>]) -> Option<(ReportBuilder, Duration)> {
         let mut report = ReportBuilder::default();
-        let (mut worked, mut since_pause) = (Duration::ZERO, Duration::ZERO);
+        let (mut remaining, mut worked) = (objects.iter(), Duration::ZERO);
         tokio::task::yield_now().await;
-        for object in objects {
+        loop {
             let began = Instant::now();
-            let is_complete = if worked < self.time_limit {
-                let contents = self.cache.read();
-                if !contents.is_fresh() {
-                    return None;
-                }
-                self.check(contents.context(self.settings), object, &mut report)
-            } else {
-                self.check(self.settings.context(&Index::default()), object, &mut report);
-                false
-            };
-            if !is_complete {
-                report.add_unchecked();
-            }
+            self.check_slice(&mut remaining, worked >= self.time_limit, &mut report)?;
             let took = began.elapsed();
             worked += took;
-            since_pause += took;
-            if since_pause >= SLICE {
-                tokio::time::sleep(std::mem::take(&mut since_pause)).await;
+            if remaining.as_slice().is_empty() {
+                return Some((report, worked));
+            }
+            tokio::time::sleep(took).await;
+        }
+    }
+
+    /// The cache cannot change during a slice, so its checks can share their lookups.
+    fn check_slice(
+        &self,
+        remaining: &mut Iter<'_, Arc<Object>>,
+        is_alone: bool,
+        report: &mut ReportBuilder,
+    ) -> Option<()> {
+        let (began, contents) = (Instant::now(), self.cache.read());
+        if !contents.is_fresh() {
+            return None;
+        }
+        let (nothing, memo) = (Index::default(), Memo::default());
+        let mut context = if is_alone {
+            self.settings.context(&nothing)
+        } else {
+            contents.context(self.settings)
+        };
+        share_lookups(&mut context, &memo);
+        for object in remaining {
+            if !self.check(context, object, report) || is_alone {
+                report.add_unchecked();
+            }
+            if began.elapsed() >= SLICE {
+                break;
             }
         }
-        Some((report, worked))
+        Some(())
     }
 
     /// Adds the object's findings to the report, and tells whether every rule ran to its end.
