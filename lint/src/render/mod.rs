@@ -4,6 +4,7 @@ mod cache;
 mod capabilities;
 mod chart;
 mod dependencies;
+mod encrypted;
 mod expand;
 mod failure;
 mod helm;
@@ -114,7 +115,11 @@ impl Renderer<'_> {
     /// `None` for a file that is plainly no manifest.
     pub(crate) fn render(&self, target: &Target) -> Result<Option<Render>, RenderError> {
         let (file, producer) = match target {
-            Target::File(plain) => return self.open(plain).map_err(|error| vec![error].into()),
+            Target::File(plain) => {
+                return self
+                    .open(plain)
+                    .map_err(|error| encrypted::explain(self.files, plain, error));
+            }
             Target::Overlay(overlay) => {
                 let name = overlay.label.clone().unwrap_or_else(|| self.names.of(&overlay.folder));
                 let file = self.output(name, target, || kustomize::build(self, overlay))?;

@@ -91,6 +91,31 @@ fn an_overlay_is_checked_although_its_test_is_kept_beside_it() {
 }
 
 #[test]
+fn a_chart_that_a_build_script_has_yet_to_fill_in_is_left_out_whole() {
+    let project = Project::of(&[
+        ("build/cart/Chart.yaml", "apiVersion: v2\nname: cart\nversion: {{ .Version }}\n"),
+        ("build/cart/templates/pdb.yaml", &blocking("cart")),
+    ]);
+    let run = project.budgets("");
+    assert_eq!((run.code, run.count("leftOut")), (0, 2), "{run:?}");
+    assert_has(&run.remarks("notices"), "build/cart/Chart.yaml:3:10: left out");
+}
+
+#[test]
+fn an_encrypted_file_is_unchecked_and_other_binary_data_is_an_error() {
+    let project = Project::of(&[("app.yaml", &deployment("cart", 2))]);
+    project.write("locked.yaml", b"\0GITCRYPT\0\x9f\x03\xfe");
+    project.write("sealed.yaml", b"age-encryption.org/v1\n-> X25519 a\n--- b\n\x9f\0\xfe");
+    let run = project.budgets("");
+    assert_eq!((run.code, run.count("unchecked")), (0, 2), "{run:?}");
+    assert_has(&run.remarks("unchecked"), "it is encrypted with git-crypt");
+    assert_eq!(project.budgets("--unchecked fail").code, 2);
+    assert_eq!(project.budgets("locked.yaml").code, 2);
+    project.write("locked.yaml", b"\0OTHER\0\x9f\x03\xfe");
+    assert_eq!(project.budgets("").code, 2);
+}
+
+#[test]
 fn only_a_go_modules_vendor_folder_is_left_out() {
     let project = Project::of(&[("vendor/lib/pdb.yaml", &blocking("cart"))]);
     assert_eq!(project.budgets("").code, 1);

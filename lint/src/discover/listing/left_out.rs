@@ -77,7 +77,15 @@ pub(super) fn remove(
     let listed: HashSet<_> = known.inputs().collect();
     let charts = listing.keys().filter(|path| path.ends_with(CHART_FILE));
     let charts: HashSet<_> = charts.filter_map(|path| path.parent()).collect();
+    let unfinished: Vec<_> = charts
+        .iter()
+        .filter_map(|folder| Some((*folder, chart_placeholder(files, folder, names)?)))
+        .collect();
     let cause_of = |path: &Path| {
+        if let Some((folder, position)) = unfinished.iter().find(|(it, _)| path.starts_with(it)) {
+            let is_chart_file = path == folder.join(CHART_FILE);
+            return Some(if is_chart_file { Cause::Template(*position) } else { Cause::Fixture });
+        }
         // What a chart or a helmfile is made of is decided with it.
         if (!charts.is_empty() && path.ancestors().any(|folder| charts.contains(folder)))
             || is_named_for_helmfile(path)
@@ -141,6 +149,13 @@ fn configured(files: &Files, configs: &Configs, fixtures: &Fixtures<'_>) -> Vec<
         }
     }
     paths
+}
+
+/// Where a `Chart.yaml` shows that a build script has yet to fill it in. Helm cannot load such a chart.
+fn chart_placeholder(files: &Files, folder: &Path, names: &Names) -> Option<Position> {
+    let path = folder.join(CHART_FILE);
+    let file = files.open(&path, names.of(&path)).ok()?;
+    templates::evidence(&file, &path, &Config::default())
 }
 
 fn judge_content(
