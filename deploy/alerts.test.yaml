@@ -12,7 +12,7 @@ tests:
       - {series: 'seaworthy_cache_age_seconds{job="s", instance="a", kind="Pod"}', values: 0x30}
       - {series: 'seaworthy_refusals_total{job="s", instance="a", reason="handshake"}', values: 0+1x30}
       - {series: 'seaworthy_panics_total{job="s", instance="a"}', values: 1x30}
-      - {series: 'seaworthy_reviews_cut_short_total{job="s", instance="a", unchecked="object"}', values: 0x20 1x10}
+      - {series: 'seaworthy_reviews_cut_short_total{job="s", instance="a", unchecked="object"}', values: 0x10 1x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 25m, exp_samples: []}
   - name: each fault raises its alert
