@@ -25,11 +25,12 @@ pub(super) fn explain(
     if api_version.starts_with("apiregistration.k8s.io/") {
         return;
     }
-    // A template that writes the version out, and asks nothing of the cluster, always renders it.
+    // A template that writes the version out, and does not ask which APIs are served, would render it
+    // for a cluster too.
     let template =
         range.and_then(SourceRange::path).and_then(|path| files.read(path, &"".into()).ok());
     let template = String::from_utf8_lossy(template.as_deref().unwrap_or_default());
-    if template.contains(api_version) && !template.contains("Capabilities") {
+    if template.contains(api_version) && !template.contains("APIVersions") {
         return;
     }
     finding.help.push_str(&format!(

@@ -33,4 +33,6 @@ fn a_finding_says_when_helm_may_have_chosen_the_removed_group() {
     }
     assert_eq!(help_for(&testing_for("policy/v1beta1/PodDisruptionBudget")), [""; 0]);
     assert_eq!(help_for("policy/v1beta1"), ["use policy/v1"]);
+    let by_version = "policy/v1beta1 # {{ .Capabilities.KubeVersion }}";
+    assert_eq!(help_for(by_version), ["use policy/v1"]);
 }
