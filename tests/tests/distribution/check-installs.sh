@@ -41,5 +41,7 @@ finds_the_fault "$scratch/python/bin/seaworthy" lint
 
 finds_the_fault pre-commit try-repo "file://$scratch/source" seaworthy --files deployment.yaml
 
-(cd "$scratch/source" && cargo package --quiet --locked --workspace)
+# The two crates of the tests are never published.
+(cd "$scratch/source" &&
+  cargo package --quiet --locked --workspace --exclude seaworthy-tests --exclude seaworthy-builders)
 echo "ok: cargo package --workspace"
