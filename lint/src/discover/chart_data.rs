@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::files::Files;
+use crate::files::{Files, with_slashes};
 
 /// Data for templates, values for chart-testing, and suites for helm-unittest.
 const DATA_FOLDERS: [&str; 3] = ["files/", "ci/", "tests/"];
@@ -25,7 +25,7 @@ impl ChartData {
 
     /// `path` starts at the chart's folder.
     pub(super) fn holds(&self, path: &Path) -> bool {
-        let path = path.to_string_lossy().replace('\\', "/");
+        let path = with_slashes(path);
         self.0.iter().any(|start| path.starts_with(start))
     }
 }

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seaworthy_document::yaml::{self, MAX_FILE_BYTES};
 
-pub(crate) use names::{Names, relative};
+pub(crate) use names::{Names, has_extension, relative, with_slashes};
 pub(crate) use private_folder::{is_another_users, make_private};
 pub(crate) use source::{SourceFile, text_at};
 pub(crate) use walk::walk;

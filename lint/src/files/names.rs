@@ -6,6 +6,16 @@ use std::sync::Arc;
 
 use super::Files;
 
+/// The path as text with forward slashes, so that it compares alike on every system.
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+/// Whether the path has this extension, in any case.
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+}
+
 /// The way from the folder `from` to `to`. Both are canonical.
 pub(crate) fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Files, STDIN, join_lexically, lock, relative};
+use super::{Files, STDIN, join_lexically, lock, relative, with_slashes};
 use crate::atomic_file::has_other_names;
 use crate::report::Remark;
 
@@ -189,7 +189,7 @@ impl Files {
     pub(crate) fn refusals(&self) -> Vec<Remark> {
         let Some(confinement) = self.confinement() else { return Vec::new() };
         let Confinement { links, refused, .. } = &*lock(confinement);
-        let name = |path: &Path| relative(&self.current, path).to_string_lossy().replace('\\', "/");
+        let name = |path: &Path| with_slashes(&relative(&self.current, path));
         let mut errors = Vec::new();
         for path in refused {
             if path.ancestors().skip(1).any(|above| refused.contains(above)) {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::scope::link_refusal;
-use super::{Files, Names};
+use super::{Files, Names, has_extension};
 use crate::report::Remark;
 
 /// A few folders that each link twice to the next one already make millions of paths.
@@ -147,7 +147,7 @@ fn is_file(entry: &ignore::DirEntry) -> bool {
 }
 
 fn may_hold_manifests(path: &Path) -> bool {
-    let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    let has = |wanted| has_extension(path, wanted);
     has("yaml") || has("yml") || has("json") || path.ends_with("Kustomization")
         // Packed charts and helmfiles.
         || has("tgz") || has("gotmpl")

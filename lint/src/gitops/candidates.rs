@@ -12,7 +12,7 @@ use super::mentions::{Mentions, mentions};
 use super::repository::Repository;
 use super::targets::{configured_environment, main_path, own_environment};
 use crate::discover::{Role, Target};
-use crate::files::STDIN;
+use crate::files::{STDIN, with_slashes};
 use crate::settings::{EnvironmentId, Settings};
 
 /// A target that nothing has been seen to deploy.
@@ -123,7 +123,7 @@ pub(super) fn candidates(
             if let Ok(inner) = home.strip_prefix(top)
                 && inner != Path::new("")
             {
-                short_name = inner.to_string_lossy().replace('\\', "/").into();
+                short_name = with_slashes(inner).into();
             }
         }
         candidates.push(Candidate {

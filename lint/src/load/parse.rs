@@ -12,7 +12,7 @@ use super::hooks::{Hook, hook_of};
 use super::identity;
 use super::namespaces::Named;
 use crate::discover::KUSTOMIZE_GROUP;
-use crate::files::SourceFile;
+use crate::files::{SourceFile, with_slashes};
 use crate::settings::Settings;
 
 /// It depends only on the text and the settings, so it can be kept from one check to the next.
@@ -54,7 +54,7 @@ pub(super) fn split_tag(tag: u64) -> (u32, usize) {
 /// the choice does not depend on how the user spelt it.
 pub(super) fn origin_path(file: &SourceFile) -> Arc<str> {
     match &file.path {
-        Some(path) => path.to_string_lossy().replace('\\', "/").into(),
+        Some(path) => with_slashes(path).into(),
         None => file.name.clone(),
     }
 }

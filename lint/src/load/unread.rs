@@ -2,7 +2,6 @@
 //! neighbours are not blamed for their absence.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use seaworthy_policies::Kind;
 use seaworthy_policies::unstable::{KINDS, Unread, UnreadDocument};
@@ -10,6 +9,7 @@ use seaworthy_policies::unstable::{KINDS, Unread, UnreadDocument};
 use super::parse::origin_path;
 use super::{Fault, Loaded};
 use crate::discover::Target;
+use crate::files::with_slashes;
 
 const TEMPLATE_MARKS: [&str; 4] = ["{{", "{%", "<%", "${"];
 
@@ -43,13 +43,12 @@ impl Loaded {
 /// What stands for a target that gave no text. In a cluster's environment, an object from anywhere
 /// may rely on it.
 pub(crate) fn unrendered(target: &Target, is_in_cluster: bool) -> Unread {
-    let slashed = |path: &Path| path.to_string_lossy().replace('\\', "/");
     match target {
         _ if is_in_cluster => Unread::Folder(String::new()),
-        Target::File(file) => Unread::File(slashed(&file.path)),
-        Target::Helmfile(helmfile) => Unread::File(slashed(&helmfile.path)),
-        Target::Overlay(overlay) => Unread::Folder(slashed(&overlay.folder) + "/"),
-        Target::Release(release) => Unread::Folder(slashed(&release.chart) + "/"),
+        Target::File(file) => Unread::File(with_slashes(&file.path)),
+        Target::Helmfile(helmfile) => Unread::File(with_slashes(&helmfile.path)),
+        Target::Overlay(overlay) => Unread::Folder(with_slashes(&overlay.folder) + "/"),
+        Target::Release(release) => Unread::Folder(with_slashes(&release.chart) + "/"),
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) use templates::{FileName, Templates};
 use self::outputs::Output;
 use crate::discover::{Overlay, PlainFile, Release, Role, Target};
 use crate::fetch::Fetcher;
-use crate::files::{Files, Names, SourceFile};
+use crate::files::{Files, Names, SourceFile, has_extension};
 use crate::report::{Reason, Remark};
 
 /// One text of manifests, and how it came to be.
@@ -161,7 +161,7 @@ impl Renderer<'_> {
     fn open(&self, plain: &PlainFile) -> Result<Option<Render>, Remark> {
         let PlainFile { path, role, is_in_chart, .. } = plain;
         let was_walked = matches!(role, Role::Found | Role::Lookup);
-        let is_json = path.extension().is_some_and(|found| found.eq_ignore_ascii_case("json"));
+        let is_json = has_extension(path, "json");
         if was_walked && is_json && !self.json_may_be_manifest(path) {
             return Ok(None);
         }

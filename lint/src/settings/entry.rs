@@ -9,7 +9,7 @@ use seaworthy_policies::{Config, KubeVersion};
 
 use super::configs::Configs;
 use super::file::Settings;
-use crate::files::{Files, relative};
+use crate::files::{Files, relative, with_slashes};
 
 /// What an environment is known by, whichever folder the linter runs in and whatever else it lints.
 #[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -35,7 +35,7 @@ impl EnvironmentId {
 
     /// Its path from the canonical folder `top`, with forward slashes.
     pub(crate) fn path_from(&self, top: &Path) -> String {
-        match relative(top, &self.path).to_string_lossy().replace('\\', "/") {
+        match with_slashes(&relative(top, &self.path)) {
             path if path.is_empty() => ".".to_owned(),
             path => path,
         }

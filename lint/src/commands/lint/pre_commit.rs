@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, ensure};
 
 use crate::discover::is_kustomization;
+use crate::files::has_extension;
 
 /// Whether the commit deletes or renames a file that a manifest, a chart or an overlay can be made of.
 pub(super) fn deletes_input() -> anyhow::Result<bool> {
@@ -26,6 +27,6 @@ pub(super) fn deletes_input() -> anyhow::Result<bool> {
 fn is_input(path: &Path) -> bool {
     const EXTENSIONS: [&str; 8] =
         ["yaml", "yml", "json", "tpl", "tgz", "gotmpl", "env", "properties"];
-    let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    let has = |wanted| has_extension(path, wanted);
     EXTENSIONS.into_iter().any(has) || is_kustomization(path)
 }

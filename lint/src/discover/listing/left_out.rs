@@ -13,7 +13,7 @@ use crate::discover::CHART_FILE;
 use crate::discover::helmfile::is_named_for_helmfile;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
 use crate::discover::remarks::{Remarks, Role};
-use crate::files::{Files, Names, SourceFile};
+use crate::files::{Files, Names, SourceFile, has_extension};
 use crate::report::Remark;
 use crate::settings::Configs;
 
@@ -164,7 +164,7 @@ fn judge_content(
     is_near_kustomization: bool,
     names: &Names,
 ) -> Option<Cause> {
-    let has = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    let has = |wanted| has_extension(path, wanted);
     // Packed charts and a helmfile's values are never read as manifests.
     if has("tgz") || has("gotmpl") {
         return None;

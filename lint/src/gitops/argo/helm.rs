@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::source::{Source, revision};
 use crate::discover::{Release, Target, ValuesFile};
-use crate::files::join_lexically;
+use crate::files::{join_lexically, with_slashes};
 use crate::gitops::json::{flag, items, scalar, some_text, text};
 use crate::gitops::plan::{Job, NoPlan, Plan, Planner};
 use crate::gitops::repository::SourceRoot;
@@ -138,7 +138,7 @@ fn matching(planner: &Planner<'_>, root: &SourceRoot, pattern: &Path) -> Vec<Pat
         !part.as_os_str().to_string_lossy().contains(['*', '?', '['])
     };
     let start: PathBuf = pattern.components().take_while(is_plain).collect();
-    let rest = pattern.strip_prefix(&start).unwrap_or(pattern).to_string_lossy().replace('\\', "/");
+    let rest = with_slashes(pattern.strip_prefix(&start).unwrap_or(pattern));
     let glob = GlobBuilder::new(&rest).literal_separator(true).build();
     let (Some(folder), Ok(glob)) = (root.resolve(planner.files, start), glob) else {
         return Vec::new();

@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::source::Source;
 use crate::discover::kustomization_in;
-use crate::files::text_at;
+use crate::files::{text_at, with_slashes};
 use crate::gitops::plan::Planner;
 
 /// What Flux leaves out of a source with no patterns of its own, as far as it can be YAML.
@@ -34,7 +34,7 @@ pub(super) fn resources(planner: &Planner<'_>, source: &Source, folder: &Path) -
         }
     }
     let relative = listed.iter().filter_map(|path| path.strip_prefix(folder).ok());
-    relative.map(|path| format!("./{}", path.to_string_lossy().replace('\\', "/"))).collect()
+    relative.map(|path| format!("./{}", with_slashes(path))).collect()
 }
 
 /// Flux fails on any other file, but one may be ignored by a source that is not in view. It is left
