@@ -25,6 +25,7 @@ pub(crate) use self::contents::CacheContents;
 use self::kinds::WatchedKind;
 use self::lock::{ReadGuard, SnapshotLock};
 pub(crate) use self::observer::Observer;
+pub(crate) use self::pods::controller_of;
 use self::watch::Watcher;
 use crate::budget::Budget;
 use crate::{metrics, settings};

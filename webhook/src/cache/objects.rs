@@ -26,7 +26,7 @@ pub(super) fn put(
     match cached {
         // Most events change only a status, which the model leaves out.
         Some(cached) if *cached == object => return,
-        Some(cached) => observer.superseded(&cached, Some(&object)),
+        Some(cached) => observer.superseded(&cached),
         None => {}
     }
     cache.shared_parts.lock().share(&mut object);
@@ -37,7 +37,7 @@ pub(super) fn put(
 
 pub(super) fn remove(cache: &Cache, observer: &dyn Observer, id: &ObjectId) {
     let Some(cached) = cache.read().index.get(id).cloned() else { return };
-    observer.superseded(&cached, None);
+    observer.superseded(&cached);
     cache.contents.write().index.remove(id);
     note_change(cache, id);
 }

@@ -5,8 +5,8 @@ use seaworthy_policies::Object;
 
 /// It is called on the thread of the watches, while no lock of the cache is held.
 pub(crate) trait Observer: Send + Sync {
-    /// A cached object is about to be replaced, or to be removed if `new` is `None`.
-    fn superseded(&self, _old: &Object, _new: Option<&Object>) {}
+    /// A cached object is about to be replaced or removed.
+    fn superseded(&self, _old: &Object) {}
 
     /// A ReplicaSet, a ReplicationController, a ControllerRevision or a Pod with no controller was
     /// listed, changed or deleted. The document may lack its `apiVersion` and `kind`.

@@ -74,11 +74,11 @@ fn publish(cache: &Cache, workload: &ObjectId, pods: &[(u64, Health)]) {
     cache.note_change(workload.namespace());
 }
 
-pub(super) fn controller_of(pod: Node<'_>) -> Option<Node<'_>> {
+pub(crate) fn controller_of(object: Node<'_>) -> Option<Node<'_>> {
     let controls = |owner: &Node<'_>| {
         owner.get("controller").is_some_and(|flag| flag.value() == Value::Bool(true))
     };
-    pod.at("/metadata/ownerReferences")?.items().find(controls)
+    object.at("/metadata/ownerReferences")?.items().find(controls)
 }
 
 fn workload_of(pod: Node<'_>) -> Option<ObjectId> {

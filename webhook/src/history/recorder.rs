@@ -67,7 +67,7 @@ impl Recorder {
 }
 
 impl Observer for Recorder {
-    fn superseded(&self, old: &Object, _new: Option<&Object>) {
+    fn superseded(&self, old: &Object) {
         // Neither what is outside namespaces nor what was made from a template is ever denied.
         if old.id().namespace().is_empty() || template_owner(old).is_some() {
             return;

@@ -7,6 +7,7 @@ use seaworthy_policies::unstable::KINDS;
 use seaworthy_policies::{Kind, ObjectId};
 
 use super::errors::hash;
+use crate::cache::controller_of;
 
 pub(crate) const TEMPLATE: &str = "/spec/template";
 
@@ -39,11 +40,8 @@ pub(super) fn revision_kind(owner: Kind) -> Option<&'static str> {
 pub(super) fn owner_of(kind: &str, revision: Node<'_>) -> Option<ObjectId> {
     let namespace = revision.at("/metadata/namespace")?.as_str()?;
     let name = revision.at("/metadata/name")?.as_str()?;
-    let mut references = revision.at("/metadata/ownerReferences").into_iter().flat_map(Node::items);
-    let controller = references
-        .find(|owner| owner.get("controller").is_some_and(|it| it.value() == Value::Bool(true)));
     let mut owners = OWNERS.into_iter().filter(|(revision_kind, ..)| *revision_kind == kind);
-    let (owner_kind, owner_name) = match controller {
+    let (owner_kind, owner_name) = match controller_of(revision) {
         Some(controller) => {
             let controller_kind = controller.get("kind")?.as_str()?;
             owners.find(|(_, owner_kind, _)| *owner_kind == controller_kind)?;

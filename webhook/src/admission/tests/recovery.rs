@@ -29,7 +29,7 @@ impl Hook {
     fn supersede(&self, old: &Value) {
         let old = Object::read(Document::from_json(old).root(), &Config::default()).object.unwrap();
         let recorder = self.cold_recorder();
-        recorder.superseded(&old, None);
+        recorder.superseded(&old);
         recorder.revisions_listed("ReplicaSet");
     }
 }
