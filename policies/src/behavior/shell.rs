@@ -9,7 +9,11 @@ use std::str::Chars;
 use super::launch::Word;
 
 pub(super) fn is_shell(word: &Word<'_>) -> bool {
-    matches!(word.text.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash" | "zsh"))
+    matches!(file_name(word), "sh" | "bash" | "dash" | "ash" | "zsh")
+}
+
+pub(super) fn file_name<'w>(word: &'w Word<'_>) -> &'w str {
+    word.text.rsplit('/').next().unwrap_or_default()
 }
 
 /// Where the script is, if these words run a shell with `-c`.

@@ -86,6 +86,11 @@ impl Resources {
             |key| ResourceList::read(if holds_placeholder(field) { field } else { field.get(key) });
         Self { requests: list("requests"), limits: list("limits") }
     }
+
+    /// A limit counts too, because Kubernetes fills in a missing request from it.
+    pub(crate) fn has_request(&self, resource: &str) -> bool {
+        !self.requests.get(resource).or_else(self.limits.get(resource)).is_unset()
+    }
 }
 
 fn holds_placeholder(field: Field<'_>) -> bool {

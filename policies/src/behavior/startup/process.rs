@@ -2,7 +2,7 @@
 
 use crate::behavior::image::Image;
 use crate::behavior::launch::{Launch, Word};
-use crate::behavior::shell;
+use crate::behavior::shell::{self, file_name};
 use crate::model::{Container, Of, Role, Setting, Workload};
 use crate::scope::Scope;
 
@@ -95,10 +95,6 @@ fn unwrapped<'w, 'a>(words: &'w [Word<'a>]) -> Option<(&'w Word<'a>, &'w [Word<'
             return Some((word, &words[at + 1..]));
         }
     }
-}
-
-fn file_name<'w>(word: &'w Word<'_>) -> &'w str {
-    word.text.rsplit('/').next().unwrap_or_default()
 }
 
 /// The arguments that an interpreter reads itself: those before the script, class or jar.

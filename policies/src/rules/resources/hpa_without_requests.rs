@@ -72,7 +72,7 @@ fn lacking<'p>(
     // Any pod-level request makes the controller use the pod's total, to which one container is
     // enough. A pod-level limit gives a request by default.
     let has_any = !of_pod.requests.is_empty() || !of_pod.limits.is_empty();
-    let has_this = !of_pod.requests.get(resource).or_else(of_pod.limits.get(resource)).is_unset();
+    let has_this = of_pod.has_request(resource);
     if has_this || (has_any && !pod.containers.iter().all(|container| lacks(&container))) {
         return Vec::new();
     }

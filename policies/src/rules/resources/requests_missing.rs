@@ -26,7 +26,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .filter(|resource| {
                 // An explicit zero is a choice.
                 defaults.request(container, resource).is_unset()
-                    && !covers(defaults.pod_resources(pod), resource)
+                    && !defaults.pod_resources(pod).has_request(resource)
             })
             .collect();
         if missing.is_empty() {
@@ -81,18 +81,13 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         let requests = workload.container_pointer(container, "/resources/requests");
         let finding = out.raise(severity, &requests, message);
         finding.part(container.name.as_str()).help(help);
-        if missing.iter().all(|resource| covers(&pod.resources, resource)) {
+        if missing.iter().all(|resource| pod.resources.has_request(resource)) {
             dropped_pod_resources::explain(scope, workload, finding);
         }
         if let Some(amounts) = measured {
             finding.unsafe_fix(parents::set_all(&workload, &requests, amounts));
         }
     }
-}
-
-/// Whether a pod's own resources stand for those of every container.
-fn covers(of_pod: &Resources, resource: &str) -> bool {
-    !of_pod.requests.get(resource).or_else(of_pod.limits.get(resource)).is_unset()
 }
 
 /// The kubelet never evicts a pod of these classes to free resources.
