@@ -43,5 +43,31 @@ finds_the_fault pre-commit try-repo "file://$scratch/source" seaworthy --files d
 
 # The two crates of the tests are never published.
 (cd "$scratch/source" &&
-  cargo package --quiet --locked --workspace --exclude seaworthy-tests --exclude seaworthy-builders)
+  cargo package --quiet --locked --no-verify --workspace --exclude seaworthy-tests --exclude seaworthy-builders)
+
+# Cargo's own verification unpacks a sibling crate once for each version number, and would build a later commit
+# against that old copy. So the archives are unpacked here, and checked against each other.
+mkdir "$scratch/packages"
+cd "$scratch/packages"
+version=$(cargo pkgid --manifest-path "$scratch/source/lint/Cargo.toml" | sed 's/.*[@#]//')
+for crate in seaworthy-document seaworthy-policies seaworthy seaworthy-webhook; do
+  mkdir "$crate"
+  tar --extract --touch --strip-components 1 --directory "$crate" --file "$CARGO_TARGET_DIR/package/$crate-$version.crate"
+done
+cp "$scratch/source/Cargo.lock" .
+cat >Cargo.toml <<'TOML'
+[workspace]
+resolver = "3"
+members = ["seaworthy*"]
+
+[patch.crates-io]
+seaworthy-document.path = "seaworthy-document"
+seaworthy-policies.path = "seaworthy-policies"
+
+[profile.dev]
+debug = false
+TOML
+for crate in seaworthy*; do
+  cargo check --quiet --package "$crate"
+done
 echo "ok: cargo package --workspace"
