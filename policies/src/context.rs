@@ -1,5 +1,6 @@
 //! Everything that a verdict depends on, besides the object itself.
 
+use crate::host::Host;
 use crate::memo::Memo;
 use crate::rule::RuleFilter;
 use crate::stop::Stop;
@@ -53,6 +54,7 @@ pub struct Context<'a> {
     pub(crate) stop: Option<&'a Stop>,
     /// Where the checks of different objects share their lookups.
     pub(crate) memo: Option<&'a Memo>,
+    pub(crate) host: Option<&'a dyn Host>,
 }
 
 impl<'a> Context<'a> {
@@ -70,6 +72,7 @@ impl<'a> Context<'a> {
             is_one_cluster: false,
             stop: None,
             memo: None,
+            host: None,
         }
     }
 

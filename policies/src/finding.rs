@@ -1,7 +1,7 @@
 //! What a rule reports.
 
 use crate::fix::Edit;
-use crate::model::DocumentFinding;
+use crate::model::{DocumentFinding, FieldError};
 use crate::pointer::AsPointer;
 use crate::{Fix, Object, Rule, Severity};
 
@@ -164,6 +164,16 @@ pub(crate) struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
+    pub(crate) fn raise_field_error(
+        &mut self,
+        severity: Severity,
+        error: &FieldError,
+    ) -> &mut Finding<'a> {
+        let finding = self.raise(severity, &error.pointer, &error.message);
+        finding.fix.clone_from(&error.fix);
+        finding.part(&error.part).help(&error.help)
+    }
+
     pub(crate) fn raise(
         &mut self,
         severity: Severity,

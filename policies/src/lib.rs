@@ -33,6 +33,7 @@ pub mod diagnose;
 mod engine;
 mod finding;
 mod fix;
+mod host;
 mod index;
 mod memo;
 mod model;

@@ -8,11 +8,13 @@ pub use crate::admission::{
     as_revision_of, container_names, exempts_user, is_opted_into, is_scaled_to_zero, revived,
     spec_text,
 };
+pub use crate::behavior::apiserver::stored::admitted_form;
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::engine::namespaces::{
     infer_namespaces, mark_namespace_assumed, may_infer_namespace, set_inferred_namespace,
 };
 pub use crate::engine::read::read_object;
+pub use crate::host::Host;
 pub use crate::index::{Unread, UnreadDocument};
 pub use crate::memo::Memo;
 pub use crate::model::SharedParts;
@@ -35,6 +37,11 @@ pub fn stop_on<'a>(context: &mut Context<'a>, stop: &'a Stop) {
 /// namespace takes linear time. The findings are the same.
 pub fn share_lookups<'a>(context: &mut Context<'a>, memo: &'a Memo) {
     context.memo = Some(memo);
+}
+
+/// Lets the rules that need whole documents run.
+pub fn set_host<'a>(context: &mut Context<'a>, host: &'a dyn Host) {
+    context.host = Some(host);
 }
 
 /// Keeps rules from reporting the absence of what this input may hold.

@@ -3,6 +3,7 @@
 
 mod configure;
 mod environment;
+mod host;
 mod live;
 mod remarks;
 mod unchecked;
@@ -14,7 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
-use seaworthy_policies::unstable::{apply_together, environments, unmatched_profiles};
+use seaworthy_policies::unstable::{apply_together, environments, set_host, unmatched_profiles};
 use seaworthy_policies::{Context, Index, Object, Profiles};
 
 pub(crate) use configure::EffectiveSettings;
@@ -248,6 +249,7 @@ impl Inputs {
         let settings = self.settings_for(environment);
         let mut context = settings.apply_to(Context::new(index, settings.config()));
         context.profiles = Some(&self.profiles);
+        set_host(&mut context, self);
         if let Some(live) = &self.kept.live {
             context.views = live.views(index);
         }

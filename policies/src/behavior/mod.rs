@@ -3,6 +3,7 @@
 
 pub(crate) mod admission;
 pub(crate) mod api_client;
+pub(crate) mod apiserver;
 pub(crate) mod budget;
 pub(crate) mod cron;
 pub(crate) mod flagger;

@@ -5,6 +5,7 @@ use seaworthy_document::Node;
 use crate::finding::Findings;
 use crate::model::{DocumentFinding, api_group};
 use crate::rule::RuleFilter;
+use crate::rules::admission;
 use crate::rules::registry::Registry;
 use crate::{Config, Object, Reading};
 
@@ -41,6 +42,7 @@ pub(super) fn read_with(
     let (mut object, problems) = Object::from_document(root, api_version, kind, custom);
     if problems.is_empty() {
         object.document_findings = run_document_rules(registry, filter, root, &object);
+        object.field_errors = admission::read_field_errors(filter, root, &object);
     }
     Reading { object: Some(object), problems }
 }

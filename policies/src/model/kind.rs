@@ -40,6 +40,10 @@ pub enum Kind {
     CSIDriver,
     PriorityClass,
     RuntimeClass,
+    ResourceQuota,
+    CustomResourceDefinition,
+    ValidatingAdmissionPolicy,
+    ValidatingAdmissionPolicyBinding,
 }
 
 /// What is known of one [`Kind`].
@@ -74,6 +78,7 @@ pub struct KindInfo {
 #[rustfmt::skip]
 pub const KINDS: &[KindInfo] = {
     use Kind::*;
+    const ADMISSION: &str = "admissionregistration.k8s.io";
     const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io";
     &[
         row(Pod, "", "v1", "Pod", "pods").spell_checked().watched()
@@ -115,6 +120,13 @@ pub const KINDS: &[KindInfo] = {
         row(PriorityClass, "scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses")
             .cluster_scoped().lookup_only(),
         row(RuntimeClass, "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses").cluster_scoped().lookup_only(),
+        row(ResourceQuota, "", "v1", "ResourceQuota", "resourcequotas").watched().lookup_only(),
+        row(CustomResourceDefinition, "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions")
+            .cluster_scoped().lookup_only(),
+        row(ValidatingAdmissionPolicy, ADMISSION, "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies")
+            .cluster_scoped().lookup_only(),
+        row(ValidatingAdmissionPolicyBinding, ADMISSION, "v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings")
+            .cluster_scoped().lookup_only(),
     ]
 };
 
@@ -181,7 +193,7 @@ impl KindInfo {
 }
 
 impl Kind {
-    pub(crate) const COUNT: usize = Self::RuntimeClass as usize + 1;
+    pub(crate) const COUNT: usize = Self::ValidatingAdmissionPolicyBinding as usize + 1;
 
     /// The kind with this API group (empty for core) and name, or [`Kind::Other`].
     pub fn of(group: &str, kind: &str) -> Self {

@@ -1,11 +1,14 @@
 //! Small typed views of Kubernetes objects: only the fields that rules and the simulator read.
 
+mod admission_policy;
 mod autoscaler;
 mod budget;
 mod classes;
 mod container;
+mod custom_resource_definition;
 mod document_finding;
 mod field;
+mod field_error;
 mod flow;
 mod generated;
 mod health;
@@ -26,6 +29,7 @@ pub(crate) mod pod_labels;
 mod pool;
 mod quantity;
 mod referenced;
+mod resource_quota;
 mod resources;
 mod scalar;
 mod selector;
@@ -47,12 +51,15 @@ pub use shared::SharedParts;
 pub use startup::{Resource, Startup};
 pub use version::{KubeVersion, KubeVersionError};
 
+pub(crate) use admission_policy::*;
 pub(crate) use autoscaler::*;
 pub(crate) use budget::*;
 pub(crate) use classes::*;
 pub(crate) use container::*;
+pub(crate) use custom_resource_definition::*;
 pub(crate) use document_finding::DocumentFinding;
 pub(crate) use field::Field;
+pub(crate) use field_error::{FieldError, FieldErrorType, FieldErrors};
 pub(crate) use flow::*;
 pub(crate) use generated::{ANY_NAMESPACE, Generated};
 pub(crate) use int_or_percent::IntOrPercent;
@@ -65,6 +72,7 @@ pub(crate) use object::{Of, Spec, Variant};
 pub(crate) use placement::*;
 pub(crate) use pod::*;
 pub(crate) use referenced::*;
+pub(crate) use resource_quota::*;
 pub(crate) use resources::*;
 pub(crate) use scalar::{scalar_text, version_one};
 pub(crate) use selector::*;

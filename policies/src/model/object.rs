@@ -9,9 +9,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::identity::identity_omits_namespace;
 use super::{
-    Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CustomWorkload, DocumentFinding, Field,
-    FlowSchema, Generated, Ingress, Kind, Labels, LimitRange, Node, ObjectId, PersistentVolume,
-    PriorityClass, RuntimeClass, Service, ServiceAccount, Setting, StorageClass, Workload,
+    AdmissionPolicy, Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CustomResourceDefinition,
+    CustomWorkload, DocumentFinding, Field, FieldError, FlowSchema, Generated, Ingress, Kind,
+    Labels, LimitRange, Node, ObjectId, PersistentVolume, PolicyBinding, PriorityClass,
+    ResourceQuota, RuntimeClass, Service, ServiceAccount, Setting, StorageClass, Workload,
     api_group,
 };
 use crate::pointer::{Pointer, pointer};
@@ -57,6 +58,8 @@ pub struct Object {
     pub(crate) generates: Box<[Generated]>,
     /// What the rules over a whole document found while it was read.
     pub(crate) document_findings: Box<[DocumentFinding]>,
+    /// What an API server refuses in an object of a built-in kind, at any version.
+    pub(crate) field_errors: Box<[FieldError]>,
     pub(crate) terminating: bool,
     /// It came from an API server, which has filled in its defaults.
     pub(crate) stored: bool,
@@ -139,10 +142,19 @@ impl Object {
                 Kind::CSIDriver => CsiDriver::read(spec.lenient()).into(),
                 Kind::PriorityClass => PriorityClass::read(root.lenient()).into(),
                 Kind::RuntimeClass => RuntimeClass::read(root.lenient()).into(),
+                Kind::ResourceQuota => ResourceQuota::read(root.lenient()).into(),
+                Kind::CustomResourceDefinition => {
+                    CustomResourceDefinition::read(root.lenient()).into()
+                }
+                Kind::ValidatingAdmissionPolicy => AdmissionPolicy::read(root.lenient()).into(),
+                Kind::ValidatingAdmissionPolicyBinding => {
+                    PolicyBinding::read(root.lenient()).into()
+                }
                 _ => Spec::Opaque,
             },
             generates: Generated::read_all(root.lenient(), api_group(api_version), kind_name),
             document_findings: Box::default(),
+            field_errors: Box::default(),
             terminating: metadata.get("deletionTimestamp").is_set(),
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
             has_problems: false,
@@ -334,5 +346,9 @@ specs!(
     StorageClass,
     CsiDriver,
     PriorityClass,
-    RuntimeClass
+    RuntimeClass,
+    ResourceQuota,
+    CustomResourceDefinition,
+    AdmissionPolicy,
+    PolicyBinding
 );

@@ -22,6 +22,11 @@ impl KubeVersion {
     pub const fn minor(minor: u16) -> Self {
         Self(minor)
     }
+
+    /// The minor number: 34 for 1.34.
+    pub(crate) const fn number(self) -> u16 {
+        self.0
+    }
 }
 
 /// The default never changes, so that upgrading Seaworthy never changes a verdict on files.

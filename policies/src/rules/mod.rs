@@ -1,5 +1,6 @@
 //! The rules: one folder for each family, one file for each rule, and its page beside it.
 
+pub(crate) mod admission;
 mod api_client;
 pub(crate) mod definition;
 mod disruption;

@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Deserializer, de};
 
 use super::definition::{Check, Definition, DocumentCheck};
-use super::{api_client, disruption, images, placement, resources, scale_down, startup, wiring};
+use super::{
+    admission, api_client, disruption, images, placement, resources, scale_down, startup, wiring,
+};
 use crate::rule::RuleFilter;
 use crate::{Rule, RuleSelector, UnknownRule};
 
@@ -20,6 +22,7 @@ const FAMILIES: &[(&str, &[Definition])] = &[
     ("scale-down", scale_down::RULES),
     ("images", images::RULES),
     ("wiring", wiring::RULES),
+    ("admission", admission::RULES),
 ];
 
 /// Rules with their functions.

@@ -11,6 +11,7 @@ mod unread;
 
 use std::cell::{Cell, OnceCell};
 
+use seaworthy_document::Document;
 use smallvec::SmallVec;
 
 pub(crate) use groups::Groups;
@@ -35,6 +36,7 @@ pub(crate) struct Scope<'a> {
     sharing: OnceCell<Sharing<'a>>,
     /// While a shared result is worked out: how many components of the subject's path it has used.
     path_depth: Cell<Option<usize>>,
+    document: OnceCell<Option<Document>>,
 }
 
 impl<'a> Scope<'a> {
@@ -43,7 +45,14 @@ impl<'a> Scope<'a> {
         subject: &'a Object,
         incoming: Option<&'a Object>,
     ) -> Self {
-        Self { context, subject, incoming, sharing: OnceCell::new(), path_depth: Cell::new(None) }
+        Self {
+            context,
+            subject,
+            incoming,
+            sharing: OnceCell::new(),
+            path_depth: Cell::new(None),
+            document: OnceCell::new(),
+        }
     }
 
     /// A scope for the review of `reviewed`. All scopes of one review share `memo`.
@@ -60,6 +69,12 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn namespace(&self) -> &'a str {
         self.subject.id().namespace()
+    }
+
+    /// The subject's whole document. The host parses it again, so ask only when it is needed.
+    pub(crate) fn document(&self) -> Option<seaworthy_document::Node<'_>> {
+        let document = self.document.get_or_init(|| self.context.host?.document(self.subject));
+        document.as_ref().map(Document::root)
     }
 
     pub(crate) fn view(&self, kind: Kind) -> View {

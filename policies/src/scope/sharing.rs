@@ -35,7 +35,7 @@ impl<'a> Scope<'a> {
     ///
     /// `question` must hold everything that the result depends on, apart from the context and the
     /// choice among copies of an object. In particular `work` must not look at the subject.
-    pub(super) fn shared<T: Send + Sync + 'static>(
+    pub(crate) fn shared<T: Send + Sync + 'static>(
         &self,
         question: impl Hash,
         work: impl FnOnce() -> (T, usize),

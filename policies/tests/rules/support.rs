@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 pub(crate) use seaworthy_builders::{With, deployment, node, object, parse, workload};
 use seaworthy_document::{Document, yaml};
+use seaworthy_policies::unstable::set_host;
 use seaworthy_policies::{Config, Context, Finding, Index, Object, Profiles, Severity, Views};
 use serde_json::Value;
+
+use crate::host::Documents;
 
 /// A budget for the pods of `web`, which is the workload of most tests here.
 pub(crate) fn budget(fields: &str) -> Value {
@@ -32,6 +35,7 @@ pub(crate) struct World {
     config: Config,
     profiles: Profiles,
     views: Option<Views>,
+    stored: Vec<Value>,
 }
 
 pub(crate) fn world(objects: impl IntoIterator<Item = Value>) -> World {
@@ -56,7 +60,33 @@ impl World {
         Self { views: Some(views), ..self }
     }
 
+    /// What the cluster holds under the files.
+    pub(crate) fn stored(self, objects: impl IntoIterator<Item = Value>) -> Self {
+        Self { stored: objects.into_iter().collect(), ..self }
+    }
+
     pub(crate) fn map<T>(&self, rule: &str, take: impl Fn(&Finding<'_>) -> T) -> Vec<T> {
+        self.map_under(&self.host(), rule, take)
+    }
+
+    /// Each check that could not be made, as its pointer and the reason.
+    pub(crate) fn unchecked(&self, rule: &str) -> Vec<String> {
+        let host = self.host();
+        self.map_under(&host, rule, |_| ());
+        host.unchecked.into_inner().unwrap()
+    }
+
+    fn host(&self) -> Documents {
+        let files = self.files.iter().map(|(_, value)| value.clone()).collect();
+        Documents { files, stored: self.stored.clone(), ..Documents::default() }
+    }
+
+    fn map_under<T>(
+        &self,
+        host: &Documents,
+        rule: &str,
+        take: impl Fn(&Finding<'_>) -> T,
+    ) -> Vec<T> {
         let objects = (0..).zip(&self.files).map(|(tag, (path, value))| {
             let mut object = read(value, &self.config);
             object.set_origin(path.as_str().into(), tag);
@@ -65,6 +95,7 @@ impl World {
         let objects: Vec<_> = objects.collect();
         let index: Index = objects.iter().cloned().collect();
         let mut context = Context::new(&index, &self.config);
+        set_host(&mut context, host);
         context.profiles = Some(&self.profiles);
         context.views = self.views.unwrap_or(context.views);
         // A misspelt id would otherwise pass for a silent rule.

@@ -33,6 +33,8 @@ pub struct Options {
     pub api_server_only: bool,
     /// These come after the harness's own flags, and so override them.
     pub api_server_flags: Vec<String>,
+    /// The absolute path of a `kube-apiserver` to run in place of the one on `PATH`.
+    pub api_server: Option<PathBuf>,
 }
 
 /// Everything stops when this is dropped, in the order of the fields.

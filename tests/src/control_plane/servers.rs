@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow};
 
@@ -24,9 +24,18 @@ pub(super) struct Server {
 
 impl Server {
     fn spawn(dir: &Path, name: &str, flags: &str, further: &[String]) -> Self {
+        Self::spawn_program(tool(name), dir, name, flags, further)
+    }
+
+    fn spawn_program(
+        mut command: Command,
+        dir: &Path,
+        name: &str,
+        flags: &str,
+        further: &[String],
+    ) -> Self {
         let log = dir.join(format!("{name}.log"));
         let file = || File::options().create(true).append(true).open(&log).expect("a log file");
-        let mut command = tool(name);
         command.args(flags.split_whitespace()).args(further).current_dir(dir);
         command.stdin(Stdio::null()).stdout(file()).stderr(file());
         let process = Running::spawn(&mut command).unwrap_or_else(|error| panic!("{error:#}"));
@@ -99,7 +108,8 @@ pub(super) fn api_server(
         flags.push_str(" --disable-admission-plugins=ServiceAccount");
     }
     let api = credentials.admin(port);
-    Server::spawn(dir, "kube-apiserver", &flags, &options.api_server_flags)
+    let program = options.api_server.as_ref().map_or_else(|| tool("kube-apiserver"), Command::new);
+    Server::spawn_program(program, dir, "kube-apiserver", &flags, &options.api_server_flags)
         .wait(|| serves(&api, "/readyz") && serves(&api, "/api/v1/namespaces/default"))
 }
 

@@ -46,7 +46,11 @@ fn advice_applies_as_it_stands_or_its_help_says_what_else_it_takes() {
     }
     let _lock = one_at_a_time();
     let api_server_flags = vec![DEPRECATED_APIS.to_owned()];
-    let cluster = ControlPlane::start_with(Options { api_server_only: true, api_server_flags });
+    let cluster = ControlPlane::start_with(Options {
+        api_server_only: true,
+        api_server_flags,
+        api_server: None,
+    });
     let cluster_scoped = kubectl::cluster_scoped_kinds(&cluster);
 
     let example = examples.iter().find(|example| example.name == "hpa-replicas-conflict").unwrap();

@@ -28,8 +28,11 @@ fn a_rejecting_level_is_named() {
     let flags = ["--max-requests-inflight=100", "--max-mutating-requests-inflight=50"]
         .map(String::from)
         .into();
-    let cluster =
-        ControlPlane::start_with(Options { api_server_only: true, api_server_flags: flags });
+    let cluster = ControlPlane::start_with(Options {
+        api_server_only: true,
+        api_server_flags: flags,
+        api_server: None,
+    });
     let kubeconfig = reader(&cluster);
     let noisy = client_with_one_seat(&cluster, "noisy", json!({"type": "Reject"}));
     let queuing = json!({"queues": 1, "handSize": 1, "queueLengthLimit": 1});

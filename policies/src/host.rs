@@ -1,0 +1,29 @@
+//! What only the program that runs the rules can do for them.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use seaworthy_document::Document;
+
+use crate::Object;
+
+/// The model keeps little of each object. A rule that needs all of one, and can tell that only once
+/// it sees the other objects, asks for it here. With no host such a rule does not run.
+pub trait Host: Debug + Sync {
+    /// The document that the object was read from, in a file or in the cluster.
+    fn document(&self, object: &Object) -> Option<Document>;
+
+    /// What the cluster holds now under the identity of an object from a file.
+    fn stored(&self, _object: &Object) -> Option<Document> {
+        None
+    }
+
+    /// The cluster's objects of a kind that the model does not know, or `None` if they cannot be
+    /// read. Those from files are in the index.
+    fn list_stored(&self, _api_version: &str, _kind: &str) -> Option<Arc<[Document]>> {
+        None
+    }
+
+    /// Notes that the check which `source` states at `pointer` could not be made on `subject`.
+    fn report_unchecked(&self, subject: &Object, source: &Object, pointer: &str, reason: &str);
+}

@@ -1,0 +1,22 @@
+//! Will the API server take it, and then its pods?
+
+mod field_errors;
+mod field_invalid;
+mod field_unknown;
+mod immutable_field_changed;
+mod pod_security_violated;
+mod policy_violated;
+mod quota_rejects_pod;
+
+pub(crate) use field_errors::read_field_errors;
+
+use super::definition::Definition;
+
+pub(super) const RULES: &[Definition] = &[
+    field_unknown::RULE,
+    field_invalid::RULE,
+    pod_security_violated::RULE,
+    quota_rejects_pod::RULE,
+    policy_violated::RULE,
+    immutable_field_changed::RULE,
+];

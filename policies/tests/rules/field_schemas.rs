@@ -1,0 +1,1 @@
+//! Fields against the schemas of the built-in kinds.

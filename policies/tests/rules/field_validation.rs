@@ -1,0 +1,1 @@
+//! What `field-invalid` knows beyond the schemas.

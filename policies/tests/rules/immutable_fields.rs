@@ -1,0 +1,1 @@
+//! Changes that the API server refuses.
