@@ -61,7 +61,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: [limitranges, namespaces, nodes, persistentvolumeclaims, pods]
+    resources: [limitranges, namespaces, nodes, persistentvolumeclaims, pods, resourcequotas]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: ["replicationcontrollers"]

@@ -13,7 +13,8 @@ pub trait Host: Debug + Sync {
     /// The document that the object was read from, in a file or in the cluster.
     fn document(&self, object: &Object) -> Option<Document>;
 
-    /// What the cluster holds now under the identity of an object from a file.
+    /// What the cluster holds now under the identity of an object from a file. Of a Secret, only
+    /// the metadata and the type.
     fn stored(&self, _object: &Object) -> Option<Document> {
         None
     }
@@ -24,6 +25,14 @@ pub trait Host: Debug + Sync {
         None
     }
 
+    /// The cluster's CustomResourceDefinition for a kind.
+    fn stored_definition(&self, _group: &str, _kind: &str) -> Option<Document> {
+        None
+    }
+
     /// Notes that the check which `source` states at `pointer` could not be made on `subject`.
     fn report_unchecked(&self, subject: &Object, source: &Object, pointer: &str, reason: &str);
+
+    /// Notes a custom resource whose fields were passed over, since no definition is in view.
+    fn report_undefined(&self, _subject: &Object) {}
 }

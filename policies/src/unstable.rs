@@ -13,7 +13,7 @@ pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::engine::namespaces::{
     infer_namespaces, mark_namespace_assumed, may_infer_namespace, set_inferred_namespace,
 };
-pub use crate::engine::read::read_object;
+pub use crate::engine::read::{read_object, read_stored};
 pub use crate::host::Host;
 pub use crate::index::{Unread, UnreadDocument};
 pub use crate::memo::Memo;
@@ -56,6 +56,11 @@ pub fn select_rules(context: &mut Context<'_>, rules: RuleFilter) {
 
 pub fn unchecked_policy(config: &Config) -> Option<UncheckedPolicy> {
     config.unchecked
+}
+
+/// The config's `with`.
+pub fn lookup_paths(config: &Config) -> &[String] {
+    &config.with
 }
 
 pub fn environments(config: &Config) -> &BTreeMap<String, EnvironmentSettings> {

@@ -11,7 +11,7 @@ metadata:
   {{- include "seaworthy.clusterMetadata" . | nindent 2 }}
 rules:
   - apiGroups: [""]
-    resources: [limitranges, namespaces, nodes, persistentvolumeclaims, pods]
+    resources: [limitranges, namespaces, nodes, persistentvolumeclaims, pods, resourcequotas]
     verbs: [list, watch]
   {{- range include "seaworthy.resources" . | fromYamlArray }}
   - apiGroups: [{{ .group | quote }}]

@@ -57,7 +57,8 @@ impl Checker<'_> {
         let tallies = inputs.environments.par_iter().map(check);
         let mut tally = tallies.reduce_with(Tally::join).unwrap_or_default();
 
-        let mut notices = inputs.notices.clone();
+        let passed_over = inputs.passed_over(self.files);
+        let mut notices = [&inputs.notices[..], &passed_over.notices].concat();
         notices.extend(self.rules_not_run());
         // After an input error, a finding may be absent only because an object could not be read.
         // With `--environment`, it may be in another one.
@@ -91,16 +92,17 @@ impl Checker<'_> {
         }
         summary.files = inputs.count_files();
         summary.left_out = inputs.left_out;
-        summary.unchecked = inputs.unchecked.len();
+        summary.unchecked = inputs.unchecked.len() + passed_over.unchecked.len();
+        summary.without_definition = passed_over.without_definition;
         summary.skipped = inputs.skipped;
         if summary.objects == 0 && inputs.errors.is_empty() {
             notices.push(Remark::general("found no Kubernetes objects to check"));
         }
         let report = Report {
             findings,
-            errors: inputs.errors.clone(),
+            errors: [&inputs.errors[..], &passed_over.errors].concat(),
             notices,
-            unchecked: inputs.unchecked.clone(),
+            unchecked: [&inputs.unchecked[..], &passed_over.unchecked].concat(),
             environments: self.count_workloads(),
             summary,
         };

@@ -29,6 +29,11 @@ pub(super) struct ServedKind {
 }
 
 impl ServedKind {
+    fn new(kind: Kind, api_version: &str, served: ApiResource) -> Self {
+        let ApiResource { name: plural, kind: kind_name, namespaced: is_namespaced } = served;
+        Self { kind, kind_name, api_version: api_version.to_owned(), plural, is_namespaced }
+    }
+
     pub(super) fn path(&self, namespace: Option<&str>) -> String {
         let (root, plural) = (root_of(&self.api_version), &self.plural);
         match namespace {
@@ -97,6 +102,20 @@ pub(super) async fn find<'a>(
     Ok(found)
 }
 
+/// Looks for a kind in one version of its group.
+pub(super) async fn find_at(
+    api: &Api,
+    api_version: &str,
+    wanted: &WantedKind<'_>,
+) -> Result<Option<ServedKind>, ApiError> {
+    let served = match api.json::<ApiResourceList>(&root_of(api_version)).await {
+        Err(ApiError::Status { code: 404, .. }) => return Ok(None),
+        list => list?.resources,
+    };
+    let found = served.into_iter().find(|it| it.kind == wanted.name && !it.name.contains('/'));
+    Ok(found.map(|served| ServedKind::new(wanted.kind, api_version, served)))
+}
+
 async fn find_in<'a>(
     api: &Api,
     group: &ApiGroup,
@@ -121,13 +140,8 @@ async fn find_in<'a>(
         };
         for served in served.into_iter().filter(|served| !served.name.contains('/')) {
             if let Some(at) = missing.iter().position(|wanted| wanted.name == served.kind) {
-                found.push(Discovered::Served(ServedKind {
-                    kind: missing.swap_remove(at).kind,
-                    kind_name: served.kind,
-                    api_version: group_version.clone(),
-                    plural: served.name,
-                    is_namespaced: served.namespaced,
-                }));
+                let kind = missing.swap_remove(at).kind;
+                found.push(Discovered::Served(ServedKind::new(kind, group_version, served)));
             }
         }
     }
@@ -164,7 +178,15 @@ mod tests {
         }
         let read = KINDS.iter().filter(|info| info.kind != Kind::Secret);
         // Triage also lists a pod's events, which are not part of the model.
-        let needed = read.map(|info| (info.group, info.plural)).chain([("", "events")]);
-        assert_eq!(allowed, needed.collect());
+        let mut needed = Vec::from_iter(read.map(|info| (info.group, info.plural)));
+        needed.push(("", "events"));
+        // These have immutable fields, and are read only for a file that would replace one.
+        needed.extend([
+            ("discovery.k8s.io", "endpointslices"),
+            ("networking.k8s.io", "ingressclasses"),
+            ("rbac.authorization.k8s.io", "clusterrolebindings"),
+            ("rbac.authorization.k8s.io", "rolebindings"),
+        ]);
+        assert_eq!(allowed, needed.into_iter().collect());
     }
 }

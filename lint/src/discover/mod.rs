@@ -39,7 +39,7 @@ use self::charts::Charts;
 use self::listing::Listing;
 use crate::files::{Files, Names, STDIN};
 use crate::options::Options;
-use crate::settings::Configs;
+use crate::settings::{Configs, shared_paths};
 
 /// Something that gives one text of manifests.
 #[derive(Clone, Debug)]
@@ -120,7 +120,9 @@ impl Discovery {
             charts.claim(files, &mut listing, options, configs, &names, remarks)?;
         // A file of a chart is also an input of each overlay that inflates that chart.
         listing.extend(named_in_charts.iter().map(|path| (path.clone(), Role::Named)));
-        let (overlays, mut unbuilt) = overlays::claim(files, &mut listing, configs, &mut names);
+        let shared = shared_paths(files, options, &configs.found());
+        let (overlays, mut unbuilt) =
+            overlays::claim(files, &mut listing, configs, &shared, &mut names);
         for path in &named_in_charts {
             listing.remove(path);
             unbuilt.remove(path);

@@ -10,11 +10,13 @@ use super::remarks::Role;
 use crate::files::{Files, Names, walk};
 use crate::settings::Configs;
 
-/// Returns the overlays to build, and the files that it removed from the listing.
+/// Returns the overlays to build, and the files that it removed from the listing. `shared` are the
+/// paths whose objects every environment sees.
 pub(super) fn claim(
     files: &Files,
     listing: &mut Listing,
     configs: &Configs,
+    shared: &[PathBuf],
     names: &mut Names,
 ) -> (Vec<Overlay>, Listing) {
     let known = find(files, listing, configs, names);
@@ -23,7 +25,10 @@ pub(super) fn claim(
         choose(&known, listing).into_iter().partition(|overlay| is_built(&overlay.folder));
     let mut read_as_plain: HashSet<_> = unbuilt.iter().flat_map(|it| &it.resources).collect();
     for (folder, kustomization) in &known.0 {
-        if !is_built(folder) {
+        // No overlay is built only for lookups, so what it lists is read as it is written.
+        let is_only_shared = shared.iter().any(|path| folder.starts_with(path))
+            && !overlays.iter().any(|it| kustomization.resources.iter().any(|path| it.uses(path)));
+        if !is_built(folder) || is_only_shared {
             read_as_plain.extend(&kustomization.resources);
         }
     }

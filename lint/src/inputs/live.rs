@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use seaworthy_policies::{Index, KubeVersion, Object, View, Views};
+use seaworthy_policies::{Index, Kind, KubeVersion, Object, View, Views};
 
-use crate::cluster::{self, Connection};
+use crate::cluster::{self, Connection, Stored};
 use crate::options::Options;
 use crate::report::Remark;
 use crate::settings::Configs;
@@ -16,6 +16,7 @@ pub(super) struct Live {
     pub(super) default_namespace: String,
     pub(super) errors: Vec<Remark>,
     pub(super) notices: Vec<Remark>,
+    pub(super) stored: Stored,
     /// The one namespace that was read, if not all were.
     namespace: Option<String>,
     views: Views,
@@ -37,7 +38,7 @@ impl Live {
                 config.workloads.push(kind.clone());
             }
         }
-        let snapshot = cluster::read(connection, namespace, &config)?;
+        let (snapshot, stored) = cluster::read(connection, namespace, &config)?;
         if options.paths.is_empty() {
             snapshot.require_namespace()?;
         }
@@ -65,10 +66,30 @@ impl Live {
             default_namespace: snapshot.default_namespace,
             errors: snapshot.errors.into_iter().map(Remark::general).collect(),
             notices,
+            stored,
             namespace: snapshot.namespace,
             views,
             partial_views,
         })
+    }
+
+    /// Whether the cluster may have an object of this identity. Its lists often tell that it does not.
+    pub(super) fn may_have(&self, object: &Object) -> bool {
+        let (id, kind) = (object.id(), object.kind());
+        let was_read =
+            self.namespace.as_ref().is_none_or(|only| ["", only].contains(&id.namespace()));
+        match self.views.of(kind) {
+            // A notice has said that this kind is hidden.
+            View::Absent => false,
+            View::Complete if was_read && kind != Kind::CustomResourceDefinition => {
+                let wanted = (id.namespace(), id.kind(), id.name());
+                let order = |it: &Arc<Object>| {
+                    (it.id().namespace(), it.id().kind(), it.id().name()).cmp(&wanted)
+                };
+                self.objects.binary_search_by(order).is_ok()
+            }
+            _ => true,
+        }
     }
 
     pub(super) fn views(&self, index: &Index) -> Views {

@@ -6,21 +6,25 @@ mod environment;
 mod host;
 mod live;
 mod remarks;
+mod shared;
 mod unchecked;
 mod unread;
 mod work_list;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{bail, ensure};
-use seaworthy_policies::unstable::{apply_together, environments, set_host, unmatched_profiles};
+use seaworthy_policies::unstable::{
+    UncheckedPolicy, apply_together, environments, set_host, unmatched_profiles,
+};
 use seaworthy_policies::{Context, Index, Object, Profiles};
 
 pub(crate) use configure::EffectiveSettings;
 pub(crate) use environment::Environment;
 
+use self::host::HostState;
 use self::live::Live;
 use self::unread::UnreadInputs;
 use crate::discover::{Discovery, Remarks, Role};
@@ -53,6 +57,8 @@ pub(crate) struct Inputs {
     nodes: Vec<Arc<Object>>,
     /// Whether no path was given, so that the cluster is what gets checked.
     is_cluster_alone: bool,
+    unchecked_flag: Option<UncheckedPolicy>,
+    host: Mutex<HostState>,
     kept: Kept,
 }
 
@@ -156,6 +162,7 @@ impl Inputs {
             _ => &[],
         };
         let mut environments = environment::group(&manifests, checked_live);
+        shared::add_lookups(files, options, &manifests, &mut environments);
         for environment in &mut environments {
             if let Err(error) =
                 configure::add_nodes(files, &names, &manifests, overrides, environment)
@@ -180,6 +187,8 @@ impl Inputs {
             manifests,
             profiles,
             is_cluster_alone,
+            unchecked_flag: options.unchecked,
+            host: Mutex::default(),
             kept,
         };
         if inputs.configs.found().iter().any(|settings| !settings.config.render.gitops) {

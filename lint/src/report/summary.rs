@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use seaworthy_policies::{Severity, inert};
 use serde::Serialize;
 
-use super::{Listed, Report, counted};
+use super::{Listed, Reason, Report, counted};
 
 /// Past this many, the environments with the fewest workloads share a line.
 const MOST_ENVIRONMENTS: usize = 10;
@@ -19,6 +19,9 @@ pub(crate) struct Summary {
     /// The objects with a pod template, counted once for each environment that gets them.
     pub(crate) workloads: usize,
     pub(crate) unchecked: usize,
+    /// Custom resources whose fields were not checked, since no CRD for them is in view.
+    #[serde(rename = "withoutDefinition")]
+    pub(crate) without_definition: usize,
     /// Files that a walk passed over because nobody deploys them.
     #[serde(rename = "leftOut")]
     pub(crate) left_out: usize,
@@ -51,7 +54,8 @@ impl Report {
         }
         writeln!(out, "{BOLD}{}{BOLD:#}", self.verdict())?;
         self.write_workloads(out)?;
-        for line in [self.left_out(), self.not_shown(), self.fixes()].into_iter().flatten() {
+        let lines = [self.without_definition(), self.left_out(), self.not_shown(), self.fixes()];
+        for line in lines.into_iter().flatten() {
             writeln!(out, "{line}")?;
         }
         Ok(())
@@ -86,10 +90,13 @@ impl Report {
         if found.is_some() && objects > 0 && workloads == 0 {
             line += ". No workloads were checked";
         }
-        let (errors, unchecked) = (self.errors.len(), self.gaps().not_errors().len());
+        let (errors, entries) = (self.errors.len(), self.gaps().not_errors());
+        let expressions = entries.iter().filter(|it| it.reason == Reason::Expression).count();
+        let unchecked = entries.len() - expressions;
         if let Some(missing) = list([
             (errors, counted(errors, "input error")),
             (unchecked, format!("{} not checked", counted(unchecked, "source"))),
+            (expressions, format!("{} not evaluated", counted(expressions, "expression"))),
         ]) {
             line += &format!(". The check is incomplete: {missing}");
         }
@@ -144,6 +151,12 @@ impl Report {
             rows.push((self.summary.workloads - in_environments, "plain files".to_owned()));
         }
         rows
+    }
+
+    fn without_definition(&self) -> Option<String> {
+        let count = self.summary.without_definition;
+        let resources = counted(count, "custom resource");
+        (count > 0).then(|| format!("Passed over: the fields of {resources} with no CRD in view."))
     }
 
     fn left_out(&self) -> Option<String> {

@@ -1,4 +1,4 @@
-//! Sources of workloads that were not checked, and why.
+//! Sources of workloads, and expressions, that were not checked, and why.
 
 use serde::Serialize;
 
@@ -19,6 +19,9 @@ pub(crate) enum Reason {
     Tool,
     /// An operator makes its pods, and we cannot see them.
     Kind,
+    /// A policy or a CRD's rule needs what only a server knows. To programs it is one of `Values`.
+    #[serde(rename = "values")]
+    Expression,
 }
 
 impl Reason {
@@ -27,7 +30,7 @@ impl Reason {
         match self {
             Self::Remote => "unchecked-remote",
             Self::Dependency => "unchecked-dependency",
-            Self::Values => "unchecked-values",
+            Self::Values | Self::Expression => "unchecked-values",
             Self::MissingFile => "unchecked-missing-file",
             Self::Tool => "unchecked-tool",
             Self::Kind => "unchecked-kind",
@@ -43,6 +46,7 @@ impl Reason {
             Self::MissingFile => ("source", " with a missing file"),
             Self::Tool => ("source", " that cannot be rendered here"),
             Self::Kind => ("custom resource", " whose pods are not in view"),
+            Self::Expression => ("expression", " that cannot be evaluated here"),
         };
         counted(count, noun) + rest
     }
@@ -63,6 +67,9 @@ impl Reason {
             Self::Kind => {
                 "check the running pods with --cluster, or map a kind that has a pod template under \
                  workloads in seaworthy.yaml"
+            }
+            Self::Expression => {
+                "give what it reads with --with or --cluster, or ask with `kubectl apply --dry-run=server`"
             }
         }
     }
@@ -85,7 +92,7 @@ impl NotChecked {
 pub(crate) struct Unchecked {
     #[serde(flatten)]
     pub(crate) location: Location,
-    /// The HelmRelease, Application or custom resource. A chart or overlay by itself has none.
+    /// The HelmRelease, Application, policy or custom resource. A chart or overlay by itself has none.
     pub(crate) object: Option<ObjectName>,
     pub(crate) message: String,
     pub(crate) reason: Reason,

@@ -7,6 +7,7 @@ mod exclusions;
 mod file;
 mod namesakes;
 mod overrides;
+mod shared;
 mod untrusted;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub(crate) use configs::Configs;
 pub(crate) use entry::{EnvironmentEntry, EnvironmentId};
 pub(crate) use file::Settings;
 pub(crate) use overrides::Overrides;
+pub(crate) use shared::shared_paths;
 pub(crate) use untrusted::scope_files;
 
 use crate::files::Files;

@@ -99,14 +99,23 @@ pub(crate) fn priority(scope: &Scope<'_>, workload: Of<'_, Workload>) -> Option<
     if pod.priority.is_some() || has_been_admitted(workload.object) {
         return pod.priority;
     }
-    let name = &pod.placement.priority_class;
+    let Some(name) = priority_class_name(scope, workload) else { return Some(0) };
+    scope.find(Kind::PriorityClass, "", &name)?.downcast::<PriorityClass>()?.value
+}
+
+/// The class that the pods name, or else the default one in view.
+pub(crate) fn priority_class_name(scope: &Scope<'_>, workload: Of<'_, Workload>) -> Option<String> {
+    let name = &workload.pod.placement.priority_class;
     if !name.is_empty() {
-        return scope.find(Kind::PriorityClass, "", name)?.downcast::<PriorityClass>()?.value;
+        return Some(name.to_string());
+    }
+    if has_been_admitted(workload.object) {
+        return None;
     }
     // Of several default classes, the one with the lowest value is used.
     let classes = scope.all::<PriorityClass>(Kind::PriorityClass, "");
     let defaults = classes.iter().filter(|class| class.is_global_default);
-    defaults.map(|class| class.value).min().unwrap_or(Some(0))
+    Some(defaults.min_by_key(|class| class.value)?.object.id().name().to_owned())
 }
 
 /// Admission changes a Pod as it is stored, and never a template.

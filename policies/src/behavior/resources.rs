@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use smallvec::SmallVec;
 
 use crate::model::{
-    CPU, Container, ContainerLimits, LimitRange, MEMORY, Of, Pod, ResourceList, Resources, Role,
-    Setting,
+    CPU, Container, LimitRange, LimitRangeItem, LimitType, MEMORY, Of, Pod, ResourceList,
+    Resources, Role, Setting,
 };
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
@@ -59,10 +59,11 @@ impl<'a> Defaults<'a> {
         if self.drops_pod_resources { &NONE } else { &pod.resources }
     }
 
-    fn items(&self) -> impl Iterator<Item = (&'a Object, usize, &'a ContainerLimits)> {
+    fn items(&self) -> impl Iterator<Item = (&'a Object, usize, &'a LimitRangeItem)> {
         self.limit_ranges
             .iter()
             .flat_map(|range| range.spec.0.iter().rev().map(|(at, item)| (range.object, *at, item)))
+            .filter(|(_, _, item)| item.limit_type == LimitType::Container)
     }
 
     /// The LimitRange that gives containers a limit for this resource, and the JSON Pointer of its
@@ -107,21 +108,24 @@ impl<'a> Defaults<'a> {
 
     /// What the scheduler reserves for the pod; `None` if a placeholder hides it.
     pub(crate) fn pod_request(&self, pod: &Pod, resource: &str) -> Option<Quantity> {
-        let amount = match self.pod_resources(pod).requests.get(resource) {
-            Setting::Unset
-                if pod
-                    .containers
-                    .iter()
-                    .all(|container| self.request(container, resource).is_unset()) =>
-            {
-                self.pod_resources(pod).limits.get(resource).or(Quantity::ZERO)
-            }
-            Setting::Unset => peak_over_life(pod, |container| {
-                self.request(container, resource).or(Quantity::ZERO)
-            }),
-            written => written.known(),
-        };
-        Some(amount? + pod.overhead.get(resource).or(Quantity::ZERO)?)
+        let amount = self.total_request(pod, resource).or(Quantity::ZERO)?;
+        Some(amount + pod.overhead.get(resource).or(Quantity::ZERO)?)
+    }
+
+    /// The request of the pod as a whole, without its overhead.
+    pub(crate) fn total_request(&self, pod: &Pod, resource: &str) -> Setting<Quantity> {
+        let own = self.pod_resources(pod);
+        let of_containers = || total(pod, |container| self.request(container, resource));
+        match own.requests.get(resource) {
+            Setting::Unset => of_containers().or_else(own.limits.get(resource)),
+            written => written,
+        }
+    }
+
+    /// The limit of the pod as a whole, in which a container that has none counts for nothing.
+    pub(crate) fn total_limit(&self, pod: &Pod, resource: &str) -> Setting<Quantity> {
+        let of_containers = total(pod, |container| self.limit(container, resource));
+        self.pod_resources(pod).limits.get(resource).or_else(of_containers)
     }
 
     /// [`Self::pod_request`] of every resource that the pod asks for, less those that a placeholder
@@ -170,8 +174,16 @@ impl<'a> Defaults<'a> {
     }
 }
 
-fn default_limit(item: &ContainerLimits, resource: &str) -> Setting<Quantity> {
+fn default_limit(item: &LimitRangeItem, resource: &str) -> Setting<Quantity> {
     item.default.get(resource).or_else(item.max.get(resource))
+}
+
+fn total(pod: &Pod, amount: impl Fn(&Container) -> Setting<Quantity>) -> Setting<Quantity> {
+    if pod.containers.iter().all(|container| amount(container).is_unset()) {
+        return Setting::Unset;
+    }
+    let peak = peak_over_life(pod, |container| amount(container).or(Quantity::ZERO));
+    peak.map_or(Setting::Unknown, Setting::Is)
 }
 
 /// The most that a pod's containers ask for at once: apps with all sidecars, or one init container

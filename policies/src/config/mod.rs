@@ -60,6 +60,8 @@ pub struct Config {
     /// Whether something that could not be checked fails a run. If this is not set, only a chart or
     /// overlay that cannot be rendered does.
     pub(crate) unchecked: Option<UncheckedPolicy>,
+    /// Files or folders that the linter reads for lookups in every run, such as admission policies.
+    pub(crate) with: Vec<String>,
     /// Names and settings for what each cluster receives.
     pub(crate) environments: BTreeMap<String, EnvironmentSettings>,
     #[doc(hidden)]

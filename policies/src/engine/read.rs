@@ -1,5 +1,7 @@
 //! From a document to an object, under the user's config.
 
+use std::sync::LazyLock;
+
 use seaworthy_document::Node;
 
 use crate::finding::Findings;
@@ -29,6 +31,17 @@ pub fn read_object(root: Node<'_>, config: &Config, filter: RuleFilter) -> Readi
         Some(type_meta) => read_with(Registry::built_in(), filter, root, type_meta, config),
         None => Reading { object: None, problems: Vec::new() },
     }
+}
+
+/// [`Object::read_as`] for what an API server has accepted. The rules for files do no work on it.
+pub fn read_stored(root: Node<'_>, api_version: &str, kind: &str, config: &Config) -> Reading {
+    static FILTER: LazyLock<RuleFilter> =
+        LazyLock::new(|| RuleFilter::matching(|rule| !rule.is_for_files_only()));
+    let mut reading = read_with(Registry::built_in(), *FILTER, root, (api_version, kind), config);
+    if let Some(object) = &mut reading.object {
+        object.mark_stored();
+    }
+    reading
 }
 
 pub(super) fn read_with(

@@ -11,6 +11,10 @@ use crate::{Kind, Object};
 pub(crate) enum IndexKey<'a> {
     Name(&'a str, &'a str),
     Kind(&'a str, Kind),
+    /// An object, in any namespace, of a kind with this name that the model does not know.
+    OtherKind(&'a str),
+    /// The CustomResourceDefinition of this group and kind.
+    Defines(&'a str, &'a str),
     Workloads(&'a str),
     PodLabel(&'a str, &'a str, &'a str),
     HasPodLabel(&'a str, &'a str),
@@ -48,8 +52,9 @@ pub(super) fn own_keys(object: &Object) -> Vec<IndexKey<'_>> {
         Spec::Autoscaler(autoscaler) => {
             keys.push(IndexKey::Scales(namespace, &autoscaler.target.name))
         }
-        _ if object.kind != Kind::Other => keys.push(IndexKey::Kind(namespace, object.kind)),
-        _ => {}
+        Spec::CustomResourceDefinition(it) => keys.push(IndexKey::Defines(&it.group, &it.kind)),
+        _ if object.kind == Kind::Other => keys.push(IndexKey::OtherKind(object.id().kind())),
+        _ => keys.push(IndexKey::Kind(namespace, object.kind)),
     }
     keys
 }

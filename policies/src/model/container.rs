@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use seaworthy_document::Value;
 
 use super::optional_mappings::{IN_CONTAINER, PresentMappings};
-use super::{CompactString, Field, Misspelling, Resources, Setting, Startup};
+use super::{CompactString, Field, Hardening, Misspelling, Resources, Setting, Startup};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Role {
@@ -40,6 +40,7 @@ pub(crate) struct Container {
     pub(crate) startup_probe: Option<Box<Probe>>,
     /// From the `seaworthy/startup` annotation.
     pub(crate) declared_startup: Option<Box<Startup>>,
+    pub(crate) hardening: Hardening,
     pub(crate) present_mappings: PresentMappings,
 }
 
@@ -121,6 +122,7 @@ impl Container {
             readiness: probe("readinessProbe"),
             startup_probe: probe("startupProbe"),
             declared_startup: None,
+            hardening: Hardening::read(field),
             present_mappings: PresentMappings::read(IN_CONTAINER, field),
         }
     }

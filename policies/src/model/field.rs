@@ -43,6 +43,11 @@ impl<'a> Field<'a> {
         self.node.is_some()
     }
 
+    /// Finding it takes a search from the root. It is empty for a field that is not set.
+    pub(crate) fn pointer(self) -> String {
+        self.node.map(Node::pointer).unwrap_or_default()
+    }
+
     /// Calls `read` with this field, if it is set.
     pub(crate) fn then<T>(self, read: impl FnOnce(Self) -> T) -> Option<T> {
         self.is_set().then(|| read(self))

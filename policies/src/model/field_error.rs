@@ -18,6 +18,8 @@ pub(crate) enum FieldErrorType {
     Unknown,
     /// The field is known, and its value or its absence is refused.
     Invalid,
+    /// The value is refused for what it was before.
+    Immutable,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,14 +131,14 @@ impl<'a> FieldErrors<'a> {
         self.found.len() >= MOST_ERRORS
     }
 
-    pub(crate) fn finish(mut self) -> Vec<FieldError> {
+    pub(crate) fn finish(&mut self) -> Vec<FieldError> {
         self.found.truncate(MOST_ERRORS);
         // A required field that is only misspelt is not also missing.
         let meant: Vec<_> = self.found.iter().filter_map(|error| error.meant.clone()).collect();
         self.found.retain(|error| !meant.iter().any(|field| error.pointer.starts_with(field)));
         // A value that the schema refuses is not judged a second time.
         let mut kept: Vec<FieldError> = Vec::new();
-        for error in self.found {
+        for error in self.found.drain(..) {
             let covers = |earlier: &FieldError| {
                 earlier.pointer == error.pointer
                     && earlier.versions.start <= error.versions.start

@@ -69,7 +69,7 @@ pub(crate) struct Toleration {
 }
 
 pub(crate) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+pub(crate) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 impl Placement {
     pub(crate) fn read(spec: Field<'_>) -> Self {

@@ -8,7 +8,7 @@ use super::optional_mappings::{IN_POD, PresentMappings};
 use super::sparse::SparsePlacement;
 use super::{
     CompactString, Container, Field, Health, Labels, Placement, ResourceList, Resources, Role,
-    Startup,
+    Security, Startup,
 };
 
 /// The annotation that tells the simulator that a pod never becomes Ready.
@@ -35,6 +35,9 @@ pub(crate) struct Pod {
     pub(crate) priority: Option<i32>,
     /// Its `restartPolicy` lets it end.
     pub(crate) can_finish: bool,
+    /// It has an `activeDeadlineSeconds`.
+    pub(crate) has_deadline: bool,
+    pub(crate) security: Security,
     pub(crate) present_mappings: PresentMappings,
 }
 
@@ -108,6 +111,8 @@ impl Pod {
                 spec.lenient().get("restartPolicy").str(),
                 Some("Never" | "OnFailure")
             ),
+            has_deadline: spec.lenient().get("activeDeadlineSeconds").is_set(),
+            security: Security::read(template),
             present_mappings: PresentMappings::read(IN_POD, template),
         }
     }

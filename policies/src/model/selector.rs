@@ -26,7 +26,7 @@ impl Requirement {
         Self { key: key.into(), operator: Operator::In, values: Box::new([value.into()]) }
     }
 
-    fn read(field: Field<'_>) -> Self {
+    pub(super) fn read(field: Field<'_>) -> Self {
         let operator = match field.get("operator").str() {
             Some("In") => Operator::In,
             Some("NotIn") => Operator::NotIn,

@@ -193,6 +193,11 @@ impl Workload {
         listed.get(position as usize).filter(|it| it.list_name() == list.encoded())
     }
 
+    /// Whether no container has an image, as in a patch to some other manifest.
+    pub(crate) fn is_patch(&self) -> bool {
+        self.pod.containers.iter().all(|container| container.image.is_empty())
+    }
+
     pub(crate) fn status(&self) -> Option<&PodStatus> {
         if let Details::Pod(status) = &self.details { Some(status) } else { None }
     }

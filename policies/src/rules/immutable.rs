@@ -9,16 +9,19 @@ pub(crate) fn warn_in_help(object: &Object, findings: &mut [Finding<'_>]) {
         Kind::Job => ("/spec/template", "; a Job's template is immutable, so this takes a new Job"),
         _ => return,
     };
-    // These are created anew each time anyway.
-    let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"]
-        .iter()
-        .any(|key| object.annotations.get(key).is_some());
-    if is_hook || object.unnamed || object.controller.is_some() {
+    if is_created_anew(object) || object.controller.is_some() {
         return;
     }
     for finding in findings {
-        if finding.pointer.starts_with(immutable) {
+        // The server has never had an object with a field that it refuses.
+        if finding.pointer.starts_with(immutable) && !finding.rule.id.contains("field-") {
             finding.help.push_str(warning);
         }
     }
+}
+
+/// Whether each release makes a new object of it, and never updates the last one.
+pub(crate) fn is_created_anew(object: &Object) -> bool {
+    let mut hooks = ["helm.sh/hook", "argocd.argoproj.io/hook"].into_iter();
+    object.unnamed || hooks.any(|key| object.annotations.get(key).is_some())
 }

@@ -31,6 +31,18 @@ impl Scope<'_> {
             || shared_depth(holder.path(), held.path()) >= holder.path().matches('/').count()
     }
 
+    /// Whether a quota or a LimitRange is sure to be in force where the workload runs. One that
+    /// names no namespace, in a folder of its own, is more likely an example or for another team.
+    pub(crate) fn governs(&self, limit: &Object, workload: &Object) -> bool {
+        let share_a_namespace = !limit.namespace_assumed && !workload.namespace_assumed;
+        self.is_meant_for(limit, workload)
+            && (limit.stored
+                || workload.stored
+                || share_a_namespace
+                || self.is_applied_with(limit, workload)
+                || self.is_applied_with(workload, limit))
+    }
+
     /// Whether `other` is in the subject's file or folder.
     pub(crate) fn is_beside(&self, other: &Object) -> bool {
         !self.subject.stored && folder(self.subject.path()) == folder(other.path())

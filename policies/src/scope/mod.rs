@@ -1,6 +1,7 @@
 //! The objects around the one being checked, as seen from where it is kept.
 
 mod alike;
+mod documents;
 mod environments;
 mod groups;
 mod matches;
@@ -23,7 +24,7 @@ use crate::index::{
     Alternatives, Candidates, IndexKey, Position, deciding_depth, nearest_range, shallowest,
 };
 use crate::memo::Memo;
-use crate::model::{Node, Of, Variant, Workload};
+use crate::model::{FieldError, Node, Of, Variant, Workload};
 use crate::stop::Stop;
 use crate::{Context, Kind, Object, View};
 
@@ -37,6 +38,9 @@ pub(crate) struct Scope<'a> {
     /// While a shared result is worked out: how many components of the subject's path it has used.
     path_depth: Cell<Option<usize>>,
     document: OnceCell<Option<Document>>,
+    stored_document: OnceCell<Option<Document>>,
+    /// What its CRD refuses in the subject. Several rules report from it.
+    pub(crate) custom_field_errors: OnceCell<Vec<FieldError>>,
 }
 
 impl<'a> Scope<'a> {
@@ -52,6 +56,8 @@ impl<'a> Scope<'a> {
             sharing: OnceCell::new(),
             path_depth: Cell::new(None),
             document: OnceCell::new(),
+            stored_document: OnceCell::new(),
+            custom_field_errors: OnceCell::new(),
         }
     }
 
@@ -69,12 +75,6 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn namespace(&self) -> &'a str {
         self.subject.id().namespace()
-    }
-
-    /// The subject's whole document. The host parses it again, so ask only when it is needed.
-    pub(crate) fn document(&self) -> Option<seaworthy_document::Node<'_>> {
-        let document = self.document.get_or_init(|| self.context.host?.document(self.subject));
-        document.as_ref().map(Document::root)
     }
 
     pub(crate) fn view(&self, kind: Kind) -> View {

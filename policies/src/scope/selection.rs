@@ -2,7 +2,7 @@
 
 use super::matches::Matches;
 use super::{FEW, Scope};
-use crate::index::{Candidates, IndexKey, choices_for, nearest_depth, prefix};
+use crate::index::{Candidates, IndexKey, Position, choices_for, nearest_depth, prefix};
 use crate::model::pod_labels::{Coverage, coverage};
 use crate::model::{Budget, Of, Selector, Service, Variant, Workload};
 use crate::{Kind, Object};
@@ -32,6 +32,17 @@ impl<'a> Scope<'a> {
         }
         let (common, exceptions) = self.common_part_of_selector(namespace, selector);
         self.share((namespace, common), exceptions, candidates, test)
+    }
+
+    /// Every workload of a namespace, for a result that is to be shared.
+    pub(crate) fn workloads_in(&self, namespace: &str) -> Vec<Of<'a, Workload>> {
+        let index = self.context.index;
+        let positions = self.positions(index.candidates([IndexKey::Workloads(namespace)]));
+        let objects = positions.filter_map(|at| match at {
+            Position::UNINDEXED => self.sharing().unindexed,
+            at => Some(index.at(at)),
+        });
+        objects.filter(|it| it.id().namespace() == namespace).filter_map(Object::downcast).collect()
     }
 
     /// Whether a workload's pods are counted under it, and not under another that is in view.

@@ -1,1 +1,1 @@
-//! Against a real API server.
+//! x

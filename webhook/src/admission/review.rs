@@ -3,6 +3,7 @@
 
 use seaworthy_document::Node;
 use seaworthy_policies::config::webhook::Mode;
+use seaworthy_policies::unstable::read_stored;
 use seaworthy_policies::unstable::{exempts_user, stop_on};
 use seaworthy_policies::{Context, Finding, Object, Problem, Severity};
 
@@ -116,13 +117,14 @@ impl<'a> Review<'a> {
     /// Reads an object into the model. The error is the first unreadable field, or `None` if the
     /// document is not an object at all.
     pub(super) fn read(&self, document: Node<'_>) -> Result<Object, Option<Problem>> {
-        let reading = Object::read(document, &self.settings.config);
+        let text = |key| document.get(key).and_then(Node::as_str).filter(|text| !text.is_empty());
+        let (api_version, kind) = text("apiVersion").zip(text("kind")).ok_or(None)?;
+        let reading = read_stored(document, api_version, kind, &self.settings.config);
         if !reading.problems.is_empty() {
             return Err(reading.problems.into_iter().next());
         }
         let mut object = reading.object.ok_or(None)?;
         object.default_namespace(&self.request.namespace);
-        object.mark_stored();
         Ok(object)
     }
 }

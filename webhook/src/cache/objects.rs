@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kube::api::ApiResource;
 use seaworthy_document::Node;
+use seaworthy_policies::unstable::read_stored;
 use seaworthy_policies::unstable::{TemplateOwner, api_group, template_owner};
 use seaworthy_policies::{Config, Object, ObjectId};
 
@@ -18,7 +19,7 @@ pub(super) fn put(
     document: Node<'_>,
     config: &Config,
 ) {
-    let reading = Object::read_as(document, &resource.api_version, &resource.kind, config);
+    let reading = read_stored(document, &resource.api_version, &resource.kind, config);
     let Some(mut object) = reading.object.filter(|it| !is_represented(it)) else {
         return remove(cache, observer, &id_of(resource, document));
     };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use seaworthy_document::Node;
+use seaworthy_policies::unstable::read_stored;
 use seaworthy_policies::unstable::{Stop, as_revision_of, revived, stop_on, template_owner};
 use seaworthy_policies::{Context, Kind, Object, Severity};
 
@@ -92,8 +93,7 @@ impl Observer for Recorder {
         let Some(owner) = source::owner_of(kind, document) else { return };
         let Some(workload) = source::workload_in(kind, document) else { return };
         let settings = self.settings.borrow().clone();
-        let reading =
-            Object::read_as(workload, owner.api_version(), owner.kind(), &settings.config);
+        let reading = read_stored(workload, owner.api_version(), owner.kind(), &settings.config);
         let Some(revision) = reading.object else { return };
         let revision = as_revision_of(revision, owner);
         // A revision stands only for a template: its replica count is not its owner's.

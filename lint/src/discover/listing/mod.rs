@@ -12,7 +12,7 @@ pub(super) use self::fixtures::Fixtures;
 use self::left_out::Walks;
 pub(crate) use self::left_out::leave_out_template;
 use super::remarks::{Remarks, Role};
-use crate::files::{FileType, Files, Names, STDIN, walk};
+use crate::files::{FileType, Files, Names, STDIN, relative, walk};
 use crate::options::Options;
 use crate::report::Remark;
 use crate::settings::Configs;
@@ -31,11 +31,15 @@ pub(super) fn list(
     let mut listing = Listing::new();
     let mut walks = Walks::default();
     let is_excluded = |path: &Path| configs.excludes(files, path);
-    let groups =
-        [(&options.paths, Role::Named, Role::Found), (&options.with, Role::Lookup, Role::Lookup)];
-    for (paths, named, found) in groups {
+    for (named, found) in [(Role::Named, Role::Found), (Role::Lookup, Role::Lookup)] {
+        // The first walk has found the configs, so their `with` is known for the second.
+        let paths = if named == Role::Named {
+            options.paths.clone()
+        } else {
+            lookup_paths(files, options, configs)
+        };
         let mut folders = Vec::new();
-        for given in paths {
+        for given in &paths {
             if named == Role::Named && given == Path::new(STDIN) {
                 continue;
             }
@@ -81,4 +85,12 @@ pub(super) fn list(
     }
     let possible_templates = left_out::remove(files, &mut listing, &walks, configs, names, remarks);
     (listing, possible_templates)
+}
+
+fn lookup_paths(files: &Files, options: &Options, configs: &Configs) -> Vec<PathBuf> {
+    let mut paths = options.with.clone();
+    for settings in configs.found() {
+        paths.extend(settings.lookup_paths().map(|path| relative(files.current(), &path)));
+    }
+    paths
 }

@@ -1,12 +1,13 @@
 //! What `field-unknown` and `field-invalid` share: one pass over a document finds the errors of both.
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use seaworthy_document::Node;
 
 use super::{field_invalid, field_unknown};
 use crate::behavior::apiserver::{schema, validation};
-use crate::rule::RuleFilter;
+use crate::rule::{Rule, RuleFilter};
 use crate::rules::prelude::*;
 
 /// What a server of any version refuses in the object, if it is of a built-in kind.
@@ -15,16 +16,16 @@ pub(crate) fn read_field_errors(
     root: Node<'_>,
     object: &Object,
 ) -> Box<[FieldError]> {
-    let is_wanted =
-        [&field_unknown::RULE, &field_invalid::RULE].iter().any(|it| filter.contains(it.rule()));
+    static RULES: LazyLock<[&Rule; 2]> =
+        LazyLock::new(|| [field_unknown::RULE.rule(), field_invalid::RULE.rule()]);
+    let is_wanted = RULES.iter().any(|rule| filter.contains(rule));
     if !is_wanted || object.stored || !schema::is_sent_whole(root) {
         return Box::default();
     }
-    let mut errors = FieldErrors::new(root);
-    let last_release =
-        schema::check(root, object.id().api_version(), object.id().kind(), &mut errors);
-    validation::validate(root, object, &mut errors);
-    let mut errors = errors.finish();
+    let (id, found) = (object.id(), RefCell::new(FieldErrors::new(root)));
+    let last_release = schema::check(root, id.api_version(), id.kind(), &mut found.borrow_mut());
+    validation::validate(root, object, &found);
+    let mut errors = found.borrow_mut().finish();
     if errors.is_empty() {
         return Box::default();
     }

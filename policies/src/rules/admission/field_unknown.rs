@@ -1,4 +1,4 @@
-use crate::behavior::apiserver::schema;
+use crate::behavior::apiserver::{custom_resource, schema};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -11,10 +11,14 @@ pub(super) const RULE: Definition = Definition::new(
 
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let version = scope.context.version;
-    for error in &scope.subject.field_errors {
-        if error.error_type != FieldErrorType::Unknown || !error.holds_in(version) {
-            continue;
-        }
+    let is_unknown = |error: &&FieldError| {
+        error.error_type == FieldErrorType::Unknown && error.holds_in(version)
+    };
+    // The cluster may have a newer CRD than the one in view.
+    for error in custom_resource::field_errors(scope).iter().filter(is_unknown) {
+        out.raise_field_error(Warning, error);
+    }
+    for error in scope.subject.field_errors.iter().filter(is_unknown) {
         let newest = schema::newest_version();
         if version <= newest {
             out.raise_field_error(Error, error);

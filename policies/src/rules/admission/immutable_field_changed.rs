@@ -1,3 +1,10 @@
+use serde_json::Value;
+
+use crate::behavior::apiserver::custom_resource;
+use crate::behavior::apiserver::schema::values::quoted;
+use crate::behavior::apiserver::update::{Change, refused_changes};
+use crate::pointer::dotted;
+use crate::rules::immutable::is_created_anew;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -5,6 +12,76 @@ pub(super) const RULE: Definition = Definition::new(
     &[Error],
     include_str!("immutable_field_changed.md"),
     Check::Any(check),
-);
+)
+.for_files_only();
 
-fn check<'a>(_scope: &Scope<'a>, _out: &mut Findings<'a>) {}
+fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
+    if is_created_anew(scope.subject) {
+        return;
+    }
+    for change in refused_changes(scope).unwrap_or_default() {
+        let message = format!(
+            "{}, and {} cannot change, so the API server refuses the update",
+            describe(&change, scope.subject.kind),
+            change.field
+        );
+        out.raise(Error, &change.pointer, message)
+            .part(change.field)
+            .help(help(scope.subject, &change));
+    }
+    for error in custom_resource::field_errors(scope) {
+        if error.error_type == FieldErrorType::Immutable {
+            out.raise_field_error(Error, error);
+        }
+    }
+    if !out.found.is_empty() && scope.document().is_some_and(is_replaced_by_force) {
+        out.found.retain(|finding| finding.rule != out.rule);
+    }
+}
+
+/// Whether Flux or Argo CD is told to delete and create an object that it cannot update.
+fn is_replaced_by_force(root: seaworthy_document::Node<'_>) -> bool {
+    let annotation = |key| root.at("/metadata/annotations")?.get(key)?.as_str();
+    annotation("kustomize.toolkit.fluxcd.io/force")
+        .is_some_and(|it| it.eq_ignore_ascii_case("enabled"))
+        || annotation("argocd.argoproj.io/sync-options").is_some_and(|it| it.contains("Force=true"))
+}
+
+fn describe(change: &Change, kind: Kind) -> String {
+    let path = dotted(change.pointer.as_str());
+    // A ConfigMap's data and a container's variables are not for a report to show.
+    let is_private = kind == Kind::ConfigMap || path.contains(".env[");
+    let show = |value: &Value| match value {
+        Value::Null => Some("unset".to_owned()),
+        Value::Array(_) | Value::Object(_) => None,
+        _ if is_private => None,
+        Value::String(text) => Some(quoted(text)),
+        other => Some(other.to_string()),
+    };
+    match show(&change.new).zip(show(&change.old)) {
+        Some((new, old)) => format!("{path} is {new} here and {old} in the cluster"),
+        None => format!("{path} differs from the cluster's"),
+    }
+}
+
+fn help(object: &Object, change: &Change) -> &'static str {
+    match (object.kind, change.field) {
+        (Kind::StatefulSet, "spec.selector")
+        | (Kind::Deployment | Kind::DaemonSet | Kind::ReplicaSet, _) => {
+            "keep the cluster's selector, or deploy under a new name and then delete the old workload"
+        }
+        (Kind::StatefulSet, _) => {
+            "keep the cluster's value, or delete the StatefulSet with --cascade=orphan, which keeps \
+             its pods and claims, and apply again"
+        }
+        (
+            Kind::PersistentVolumeClaim | Kind::PersistentVolume | Kind::CustomResourceDefinition,
+            _,
+        ) => "keep the cluster's value: deleting this object can delete data",
+        (Kind::Service, _) => "keep the cluster's value, or add a Service under a new name",
+        (Kind::Job | Kind::Pod | Kind::ConfigMap | Kind::Secret, _) => {
+            "give it a new name, or delete the old one first"
+        }
+        _ => "keep the cluster's value, or delete the object and create it again",
+    }
+}

@@ -4,6 +4,7 @@ mod field_errors;
 mod field_invalid;
 mod field_unknown;
 mod immutable_field_changed;
+mod limit_range_breach;
 mod pod_security_violated;
 mod policy_violated;
 mod quota_rejects_pod;

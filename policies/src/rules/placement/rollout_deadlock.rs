@@ -2,6 +2,7 @@ use super::constraint::domain_noun;
 use super::exclusive_claim::ExclusiveClaim;
 use crate::behavior::admission::AdmittedPod;
 use crate::behavior::node_fit::{NodeInfo, host_port, node_label, scheduler_requests};
+use crate::behavior::quota::{Charge, charges, times};
 use crate::behavior::rollout::{bounds, max_unavailable};
 use crate::model::pod_labels::{Coverage, coverage, marks_revision};
 use crate::rules::parents;
@@ -27,7 +28,7 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     let counts = Replicas::of(scope, workload);
     let (Some(replicas), Some(setting)) = (counts.lowest, max_unavailable(update)) else { return };
     let rollout = Rollout { scope, workload, pod: AdmittedPod::of(scope, workload), replicas };
-    let Some(obstacle) = rollout.obstacle() else { return };
+    let Some(obstacle) = rollout.obstacle().or_else(|| rollout.full_quota()) else { return };
 
     let cause = if setting.is_zero() {
         format!("maxUnavailable is {setting}")
@@ -42,6 +43,24 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             let finding = out.raise(severity, FIELD, message(claim.condition()));
             claim.explain(scope, workload, finding);
             finding
+        }
+        Obstacle::Quota { charge, used, needed, hard } => {
+            let [used, needed, hard] = [used, needed, hard].map(|it| charge.counted.display(it));
+            let (quota, name) = (charge.quota, charge.name);
+            let condition = format!(
+                "{quota} allows {hard} of {name}, {used} is in use and the new pod makes it \
+                 {needed}, so the rollout stalls"
+            );
+            let finding = out.raise(Warning, FIELD, message(condition));
+            finding.because(quota.object, charge.pointer(), "leaves no room").since_ruleset(2);
+            let raise = format!("raise {name} in the quota to {needed}");
+            if replicas == 1 {
+                finding.help(raise)
+            } else {
+                finding
+                    .help(format!("set strategy.rollingUpdate.maxUnavailable: 1, or {raise}"))
+                    .unsafe_fix([parents::set(&workload, FIELD, 1)])
+            }
         }
         Obstacle::Domains { demand, domain, pointer, alternative } => {
             let has_nodes = scope.nodes().next().is_some();
@@ -84,6 +103,13 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
 /// Why the surge pod may have nowhere to go.
 enum Obstacle<'a> {
     Claim(ExclusiveClaim<'a>),
+    /// The old pods and the rest of the namespace leave too little of a quota.
+    Quota {
+        charge: Charge<'a>,
+        used: Quantity,
+        needed: Quantity,
+        hard: Quantity,
+    },
     /// Each pod needs a node or a zone to itself.
     Domains {
         /// What each pod takes, in words, and the field that says so.
@@ -113,6 +139,21 @@ impl<'a> Rollout<'_, 'a> {
             Some(claim) if !claim.is_unlikely() => Some(Obstacle::Claim(claim)),
             _ => self.anti_affinity().or_else(|| self.taken_port()).or(claim.map(Obstacle::Claim)),
         }
+    }
+
+    fn full_quota(&self) -> Option<Obstacle<'a>> {
+        if bounds(&self.workload.update, self.replicas)?.unavailable > 0 {
+            return None;
+        }
+        for charge in charges(self.scope, self.workload) {
+            let Some((hard, per_pod)) = charge.hard.zip(charge.per_pod) else { continue };
+            let used = charge.usage(self.scope).total.max(times(per_pod, self.replicas));
+            // If the old pods do not fit either, `quota-rejects-pod` says so.
+            if used <= hard && used + per_pod > hard {
+                return Some(Obstacle::Quota { charge, used, needed: used + per_pod, hard });
+            }
+        }
+        None
     }
 
     fn anti_affinity(&self) -> Option<Obstacle<'a>> {

@@ -11,8 +11,8 @@ pub(super) const RULE: Definition = Definition::new(
 fn check<'a>(_: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     const REFUSED: &str = "so the API server refuses the object";
     let labels = &workload.pod.labels;
-    // Without images it is a patch to some other manifest, which may hold the rest.
-    if workload.pod.containers.iter().all(|container| container.image.is_empty()) {
+    // The manifest that it patches may hold the rest.
+    if workload.is_patch() {
         return;
     }
     let Some(selector) = &workload.selector else {

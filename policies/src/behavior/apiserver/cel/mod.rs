@@ -1,1 +1,107 @@
-//! CEL as the API server has it.
+//! CEL as an API server has it.
+//!
+//! The `cel` crate parses, and runs the standard functions. The walk over an expression is ours,
+//! since the crate's has no cost limit, no unknown values and no macros with two variables.
+
+mod declarations;
+mod evaluate;
+mod library;
+mod macros;
+mod operators;
+pub(crate) mod regex;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use cel::IdedExpr;
+use foldhash::HashMap;
+
+pub(crate) use cel::Value;
+pub(crate) use declarations::{Declarations, Rejection};
+pub(crate) use evaluate::Activation;
+pub(crate) use value::{from_json, is_filled_in_later, map_of, optional, put, unknown};
+
+/// The server's own limit on an expression, in characters.
+const LONGEST_EXPRESSION: usize = 100_000;
+
+/// Why an expression has no value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Failure {
+    /// The server gets this error too.
+    Error(String),
+    /// Only a server can tell. This continues the words "it depends on".
+    Unknown(Arc<str>),
+    /// It ran past the cost limit.
+    Runaway,
+}
+
+pub(crate) type Outcome<T = Value> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    /// Or the syntax error.
+    tree: Result<IdedExpr, String>,
+}
+
+impl Program {
+    pub(crate) fn compile(source: &str) -> Arc<Self> {
+        static PROGRAMS: Compiled<Arc<Program>> = Compiled::new();
+        PROGRAMS.get(source, || Arc::new(Self { tree: parse(source) }))
+    }
+}
+
+/// What a failed check says: its `messageExpression` if that gives one short line, or else its
+/// `message`.
+pub(crate) fn message_of<'a>(
+    activation: &mut Activation<'a>,
+    expression: Option<&'a Program>,
+    message: &str,
+) -> Option<String> {
+    const LONGEST_MESSAGE: usize = 5 << 10;
+    if let Some(Ok(Value::String(text))) = expression.map(|program| activation.run(program))
+        && (1..=LONGEST_MESSAGE).contains(&text.trim().len())
+        && !text.trim().contains('\n')
+    {
+        return Some(text.trim().to_owned());
+    }
+    Some(message.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn parse(source: &str) -> Result<IdedExpr, String> {
+    if source.chars().count() > LONGEST_EXPRESSION {
+        return Err(format!("it is longer than the limit of {LONGEST_EXPRESSION} characters"));
+    }
+    // This environment has no macros, so each stays a plain call.
+    let parser = cel::Env::default().parser().enable_ident_escape_syntax(true);
+    parser.parse(source).map_err(|errors| match errors.errors.first() {
+        Some(error) => format!("{}, at {}:{}", error.msg, error.pos.0, error.pos.1),
+        None => errors.to_string(),
+    })
+}
+
+/// Keeps what is slow to compile. Every environment has the same policies and the same CRDs.
+struct Compiled<T>(LazyLock<Mutex<HashMap<String, T>>>);
+
+impl<T: Clone> Compiled<T> {
+    const MOST_KEPT: usize = 2000;
+
+    const fn new() -> Self {
+        Self(LazyLock::new(Mutex::default))
+    }
+
+    fn get(&self, source: &str, compile: impl FnOnce() -> T) -> T {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(compiled) = lock().get(source) {
+            return compiled.clone();
+        }
+        let compiled = compile();
+        let mut kept = lock();
+        if kept.len() >= Self::MOST_KEPT {
+            kept.clear();
+        }
+        kept.insert(source.to_owned(), compiled.clone());
+        compiled
+    }
+}

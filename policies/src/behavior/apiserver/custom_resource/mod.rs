@@ -1,11 +1,84 @@
-//! Custom resources, judged by their definitions.
+//! What a server does with a custom resource: prune it, default it, and validate it by its CRD.
+
+mod decode;
+mod definition;
+mod formats;
+mod rules;
+mod schema;
+mod validate;
+
+use std::cell::RefCell;
 
 use seaworthy_document::Node;
+use serde_json::Value;
 
+pub(crate) use formats::has_format;
+
+use self::definition::Definition;
+use super::schema::values::{is_unknown, quoted};
+use super::{schema as built_in, validation};
+use crate::model::{FieldError, FieldErrors, api_group};
 use crate::scope::Scope;
+use crate::wording::list;
 
-/// The subject, a custom resource, pruned and defaulted by its definition. `None` with no
-/// definition in view.
-pub(crate) fn with_defaults(_scope: &Scope<'_>, _root: Node<'_>) -> Option<serde_json::Value> {
-    None
+/// The plural of the subject's kind and whether it is namespaced, if its CRD is in view.
+pub(crate) fn resource(scope: &Scope<'_>) -> Option<(String, bool)> {
+    let id = scope.subject.id();
+    let definition = Definition::find(scope, id.api_version(), id.kind())?;
+    Some((definition.plural.clone(), definition.is_namespaced))
+}
+
+pub(crate) fn is_namespaced(scope: &Scope<'_>, api_version: &str, kind: &str) -> Option<bool> {
+    Some(Definition::find(scope, api_version, kind)?.is_namespaced)
+}
+
+/// The document, pruned and defaulted. `None` if its CRD is not in view.
+pub(crate) fn with_defaults(scope: &Scope<'_>, root: Node<'_>) -> Option<Value> {
+    let definition =
+        Definition::find(scope, root.get("apiVersion")?.as_str()?, root.get("kind")?.as_str()?)?;
+    decode::decode(root, &definition, scope.context.version, &mut FieldErrors::new(root))
+}
+
+/// What a server refuses in the subject, if it is a custom resource whose CRD is in view.
+pub(crate) fn field_errors<'s>(scope: &'s Scope<'_>) -> &'s [FieldError] {
+    scope.custom_field_errors.get_or_init(|| check(scope).unwrap_or_default())
+}
+
+fn check(scope: &Scope<'_>) -> Option<Vec<FieldError>> {
+    let (id, host) = (scope.subject.id(), scope.context.host?);
+    if built_in::is_built_in_group(api_group(id.api_version())) || is_unknown(id.api_version()) {
+        return None;
+    }
+    let Some(definition) = Definition::find(scope, id.api_version(), id.kind()) else {
+        host.report_undefined(scope.subject);
+        return None;
+    };
+    let root = scope.document().filter(|root| built_in::is_sent_whole(*root))?;
+    let errors = RefCell::new(FieldErrors::new(root));
+    let version = scope.context.version;
+    let decoded = decode::decode(root, &definition, version, &mut errors.borrow_mut());
+    match decoded.zip(definition.schema.as_ref()) {
+        Some((value, schema)) => {
+            validation::validate_custom_metadata(root, definition.is_namespaced, &errors);
+            let old = scope.stored_document().map(Node::to_json);
+            let errors = &mut *errors.borrow_mut();
+            if validate::validate(root, (&value, old.as_ref()), schema, errors) {
+                for reason in rules::run((&value, old.as_ref()), schema, errors) {
+                    host.report_unchecked(scope.subject, scope.subject, "", &reason);
+                }
+            }
+        }
+        None => refuse_version(root.get("apiVersion")?, &definition, &mut errors.borrow_mut()),
+    }
+    Some(errors.borrow_mut().finish())
+}
+
+fn refuse_version(field: Node<'_>, definition: &Definition, errors: &mut FieldErrors<'_>) {
+    let written = field.as_str().unwrap_or_default();
+    if definition.served.iter().any(|version| written.ends_with(&format!("/{version}"))) {
+        return;
+    }
+    let served = list(&definition.served);
+    let message = format!("is {}, and the CRD serves only {served}", quoted(written));
+    errors.invalid(field, message).help("use a version that it serves, or update the CRD");
 }

@@ -27,6 +27,10 @@ pub(crate) fn resource(api_version: &str, kind: &str) -> Option<Resource> {
     Table::get().kind(api_version, kind).map(|kind| kind.resource)
 }
 
+pub(crate) fn is_served(api_version: &str, kind: &str, version: KubeVersion) -> bool {
+    Table::get().kind(api_version, kind).is_some_and(|kind| kind.releases.include(version))
+}
+
 /// Whether the document is an object to send to a server, and not a patch or another tool's settings.
 pub(crate) fn is_sent_whole(root: Node<'_>) -> bool {
     let annotations = root.get("metadata").and_then(|metadata| metadata.get("annotations"));

@@ -1,5 +1,10 @@
 //! An object as the API server has it when policies run.
 
+mod admission;
+mod defaults;
+mod json;
+mod pod;
+
 use seaworthy_document::Node;
 use serde_json::Value;
 
@@ -11,23 +16,27 @@ use crate::{Context, Object};
 #[derive(Clone, Debug)]
 pub(crate) struct Admitted {
     pub(crate) value: Value,
-    /// The JSON Pointers of what only a real server can know, such as `/metadata/uid`. A field that
-    /// is sure to be set holds a plausible value. If `value` lacks the field, even whether it is
-    /// set is unknown.
+    /// The JSON Pointers of what only a real server can know, such as `/metadata/uid`. If `value`
+    /// lacks the field, even whether it is set is unknown.
     pub(crate) stand_ins: Vec<String>,
 }
 
 /// The subject, decoded, defaulted, mutated by the built-in admission plugins and prepared for
 /// creation. `None` if its document cannot be had.
 pub(crate) fn as_admitted(scope: &Scope<'_>) -> Option<Admitted> {
-    Some(Admitted { value: with_defaults(scope.document()?, scope), stand_ins: Vec::new() })
+    let value = with_defaults(scope.document()?, scope);
+    let mut admitted = Admitted { value, stand_ins: Vec::new() };
+    admission::admit(&mut admitted, scope);
+    Some(admitted)
 }
 
 /// Any document, decoded and defaulted, as the server would give it back.
 pub(crate) fn with_defaults(root: Node<'_>, scope: &Scope<'_>) -> Value {
-    schema::decode(root, scope.context.version)
-        .or_else(|| custom_resource::with_defaults(scope, root))
-        .unwrap_or_else(|| root.to_json())
+    let Some(mut value) = schema::decode(root, scope.context.version) else {
+        return custom_resource::with_defaults(scope, root).unwrap_or_else(|| root.to_json());
+    };
+    defaults::apply(&mut value, scope.context.version);
+    value
 }
 
 /// What a validating policy sees of an object that is being created, and the JSON Pointers of the
