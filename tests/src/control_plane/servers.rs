@@ -103,7 +103,9 @@ pub(super) fn api_server(
          --service-account-issuer=https://kubernetes.default.svc
          --service-account-key-file=sa.pub --service-account-signing-key-file=sa.key"
     );
-    if options.api_server_only {
+    let chooses_plugins =
+        options.api_server_flags.iter().any(|it| it.contains("admission-plugins"));
+    if options.api_server_only && !chooses_plugins {
         // No controller would create the `default` ServiceAccount that this plugin requires.
         flags.push_str(" --disable-admission-plugins=ServiceAccount");
     }

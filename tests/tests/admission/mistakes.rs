@@ -90,7 +90,7 @@ fn mistakes_in_rare_fields_are_judged_as_the_server_judges_them() {
     for object in &objects {
         assert_eq!(refusal(&server.dry_run(object)), None);
     }
-    assert!(share_caught(&server, &objects, &[], 4000) >= 0.95);
+    assert!(share_caught(&server, &objects, &[], 3000) >= 0.98);
 }
 
 mod corpus {

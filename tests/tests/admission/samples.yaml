@@ -6,6 +6,7 @@ metadata:
   annotations: {Example.com/Note: "any text"}
   finalizers: [example.com/keep]
 spec:
+  serviceAccountName: default
   hostname: every-thing
   subdomain: all-things
   restartPolicy: OnFailure

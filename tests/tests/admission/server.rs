@@ -16,7 +16,7 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start() -> Self {
-        Self::start_with(&[])
+        Self::start_with(&["--enable-admission-plugins=ServiceAccount"])
     }
 
     pub(crate) fn start_with(flags: &[&str]) -> Self {
@@ -28,10 +28,7 @@ impl Server {
             resources: RefCell::default(),
             _lock: lock,
         };
-        wait_until("the default namespace", || {
-            server.cluster.api().call("GET", "/api/v1/namespaces/default", None).unwrap().status
-                == 200
-        });
+
         server.add_account("default");
         server
     }

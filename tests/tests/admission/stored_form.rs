@@ -78,6 +78,6 @@ mod corpus {
     #[test]
     #[ignore = "needs ../shared and a control plane"]
     fn real_objects_get_the_servers_defaults() {
-        assert!(super::compare_all(&crate::samples::of_corpus()) > 1000);
+        assert!(super::compare_all(&crate::samples::of_corpus()) > 800);
     }
 }

@@ -21,6 +21,18 @@ pub(crate) fn rounded_to_millis(text: &str) -> Option<String> {
     spell(text, MILLI)
 }
 
+/// Whether the server holds it as a whole number of 64 bits. That goes by its spelling: `1000m` and
+/// `1.5Gi` are held in other ways.
+pub(crate) fn is_held_as_integer(text: &str) -> bool {
+    let Some(Written { whole, fraction, suffix }) = Written::parse(text) else { return false };
+    match suffix {
+        Suffix::Binary(power) => fraction.is_empty() && whole.len() + 3 * power < 15,
+        Suffix::Decimal(tens) | Suffix::Exponent(tens) => {
+            tens >= fraction.len() as i64 && whole.len() + fraction.len() <= DIGITS_IN_64_BITS
+        }
+    }
+}
+
 fn spell(text: &str, smallest: i64) -> Option<String> {
     let text = text.trim();
     let written = Written::parse(text)?;

@@ -66,6 +66,19 @@ pub(crate) struct Declarations<'a> {
     pub(crate) variables: Vec<&'a str>,
 }
 
+impl Program {
+    /// Whether it is only a field of an object. A server does not know such a field's type, and so
+    /// takes it neither for a test nor for a message.
+    pub(crate) fn is_untyped_field(&self) -> bool {
+        let Ok(IdedExpr { expr: Expr::Select(outermost), .. }) = &self.tree else { return false };
+        let mut operand = &outermost.operand.expr;
+        while let Expr::Select(select) = operand {
+            operand = &select.operand.expr;
+        }
+        matches!(operand, Expr::Ident(name) if ["object", "oldObject", "params"].contains(&name.as_str()))
+    }
+}
+
 impl<'a> Declarations<'a> {
     pub(crate) fn check(&mut self, program: &'a Program) -> Result<(), Rejection> {
         match &program.tree {
@@ -112,6 +125,10 @@ impl<'a> Declarations<'a> {
         if name.starts_with(|it: char| it.is_ascii_alphabetic()) {
             let row = FUNCTIONS.iter().find(|(_, names)| names.split(' ').any(|it| it == name));
             let Some((since, _)) = row else { return Err(self.undeclared(&name)) };
+            // Upstream's manual shows this as a member, and its server has it only as a function.
+            if name == "sign" && target.is_some() {
+                return Err(self.undeclared("sign as a member"));
+            }
             let since = if bound.len() == 2 { TWO_VARIABLES.max(*since) } else { *since };
             if self.version.number() <= since {
                 let cause = format!("uses {name}, which needs Kubernetes 1.{}", since + 1);

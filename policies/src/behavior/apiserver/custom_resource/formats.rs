@@ -8,7 +8,9 @@ use crate::behavior::apiserver::validation::names::{parse_legacy_cidr, parse_leg
 /// It is true for a format that is not tested here.
 pub(crate) fn has_format(text: &str, format: &str) -> bool {
     match format {
-        "byte" => is_base64(text),
+        "byte" => !text.is_empty() && is_base64(text),
+        // The server also reads words, as in `3 days`.
+        "duration" => text.contains(|it: char| it.is_ascii_digit()),
         "cidr" => parse_legacy_cidr(text).is_some(),
         "date" => text.len() == 10 && is_time(&format!("{text}T00:00:00Z")),
         "date-time" | "datetime" => is_time(text),

@@ -10,6 +10,7 @@ use crate::behavior::apiserver::cel::regex;
 use crate::behavior::apiserver::schema::values::{
     Expected, is_unknown, quoted, refuse_enum, refuse_type,
 };
+use crate::behavior::apiserver::validation::names::Format;
 use crate::model::{FieldErrorType, FieldErrors};
 use crate::pointer::PointerBuf;
 use crate::wording::count;
@@ -96,6 +97,13 @@ impl<'s> Walk<'s> {
             self.has_met_placeholder = true;
             return;
         }
+        // Upstream's validator lets a list pass for a string that has a format.
+        if value.is_array()
+            && schema.expected == Some(Expected::String)
+            && !schema.format.is_empty()
+        {
+            return;
+        }
         if let Some(expected) = schema.expected.filter(|expected| !has_type(value, *expected)) {
             return self.add(Fault::Type(expected));
         }
@@ -111,6 +119,9 @@ impl<'s> Walk<'s> {
             Json::Array(items) => self.list(items, old, schema),
             Json::Object(fields) => {
                 self.size(fields.len(), "key", schema);
+                if schema.is_resource {
+                    self.embedded_resource(value);
+                }
                 let is_templated = fields.keys().any(|key| is_unknown(key));
                 for key in
                     schema.required.iter().filter(|it| !fields.contains_key(*it) && !is_templated)
@@ -127,6 +138,22 @@ impl<'s> Walk<'s> {
             _ => {}
         }
         self.alternatives(value, schema);
+    }
+
+    fn embedded_resource(&mut self, resource: &Json) {
+        for key in ["apiVersion", "kind"] {
+            self.under(key, |walk| match &resource[key] {
+                field if is_placeholder(field) => {}
+                Json::Null => walk.add(Fault::Missing),
+                Json::String(text) if key == "kind" || text.is_empty() => {
+                    if let Some(fault) = Format::LetterLabel.fault(&text.to_lowercase()) {
+                        walk.refuse(fault, "name the embedded object's type");
+                    }
+                }
+                Json::String(_) => {}
+                _ => walk.add(Fault::Type(Expected::String)),
+            });
+        }
     }
 
     fn string(&mut self, text: &str, schema: &Schema) {

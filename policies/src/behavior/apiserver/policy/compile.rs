@@ -47,7 +47,11 @@ impl CompiledPolicy {
             let earlier =
                 policy.variables[..variables.unwrap_or(0)].iter().map(|it| it.name.as_str());
             let mut declarations = Declarations { version, names, variables: earlier.collect() };
-            if let Err(mut rejection) = declarations.check(&program) {
+            if program.is_untyped_field() && !pointer.as_str().starts_with("/spec/variables/") {
+                let cause =
+                    "is a field of no known type; compare it, or wrap it in string()".to_owned();
+                rejections.push((pointer, Rejection { cause, is_certain: true }));
+            } else if let Err(mut rejection) = declarations.check(&program) {
                 // Another tool may yet fill the expression in.
                 rejection.is_certain &=
                     !source.is_empty() && !source.contains("${") && !source.contains("{{");

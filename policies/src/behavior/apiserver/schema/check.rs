@@ -58,6 +58,9 @@ impl<'a, 'e, 'r> Walk<'a, 'e, 'r> {
             if let Some(field) = of_type.field(key) {
                 self.check_releases(value, field, of_type);
                 self.is_in_status = was_in_status || key == "status";
+                if field.keeps_zero {
+                    self.check_empty_enum(value, &field.values);
+                }
                 self.value(value, &field.shape, &field.values);
             } else if !(is_unknown(key)
                 || holds_unknown(node)
@@ -104,10 +107,12 @@ impl<'a, 'e, 'r> Walk<'a, 'e, 'r> {
             | (Shape::Bool, Value::Bool(_))
             | (Shape::Int64, Value::Int(_))
             | (Shape::Number | Shape::Quantity, Value::Int(_) | Value::Float(_))
-            | (Shape::IntOrString, Value::Str(_))
+            | (Shape::IntOrString, Value::Str(_)) => {}
             // Go also reads bytes from a list of numbers.
-            | (Shape::Bytes, Value::Seq) => {}
-            (Shape::Int32 | Shape::IntOrString, Value::Int(number)) if i32::try_from(number).is_ok() => {}
+            (Shape::Bytes, Value::Seq)
+                if node.items().all(|it| matches!(it.value(), Value::Int(_))) => {}
+            (Shape::Int32 | Shape::IntOrString, Value::Int(number))
+                if i32::try_from(number).is_ok() => {}
             (Shape::String, Value::Str(text)) => self.check_enum(node, text, values),
             (Shape::Bytes | Shape::Quantity | Shape::Time, Value::Str(text)) => {
                 self.check_format(node, shape, text);
@@ -115,6 +120,7 @@ impl<'a, 'e, 'r> Walk<'a, 'e, 'r> {
             (Shape::Object(of_type), Value::Map) => self.object(node, of_type, false),
             (Shape::List(item), Value::Seq) => {
                 for node in node.items() {
+                    self.check_empty_enum(node, values);
                     self.value(node, item, values);
                 }
             }
@@ -124,6 +130,13 @@ impl<'a, 'e, 'r> Walk<'a, 'e, 'r> {
                 }
             }
             _ => refuse_type(node, expected(shape), self.errors),
+        }
+    }
+
+    /// For an item of a list, or a field that is a pointer in Go. No default replaces an empty one.
+    fn check_empty_enum(&mut self, node: Node<'_>, values: &[&str]) {
+        if !values.is_empty() && node.as_str() == Some("") && !self.is_in_status {
+            refuse_enum(node, values, self.errors);
         }
     }
 

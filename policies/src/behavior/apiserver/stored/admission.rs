@@ -10,7 +10,7 @@ use crate::behavior::resources::Defaults;
 use crate::model::{CPU, MEMORY, Of, Workload};
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
-use crate::{Kind, KubeVersion};
+use crate::{Kind, KubeVersion, Object};
 
 const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -44,12 +44,16 @@ pub(super) fn admit(admitted: &mut Admitted, scope: &Scope<'_>) {
         remove(&mut admitted.value, "status");
         admitted.assign("/status");
     }
+    let kind = scope.subject.kind;
+    if kind.is_workload() && kind != Kind::Pod {
+        fill(&mut admitted.value, "metadata/generation", 1);
+    }
     admitted.may_assign("/metadata/generation");
     let object = &mut admitted.value;
     match (id.kind(), scope.subject.downcast()) {
         ("Pod", Some(pod)) => admit_pod(admitted, scope, pod),
         ("Job", _) if object["spec"]["manualSelector"] != true => {
-            generate_selector(admitted, id.name())
+            generate_selector(admitted, scope.subject)
         }
         ("Service", _) => allocate_addresses(admitted),
         ("DaemonSet", _) => {
@@ -107,10 +111,10 @@ fn add_finalizer(object: &mut Value, name: &str) {
     }
 }
 
-fn generate_selector(admitted: &mut Admitted, name: &str) {
+fn generate_selector(admitted: &mut Admitted, job: &Object) {
     // Upstream's defaulting makes the Job share its template's labels if it has none of its own.
-    let template = &admitted.value["spec"]["template"]["metadata"]["labels"];
-    let is_shared = admitted.value["metadata"]["labels"] == *template;
+    let is_shared = job.labels.is_empty();
+    let name = job.id().name();
     let holders = ["/spec/template/metadata/labels", "/metadata/labels"];
     for holder in &holders[..1 + usize::from(is_shared)] {
         let names = json!({"job-name": name, "batch.kubernetes.io/job-name": name});

@@ -12,6 +12,10 @@ use crate::behavior::apiserver::cel::is_filled_in_later;
 
 const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
+/// Fields that a server drops until the release in which their feature is on by default.
+const GATED: [(&str, u16); 2] =
+    [("spec/template/spec/resources", 34), ("spec/nodeAllocatableUpdatePeriodSeconds", 35)];
+
 /// The defaults that depend on nothing, by kind.
 fn constants(kind: &str) -> &'static [(&'static str, &'static str)] {
     match kind {
@@ -107,6 +111,9 @@ fn constants(kind: &str) -> &'static [(&'static str, &'static str)] {
 pub(super) fn apply(object: &mut Value, version: KubeVersion) {
     let kind = object["kind"].as_str().unwrap_or_default().to_owned();
     fill_all(object, constants(&kind));
+    for (path, _) in GATED.iter().filter(|(_, since)| version < KubeVersion::minor(*since)) {
+        remove(object, path);
+    }
     for template in ["spec/template/spec", "spec/jobTemplate/spec/template/spec", "template/spec"] {
         each(object, template, &mut pod::default_spec);
     }

@@ -115,6 +115,7 @@ fn pull_policy(image: &Value) -> Value {
     let path = name.split_once('/').map_or(name, |(_, path)| path).split(':').next();
     let is_name = !image.is_empty()
         && !image.contains(char::is_whitespace)
+        && !image.contains("//")
         && !path.unwrap_or_default().contains(char::is_uppercase);
     let is_latest = tag.map_or(digest.is_empty(), |tag| tag == "latest");
     if is_name && is_latest { "Always" } else { "IfNotPresent" }.into()

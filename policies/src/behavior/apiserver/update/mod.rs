@@ -18,13 +18,15 @@ const LAST_APPLIED: &str =
 /// What can change in the template of a Job that is suspended, and in a Pod.
 const OF_SUSPENDED_JOB: &[&str] =
     &["metadata", "affinity", "nodeSelector", "resources", "schedulingGates", "tolerations"];
-const OF_POD: &[&str] = &[
+const OF_GATED_POD: &[&str] = &[
+    "affinity",
+    "nodeSelector",
+    "schedulingGates",
     "activeDeadlineSeconds",
     "image",
-    "schedulingGates",
-    "terminationGracePeriodSeconds",
     "tolerations",
 ];
+const OF_POD: &[&str] = OF_GATED_POD.split_at(3).1;
 
 pub(crate) struct Change {
     /// The immutable field, with dots.
@@ -129,9 +131,13 @@ fn exceptions(kind: &str, field: &str, versions: Versions<'_>) -> Option<&'stati
     let size = |amounts: &Value| amounts["storage"].as_str()?.parse::<Quantity>().ok();
     let is_open = match (kind, field) {
         ("Job", "spec.template") if old["suspend"] == true => return Some(OF_SUSPENDED_JOB),
-        ("Job", "spec.completions") => old["completionMode"] == "Indexed",
+        ("Job", "spec.completions") => {
+            old["completionMode"] == "Indexed" && new["completions"] == new["parallelism"]
+        }
         ("Pod", _) if old["schedulingGates"].is_null() => return Some(OF_POD),
-        ("Pod", _) => true,
+        ("Pod", _) => return Some(OF_GATED_POD),
+        (_, "spec.dataSource") => new["dataSource"].is_null(),
+        (_, "spec.dataSourceRef") => new["dataSourceRef"].is_null(),
         ("Service", "spec.clusterIP") => {
             old["clusterIP"].is_null() || new["type"] == "ExternalName"
         }

@@ -1,9 +1,12 @@
 //! ConfigMaps and Secrets. No message quotes a value of theirs.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use foldhash::HashSet;
 
 use super::field::Field;
 use super::names::Format;
+use crate::behavior::apiserver::schema::values::is_unknown;
 
 const MOST_BYTES: usize = 1 << 20;
 
@@ -41,10 +44,21 @@ pub(super) fn validate_secret(root: Field<'_>) {
         holder.get(key).refuse(format_args!("is missing from a {secret_type} Secret"), "add it");
     }
     if secret_type == "kubernetes.io/dockerconfigjson" {
-        let field = text.get(".dockerconfigjson");
-        if field.text().is_some_and(|it| serde_json::from_str::<serde_json::Value>(it).is_err()) {
-            field.refuse("is not JSON", "write it as Docker's config.json has it");
-        }
+        validate_json(text.get(".dockerconfigjson"), encoded.get(".dockerconfigjson"));
+    }
+}
+
+fn validate_json<'a>(text: Field<'a>, encoded: Field<'a>) {
+    let (field, json) = if text.is_absent() {
+        let bytes = encoded.written().and_then(|it| STANDARD.decode(it).ok());
+        (encoded, bytes.map(|it| String::from_utf8_lossy(&it).into_owned()))
+    } else {
+        (text, text.written().map(str::to_owned))
+    };
+    if json.is_some_and(|it| {
+        !is_unknown(&it) && serde_json::from_str::<serde_json::Value>(&it).is_err()
+    }) {
+        field.refuse("is not JSON", "write it as Docker's config.json has it");
     }
 }
 

@@ -11,7 +11,9 @@ use seaworthy_document::{Node, Value};
 
 use super::names::Format;
 use crate::Quantity;
-use crate::behavior::apiserver::schema::values::{is_unknown, quoted, refuse_enum};
+use crate::behavior::apiserver::schema::values::{
+    Expected, is_unknown, quoted, refuse_enum, refuse_type,
+};
 use crate::model::{FieldError, FieldErrors};
 
 #[derive(Clone, Copy)]
@@ -198,8 +200,20 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// For a field that the schema lets hold anything.
+    pub(super) fn expect(self, expected: Expected) -> Self {
+        match (expected, self.value()) {
+            (_, Value::Null)
+            | (Expected::List, Value::Seq)
+            | (Expected::Mapping, Value::Map)
+            | (Expected::String, Value::Str(_)) => {}
+            _ => refuse_type(self.node, expected, &mut self.errors.borrow_mut()),
+        }
+        self
+    }
+
     pub(super) fn one_of(self, values: &[&str]) -> Self {
-        if self.text().is_some_and(|text| !values.contains(&text)) {
+        if !values.is_empty() && self.text().is_some_and(|text| !values.contains(&text)) {
             refuse_enum(self.node, values, &mut self.errors.borrow_mut());
         }
         self

@@ -109,5 +109,12 @@ fn validate_spec(spec: Field<'_>) {
         if rule.exactly_one(&["onExitCodes", "onPodConditions"]) == Some("onExitCodes") {
             rule.get("onExitCodes").require_all(&["operator", "values"]);
         }
+        for condition in rule.get("onPodConditions").items() {
+            condition.get("type").require();
+        }
+        let pod = spec.get("template").get("spec");
+        let containers = pod.get("containers").items().chain(pod.get("initContainers").items());
+        let names: Option<Vec<_>> = containers.map(|it| it.get("name").text()).collect();
+        rule.get("onExitCodes").get("containerName").one_of(&names.unwrap_or_default());
     }
 }

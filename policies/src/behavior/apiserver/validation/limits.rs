@@ -21,7 +21,10 @@ const COUNTED: &[&str] = &[
     "services.nodeports",
 ];
 
-pub(super) fn validate_limit_range(spec: Field<'_>) {
+pub(super) fn validate_limit_range(root: Field<'_>) {
+    // The server makes a name up for one that has none.
+    root.get("metadata").get("name").matches(Format::Subdomain);
+    let spec = root.get("spec");
     let items = spec.get("limits").items();
     require_unique(items.clone().map(|item| item.get("type")));
     for item in items {
@@ -35,6 +38,13 @@ pub(super) fn validate_limit_range(spec: Field<'_>) {
                     item.get(key).forbid("for the type Pod");
                 }
             }
+        }
+        let lacks_storage = |key| item.get(key).get("storage").is_absent();
+        if item_type.is("PersistentVolumeClaim") && lacks_storage("min") && lacks_storage("max") {
+            item.refuse("has neither min.storage nor max.storage", "set one of the two");
+        }
+        for (name, ratio) in item.get("maxLimitRequestRatio").entries() {
+            resources::validate_container_name(name, ratio);
         }
         for (at, bound) in BOUNDS.into_iter().enumerate() {
             for (name, amount) in item.get(bound).entries() {

@@ -16,7 +16,6 @@ pub(super) fn name_format(kind: &str) -> Option<Format> {
         | "ClusterRoleBinding"
         | "PodDisruptionBudget"
         | "APIService"
-        | "CSIDriver"
         | "CertificateSigningRequest" => Format::PathSegment,
         "ConfigMap"
         | "CronJob"
@@ -31,7 +30,7 @@ pub(super) fn name_format(kind: &str) -> Option<Format> {
         | "IngressClass"
         | "Job"
         | "Lease"
-        | "LimitRange"
+        | "CSIDriver"
         | "MutatingWebhookConfiguration"
         | "NetworkPolicy"
         | "Node"
@@ -73,8 +72,14 @@ pub(super) fn validate(metadata: Field<'_>, name_format: Option<Format>, is_name
 
 fn validate_name(metadata: Field<'_>, format: Format) {
     let name = metadata.get("name");
-    if metadata.get("generateName").is_empty() {
+    let prefix = metadata.get("generateName");
+    if prefix.is_empty() {
         name.require();
+    } else if let Some(fault) = prefix.text().and_then(|text| format.fault(&format!("{text}a"))) {
+        // The server cuts a long prefix short.
+        if prefix.text().is_some_and(|text| text.len() < 63) {
+            prefix.refuse(fault, format.help());
+        }
     }
     if format != Format::LetterLabel {
         name.matches(format);
@@ -109,6 +114,35 @@ pub(super) fn validate_labels(labels: Field<'_>) {
     for (key, value) in labels.entries() {
         value.key_matches(key, Format::QualifiedName);
         value.matches(Format::LabelValue);
+    }
+}
+
+/// Pod Security Admission refuses a Namespace whose labels for it make no sense.
+pub(super) fn validate_pod_security_labels(labels: Field<'_>) {
+    for (key, value) in labels.entries() {
+        let Some(name) = key.strip_prefix("pod-security.kubernetes.io/") else { continue };
+        let is_version = |text: &str| {
+            let minor = text.strip_prefix("v1.").and_then(|minor| minor.parse::<u32>().ok());
+            text == "latest" || minor.is_some()
+        };
+        match name.strip_suffix("-version").map_or((name, false), |mode| (mode, true)) {
+            ("enforce" | "audit" | "warn", false) => {
+                value.require().one_of(&["baseline", "privileged", "restricted"]);
+            }
+            ("enforce" | "audit" | "warn", true) if value.text_or("").is_none_or(is_version) => {}
+            ("enforce" | "audit" | "warn", true) => {
+                value.refuse("is no version", "write latest, or one such as v1.34");
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A reference to an object of any kind, if there is one.
+pub(super) fn validate_reference(reference: Field<'_>) {
+    if reference.is_mapping() {
+        reference.require_all(&["kind", "name"]);
+        reference.get("apiGroup").matches(Format::Subdomain);
     }
 }
 

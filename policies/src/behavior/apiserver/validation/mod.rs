@@ -7,6 +7,7 @@ mod autoscaler;
 mod config;
 mod container;
 mod env;
+mod extension;
 mod field;
 mod job;
 mod limits;
@@ -51,11 +52,12 @@ pub(crate) fn validate<'a>(root: Node<'a>, object: &Object, errors: &'a RefCell<
         ("", "ReplicationController") => workload::validate_replication_controller(spec),
         ("", "Service") => service::validate(spec),
         ("", "Endpoints") => network::validate_endpoints(root),
+        ("", "Namespace") => meta::validate_pod_security_labels(root.get("metadata").get("labels")),
         ("", "ConfigMap") => config::validate_config_map(root),
         ("", "Secret") => config::validate_secret(root),
         ("", "PersistentVolumeClaim") => storage::validate_claim(spec),
         ("", "PersistentVolume") => storage::validate_volume(spec),
-        ("", "LimitRange") => limits::validate_limit_range(spec),
+        ("", "LimitRange") => limits::validate_limit_range(root),
         ("", "ResourceQuota") => limits::validate_quota(spec),
         ("apps", "Deployment") => workload::validate_deployment(spec),
         ("apps", "ReplicaSet") => workload::validate_replica_set(spec),
@@ -73,6 +75,9 @@ pub(crate) fn validate<'a>(root: Node<'a>, object: &Object, errors: &'a RefCell<
         }
         ("rbac.authorization.k8s.io", _) => rbac::validate_binding(root, resource.namespaced),
         ("storage.k8s.io", "StorageClass") => storage::validate_class(root),
+        ("storage.k8s.io", "CSIDriver") => storage::validate_driver(spec),
+        ("apiextensions.k8s.io", _) => extension::validate_definition(root),
+        ("apiregistration.k8s.io", _) => extension::validate_api_service(root),
         ("scheduling.k8s.io", "PriorityClass") => scheduling::validate_priority_class(root),
         ("admissionregistration.k8s.io", _) => webhook::validate(root, kind),
         _ => {}
@@ -92,6 +97,10 @@ pub(crate) fn validate_custom_metadata<'a>(
 /// Whether so much is left out that the document must be a patch to some other manifest.
 fn is_patch(root: Field<'_>, kind: &str) -> bool {
     let spec = root.get("spec");
+    // With no spec, and no annotations to add to another's, it would patch nothing.
+    if spec.is_empty() && is_made_of_spec(kind) {
+        return !root.get("metadata").get("annotations").is_empty();
+    }
     let lacks = |key| spec.get(key).is_absent();
     let lacks_images = |pod: Field<'_>| {
         let containers = pod.get("containers");
@@ -100,18 +109,28 @@ fn is_patch(root: Field<'_>, kind: &str) -> bool {
     let pod = spec.get("template").get("spec");
     match kind {
         "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" => {
-            lacks("template") || (lacks("selector") && lacks_images(pod))
+            lacks("selector") && lacks_images(pod)
         }
         "Job" => pod.get("restartPolicy").is_absent() && lacks_images(pod),
         "CronJob" => {
             let pod = spec.get("jobTemplate").get("spec").get("template").get("spec");
             pod.get("restartPolicy").is_absent() && (lacks("schedule") || lacks_images(pod))
         }
-        "Service" => lacks("ports") && lacks("selector") && lacks("externalName"),
+        "Service" => lacks("ports") && lacks("selector") && !spec.get("type").is("ExternalName"),
         "HorizontalPodAutoscaler" => lacks("scaleTargetRef"),
         "PersistentVolumeClaim" => lacks("accessModes") && lacks("resources"),
         "Ingress" => lacks("rules") && lacks("defaultBackend"),
+        "PersistentVolume" => lacks("accessModes") && lacks("capacity"),
+        "CustomResourceDefinition" => lacks("names"),
+        "StorageClass" => root.get("provisioner").is_absent() && root.get("parameters").is_absent(),
+        "APIService" => lacks("version"),
         "RoleBinding" | "ClusterRoleBinding" => root.get("roleRef").is_absent(),
         _ => false,
     }
+}
+
+fn is_made_of_spec(kind: &str) -> bool {
+    let has_none = ["Configuration", "Role", "RoleBinding"].iter().any(|end| kind.ends_with(end))
+        || ["ConfigMap", "Endpoints", "PriorityClass", "Secret", "StorageClass"].contains(&kind);
+    !has_none
 }

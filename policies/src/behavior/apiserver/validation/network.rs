@@ -74,7 +74,7 @@ fn validate_backend(backend: Field<'_>) {
                 _ => {}
             }
         }
-        Some(key) => backend.get(key).require_all(&["kind", "name"]),
+        Some(key) => meta::validate_reference(backend.get(key)),
         None => {}
     }
 }
@@ -89,6 +89,10 @@ pub(super) fn validate_ingress_class(spec: Field<'_>) {
 
 pub(super) fn validate_policy(spec: Field<'_>) {
     meta::validate_selector(spec.get("podSelector"));
+    if spec.get("policyTypes").items().count() > 2 {
+        spec.get("policyTypes")
+            .refuse("has more than two types", "list Ingress and Egress once each");
+    }
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for rule in spec.get(direction).items() {
             for port in rule.get("ports").items() {
@@ -133,6 +137,9 @@ fn validate_peer(peer: Field<'_>) {
 
 pub(super) fn validate_endpoints(root: Field<'_>) {
     for subset in root.get("subsets").items() {
+        if subset.get("notReadyAddresses").is_empty() {
+            subset.get("addresses").require();
+        }
         for address in subset.get("addresses").items() {
             address.get("ip").require().matches(Format::Ip);
         }

@@ -10,6 +10,9 @@ use super::{meta, scheduling, security, volume};
 pub(super) fn validate_pod(root: Field<'_>) {
     let spec = root.get("spec");
     validate_spec(spec, &[]);
+    if spec.get("hostNetwork").is_true() {
+        validate_host_ports(spec.get("containers"), "containerPort");
+    }
     // A template may hold such an image, and then none of its pods can be created.
     for container in spec.get("initContainers").items().chain(spec.get("containers").items()) {
         let image = container.get("image");
@@ -40,7 +43,7 @@ fn validate_spec<'a>(spec: Field<'a>, claims: &[Field<'a>]) {
             container::validate(item, is_init, &pod);
         }
     }
-    validate_host_ports(apps);
+    validate_host_ports(apps, "hostPort");
     spec.get("ephemeralContainers").forbid("before the pod exists");
 
     security::validate_of_pod(spec);
@@ -61,10 +64,10 @@ fn validate_spec<'a>(spec: Field<'a>, claims: &[Field<'a>]) {
     }
 }
 
-fn validate_host_ports(containers: Field<'_>) {
+fn validate_host_ports(containers: Field<'_>, key: &'static str) {
     let mut taken = HashSet::default();
     for port in containers.items().flat_map(|container| container.get("ports").items()) {
-        let field = port.get("hostPort");
+        let field = port.get(key);
         if let Some(number @ 1..) = field.int()
             && let Some(protocol) = port.get("protocol").text_or("TCP")
             && !taken.insert((number, protocol, port.get("hostIP").written().unwrap_or_default()))

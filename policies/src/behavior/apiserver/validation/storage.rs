@@ -8,16 +8,17 @@ use crate::Quantity;
 pub(super) fn validate_claim(spec: Field<'_>) {
     validate_common(spec, spec.get("resources").get("requests"));
     meta::validate_selector(spec.get("selector"));
-    if spec.get("dataSourceRef").is_mapping() {
-        spec.get("dataSourceRef").require_all(&["kind", "name"]);
+    meta::validate_reference(spec.get("dataSourceRef"));
+    // The server drops a `dataSource` of any other kind.
+    if matches!(
+        spec.get("dataSource").get("kind").text(),
+        Some("PersistentVolumeClaim" | "VolumeSnapshot")
+    ) {
+        spec.get("dataSource").get("name").require();
     }
 }
 
 pub(super) fn validate_volume(spec: Field<'_>) {
-    // With neither, it is a patch to some other manifest.
-    if spec.get("capacity").is_absent() && spec.get("accessModes").is_absent() {
-        return;
-    }
     validate_common(spec, spec.get("capacity"));
     if !volume::validate_source(spec) {
         spec.refuse("names no source, such as csi, nfs or local", "add one");
@@ -45,7 +46,13 @@ fn validate_common(spec: Field<'_>, amounts: Field<'_>) {
 }
 
 pub(super) fn validate_class(root: Field<'_>) {
-    // A patch that only marks the default class has no provisioner.
-    root.get("provisioner").matches(Format::AnnotationKey);
+    root.get("provisioner").require().matches(Format::AnnotationKey);
     root.get("reclaimPolicy").one_of(&["Delete", "Retain"]);
+}
+
+pub(super) fn validate_driver(spec: Field<'_>) {
+    spec.get("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
+    for mode in spec.get("volumeLifecycleModes").items() {
+        mode.one_of(&["Ephemeral", "Persistent"]);
+    }
 }

@@ -35,6 +35,10 @@ fn validate_webhook(webhook: Field<'_>) {
     if versions.require().has_items() && !versions.items().any(is_spoken) {
         versions.refuse("has no version that a server speaks", "add v1");
     }
+    require_unique(versions.items());
+    for version in versions.items() {
+        version.require().matches(Format::LetterLabel);
+    }
     let client = webhook.get("clientConfig");
     if client.exactly_one(&["service", "url"]) == Some("service") {
         let service = client.get("service");
@@ -88,6 +92,9 @@ fn validate_matching(holder: Field<'_>, rules: &'static str) {
     meta::validate_selector(holder.get("objectSelector"));
     for rule in holder.get(rules).items() {
         rule.require_all(&["apiGroups", "apiVersions", "operations", "resources"]);
+        for item in rule.get("apiVersions").items().chain(rule.get("resources").items()) {
+            item.require();
+        }
         rule.get("scope").one_of(&["*", "Cluster", "Namespaced"]);
     }
 }
