@@ -45,12 +45,14 @@ fn has_fix(finding: &Value) -> bool {
 }
 
 /// The rules whose bad example has a fix.
-const FIXABLE: [&str; 18] = [
+const FIXABLE: [&str; 20] = [
     "api-version-removed",
     "client-burst-below-qps",
     "client-qps-low",
     "client-qps-workers-mismatch",
     "env-duplicate",
+    "field-invalid",
+    "field-unknown",
     "hpa-replicas-conflict",
     "limit-below-startup-peak",
     "liveness-kills-startup",

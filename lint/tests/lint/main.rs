@@ -3,6 +3,7 @@
 
 mod absence;
 mod absent_fields;
+mod admission;
 mod application_sets;
 mod baseline;
 mod baseline_environments;

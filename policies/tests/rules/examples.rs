@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
+use seaworthy_builders::yaml::stored_block;
 use seaworthy_document::yaml;
-use seaworthy_policies::unstable::{RuleFilter, read_object, select_rules};
+use seaworthy_policies::unstable::{RuleFilter, read_object, select_rules, set_host};
 use seaworthy_policies::{Config, Context, Finding, Index, Profiles, Rule};
+
+use crate::host::Documents;
 
 pub(crate) struct Example<'a> {
     manifests: &'a str,
     profiles: Option<&'a str>,
+    stored: Option<&'a str>,
     rules: RuleFilter,
 }
 
 impl<'a> Example<'a> {
     pub(crate) fn of(manifests: &'a str) -> Self {
-        Self { manifests, profiles: None, rules: RuleFilter::default() }
+        Self { manifests, profiles: None, stored: None, rules: RuleFilter::default() }
     }
 
     /// Under the page's heading "Bad" are manifests, perhaps followed by a profiles file.
@@ -23,7 +27,7 @@ impl<'a> Example<'a> {
         let mut blocks =
             section.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap());
         let manifests = blocks.next().unwrap();
-        Self { profiles: blocks.next(), ..Self::of(manifests) }
+        Self { profiles: blocks.next(), stored: stored_block(rule.page()), ..Self::of(manifests) }
     }
 
     pub(crate) fn running(self, rules: RuleFilter) -> Self {
@@ -35,17 +39,23 @@ impl<'a> Example<'a> {
         let profiles: Option<Profiles> =
             self.profiles.map(|text| yaml::read_typed(text.as_bytes()).unwrap());
         let mut objects = Vec::new();
-        for document in yaml::read_documents(self.manifests.as_bytes()).unwrap() {
+        let read = |text: &str| yaml::read_documents(text.as_bytes()).unwrap();
+        let stored =
+            read(self.stored.unwrap_or_default()).into_iter().map(|it| it.root().to_json());
+        let mut host = Documents { stored: stored.collect(), ..Documents::default() };
+        for (document, tag) in read(self.manifests).into_iter().zip(0..) {
+            host.files.push(document.root().to_json());
             let reading = read_object(document.root(), &config, self.rules);
             assert_eq!(reading.problems, []);
             let mut object = reading.object.unwrap();
             object.default_namespace("default");
-            object.set_origin("example.yaml".into(), 0);
+            object.set_origin("example.yaml".into(), tag);
             objects.push(Arc::new(object));
         }
         let index: Index = objects.iter().cloned().collect();
         let mut context = Context::new(&index, &config);
         context.profiles = profiles.as_ref();
+        set_host(&mut context, &host);
         select_rules(&mut context, self.rules);
         objects.iter().flat_map(|object| context.check(object)).filter_map(|it| take(&it)).collect()
     }

@@ -87,6 +87,11 @@ pub fn blocks_under<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
     section.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect()
 }
 
+/// What the cluster holds in the example of a rule that needs one.
+pub fn stored_block(page: &str) -> Option<&str> {
+    page.split_once("```yaml stored\n")?.1.split("```").next()
+}
+
 #[cfg(test)]
 mod tests {
     use seaworthy_document::yaml::read_documents;

@@ -4,9 +4,11 @@ use std::fs;
 
 use fastrand::Rng;
 use seaworthy_builders::With;
+use seaworthy_builders::yaml::{blocks_under, stored_block};
+use seaworthy_policies::Rule;
 use serde_json::{Value, json};
 
-use crate::linter::findings_on;
+use crate::linter::{findings_on, objects_in};
 use crate::mutation::with_mistake;
 use crate::samples;
 use crate::server::{Server, refusal};
@@ -110,4 +112,18 @@ fn is_about(line: &str, object: &Value) -> bool {
     let (resource, rest) = line.split_once('/').unwrap();
     resource.split('.').next().unwrap().eq_ignore_ascii_case(object["kind"].as_str().unwrap())
         && rest.split(' ').next() == object["metadata"]["name"].as_str()
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_example_on_the_rules_page_holds() {
+    let page = Rule::named("immutable-field-changed").unwrap().page();
+    let server = Server::start();
+    server.cluster.apply(stored_block(page).unwrap());
+    let kubeconfig = format!("--kubeconfig={}", server.cluster.kubeconfig().display());
+    for (heading, expected) in [("Bad", 1), ("Good", 0)] {
+        let objects = objects_in(blocks_under(page, heading)[0]);
+        let found = findings_on(&objects, &[], &["--select=admission", "--cluster", &kubeconfig]);
+        assert_eq!(found[0].len(), expected, "{found:?}");
+    }
 }

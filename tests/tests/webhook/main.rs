@@ -9,6 +9,7 @@ mod gating;
 mod manifests;
 mod memory;
 mod parity;
+mod pod_admission;
 mod reapply;
 mod recovery;
 mod standalone;

@@ -17,17 +17,18 @@ use crate::manifests::{Outcome, custom_kind, namespace};
 const GATED: &str =
     "Deployment StatefulSet DaemonSet Job CronJob PodDisruptionBudget HorizontalPodAutoscaler";
 /// The kinds that it only looks up.
-const SEEN: &str = "LimitRange PersistentVolumeClaim";
+const SEEN: &str = "LimitRange PersistentVolumeClaim ResourceQuota";
 
 /// The rules whose bad example can be compared. The other examples name a namespace, need a kind
 /// that is not listed above, or are refused by the API server before any webhook is called.
-const COMPARED: [&str; 23] = [
+const COMPARED: [&str; 25] = [
     "cronjob-can-pile-up",
     "heap-exceeds-limit",
     "heap-unset",
     "hpa-replicas-conflict",
     "hpa-startup-flapping",
     "hpa-without-requests",
+    "immutable-field-changed",
     "limit-below-startup-peak",
     "liveness-kills-startup",
     "pdb-blocks-eviction",
@@ -36,6 +37,7 @@ const COMPARED: [&str; 23] = [
     "pdb-selects-nothing",
     "pdb-unhealthy-pods-stuck",
     "pdb-unscalable-owner",
+    "quota-rejects-pod",
     "rollout-deadlock",
     "scale-down-blocked",
     "spread-key-unknown",

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr};
 
-use super::Program;
 use super::macros::split_arguments;
+use super::{PARSER_FAILED, Program};
 use crate::KubeVersion;
 use crate::behavior::apiserver::schema::newest_version;
 
@@ -85,7 +85,7 @@ impl<'a> Declarations<'a> {
             Ok(tree) => self.walk(tree),
             Err(error) => {
                 // The parser here allows less nesting than a server's.
-                let is_certain = !error.contains("ecursion");
+                let is_certain = !error.contains("ecursion") && error != PARSER_FAILED;
                 Err(Rejection { cause: format!("does not parse: {error}"), is_certain })
             }
         }

@@ -8,7 +8,7 @@ use cel::{IdedExpr, Value};
 
 use super::declarations::{function_name, is_type_name};
 use super::value::{downcast, error, known, no_such_overload};
-use super::{Failure, Outcome, Program, library};
+use super::{Failure, Outcome, Program, library, lists};
 
 /// A server allows an expression a cost of 1,000,000, and a binding or a custom resource ten times
 /// that. A step here costs about what it does there.
@@ -223,10 +223,16 @@ impl<'a> Activation<'a> {
         for argument in target.into_iter().chain(&call.args) {
             arguments.push(self.evaluate(argument)?);
         }
-        match self.operate(&name, &arguments) {
-            Some(outcome) => outcome,
-            None => library::call(self, &name, target.is_some(), &arguments),
+        if let Some(outcome) = self.operate(&name, &arguments) {
+            return outcome;
         }
+        // These only pass a value on, so it may hold what is unknown.
+        if !matches!(&*name, "hasValue" | "value" | "optional.of") {
+            arguments.iter().try_for_each(|argument| self.charge_for(argument))?;
+        }
+        self.charge(library::further_cost(&name, &arguments))?;
+        let of_lists = lists::call(self, &name, &arguments);
+        of_lists.unwrap_or_else(|| library::call(&name, target.is_some(), &arguments))
     }
 
     fn list(&mut self, list: &'a ListExpr) -> Outcome {

@@ -6,6 +6,7 @@
 mod declarations;
 mod evaluate;
 mod library;
+mod lists;
 mod macros;
 mod operators;
 pub(crate) mod regex;
@@ -25,6 +26,9 @@ pub(crate) use value::{from_json, is_filled_in_later, map_of, optional, put, unk
 
 /// The server's own limit on an expression, in characters.
 const LONGEST_EXPRESSION: usize = 100_000;
+
+const PARSER_STACK_BYTES: usize = 64 << 20;
+const PARSER_FAILED: &str = "the parser could not run";
 
 /// Why an expression has no value.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +77,15 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
     if source.chars().count() > LONGEST_EXPRESSION {
         return Err(format!("it is longer than the limit of {LONGEST_EXPRESSION} characters"));
     }
+    // The parser's own limit on nesting allows more than fits the stack of a worker thread.
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
+        let parsing = thread.spawn_scoped(scope, || parse_here(source)).ok();
+        parsing.and_then(|it| it.join().ok()).unwrap_or_else(|| Err(PARSER_FAILED.to_owned()))
+    })
+}
+
+fn parse_here(source: &str) -> Result<IdedExpr, String> {
     // This environment has no macros, so each stays a plain call.
     let parser = cel::Env::default().parser().enable_ident_escape_syntax(true);
     parser.parse(source).map_err(|errors| match errors.errors.first() {

@@ -45,8 +45,8 @@ impl<'v> Versions<'v> {
         if self.defaulted == self.stored || self.written.as_str().is_some_and(is_unknown) {
             return None;
         }
-        if is_unset(self.written) {
-            let is_removed = !is_unset(self.last_applied) && !is_unset(self.stored);
+        if self.written.is_null() {
+            let is_removed = !self.last_applied.is_null() && !is_empty(self.stored);
             return if is_removed { changed(at) } else { None };
         }
         match (self.written, self.stored) {
@@ -126,14 +126,9 @@ impl<'v> Versions<'v> {
     }
 }
 
-/// Decoding gives some fields that were left out an empty value.
-fn is_unset(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::Object(fields) => fields.values().all(is_unset),
-        _ => false,
-    }
+/// A server stores some fields that were left out with an empty value.
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || value == "" || value.as_object().is_some_and(|it| it.values().all(is_empty))
 }
 
 fn is_amount(at: &PointerBuf) -> bool {

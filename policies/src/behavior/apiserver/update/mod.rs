@@ -2,15 +2,16 @@
 
 mod compare;
 
-use seaworthy_document::{Document, Node};
+use foldhash::HashMap;
+use seaworthy_document::{Document, Node, Value as NodeValue};
 use serde_json::Value;
 
 use self::compare::Versions;
 use super::schema;
 use super::stored::with_defaults;
-use crate::Quantity;
 use crate::pointer::PointerBuf;
 use crate::scope::Scope;
+use crate::{KubeVersion, Quantity};
 
 const LAST_APPLIED: &str =
     "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
@@ -105,9 +106,9 @@ pub(crate) fn refused_changes(scope: &Scope<'_>) -> Option<Vec<Change>> {
         .and_then(Node::as_str)
         .and_then(|it| serde_json::from_str::<Document>(it).ok());
     let versions = Versions {
-        written: &schema::decode(root, version)?,
+        written: &as_written(root, version)?,
         defaulted: &with_defaults(root, scope),
-        last_applied: &last.and_then(|it| schema::decode(it.root(), version)).unwrap_or_default(),
+        last_applied: &last.and_then(|it| as_written(it.root(), version)).unwrap_or_default(),
         stored: &with_defaults(stored, scope),
     };
     let mut changes = Vec::new();
@@ -123,6 +124,31 @@ pub(crate) fn refused_changes(scope: &Scope<'_>) -> Option<Vec<Change>> {
         }
     }
     Some(changes)
+}
+
+/// The manifest decoded, without the empty fields that decoding adds.
+fn as_written(root: Node<'_>, version: KubeVersion) -> Option<Value> {
+    fn keep_written(value: &mut Value, node: Node<'_>) {
+        match value {
+            Value::Object(fields) => {
+                let written: HashMap<_, _> = node.entries().collect();
+                fields.retain(|key, field| {
+                    let node = written.get(key.as_str()).filter(|it| it.value() != NodeValue::Null);
+                    node.inspect(|node| keep_written(field, **node)).is_some()
+                });
+            }
+            Value::Array(items) => {
+                items
+                    .iter_mut()
+                    .zip(node.items())
+                    .for_each(|(item, node)| keep_written(item, node));
+            }
+            _ => {}
+        }
+    }
+    let mut value = schema::decode(root, version)?;
+    keep_written(&mut value, root);
+    Some(value)
 }
 
 /// The keys under the field that can change. `None` if the whole of it can, in this update.

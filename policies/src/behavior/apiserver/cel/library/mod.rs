@@ -1,7 +1,6 @@
 //! Functions: Kubernetes' own libraries, and then the standard ones of the `cel` crate.
 
 mod formats;
-mod lists;
 mod network;
 mod quantity;
 mod semver;
@@ -14,8 +13,9 @@ use cel::common::ast::{CallExpr, Expr, LiteralValue};
 use cel::objects::OptionalValue;
 use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 
-use super::value::{downcast, error, no_such_overload, optional};
-use super::{Activation, Failure, Outcome};
+pub(super) use self::strings::further_cost;
+use super::value::{downcast, error, optional};
+use super::{Failure, Outcome};
 
 /// Each gives `None` for a call that is not its own.
 const LIBRARIES: [fn(&str, &[Value]) -> Option<Outcome>; 7] = [
@@ -29,22 +29,8 @@ const LIBRARIES: [fn(&str, &[Value]) -> Option<Outcome>; 7] = [
 ];
 
 /// A member function has its target as the first argument.
-pub(super) fn call(
-    activation: &mut Activation<'_>,
-    name: &str,
-    is_member: bool,
-    arguments: &[Value],
-) -> Outcome {
-    // These only pass a value on, so it may hold what is unknown.
-    if matches!(name, "hasValue" | "value" | "optional.of") {
-        return call_on_optional(name, arguments).unwrap_or_else(no_such_overload);
-    }
-    for argument in arguments {
-        activation.charge_for(argument)?;
-    }
-    activation.charge(strings::further_cost(name, arguments))?;
-    let own = lists::call(activation, name, arguments);
-    let own = own.or_else(|| LIBRARIES.iter().find_map(|library| library(name, arguments)));
+pub(super) fn call(name: &str, is_member: bool, arguments: &[Value]) -> Outcome {
+    let own = LIBRARIES.iter().find_map(|library| library(name, arguments));
     own.unwrap_or_else(|| call_standard(name, is_member, arguments))
 }
 

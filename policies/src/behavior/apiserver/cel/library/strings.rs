@@ -27,7 +27,7 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Option<Outcome> {
 }
 
 /// What a call costs beyond the reading of its arguments, where its work or its result can be larger.
-pub(super) fn further_cost(name: &str, arguments: &[Value]) -> usize {
+pub(crate) fn further_cost(name: &str, arguments: &[Value]) -> usize {
     use Value::{Int, List, String};
     match (name, arguments) {
         ("matches" | "find" | "findAll", [String(text), String(pattern), ..]) => {

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use cel::Value;
 use cel::common::ast::operators::ADD;
 
-use crate::behavior::apiserver::cel::operators::compare;
-use crate::behavior::apiserver::cel::value::{error, optional};
-use crate::behavior::apiserver::cel::{Activation, Outcome};
+use super::operators::compare;
+use super::value::{error, optional};
+use super::{Activation, Outcome, library};
 
 pub(super) fn call(
     activation: &mut Activation<'_>,
@@ -58,7 +58,7 @@ fn sum(items: &[Value]) -> Outcome {
         if matches!(item, Value::String(_) | Value::Bytes(_) | Value::List(_)) {
             return error("no such overload");
         }
-        total = super::call_standard(ADD, false, &[total, item.clone()])?;
+        total = library::call(ADD, false, &[total, item.clone()])?;
     }
     Ok(total)
 }
