@@ -3,7 +3,7 @@
 use seaworthy_document::{Document, Node};
 
 use super::Scope;
-use crate::index::IndexKey;
+use crate::index::{IndexKey, nearest_range};
 use crate::model::{CustomResourceDefinition, api_group};
 use crate::{Kind, Object};
 
@@ -27,6 +27,13 @@ impl<'a> Scope<'a> {
             definition.is_some_and(|it| it.group == group && it.kind == kind)
         };
         self.candidates(IndexKey::Defines(group, kind)).into_iter().find(defines)
+    }
+
+    /// The other copies of an object that are as near to the subject as it is.
+    pub(crate) fn rivals_of(&self, chosen: &Object) -> impl Iterator<Item = &'a Object> {
+        let copies = self.context.index.alternatives(chosen.id());
+        let nearest = copies[nearest_range(copies, self.subject.path())].iter();
+        nearest.map(|copy| &**copy).filter(move |copy| !std::ptr::eq(*copy, chosen))
     }
 
     /// The objects of any kind that may be in the namespace and have the name, if that is not empty.

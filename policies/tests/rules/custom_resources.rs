@@ -77,3 +77,16 @@ fn the_nearest_of_several_copies_of_a_crd_counts() {
         world.file("old/a.yaml", [widget("{size: 10}")]).file("new/a.yaml", [widget("{size: 11}")]);
     assert_eq!(world.map("field-invalid", |it| it.message.contains("is 10")), [true]);
 }
+
+#[test]
+fn of_copies_that_are_equally_near_all_must_refuse_a_field() {
+    let shape = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/shape";
+    let later = definition().with(shape, "{type: object, properties: {sides: {type: integer}}}");
+    let of = |spec| {
+        let releases = World::default().file("releases/1.yaml", [definition()]);
+        releases.file("releases/2.yaml", [later.clone()]).file("samples/a.yaml", [widget(spec)])
+    };
+    of("{size: 1, shape: {sides: 3}}").is_silent("field-unknown");
+    let found = of("{size: 1, shape: {sieds: 3}}").map("field-unknown", |it| it.pointer.clone());
+    assert_eq!(found, ["/spec/shape/sieds"]);
+}

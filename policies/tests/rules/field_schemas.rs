@@ -86,3 +86,16 @@ fn a_built_in_kind_under_the_wrong_version_is_refused() {
     let ingress = object("v1", "Ingress", "web");
     checked(ingress).says(INVALID, Error, "write Ingress in networking.k8s.io/v1");
 }
+
+#[test]
+fn a_kind_that_was_in_beta_may_be_stable_by_now() {
+    checked(object("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", "a"))
+        .is_silent(INVALID);
+}
+
+#[test]
+fn a_field_is_not_moved_into_a_rival_of_its_mapping() {
+    let web = deployment("web", 3)
+        .pod("spec/volumes", "[{name: a, storageos: {volumeName: a, pool: b}}]");
+    checked(web).says(UNKNOWN, Error, "remove it, or set --kube-version");
+}

@@ -83,6 +83,14 @@ fn a_placeholder_may_stand_for_what_is_required() {
 }
 
 #[test]
+fn an_autoscaler_may_go_to_zero_only_on_a_metric_that_needs_no_pod() {
+    at("1.34", hpa(0, 3)).says(RULE, Error, "HPAScaleToZero");
+    let queue =
+        "[{type: External, external: {metric: {name: queue}, target: {type: Value, value: 1}}}]";
+    at("1.34", hpa(0, 3).with("/spec/metrics", queue)).is_silent(RULE);
+}
+
+#[test]
 fn what_a_released_rule_reports_is_not_repeated() {
     at("1.34", deployment("web", 3).with("/spec/selector", "null")).is_silent(RULE);
     at("1.34", budget("minAvailable: 1, maxUnavailable: 1")).is_silent(RULE);

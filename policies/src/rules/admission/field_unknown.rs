@@ -21,7 +21,11 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     for error in scope.subject.field_errors.iter().filter(is_unknown) {
         let newest = schema::newest_version();
         if version <= newest {
-            out.raise_field_error(Error, error);
+            let finding = out.raise_field_error(Error, error);
+            if version == newest && finding.help == "remove it" {
+                finding.help +=
+                    &format!(", or set --kube-version if the cluster is newer than {newest}");
+            }
             continue;
         }
         let finding = out.raise_field_error(Note, error);

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use seaworthy_document::{Node, Value};
 
 use super::schema::Schema;
+use crate::Object;
 use crate::behavior::apiserver::schema::is_built_in_group;
+use crate::model::api_group;
 use crate::scope::Scope;
 
 pub(super) struct Definition {
@@ -21,12 +23,23 @@ pub(super) struct Definition {
 impl Definition {
     /// A CRD in the files comes before the cluster's, which it is about to replace.
     pub(super) fn find(scope: &Scope<'_>, api_version: &str, kind: &str) -> Option<Arc<Self>> {
-        let (group, version) = api_version.split_once('/')?;
-        let host = scope.context.host.filter(|_| !is_built_in_group(group))?;
-        let in_files = scope.definition_of(group, kind);
-        let question = (in_files.map(std::ptr::from_ref), api_version, kind);
-        let found = scope.shared(question, || {
-            let document = match in_files {
+        let group = api_group(api_version);
+        if is_built_in_group(group) {
+            return None;
+        }
+        Self::of(scope, scope.definition_of(group, kind), api_version, kind)
+    }
+
+    /// `source` is the CRD in a file, or `None` for the cluster's.
+    pub(super) fn of(
+        scope: &Scope<'_>,
+        source: Option<&Object>,
+        api_version: &str,
+        kind: &str,
+    ) -> Option<Arc<Self>> {
+        let (host, (group, version)) = (scope.context.host?, api_version.split_once('/')?);
+        let found = scope.shared((source.map(std::ptr::from_ref), api_version, kind), || {
+            let document = match source {
                 Some(object) => host.document(object),
                 None => host.stored_definition(group, kind),
             };

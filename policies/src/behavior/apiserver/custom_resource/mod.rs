@@ -54,9 +54,43 @@ fn check(scope: &Scope<'_>) -> Option<Vec<FieldError>> {
         return None;
     };
     let root = scope.document().filter(|root| built_in::is_sent_whole(*root))?;
+    let mut errors = errors_under(&definition, root, scope);
+    // A repository may keep the CRDs of many releases. If none is nearest, a fault must be one in all.
+    let chosen = scope.definition_of(api_group(id.api_version()), id.kind());
+    for rival in chosen.into_iter().flat_map(|chosen| scope.rivals_of(chosen)) {
+        if errors.is_empty() {
+            break;
+        }
+        let Some(other) = Definition::of(scope, Some(rival), id.api_version(), id.kind()) else {
+            continue;
+        };
+        // One that lacks the version cannot be the one that the object was written for.
+        if other.schema.is_some() {
+            let others = errors_under(&other, root, scope);
+            let lacked_version = errors.iter().any(|error| error.pointer == "/apiVersion");
+            errors = if lacked_version { others } else { common(errors, others) };
+        }
+    }
+    Some(errors)
+}
+
+/// The errors that both lists have. An old CRD may lack a mapping of which a later one lacks a key.
+fn common(one: Vec<FieldError>, other: Vec<FieldError>) -> Vec<FieldError> {
+    let within = |inner: &[FieldError], outer: &[FieldError]| {
+        let is_covered =
+            |error: &&FieldError| outer.iter().any(|it| error.pointer.starts_with(&it.pointer));
+        Vec::from_iter(inner.iter().filter(is_covered).cloned())
+    };
+    let (mut kept, mut deeper) = (within(&one, &other), within(&other, &one));
+    deeper.retain(|error| kept.iter().all(|it| it.pointer != error.pointer));
+    kept.append(&mut deeper);
+    kept
+}
+
+fn errors_under(definition: &Definition, root: Node<'_>, scope: &Scope<'_>) -> Vec<FieldError> {
     let errors = RefCell::new(FieldErrors::new(root));
     let version = scope.context.version;
-    let decoded = decode::decode(root, &definition, version, &mut errors.borrow_mut());
+    let decoded = decode::decode(root, definition, version, &mut errors.borrow_mut());
     match decoded.zip(definition.schema.as_ref()) {
         Some((value, schema)) => {
             validation::validate_custom_metadata(root, definition.is_namespaced, &errors);
@@ -64,13 +98,19 @@ fn check(scope: &Scope<'_>) -> Option<Vec<FieldError>> {
             let errors = &mut *errors.borrow_mut();
             if validate::validate(root, (&value, old.as_ref()), schema, errors) {
                 for reason in rules::run((&value, old.as_ref()), schema, errors) {
-                    host.report_unchecked(scope.subject, scope.subject, "", &reason);
+                    scope.context.host.inspect(|it| {
+                        it.report_unchecked(scope.subject, scope.subject, "", &reason)
+                    });
                 }
             }
         }
-        None => refuse_version(root.get("apiVersion")?, &definition, &mut errors.borrow_mut()),
+        None => refuse_version(
+            root.get("apiVersion").unwrap_or(root),
+            definition,
+            &mut errors.borrow_mut(),
+        ),
     }
-    Some(errors.borrow_mut().finish())
+    errors.borrow_mut().finish()
 }
 
 fn refuse_version(field: Node<'_>, definition: &Definition, errors: &mut FieldErrors<'_>) {

@@ -195,7 +195,7 @@ fn right_place<'a, 's, S: Properties<'s>>(
             let has_field = properties.iter().any(|it| it.name == key && it.form.takes(value));
             match place.node {
                 Some(node) if has_field && node.get(key).is_none() => return Some(place),
-                None if has_field && !is_common => to_create.push(place),
+                None if has_field && !is_common && levels_up == 0 => to_create.push(place),
                 Some(_) if levels_down < most_down => {
                     let below = properties.iter().filter_map(|it| place_below(&place, it));
                     queue.extend(below.map(|below| (below, levels_down + 1)));

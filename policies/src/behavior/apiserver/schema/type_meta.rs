@@ -44,6 +44,10 @@ pub(super) fn check_unlisted(
         (is_stable, known.group() == group, known.api_version)
     };
     let Some(meant) = table.kinds.iter().filter(is_meant).max_by_key(rank) else { return };
+    // A kind that is still in beta in the table is about to get a stable version.
+    if !rank(&meant).0 && meant.group() == group && meant.name == kind {
+        return;
+    }
     let key = if meant.api_version == api_version { "kind" } else { "apiVersion" };
     let Some(field) = root.get(key) else { return };
     let written = quoted(field.as_str().unwrap_or_default());

@@ -21,6 +21,7 @@ pub(crate) fn is_unknown(text: &str) -> bool {
         || is_between("%", "%")
         || is_between("__", "__")
         || is_between("((", "))")
+        || (is_between("{", "}") && !text.contains(|it: char| it.is_lowercase() || it == '"'))
 }
 
 /// Whether the value is unknown. An unquoted `{{ x }}` is to YAML a mapping with one odd key.

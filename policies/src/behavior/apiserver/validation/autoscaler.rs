@@ -49,15 +49,12 @@ fn validate_replicas(spec: Field<'_>) {
     let is_off_pods = |metric: Field<'_>| {
         metric.get("type").text().is_none_or(|it| it == "Object" || it == "External")
     };
-    if least.int() == Some(0) {
-        let mut error = least.refuse(
+    // Whoever pairs zero with such a metric has a cluster with the feature switched on.
+    if least.int() == Some(0) && !spec.get("metrics").items().any(is_off_pods) {
+        least.refuse(
             "is 0, which needs the feature HPAScaleToZero and an Object or External metric",
             "set it to 1",
         );
-        // A release that is newer than the schemas may have the feature on.
-        if spec.get("metrics").items().any(is_off_pods) {
-            error.before(crate::behavior::apiserver::schema::newest_version().number() + 1);
-        }
     }
     if let Some((floor, ceiling)) = least.at_least(0).int().zip(most.int())
         && ceiling < floor

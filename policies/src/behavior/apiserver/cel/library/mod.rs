@@ -17,8 +17,10 @@ pub(super) use self::strings::further_cost;
 use super::value::{downcast, error, optional};
 use super::{Failure, Outcome};
 
-/// Each gives `None` for a call that is not its own.
-const LIBRARIES: [fn(&str, &[Value]) -> Option<Outcome>; 7] = [
+/// It gives `None` for a call that is not its own.
+type Library = fn(&str, &[Value]) -> Option<Outcome>;
+
+const LIBRARIES: [Library; 7] = [
     strings::call,
     quantity::call,
     call_on_optional,
