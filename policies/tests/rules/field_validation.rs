@@ -84,10 +84,21 @@ fn a_placeholder_may_stand_for_what_is_required() {
 
 #[test]
 fn an_autoscaler_may_go_to_zero_only_on_a_metric_that_needs_no_pod() {
-    at("1.34", hpa(0, 3)).says(RULE, Error, "HPAScaleToZero");
+    let idle = || hpa(0, 3).with("/spec/scaleTargetRef/apiVersion", "apps/v1");
+    at("1.34", idle()).says(RULE, Error, "HPAScaleToZero");
     let queue =
         "[{type: External, external: {metric: {name: queue}, target: {type: Value, value: 1}}}]";
-    at("1.34", hpa(0, 3).with("/spec/metrics", queue)).is_silent(RULE);
+    at("1.34", idle().with("/spec/metrics", queue)).is_silent(RULE);
+}
+
+#[test]
+fn an_empty_enum_is_refused_only_where_the_server_refuses_it() {
+    let class = |field| {
+        let class = seaworthy_builders::object("storage.k8s.io/v1", "StorageClass", "disk");
+        class.with("/provisioner", "example.com/disk").with(field, "''")
+    };
+    at("1.34", class("/reclaimPolicy")).is_silent(RULE);
+    at("1.34", class("/volumeBindingMode")).says(RULE, Error, "WaitForFirstConsumer");
 }
 
 #[test]

@@ -58,7 +58,8 @@ impl<'a, 'e, 'r> Walk<'a, 'e, 'r> {
             if let Some(field) = of_type.field(key) {
                 self.check_releases(value, field, of_type);
                 self.is_in_status = was_in_status || key == "status";
-                if field.keeps_zero {
+                // Of the enums that are pointers in Go, only this one may be empty.
+                if field.keeps_zero && key != "reclaimPolicy" {
                     self.check_empty_enum(value, &field.values);
                 }
                 self.value(value, &field.shape, &field.values);
