@@ -22,8 +22,12 @@ pub use crate::model::{KINDS, KindInfo, TemplateOwner, api_group, kind_info, tem
 pub use crate::profiles::unmatched::unmatched_profiles;
 pub use crate::profiles::write::write_profiles;
 pub use crate::rule::RuleFilter;
+pub use crate::simulate::all::{AllReport, EventReport, Line, Row, simulate_all};
 pub use crate::simulate::field_ref::FieldRef;
-pub use crate::simulate::report::{change_fields, detail_fields};
+pub use crate::simulate::report::{
+    EventResult, WorkloadReport, advice, change_fields, detail_fields, workload_reports,
+};
+pub use crate::simulate::request::{add_node_label, add_node_taint};
 pub use crate::stop::Stop;
 use crate::{Config, Context, Kind, Rule};
 

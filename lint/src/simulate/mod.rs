@@ -1,16 +1,21 @@
 //! Runs the simulator on what the linter reads, and words its result.
 
+pub(crate) mod all_page;
+pub(crate) mod all_text;
 pub(crate) mod page;
+mod table;
 pub(crate) mod text;
 mod wording;
+mod workloads;
 
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
-use seaworthy_policies::simulate::{Error, Progress, Report, Request, simulate};
-use seaworthy_policies::unstable::is_workload;
-use seaworthy_policies::{Kind, Object, View};
+use seaworthy_policies::simulate::Error;
+use seaworthy_policies::unstable::{apply_together, is_workload};
+use seaworthy_policies::{Context, Kind, Object, View};
 
+pub(crate) use self::workloads::Workload;
 use crate::inputs::{Environment, Inputs};
 use crate::report::counted;
 
@@ -26,31 +31,60 @@ const NEEDED: [Kind; 8] = [
     Kind::Job,
 ];
 
-pub(crate) fn run(
+/// What pods refer to. With `--complete`, one that is not in the input does not exist.
+const REFERENCED: [Kind; 6] = [
+    Kind::ServiceAccount,
+    Kind::PriorityClass,
+    Kind::RuntimeClass,
+    Kind::StorageClass,
+    Kind::PersistentVolume,
+    Kind::PersistentVolumeClaim,
+];
+
+/// Calls `simulate` on the one cluster that the input describes.
+pub(crate) fn run<R>(
     inputs: &Inputs,
-    request: &Request,
-    progress: &mut dyn FnMut(Progress),
-) -> anyhow::Result<Report> {
+    is_complete: bool,
+    simulate: impl FnOnce(Context<'_>) -> Result<R, Error>,
+) -> anyhow::Result<R> {
     let environment = one_cluster(inputs)?;
     let index = inputs.index(&environment);
-    let context = inputs.context(&environment, &index);
+    let mut context = inputs.context(&environment, &index);
+    if is_complete {
+        apply_together(&mut context);
+        for kind in REFERENCED {
+            if context.views.of(kind) == View::Partial {
+                context.views.set(kind, View::Complete);
+            }
+        }
+    }
     if let Some(kind) = NEEDED.iter().find(|kind| context.views.of(**kind) == View::Absent) {
         bail!("a simulation needs every {kind:?} in the cluster, and they could not be listed");
     }
-    let mut report = simulate(context, request, progress).map_err(|error| match error {
+    simulate(context).map_err(|error| match error {
         Error::NoNodes => anyhow!(
             "{error}; choose from --nodes FILE (the output of `kubectl get nodes -o yaml`), \
              --zones N --nodes-per-zone N, --cluster, or Node objects with a status.allocatable \
              in the input"
         ),
         error => error.into(),
-    })?;
+    })
+}
+
+/// What the simulator cannot know to be lacking in its input.
+pub(crate) fn gaps(inputs: &Inputs) -> Vec<String> {
+    let mut gaps = Vec::new();
+    if !inputs.unchecked.is_empty() {
+        let sources = counted(inputs.unchecked.len(), "source");
+        gaps.push(format!(
+            "The pods of {sources} could not be seen, so the answer rests on only part of the cluster."
+        ));
+    }
     if !inputs.errors.is_empty() {
         let errors = counted(inputs.errors.len(), "error");
-        let warning = format!("The input has {errors}, so the answer may rest on only part of it.");
-        report.assumptions.insert(0, warning);
+        gaps.push(format!("The input has {errors}, so the answer may rest on only part of it."));
     }
-    Ok(report)
+    gaps
 }
 
 /// Files, charts and overlays all go to one cluster, but what two clusters receive is never added up.

@@ -1,21 +1,20 @@
 //! The report as one HTML page.
 
 use maud::{Markup, html};
-use seaworthy_policies::simulate::{ClusterState, NodeView, Outcome, PodStatus, PodView, Report};
+use seaworthy_policies::simulate::{
+    ClusterState, NodeView, Outcome, PodStatus, PodView, Report, Step,
+};
+use seaworthy_policies::unstable::advice;
 
 use super::wording::{self, Line, NO_REMEDY};
+use super::workloads::Workload;
 use crate::report::counted;
 
 const STEPS_AT_EACH_END: usize = 300;
 
-pub(crate) fn render(title: &str, report: &Report) -> String {
-    let tone = match report.outcome {
-        outcome if outcome.passes() => "good",
-        Outcome::Depends => "warn",
-        _ => "bad",
-    };
+pub(crate) fn render(title: &str, report: &Report, workloads: &[Workload<'_>]) -> String {
     let body = html! {
-        p.verdict { strong #outcome .(tone) { (report.outcome) } " " (wording::meaning(report)) }
+        (headline(report.outcome, advice(report), &wording::meaning(report), workloads))
         p.muted { (wording::runs(report)) }
         (remedy(report))
         (steps(report))
@@ -26,12 +25,46 @@ pub(crate) fn render(title: &str, report: &Report) -> String {
         }
         (cluster_state("Before", &report.before))
         (cluster_state("After", &report.after))
-        section.card {
-            h2 { "Assumptions" }
-            ul.muted { @for text in &report.assumptions { li { (text) } } }
-        }
+        (assumptions(&report.assumptions))
     };
     crate::html::page(title, include_str!("page.css"), &body)
+}
+
+pub(super) fn headline(
+    outcome: Outcome,
+    advice: Option<&str>,
+    summary: &str,
+    workloads: &[Workload<'_>],
+) -> Markup {
+    let tone = match outcome {
+        outcome if outcome.passes() => "good",
+        Outcome::Depends => "warn",
+        _ => "bad",
+    };
+    html! {
+        @if let Some(advice) = advice { p.card.warn { (advice) } }
+        p.verdict { strong #outcome .(tone) { (outcome) } " " (summary) }
+        @if let Some(outages) = wording::outages(workloads) { p.warn { (outages) } }
+    }
+}
+
+pub(super) fn assumptions(texts: &[String]) -> Markup {
+    html! {
+        section.card {
+            h2 { "Assumptions" }
+            ul.muted { @for text in texts { li { (text) } } }
+        }
+    }
+}
+
+pub(super) fn step(number: usize, step: &Step) -> Markup {
+    html! {
+        li.stuck[step.stuck] value=(number) {
+            @if step.stuck { strong.bad { "Stuck: " } }
+            (step.message)
+            @for detail in &step.details { p.muted { (detail) } }
+        }
+    }
 }
 
 fn remedy(report: &Report) -> Markup {
@@ -57,11 +90,7 @@ fn steps(report: &Report) -> Markup {
                     @for line in wording::abridged(report, STEPS_AT_EACH_END) {
                         @match line {
                             Line::Gap(steps) => li.gap.muted { "… " (counted(steps, "step")) },
-                            Line::Step(number, step) => li.stuck[step.stuck] value=(number) {
-                                @if step.stuck { strong.bad { "Stuck: " } }
-                                (step.message)
-                                @for detail in &step.details { p.muted { (detail) } }
-                            },
+                            Line::Step(number, it) => (step(number, it)),
                         }
                     }
                 }

@@ -8,31 +8,33 @@ use seaworthy_policies::inert;
 use seaworthy_policies::simulate::{
     ClusterState, NodeStatus, NodeView, Outcome, PodStatus, PodView, Report,
 };
+use seaworthy_policies::unstable::advice;
 use unicode_width::UnicodeWidthStr;
 
 use super::wording::{self, Line, NO_REMEDY};
+use super::workloads::Workload;
 use crate::report::counted;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 const GOOD: Style = AnsiColor::Green.on_default();
 const NEW: Style = AnsiColor::Cyan.on_default();
-const WARN: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default();
+pub(super) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(super) const BAD: Style = AnsiColor::Red.on_default();
 
 const MOST_NODES: usize = 20;
 const MOST_WORKLOADS: usize = 6;
 const MOST_MARKS: usize = 12;
 const STEPS_AT_EACH_END: usize = 12;
 
-pub(crate) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let style = match report.outcome {
-        outcome if outcome.passes() => GOOD.bold(),
-        Outcome::Depends => WARN.bold(),
-        _ => BAD.bold(),
-    };
-    writeln!(out, "{BOLD}{}:{BOLD:#} {style}{}{style:#}", inert(title), report.outcome)?;
-    writeln!(out, "{} {}", wording::meaning(report), wording::runs(report))?;
+pub(crate) fn write(
+    title: &str,
+    report: &Report,
+    workloads: &[Workload<'_>],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let summary = format!("{} {}", wording::meaning(report), wording::runs(report));
+    write_headline((title, report.outcome), advice(report), &summary, workloads, out)?;
     write_before_and_after(report, out)?;
     write_steps(report, out)?;
     if let Some(remedy) = &report.remedy {
@@ -47,8 +49,40 @@ pub(crate) fn write(title: &str, report: &Report, out: &mut dyn Write) -> io::Re
     } else if !report.outcome.passes() {
         writeln!(out, "\n{NO_REMEDY}")?;
     }
+    write_assumptions(&report.assumptions, advice(report), out)
+}
+
+pub(super) fn write_headline(
+    (title, outcome): (&str, Outcome),
+    advice: Option<&str>,
+    summary: &str,
+    workloads: &[Workload<'_>],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if let Some(advice) = advice {
+        writeln!(out, "{WARN}{}{WARN:#}\n", inert(advice))?;
+    }
+    let style = match outcome {
+        outcome if outcome.passes() => GOOD.bold(),
+        Outcome::Depends => WARN.bold(),
+        _ => BAD.bold(),
+    };
+    writeln!(out, "{BOLD}{}:{BOLD:#} {style}{outcome}{style:#}", inert(title))?;
+    writeln!(out, "{summary}")?;
+    if let Some(outages) = wording::outages(workloads) {
+        writeln!(out, "{WARN}{}{WARN:#}", inert(&outages))?;
+    }
+    Ok(())
+}
+
+/// The `advice` has been given at the top.
+pub(super) fn write_assumptions(
+    assumptions: &[String],
+    advice: Option<&str>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     writeln!(out, "\n{BOLD}Assumptions{BOLD:#}")?;
-    for text in &report.assumptions {
+    for text in assumptions.iter().filter(|text| Some(text.as_str()) != advice) {
         writeln!(out, "  {DIM}{}{DIM:#}", inert(text))?;
     }
     Ok(())
@@ -120,7 +154,7 @@ fn write_state(state: &ClusterState, shown: &[&str], out: &mut dyn Write) -> io:
     Ok(())
 }
 
-fn padded(text: &str, width: usize) -> String {
+pub(super) fn padded(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 

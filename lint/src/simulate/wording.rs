@@ -2,13 +2,18 @@
 
 use seaworthy_policies::simulate::{NodeStatus, Outcome, PodView, Report, Step};
 
+use super::workloads::Workload;
 use crate::report::counted;
 
 pub(super) const NO_REMEDY: &str = "None of the changes that were tried makes it pass.";
 
 /// One sentence on what the outcome means.
 pub(super) fn meaning(report: &Report) -> String {
-    let pending = counted(report.pending, "pod");
+    let pending = match (report.pending, report.missing) {
+        (pending, 0) => format!("{} Pending", counted(pending, "pod")),
+        (0, missing) => format!("{} missing", counted(missing, "pod")),
+        (pending, missing) => format!("{} Pending and {missing} missing", counted(pending, "pod")),
+    };
     match report.outcome {
         Outcome::Schedules => "Every pod finds a node.".to_owned(),
         Outcome::Recovers => "Every replacement finds a node.".to_owned(),
@@ -19,13 +24,13 @@ pub(super) fn meaning(report: &Report) -> String {
                 report.nodes.len()
             )
         }
-        Outcome::Completes if report.pending == 0 => {
+        Outcome::Completes if report.pending + report.missing == 0 => {
             "It finishes with every pod placed.".to_owned()
         }
         Outcome::Completes | Outcome::CompletesPending => {
-            format!("It finishes, but leaves {pending} Pending.")
+            format!("It finishes, but leaves {pending}.")
         }
-        Outcome::Pending => format!("It leaves {pending} Pending."),
+        Outcome::Pending => format!("It leaves {pending}."),
         Outcome::Stalls => "The rollout never finishes.".to_owned(),
         Outcome::Blocked429 => "A disruption budget refuses an eviction, for good.".to_owned(),
         Outcome::Error500 => {
@@ -35,8 +40,28 @@ pub(super) fn meaning(report: &Report) -> String {
             let held = report.nodes.iter().filter(|node| node.pod.is_some()).count();
             format!("Pods hold {}.", counted(held, "underused node"))
         }
+        _ if is_about_unseen_volume(report) => {
+            "It rests on where a volume is, which is not in view. A run that fails is shown."
+                .to_owned()
+        }
         _ => "The scheduler's tie-breaks, or timing, decide. A run that fails is shown.".to_owned(),
     }
+}
+
+fn is_about_unseen_volume(report: &Report) -> bool {
+    report.steps.iter().flat_map(|step| &step.details).any(|it| it.contains(": this holds if "))
+}
+
+/// Names the workloads that are left with no ready pod, if any are.
+pub(super) fn outages(workloads: &[Workload<'_>]) -> Option<String> {
+    const MOST_NAMED: usize = 8;
+    let down: Vec<_> = workloads.iter().filter(|it| it.has_outage()).collect();
+    let names: Vec<_> = down.iter().take(MOST_NAMED).map(|it| it.object.to_string()).collect();
+    let more = match down.len() - names.len() {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    (!down.is_empty()).then(|| format!("Left with no ready pod: {}{more}.", names.join(", ")))
 }
 
 /// `The same in all 200 runs.`, or each result with its count.
@@ -45,9 +70,13 @@ pub(super) fn runs(report: &Report) -> String {
     if report.tried.len() == 1 {
         return format!("The same in all {total} runs.");
     }
-    let results = report.tried.iter().map(|tried| match tried.pending {
-        0 => format!("{} in {}", tried.outcome, tried.runs),
-        pending => format!("{} with {pending} Pending in {}", tried.outcome, tried.runs),
+    let results = report.tried.iter().map(|tried| {
+        let counts = match (tried.pending, tried.missing) {
+            (0, 0) => String::new(),
+            (pending, 0) => format!(" with {pending} Pending"),
+            (pending, missing) => format!(" with {pending} Pending and {missing} missing"),
+        };
+        format!("{}{counts} in {}", tried.outcome, tried.runs)
     });
     format!("Of {total} runs: {}.", results.collect::<Vec<_>>().join(", "))
 }

@@ -100,7 +100,26 @@ pub(crate) fn priority(scope: &Scope<'_>, workload: Of<'_, Workload>) -> Option<
         return pod.priority;
     }
     let Some(name) = priority_class_name(scope, workload) else { return Some(0) };
+    if let Some(value) = built_in_priority(&name) {
+        return Some(value);
+    }
     scope.find(Kind::PriorityClass, "", &name)?.downcast::<PriorityClass>()?.value
+}
+
+/// The value of a class that every API server creates.
+pub(crate) fn built_in_priority(class: &str) -> Option<i32> {
+    match class {
+        "system-cluster-critical" => Some(2_000_000_000),
+        "system-node-critical" => Some(2_000_001_000),
+        _ => None,
+    }
+}
+
+/// Whether the pods wait for room, and never take it from those of lower priority.
+pub(crate) fn never_preempts(scope: &Scope<'_>, workload: Of<'_, Workload>) -> bool {
+    let class = priority_class_name(scope, workload)
+        .and_then(|name| scope.find(Kind::PriorityClass, "", &name)?.downcast::<PriorityClass>());
+    workload.pod.placement.never_preempts || class.is_some_and(|class| class.never_preempts)
 }
 
 /// The class that the pods name, or else the default one in view.

@@ -15,6 +15,7 @@ pub(crate) mod limit_range;
 pub(crate) mod node_fit;
 pub(crate) mod pod_security;
 pub(crate) mod quota;
+pub(crate) mod refusal;
 pub(crate) mod replicas;
 pub(crate) mod resources;
 pub(crate) mod rollout;

@@ -353,7 +353,7 @@ impl NodeInclusionPolicies {
 }
 
 /// A term with no requirements matches no node.
-fn matches_term(term: &NodeTerm, node: &NodeInfo<'_>) -> bool {
+pub(crate) fn matches_term(term: &NodeTerm, node: &NodeInfo<'_>) -> bool {
     !(term.labels.is_empty() && term.fields.is_empty())
         && term.labels.0.iter().all(|requirement| requirement.accepts(node.label(&requirement.key)))
         && term.fields.0.iter().all(|requirement| requirement.accepts(Some(node.name())))

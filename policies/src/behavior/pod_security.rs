@@ -68,6 +68,8 @@ impl Mode {
 pub(crate) struct Policy {
     is_restricted: bool,
     minor: u16,
+    /// The version in the namespace's label, unless that is `latest`.
+    pinned: Option<u16>,
 }
 
 /// A field that fails a check.
@@ -87,8 +89,7 @@ pub(crate) enum Cause<'a> {
 
 impl fmt::Display for Policy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = if self.is_restricted { "restricted" } else { "baseline" };
-        write!(formatter, "{level}:v1.{}", self.minor)
+        write!(formatter, "{}:v1.{}", self.level(), self.minor)
     }
 }
 
@@ -107,7 +108,17 @@ impl Policy {
             return None;
         }
         let pinned = pinned.and_then(|text| text.strip_prefix("v1.")?.parse().ok());
-        Some(Self { is_restricted, minor: pinned.unwrap_or(u16::MAX).min(server.number()) })
+        Some(Self { is_restricted, minor: pinned.unwrap_or(u16::MAX).min(server.number()), pinned })
+    }
+
+    /// As the server names it, such as `restricted:latest`.
+    pub(crate) fn as_labelled(self) -> String {
+        let version = self.pinned.map_or("latest".to_owned(), |minor| format!("v1.{minor}"));
+        format!("{}:{version}", self.level())
+    }
+
+    fn level(self) -> &'static str {
+        if self.is_restricted { "restricted" } else { "baseline" }
     }
 
     pub(crate) fn violations(self, workload: &Workload) -> Vec<Violation<'_>> {

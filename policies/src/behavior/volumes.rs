@@ -47,6 +47,46 @@ const DRIVERS: [(Access, &[&str]); 3] = [
     ]),
 ];
 
+/// The provisioners whose disks are in one zone, unless a class asks otherwise.
+#[rustfmt::skip]
+const ZONAL: [&str; 8] = [
+    "kubernetes.io/aws-ebs", "ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com",
+    "kubernetes.io/gce-pd", "pd.csi.storage.gke.io",
+    "kubernetes.io/azure-disk", "disk.csi.azure.com", "csi.hetzner.cloud",
+];
+
+/// The nodes that can use a volume, once it has been provisioned for a pod on one of them.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum VolumeTopology {
+    Anywhere,
+    Zone,
+    Node,
+    Unknown,
+}
+
+/// Where the volumes of a class are. `class` is `None` if it is not in view.
+pub(crate) fn provisioned_topology(
+    scope: &Scope<'_>,
+    claim: &Claim,
+    class: Option<&StorageClass>,
+) -> VolumeTopology {
+    let provisioner = class.map_or(&claim.provisioner, |class| &class.provisioner);
+    let is_zonal = ZONAL.contains(&provisioner.as_str());
+    let mut terms = class.into_iter().flat_map(|class| &class.allowed_topologies);
+    let names_zones = terms.any(|term| term.labels.0.iter().any(|it| it.key.ends_with("zone")));
+    match driver_access(scope, provisioner) {
+        Access::NodeLocal => VolumeTopology::Node,
+        _ if class.is_some_and(|class| class.is_regional) => VolumeTopology::Anywhere,
+        _ if is_zonal && class.is_some() => VolumeTopology::Zone,
+        Access::Shared => VolumeTopology::Anywhere,
+        _ if claim.is_for_many_nodes() => VolumeTopology::Anywhere,
+        _ if names_zones => VolumeTopology::Zone,
+        // These keep copies on several nodes, and serve them over the network.
+        _ if has_word(provisioner, &["ceph", "longhorn"]) => VolumeTopology::Anywhere,
+        _ => VolumeTopology::Unknown,
+    }
+}
+
 /// How the volume of a claim can be used. `object` is the claim itself, which a StatefulSet's
 /// template does not have yet.
 pub(crate) fn access(scope: &Scope<'_>, claim: &Claim, object: Option<&Object>) -> Access {
@@ -60,12 +100,7 @@ pub(crate) fn access(scope: &Scope<'_>, claim: &Claim, object: Option<&Object>) 
     if !claim.provisioner.is_empty() {
         return driver_access(scope, &claim.provisioner);
     }
-    let class = match &claim.class {
-        Some(name) => scope.find(Kind::StorageClass, "", name).and_then(Object::downcast),
-        None => {
-            scope.all::<StorageClass>(Kind::StorageClass, "").into_iter().find(|it| it.is_default)
-        }
-    };
+    let class = class_of(scope, claim);
     if claim.volume_name.is_empty() {
         let default = class.map(|class| class.object.id().name());
         let class_name = claim.class.as_deref().or(default).unwrap_or_default();
@@ -76,6 +111,25 @@ pub(crate) fn access(scope: &Scope<'_>, claim: &Claim, object: Option<&Object>) 
         }
     }
     class.map_or(Access::Unknown, |class| driver_access(scope, &class.provisioner))
+}
+
+/// The class that the claim names, or else the default one, if it is in view.
+pub(crate) fn class_of<'a>(scope: &Scope<'a>, claim: &Claim) -> Option<Of<'a, StorageClass>> {
+    match &claim.class {
+        Some(name) => scope.find(Kind::StorageClass, "", name).and_then(Object::downcast),
+        None => {
+            scope.all::<StorageClass>(Kind::StorageClass, "").into_iter().find(|it| it.is_default)
+        }
+    }
+}
+
+/// Whether the volume is free, and meets the demands of a claim of this class.
+pub(crate) fn can_bind(claim: &Claim, class: &str, volume: Of<'_, PersistentVolume>) -> bool {
+    volume.reserved_for.is_none()
+        && volume.class == class
+        && claim.access_modes.iter().all(|mode| volume.access_modes.contains(mode))
+        && claim.selector.as_ref().is_none_or(|it| it.matches(&volume.object.labels))
+        && claim.size.zip(volume.size).is_none_or(|(wanted, size)| wanted <= size)
 }
 
 /// The volumes in view that the claim may bind: one that is reserved for it, or else each free one
@@ -97,17 +151,11 @@ fn bindable_volumes<'a>(
     if let Some(reserved) = volumes.iter().find(is_reserved) {
         return vec![*reserved];
     }
-    volumes.retain(|volume| {
-        volume.reserved_for.is_none()
-            && volume.class == class
-            && claim.access_modes.iter().all(|mode| volume.access_modes.contains(mode))
-            && claim.selector.as_ref().is_none_or(|it| it.matches(&volume.object.labels))
-            && claim.size.zip(volume.size).is_none_or(|(wanted, size)| wanted <= size)
-    });
+    volumes.retain(|volume| can_bind(claim, class, *volume));
     volumes
 }
 
-fn volume_access(scope: &Scope<'_>, volume: &PersistentVolume) -> Access {
+pub(crate) fn volume_access(scope: &Scope<'_>, volume: &PersistentVolume) -> Access {
     if volume.is_on_one_node {
         return Access::NodeLocal;
     }
@@ -118,7 +166,7 @@ fn volume_access(scope: &Scope<'_>, volume: &PersistentVolume) -> Access {
     driver_access(scope, &volume.driver)
 }
 
-fn driver_access(scope: &Scope<'_>, name: &str) -> Access {
+pub(crate) fn driver_access(scope: &Scope<'_>, name: &str) -> Access {
     let listed = DRIVERS.iter().find(|(_, names)| names.contains(&name)).map(|(access, _)| *access);
     let described = scope.find(Kind::CSIDriver, "", name).and_then(Object::downcast::<CsiDriver>);
     match (listed, described) {

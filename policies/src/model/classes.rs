@@ -7,6 +7,7 @@ pub(crate) struct PriorityClass {
     /// `None` for a placeholder.
     pub(crate) value: Option<i32>,
     pub(crate) is_global_default: bool,
+    pub(crate) never_preempts: bool,
 }
 
 impl PriorityClass {
@@ -14,6 +15,7 @@ impl PriorityClass {
         Self {
             value: root.get("value").int().or(0),
             is_global_default: root.get("globalDefault").flag(),
+            never_preempts: root.get("preemptionPolicy").is("Never"),
         }
     }
 }

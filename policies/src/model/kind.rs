@@ -44,6 +44,7 @@ pub enum Kind {
     CustomResourceDefinition,
     ValidatingAdmissionPolicy,
     ValidatingAdmissionPolicyBinding,
+    CSINode,
 }
 
 /// What is known of one [`Kind`].
@@ -117,6 +118,7 @@ pub const KINDS: &[KindInfo] = {
         row(PersistentVolume, "", "v1", "PersistentVolume", "persistentvolumes").cluster_scoped().lookup_only(),
         row(StorageClass, "storage.k8s.io", "v1", "StorageClass", "storageclasses").cluster_scoped().lookup_only(),
         row(CSIDriver, "storage.k8s.io", "v1", "CSIDriver", "csidrivers").cluster_scoped().lookup_only(),
+        row(CSINode, "storage.k8s.io", "v1", "CSINode", "csinodes").cluster_scoped().lookup_only(),
         row(PriorityClass, "scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses")
             .cluster_scoped().lookup_only(),
         row(RuntimeClass, "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses").cluster_scoped().lookup_only(),
@@ -193,7 +195,7 @@ impl KindInfo {
 }
 
 impl Kind {
-    pub(crate) const COUNT: usize = Self::ValidatingAdmissionPolicyBinding as usize + 1;
+    pub(crate) const COUNT: usize = Self::CSINode as usize + 1;
 
     /// The kind with this API group (empty for core) and name, or [`Kind::Other`].
     pub fn of(group: &str, kind: &str) -> Self {

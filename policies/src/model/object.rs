@@ -9,11 +9,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::identity::identity_omits_namespace;
 use super::{
-    AdmissionPolicy, Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CustomResourceDefinition,
-    CustomWorkload, DocumentFinding, Field, FieldError, FlowSchema, Generated, Ingress, Kind,
-    Labels, LimitRange, Node, ObjectId, PersistentVolume, PolicyBinding, PriorityClass,
-    ResourceQuota, RuntimeClass, Service, ServiceAccount, Setting, StorageClass, Workload,
-    api_group,
+    AdmissionPolicy, Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CsiNode,
+    CustomResourceDefinition, CustomWorkload, DocumentFinding, Field, FieldError, FlowSchema,
+    Generated, Ingress, Kind, Labels, LimitRange, Node, ObjectId, PersistentVolume, PolicyBinding,
+    PriorityClass, ResourceQuota, RuntimeClass, Service, ServiceAccount, Setting, StorageClass,
+    Workload, api_group,
 };
 use crate::pointer::{Pointer, pointer};
 
@@ -140,6 +140,7 @@ impl Object {
                 Kind::PersistentVolume => PersistentVolume::read(root.lenient()).into(),
                 Kind::StorageClass => StorageClass::read(root.lenient()).into(),
                 Kind::CSIDriver => CsiDriver::read(spec.lenient()).into(),
+                Kind::CSINode => CsiNode::read(spec.lenient()).into(),
                 Kind::PriorityClass => PriorityClass::read(root.lenient()).into(),
                 Kind::RuntimeClass => RuntimeClass::read(root.lenient()).into(),
                 Kind::ResourceQuota => ResourceQuota::read(root.lenient()).into(),
@@ -345,6 +346,7 @@ specs!(
     PersistentVolume,
     StorageClass,
     CsiDriver,
+    CsiNode,
     PriorityClass,
     RuntimeClass,
     ResourceQuota,

@@ -1,6 +1,6 @@
 //! What a pod asks of the node that it runs on.
 
-use super::{CompactString, Field, Selector, Setting};
+use super::{CompactString, Field, Requirement, Selector, Setting};
 
 pub(crate) const HOSTNAME: &str = "kubernetes.io/hostname";
 pub(crate) const ZONE: &str = "topology.kubernetes.io/zone";
@@ -22,6 +22,8 @@ pub(crate) struct Placement {
     pub(crate) priority_class: CompactString,
     pub(crate) runtime_class: CompactString,
     pub(crate) is_gated: bool,
+    /// Its `preemptionPolicy` is `Never`.
+    pub(crate) never_preempts: bool,
     pub(crate) has_resource_claims: bool,
 }
 
@@ -97,6 +99,7 @@ impl Placement {
             priority_class: spec.get("priorityClassName").string(),
             runtime_class: spec.lenient().get("runtimeClassName").string(),
             is_gated: spec.get("schedulingGates").items().next().is_some(),
+            never_preempts: spec.lenient().get("preemptionPolicy").is("Never"),
             has_resource_claims: spec.get("resourceClaims").items().next().is_some(),
         }
     }
@@ -107,7 +110,11 @@ fn weight(term: Field<'_>) -> u32 {
 }
 
 impl NodeTerm {
-    fn read(field: Field<'_>) -> Self {
+    pub(super) fn of(labels: Box<[Requirement]>) -> Self {
+        Self { labels: Selector(labels.into_iter().collect()), fields: Selector::default() }
+    }
+
+    pub(super) fn read(field: Field<'_>) -> Self {
         Self {
             labels: Selector::read_expressions(field.get("matchExpressions")),
             fields: Selector::read_expressions(field.get("matchFields")),

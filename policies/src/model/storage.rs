@@ -1,10 +1,11 @@
 //! Claims, and the objects that decide what kind of volume a claim gets.
 
-use super::{CompactString, Field, Quantity, Selector};
+use super::{CompactString, Field, NodeTerm, Operator, Quantity, Requirement, Selector, ZONE};
 
 /// A PersistentVolumeClaim, or one of a StatefulSet's templates for them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
+    pub(crate) name: CompactString,
     pub(crate) access_modes: Box<[CompactString]>,
     /// Empty until it is bound, unless the manifest names a volume.
     pub(crate) volume_name: CompactString,
@@ -27,12 +28,26 @@ pub(crate) struct PersistentVolume {
     pub(crate) driver: CompactString,
     /// Its node affinity names a host.
     pub(crate) is_on_one_node: bool,
+    /// Alternatives, of which a node must match one. With none, any node can use the volume.
+    pub(crate) required_nodes: Box<[NodeTerm]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct StorageClass {
     pub(crate) provisioner: CompactString,
     pub(crate) is_default: bool,
+    /// Its `volumeBindingMode` is `WaitForFirstConsumer`.
+    pub(crate) waits_for_consumer: bool,
+    /// Alternatives, as in a node affinity. With none, every node is allowed.
+    pub(crate) allowed_topologies: Box<[NodeTerm]>,
+    /// Its parameters ask Google Cloud or Azure for a disk that is kept in several zones.
+    pub(crate) is_regional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CsiNode {
+    /// Each driver that states how many volumes it can attach to the node.
+    pub(crate) attach_limits: Box<[(CompactString, u32)]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +74,7 @@ impl Claim {
         let root = root.lenient();
         let (spec, annotations) = (root.get("spec"), root.get("metadata").get("annotations"));
         Self {
+            name: root.get("metadata").get("name").string(),
             access_modes,
             volume_name: spec.get("volumeName").string(),
             class: class_of(root).map(CompactString::from),
@@ -109,8 +125,25 @@ impl PersistentVolume {
             driver: driver.unwrap_or_default().into(),
             is_on_one_node: terms.items().count() == 1
                 && terms.at("/0/matchExpressions").items().any(names_host),
+            required_nodes: if terms.is_set() {
+                terms.list(NodeTerm::read)
+            } else {
+                zones_of(root)
+            },
         }
     }
+}
+
+/// An old volume has its zones in a label, with `__` between them.
+fn zones_of(volume: Field<'_>) -> Box<[NodeTerm]> {
+    let labels = volume.get("metadata").get("labels");
+    let zones =
+        labels.get(ZONE).str().or(labels.get("failure-domain.beta.kubernetes.io/zone").str());
+    let term = zones.map(|zones| {
+        let values = zones.split("__").map(CompactString::from).collect();
+        NodeTerm::of([Requirement { key: ZONE.into(), operator: Operator::In, values }].into())
+    });
+    term.into_iter().collect()
 }
 
 impl StorageClass {
@@ -119,7 +152,29 @@ impl StorageClass {
         Self {
             provisioner: root.get("provisioner").string(),
             is_default: annotations.get("storageclass.kubernetes.io/is-default-class").is("true"),
+            waits_for_consumer: root.get("volumeBindingMode").is("WaitForFirstConsumer"),
+            allowed_topologies: root.get("allowedTopologies").list(|term| {
+                NodeTerm::of(term.get("matchLabelExpressions").list(|it| Requirement {
+                    key: it.get("key").string(),
+                    operator: Operator::In,
+                    values: it.get("values").strings(),
+                }))
+            }),
+            is_regional: root.get("parameters").entries().any(|(_, value)| {
+                let value = value.str().unwrap_or_default();
+                matches!(value, "regional-pd" | "hyperdisk-balanced-high-availability")
+                    || value.ends_with("_ZRS")
+            }),
         }
+    }
+}
+
+impl CsiNode {
+    pub(crate) fn read(spec: Field<'_>) -> Self {
+        let limits = spec.get("drivers").items().filter_map(|driver| {
+            Some((driver.get("name").string(), driver.at("/allocatable/count").count().known()?))
+        });
+        Self { attach_limits: limits.collect() }
     }
 }
 

@@ -3,43 +3,31 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Request;
 use super::events::Run;
-use super::scenario::{Controller, Owner, PodState, ResolvedEvent, Scenario};
+use super::scenario::{Binding, Controller, Owner, PodState, ResolvedEvent, Scenario};
 use crate::behavior::budget::{Demand, Scale};
+use crate::behavior::node_fit::NodeFit;
+use crate::behavior::refusal::unseen_references;
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::UnremovableReason;
+use crate::behavior::volumes::VolumeTopology;
 use crate::config::simulate::Flavor;
 use crate::model::pod_labels::{POD_INDEX, POD_NAME};
-use crate::model::{Budget, CPU, Details, MEMORY, Node, Phase, Setting, VolumeSource, Workload};
+use crate::model::{Budget, CPU, Details, MEMORY, Node, Phase, Setting, Workload};
+use crate::scope::Scope;
 use crate::wording::list as names;
 use crate::{Index, Kind, KubeVersion, Object, View};
 
 /// The version of Kubernetes whose behaviour is simulated.
 const MODELLED: KubeVersion = KubeVersion::minor(34);
 
+const MOST_NAMED: usize = 30;
+
 type OwnerPredicate = fn(&Owner<'_>) -> bool;
 
 /// What is not modelled, and how to tell that a workload uses it.
-const LEFT_OUT: [(&str, OwnerPredicate); 9] = [
-    (
-        "Volume zones and attach limits are left out, so a pod with a claim may go to any node",
-        |it| {
-            matches!(it.controller, Controller::StatefulSet(details) if !details.claim_templates.is_empty())
-                || it
-                    .workload
-                    .pod
-                    .volumes
-                    .iter()
-                    .any(|it| matches!(it.source, VolumeSource::Claim { .. }))
-        },
-    ),
-    ("Priority and preemption are left out, so no pod makes way for another", |it| {
-        !it.workload.pod.placement.priority_class.is_empty()
-    }),
-    ("The default scheduler stands in for the one that is named", |it| {
-        !it.workload.pod.placement.scheduler.is_empty()
-    }),
-    ("Scheduling gates are taken as lifted", |it| it.workload.pod.placement.is_gated),
+const LEFT_OUT: [(&str, OwnerPredicate); 4] = [
     ("Resource claims are left out", |it| it.workload.pod.placement.has_resource_claims),
     ("A request that is a placeholder counts as nothing", |it| {
         let defaults = Defaults::default();
@@ -50,10 +38,6 @@ const LEFT_OUT: [(&str, OwnerPredicate); 9] = [
     ("A replica count that is not known counts as 1", |it| {
         it.workload.replicas == Setting::Unknown
     }),
-    ("A StatefulSet is updated one pod at a time, whatever its maxUnavailable", |it| {
-        matches!(it.controller, Controller::StatefulSet(_))
-            && !it.workload.update.max_unavailable.is_unset()
-    }),
     (
         "A controller that is custom or not in the input is taken to replace its pods and to have \
          a scale",
@@ -61,17 +45,57 @@ const LEFT_OUT: [(&str, OwnerPredicate); 9] = [
     ),
 ];
 
+const REPLACEMENT: &str = "A replacement takes some time to become ready, from far less than an \
+    old pod takes to stop to far more. A pod counts as not ready once it is told to stop.";
+
 /// `all` holds the objects as they were given, alternatives included.
 pub(super) fn list(scenario: &Scenario<'_>, all: &Index, run: &Run<'_, '_>) -> Vec<String> {
     let mut notes = Notes { scenario, found: vec![starting_point(scenario)] };
     notes.event(run);
-    for (text, uses) in LEFT_OUT {
-        notes.owners(text, uses);
-    }
-    notes.choices();
     notes.placed_anyway(run);
-    notes.unused(all);
-    notes.found
+    notes.of_input(all)
+}
+
+pub(super) fn list_for_all(scenario: &Scenario<'_>, all: &Index) -> Vec<String> {
+    let events = "Each event starts afresh. Nodes that differ only in name are each drained, and \
+        share a column that shows the worst. An upgrade stops at the first drain that is refused. \
+        The pods of a lost zone get deleted, which by default starts after 5 minutes.";
+    let found = vec![starting_point(scenario), events.to_owned(), REPLACEMENT.to_owned()];
+    let mut notes = Notes { scenario, found };
+    notes.owners("A workload that is updated OnDelete is not rolled out", |owner| {
+        owner.can_roll_out() && !owner.is_restartable()
+    });
+    notes.of_input(all)
+}
+
+/// Says so if pods ask for a label that the made-up nodes lack, since all else follows from that.
+pub(super) fn unmatched_labels(scenario: &Scenario<'_>, request: &Request) -> Option<String> {
+    request.grid?;
+    let (mut owners, mut labels) = (Vec::new(), BTreeSet::new());
+    for owner in &scenario.owners {
+        let fit = NodeFit::new(owner.admitted_pod(scenario.context).placement());
+        if scenario.nodes().iter().any(|node| fit.matches_node_affinity(node)) {
+            continue;
+        }
+        let placement = fit.placement();
+        let first_term = placement.required_nodes.iter().flatten().take(1);
+        for wanted in placement.node_selector.0.iter().chain(first_term.flat_map(|it| &it.labels.0))
+        {
+            if !scenario.nodes().iter().any(|node| wanted.accepts(node.label(&wanted.key))) {
+                let value = wanted.values.first().map_or("true", |value| value.as_str());
+                labels.insert(format!("{}={value}", wanted.key));
+                owners.push(owner.id);
+            }
+        }
+    }
+    owners.dedup();
+    let first = labels.first()?;
+    Some(format!(
+        "No made-up node has the label {}, which the pods of {} select. Add --node-label {first}, \
+         or give your real nodes with --nodes.",
+        names(&labels),
+        names(owners)
+    ))
 }
 
 fn starting_point(scenario: &Scenario<'_>) -> String {
@@ -97,6 +121,60 @@ struct Notes<'c, 'a> {
 }
 
 impl<'a> Notes<'_, 'a> {
+    fn of_input(mut self, all: &Index) -> Vec<String> {
+        for (text, uses) in LEFT_OUT {
+            self.owners(text, uses);
+        }
+        self.choices();
+        self.references();
+        self.unused(all);
+        self.found
+    }
+
+    /// Notes what pods refer to that is not in view.
+    fn references(&mut self) {
+        let (scenario, context) = (self.scenario, self.scenario.context);
+        let mut unseen = BTreeSet::new();
+        for workload in scenario.owners.iter().map(|owner| owner.workload) {
+            let scope = Scope::new(context, workload.object, None);
+            let named = unseen_references(&scope, workload).into_iter();
+            let assumed = named.filter(|(kind, ..)| scope.view(*kind) != View::Complete);
+            unseen.extend(assumed.map(|(kind, name, _)| format!("{} {name}", kind.name())));
+        }
+        let is_unknown = |binding: &Binding<'_>| matches!(binding, Binding::Later(_, Some(it)) if it.topology == VolumeTopology::Unknown);
+        unseen.extend(scenario.storage.assumed.iter().cloned());
+        if !unseen.is_empty() {
+            let all = unseen.iter().take(MOST_NAMED).cloned().collect::<Vec<_>>().join(", ");
+            let more = if unseen.len() > MOST_NAMED { " and others" } else { "" };
+            self.found.push(format!(
+                "What is named but not given is taken to exist, unless --complete is set: {all}{more}."
+            ));
+        }
+        let claims = scenario.storage.claims.iter().filter(|claim| is_unknown(&claim.binding));
+        self.add(
+            "A volume whose topology is not in view may follow its pod to any node, and a zone's \
+             loss is tried both ways",
+            claims.map(|claim| &claim.name),
+        );
+        let spec = |owner: &Owner<'_>| &scenario.pod_specs[owner.revisions[0].info];
+        self.owners(
+            "A pod whose PriorityClass is not given neither preempts nor is preempted",
+            |it| {
+                spec(it).priority.is_none()
+                    && spec(it).refusal.is_none()
+                    && !it.workload.object.stored
+            },
+        );
+        self.owners("The default scheduler stands in for the one that is named", |owner| {
+            !owner.workload.pod.placement.scheduler.is_empty() && !spec(owner).lacks_scheduler
+        });
+        self.owners("Before 1.37 the API server drops a StatefulSet's maxUnavailable", |owner| {
+            matches!(owner.controller, Controller::StatefulSet(_))
+                && !owner.workload.update.max_unavailable.is_unset()
+                && scenario.max_unavailable_of_stateful_set(owner).is_none()
+        });
+    }
+
     /// Notes where the simulator had to choose a value that the input does not settle.
     fn choices(&mut self) {
         let scenario = self.scenario;
@@ -139,8 +217,7 @@ impl<'a> Notes<'_, 'a> {
         };
         let placed =
             cluster.pods.iter().filter(|pod| pod.node.is_some()).filter_map(|pod| pod.source);
-        let text = "A Pending pod that fits is placed, though a volume or something else left out \
-                    may hold it";
+        let text = "A Pending pod that fits is placed, though something left out may hold it";
         self.add(text, placed.filter(was_waiting).map(Object::id));
     }
 
@@ -151,7 +228,7 @@ impl<'a> Notes<'_, 'a> {
         self.objects("A node that states no size is left out", all, |object| {
             object.downcast::<Node>().is_some_and(|node| !node.has_size())
         });
-        self.objects("Quotas are left out", all, |object| object.id().kind() == "ResourceQuota");
+
         self.objects(
             "A budget that is invalid or holds a placeholder is left out",
             all,
@@ -194,7 +271,7 @@ impl<'a> Notes<'_, 'a> {
     fn event(&mut self, run: &Run<'_, '_>) {
         let cluster = &run.after;
         let text = match self.scenario.event {
-            ResolvedEvent::Apply => return,
+            ResolvedEvent::Nothing | ResolvedEvent::Apply => return,
             ResolvedEvent::Rollout(_) => {
                 "The new revision has the same template, as after kubectl rollout restart."
             }
@@ -216,7 +293,7 @@ impl<'a> Notes<'_, 'a> {
             }
             ResolvedEvent::ScaleDown => return self.scale_down(run),
         };
-        self.found.push(text.to_owned());
+        self.found.extend([text, REPLACEMENT].map(str::to_owned));
         let gone = cluster.pods.iter().filter(|pod| pod.state == PodState::Gone);
         let displaced: BTreeSet<_> = gone.map(|pod| pod.owner).collect();
         let owners = &self.scenario.owners;

@@ -1,9 +1,11 @@
 //! Plays one run of an event.
 
-use super::Outcome;
+use std::rc::Rc;
+
 use super::cluster::{Cluster, LogEntry, PodId, Task};
 use super::scale_down::{self, Verdict};
 use super::scenario::{Controller, OwnerId, PodState, ResolvedEvent, Scenario};
+use super::{Outcome, Tried};
 use crate::behavior::budget::Eviction;
 use crate::behavior::scheduler::NodeId;
 
@@ -11,7 +13,8 @@ pub(super) struct Run<'c, 'a> {
     pub(super) seed: u64,
     pub(super) outcome: Outcome,
     pub(super) pending: usize,
-    pub(super) before: Cluster<'c, 'a>,
+    pub(super) missing: usize,
+    pub(super) before: Rc<Cluster<'c, 'a>>,
     /// For an upgrade that fails, the cluster at its worst.
     pub(super) after: Cluster<'c, 'a>,
     /// The pods that could not be evicted.
@@ -19,27 +22,56 @@ pub(super) struct Run<'c, 'a> {
     pub(super) verdicts: Vec<Verdict<'a>>,
 }
 
-/// `node_done` is called as an upgrade finishes each node.
+impl Run<'_, '_> {
+    pub(super) fn tried(&self) -> Tried {
+        Tried { outcome: self.outcome, pending: self.pending, missing: self.missing, runs: 1 }
+    }
+}
+
+/// Plays the scenario's own event. `node_done` is called as an upgrade finishes each node.
 pub(super) fn play<'c, 'a>(
     scenario: &'c Scenario<'a>,
     seed: u64,
     node_done: &mut dyn FnMut(),
 ) -> Run<'c, 'a> {
+    play_from(starting_point(scenario, seed), &scenario.event, seed, node_done)
+}
+
+/// Every event but an apply starts from a cluster in which the workloads are already running.
+pub(super) fn starting_point<'c, 'a>(scenario: &'c Scenario<'a>, seed: u64) -> Rc<Cluster<'c, 'a>> {
     let mut cluster = Cluster::new(scenario, seed);
-    let is_apply = matches!(scenario.event, ResolvedEvent::Apply);
-    // Every other event starts from a cluster in which the workloads are already running.
-    if !is_apply {
+    if !matches!(scenario.event, ResolvedEvent::Apply) {
         cluster.apply_all();
         cluster.log.clear();
     }
     cluster.first_new_pod = cluster.pods.len();
-    let before = cluster.clone();
+    for state in &mut cluster.owner_states {
+        state.lowest_ready = state.ready;
+    }
+    Rc::new(cluster)
+}
+
+pub(super) fn play_from<'c, 'a>(
+    before: Rc<Cluster<'c, 'a>>,
+    event: &'c ResolvedEvent,
+    seed: u64,
+    node_done: &mut dyn FnMut(),
+) -> Run<'c, 'a> {
+    let mut cluster = Cluster::clone(&before);
+    cluster.event = event;
     let (mut refused, mut verdicts) = (Vec::new(), Vec::new());
-    let outcome = match &scenario.event {
+    let outcome = match event {
         ResolvedEvent::Apply => {
             cluster.apply_all();
+            // A workload that is only now created has had no pods to lose.
+            for (state, first) in cluster.owner_states.iter_mut().zip(&before.owner_states) {
+                if first.ready == 0 {
+                    state.lowest_ready = state.ready;
+                }
+            }
             cluster.unless_pending(Outcome::Schedules, Outcome::Pending)
         }
+        ResolvedEvent::Nothing => Outcome::Completes,
         ResolvedEvent::Drain(node) => {
             refused = cluster.drain(*node);
             cluster.drain_outcome(&refused)
@@ -49,7 +81,11 @@ pub(super) fn play<'c, 'a>(
             cluster.drain_outcome(&refused)
         }
         ResolvedEvent::Rollout(owner) => cluster.restart(*owner),
-        ResolvedEvent::ZoneLoss(nodes) => cluster.lose_nodes(nodes),
+        ResolvedEvent::ZoneLoss(nodes) => {
+            // Half the runs try each answer, so the outcome is `depends` just where it matters.
+            cluster.volumes.assumes_zonal = seed.is_multiple_of(2);
+            cluster.lose_nodes(nodes)
+        }
         ResolvedEvent::ScaleDown => {
             verdicts = scale_down::judge(&cluster);
             let is_held = verdicts.iter().any(|verdict| verdict.blocking_pod.is_some());
@@ -60,6 +96,7 @@ pub(super) fn play<'c, 'a>(
         seed,
         outcome,
         pending: cluster.pending().len(),
+        missing: cluster.missing(),
         before,
         after: cluster,
         refused,
@@ -75,7 +112,11 @@ impl Cluster<'_, '_> {
     }
 
     fn unless_pending(&self, all_placed: Outcome, otherwise: Outcome) -> Outcome {
-        if self.pending().is_empty() { all_placed } else { otherwise }
+        if self.unplaced() == 0 { all_placed } else { otherwise }
+    }
+
+    fn unplaced(&self) -> usize {
+        self.pending().len() + self.missing()
     }
 
     /// As `kubectl drain` does: evicts every pod at once, and tries the refused ones again for as
@@ -130,7 +171,10 @@ impl Cluster<'_, '_> {
             if !refused.is_empty() {
                 return refused;
             }
-            let pending = self.pending().len();
+            let pending = self.unplaced();
+            if pending > 0 {
+                self.mark_short_owners();
+            }
             if pending > most_pending {
                 (worst, most_pending) = (Some(self.clone()), pending);
             }
@@ -149,13 +193,29 @@ impl Cluster<'_, '_> {
             self.log.push(LogEntry::Upgraded(node, evicted));
             node_done();
         }
-        if let Some(worst) = worst {
+        if let Some(mut worst) = worst {
+            for (state, last) in worst.owner_states.iter_mut().zip(&self.owner_states) {
+                (state.lowest_ready, state.was_short) = (last.lowest_ready, last.was_short);
+            }
             *self = worst;
         }
         Vec::new()
     }
 
+    fn mark_short_owners(&mut self) {
+        for pod in self.pending() {
+            self.owner_states[self.pods[pod].owner].was_short = true;
+        }
+        for owner in 0..self.owner_states.len() {
+            self.owner_states[owner].was_short |= self.missing_of(owner) > 0;
+        }
+    }
+
     fn restart(&mut self, owner: OwnerId) -> Outcome {
+        // kubectl refuses to restart a paused Deployment.
+        if self.scenario.owners[owner].workload.update.paused {
+            return Outcome::Stalls;
+        }
         self.log.push(LogEntry::Restarted(owner));
         self.owner_states[owner].revisions.extend(self.scenario.owners[owner].restart);
         self.enqueue_sync(owner);

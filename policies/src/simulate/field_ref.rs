@@ -26,7 +26,7 @@ impl FieldRef {
 
 /// A step's detail or a remedy's change, with the field that it is about if there is one.
 #[derive(Clone)]
-pub(super) struct Statement {
+pub(crate) struct Statement {
     pub(super) text: String,
     pub(super) field: Option<FieldRef>,
 }

@@ -25,13 +25,21 @@ impl<'a> LiveCluster<'a> {
         Scenario::new(context, &Request::new(Event::Apply)).map(Self)
     }
 
-    pub(crate) fn unschedulable_pods(&self) -> Vec<UnschedulablePod<'a>> {
+    fn cluster(&self) -> Cluster<'_, 'a> {
         let mut cluster = Cluster::new(&self.0, 0);
+        for owner in 0..self.0.owners.len() {
+            cluster.create_new_pod(owner);
+        }
+        cluster
+    }
+
+    pub(crate) fn unschedulable_pods(&self) -> Vec<UnschedulablePod<'a>> {
+        let mut cluster = self.cluster();
         let pending = (0..cluster.pods.len()).filter_map(|id| {
             let pod = cluster.pods[id];
             let placement = &self.0.pod_specs[pod.info].pod.placement;
             let is_unplaced = pod.state == PodState::Unscheduled && placement.node_name.is_empty();
-            if !is_unplaced || placement.is_gated || cluster.select_node(id).is_some() {
+            if !is_unplaced || cluster.hold(id).is_some() || cluster.select_node(id).is_some() {
                 return None;
             }
             let (owner, fit_error) = (&self.0.owners[pod.owner], cluster.fit_error(id));
@@ -49,6 +57,6 @@ impl<'a> LiveCluster<'a> {
     }
 
     pub(crate) fn scale_down(&self) -> Vec<Verdict<'a>> {
-        scale_down::judge(&Cluster::new(&self.0, 0))
+        scale_down::judge(&self.cluster())
     }
 }

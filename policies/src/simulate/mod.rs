@@ -5,21 +5,24 @@
 //
 // `scenario/` reads the input once. Each run in `runs` then builds a `cluster/` from it and plays
 // the event in `events`. `remedy/` changes the input and plays again. `steps`, `state` and
-// `assumptions` turn one run into the report.
+// `assumptions` turn one run into the report. `all/` plays many events from one starting point.
 
+pub(crate) mod all;
 mod assumptions;
+mod availability;
 mod cluster;
 mod events;
 pub(crate) mod field_ref;
 mod live;
 mod remedy;
 pub(crate) mod report;
-mod request;
+pub(crate) mod request;
 mod runs;
 mod scale_down;
 mod scenario;
 mod state;
 mod steps;
+mod stuck_pods;
 
 use std::sync::Arc;
 
@@ -48,16 +51,22 @@ pub fn simulate(
     let scenario = Scenario::new(cluster_context, request)?;
     let runs = Runs::play(&scenario, progress);
     let shown = runs.shown();
+    let advice = assumptions::unmatched_labels(&scenario, request);
+    let mut assumptions = assumptions::list(&scenario, context.index, shown);
+    assumptions.splice(0..0, advice.clone());
     Ok(Report {
-        outcome: runs.outcome(),
+        outcome: runs.tally.outcome(),
         pending: shown.pending,
-        tried: runs.tried(),
+        missing: shown.missing,
+        tried: runs.tally.tried(),
+        workloads: runs.workloads(&request.event),
+        advice,
         steps: steps::list(shown),
         nodes: shown.verdicts.iter().map(NodeVerdict::from).collect(),
         remedy: remedy::find(cluster_context, request, &runs, progress),
         before: state::of(&shown.before),
         after: state::of(&shown.after),
-        assumptions: assumptions::list(&scenario, context.index, shown),
+        assumptions,
     })
 }
 
@@ -71,7 +80,7 @@ fn cluster_objects(context: Context<'_>, request: &Request) -> Result<Index, Err
     let is_kept = |object: &&Arc<Object>| request.grid.is_none() || object.kind != Kind::Node;
     let mut index: Index = all.objects().filter(is_first).filter(is_kept).cloned().collect();
     if let Some(grid) = &request.grid {
-        for node in grid.nodes(context.config)? {
+        for node in grid.nodes(request, context.config)? {
             index.insert(Arc::new(node));
         }
     }

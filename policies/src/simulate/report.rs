@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::availability::Effect;
 use super::field_ref::FieldRef;
+use crate::ObjectId;
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -13,6 +15,8 @@ pub struct Report {
     /// Pods left with nowhere to run. This and the fields below are those of one run: the most
     /// common result, or for [`Outcome::Depends`] the most common failure.
     pub pending: usize,
+    /// Pods that are wanted and were never created.
+    pub missing: usize,
     /// Each result among all the runs, the most common first.
     pub tried: Vec<Tried>,
     pub steps: Vec<Step>,
@@ -23,6 +27,47 @@ pub struct Report {
     pub before: ClusterState,
     pub after: ClusterState,
     pub assumptions: Vec<String>,
+    #[serde(skip)]
+    pub(super) workloads: Vec<WorkloadReport>,
+    #[serde(skip)]
+    pub(super) advice: Option<String>,
+}
+
+/// What the event means for each workload, in the order of the input.
+pub fn workload_reports(report: &Report) -> &[WorkloadReport] {
+    &report.workloads
+}
+
+/// What to change in the command before the answer means much. It is the first assumption too.
+pub fn advice(report: &Report) -> Option<&str> {
+    report.advice.as_deref()
+}
+
+#[derive(Clone, Debug)]
+pub struct WorkloadReport {
+    pub object: ObjectId,
+    pub replicas: u32,
+    pub events: Vec<EventResult>,
+}
+
+/// One workload in one event, over all the runs.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EventResult {
+    pub event: &'static str,
+    pub target: Option<String>,
+    /// As if this workload's pods alone were judged.
+    pub outcome: Outcome,
+    pub lowest_ready: u32,
+    /// It wants pods that serve, and in some run has no ready one.
+    pub outage: bool,
+}
+
+impl EventResult {
+    pub(super) fn new(event: &'static str, target: Option<String>, effect: Effect) -> Self {
+        let Effect { outcome, lowest_ready, is_outage } = effect;
+        Self { event, target, outcome, lowest_ready, outage: is_outage }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -75,6 +120,7 @@ impl Serialize for Outcome {
 pub struct Tried {
     pub outcome: Outcome,
     pub pending: usize,
+    pub missing: usize,
     pub runs: usize,
 }
 

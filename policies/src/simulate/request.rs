@@ -1,11 +1,11 @@
 //! What to simulate, and why it may be refused.
 
 use seaworthy_document::Document;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::model::{HOSTNAME, ZONE};
 use crate::wording::nearest;
-use crate::{Config, Object, Quantity};
+use crate::{Config, Object, ObjectId, Quantity};
 
 // These are the most nodes and pods that Kubernetes supports in one cluster.
 pub(super) const MOST_NODES: usize = 5_000;
@@ -29,6 +29,20 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// As the command line has them.
+    pub(super) fn name_and_target(&self) -> (&'static str, Option<&String>) {
+        match self {
+            Self::Apply => ("apply", None),
+            Self::Drain(node) => ("drain", Some(node)),
+            Self::Rollout(workload) => ("rollout", Some(workload)),
+            Self::ZoneLoss(zone) => ("zone-loss", Some(zone)),
+            Self::ScaleDown => ("scale-down", None),
+            Self::Upgrade { .. } => ("upgrade", None),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request {
@@ -39,12 +53,38 @@ pub struct Request {
     pub namespace: Option<String>,
     /// Nodes to use in place of any among the objects.
     pub grid: Option<Grid>,
+    /// Further labels and taints for each of the grid's nodes.
+    pub(crate) node_labels: Vec<(String, String)>,
+    pub(crate) node_taints: Vec<Value>,
+    /// Whether every workload may be rolled out, and not only the event's target.
+    pub(super) restarts_all: bool,
+    /// The claims and StatefulSets whose volumes a remedy has made usable from every node.
+    pub(super) replicated: Vec<ObjectId>,
 }
 
 impl Request {
     pub fn new(event: Event) -> Self {
-        Self { event, unhealthy: Vec::new(), namespace: None, grid: None }
+        Self {
+            event,
+            unhealthy: Vec::new(),
+            namespace: None,
+            grid: None,
+            node_labels: Vec::new(),
+            node_taints: Vec::new(),
+            restarts_all: false,
+            replicated: Vec::new(),
+        }
     }
+}
+
+/// Gives each of the grid's nodes this label.
+pub fn add_node_label(request: &mut Request, key: &str, value: &str) {
+    request.node_labels.push((key.to_owned(), value.to_owned()));
+}
+
+/// Gives each of the grid's nodes this taint.
+pub fn add_node_taint(request: &mut Request, key: &str, value: &str, effect: &str) {
+    request.node_taints.push(json!({"key": key, "value": value, "effect": effect}));
 }
 
 /// Equal nodes, named `node-a1`, `node-a2`, ... in `zone-a`, and so on.
@@ -66,7 +106,7 @@ impl Grid {
         Self { zones, nodes_per_zone, cpu, memory, pods: 110 }
     }
 
-    pub(super) fn nodes(&self, config: &Config) -> Result<Vec<Object>, Error> {
+    pub(super) fn nodes(&self, request: &Request, config: &Config) -> Result<Vec<Object>, Error> {
         let zones = ('a'..='z').take(self.zones);
         Error::check_limit(self.zones, 26, "zones")?;
         Error::check_limit(self.zones.saturating_mul(self.nodes_per_zone), MOST_NODES, "nodes")?;
@@ -74,8 +114,11 @@ impl Grid {
             zones.flat_map(|zone| (1..=self.nodes_per_zone).map(move |number| (zone, number)));
         let nodes = places.filter_map(|(zone, number)| {
             let name = format!("node-{zone}{number}");
-            let labels =
+            let mut labels =
                 json!({HOSTNAME: name, ZONE: format!("zone-{zone}"), "kubernetes.io/arch": "amd64"});
+            for (key, value) in &request.node_labels {
+                labels[key] = json!(value);
+            }
             let room = json!({
                 "cpu": self.cpu.as_cpu(),
                 "memory": self.memory.units().to_string(),
@@ -86,6 +129,7 @@ impl Grid {
                 "apiVersion": "v1",
                 "kind": "Node",
                 "metadata": {"name": name, "labels": labels},
+                "spec": {"taints": request.node_taints},
                 "status": {"allocatable": room},
             });
             Object::read(Document::from_json(&node).root(), config).object

@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use super::availability::Effects;
 use super::events::{Run, play};
+use super::report::{EventResult, WorkloadReport};
 use super::scenario::{Controller, ResolvedEvent, Scenario};
-use super::{Outcome, Progress, Tried};
+use super::{Event, Outcome, Progress, Tried};
 
 const FEWEST_RUNS: usize = 3;
 const MOST_RUNS: usize = 200;
@@ -12,9 +14,16 @@ const MOST_RUNS: usize = 200;
 const EFFORT_FOR_RUNS: usize = 4_000_000;
 
 pub(super) struct Runs<'c, 'a> {
-    /// The first run with each result, and how many had it. The most common comes first.
-    results: Vec<(Run<'c, 'a>, usize)>,
+    pub(super) tally: Tally,
+    /// The first run with each result, in the tally's order.
+    firsts: Vec<Run<'c, 'a>>,
+    /// For each owner.
+    effects: Vec<Effects>,
 }
+
+/// Each result with how many runs had it, in the order in which they first came.
+#[derive(Default)]
+pub(super) struct Tally(Vec<Tried>);
 
 /// Roughly how many times one run looks at a node or a pod.
 pub(super) fn effort(scenario: &Scenario<'_>) -> usize {
@@ -31,7 +40,11 @@ pub(super) fn effort(scenario: &Scenario<'_>) -> usize {
 }
 
 pub(super) fn seeds(scenario: &Scenario<'_>) -> std::ops::Range<u64> {
-    0..(EFFORT_FOR_RUNS / effort(scenario)).clamp(FEWEST_RUNS, MOST_RUNS) as u64
+    seeds_for(effort(scenario))
+}
+
+pub(super) fn seeds_for(effort: usize) -> std::ops::Range<u64> {
+    0..(EFFORT_FOR_RUNS / effort).clamp(FEWEST_RUNS, MOST_RUNS) as u64
 }
 
 impl<'c, 'a> Runs<'c, 'a> {
@@ -43,7 +56,7 @@ impl<'c, 'a> Runs<'c, 'a> {
             1
         };
         let total = seeds(scenario).end * stride;
-        let mut results: Vec<(Run<'c, 'a>, usize)> = Vec::new();
+        let mut runs = Self { tally: Tally::default(), firsts: Vec::new(), effects: Vec::new() };
         for seed in seeds(scenario) {
             let mut done = seed * stride;
             let run = play(scenario, seed, &mut || {
@@ -51,36 +64,67 @@ impl<'c, 'a> Runs<'c, 'a> {
                 progress(Progress { done, total, is_seeking_remedy: false });
             });
             progress(Progress { done: (seed + 1) * stride, total, is_seeking_remedy: false });
-            let result = (run.outcome, run.pending);
-            match results.iter_mut().find(|(known, _)| (known.outcome, known.pending) == result) {
-                Some((_, runs)) => *runs += 1,
-                None => results.push((run, 1)),
+            for (id, effect) in run.effects().into_iter().enumerate() {
+                match runs.effects.get_mut(id) {
+                    Some(effects) => effects.add(effect),
+                    None => runs.effects.push(Effects::new(effect)),
+                }
+            }
+            runs.tally.extend([run.tried()]);
+            if runs.tally.0.len() > runs.firsts.len() {
+                runs.firsts.push(run);
             }
         }
-        results.sort_by_key(|(_, runs)| Reverse(*runs));
-        Self { results }
+        runs
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
-        let first = self.results[0].0.outcome;
-        if self.results.iter().all(|(run, _)| run.outcome == first) {
-            first
-        } else {
-            Outcome::Depends
+    /// The run that the report describes.
+    pub(super) fn shown(&self) -> &Run<'c, 'a> {
+        &self.firsts[self.tally.shown_at()]
+    }
+
+    pub(super) fn workloads(&self, event: &Event) -> Vec<WorkloadReport> {
+        let (run, (name, target)) = (self.shown(), event.name_and_target());
+        let reports = self.effects.iter().enumerate().map(|(id, effects)| WorkloadReport {
+            object: run.after.scenario.owners[id].id.clone(),
+            replicas: run.replicas(id),
+            events: vec![EventResult::new(name, target.cloned(), effects.all)],
+        });
+        reports.collect()
+    }
+}
+
+impl Extend<Tried> for Tally {
+    fn extend<I: IntoIterator<Item = Tried>>(&mut self, results: I) {
+        for new in results {
+            match self.0.iter_mut().find(|known| Tried { runs: new.runs, ..**known } == new) {
+                Some(known) => known.runs += new.runs,
+                None => self.0.push(new),
+            }
         }
     }
+}
 
-    /// The run that the report describes: the most common failure, or else the most common result.
-    pub(super) fn shown(&self) -> &Run<'c, 'a> {
-        &self.results.iter().find(|(run, _)| !run.outcome.passes()).unwrap_or(&self.results[0]).0
+impl Tally {
+    pub(super) fn outcome(&self) -> Outcome {
+        let first = self.0[0].outcome;
+        if self.0.iter().all(|it| it.outcome == first) { first } else { Outcome::Depends }
     }
 
+    /// The most common failure, or else the most common result.
+    pub(super) fn shown(&self) -> Tried {
+        self.0[self.shown_at()]
+    }
+
+    fn shown_at(&self) -> usize {
+        let rank = |at: &usize| (self.0[*at].outcome.passes(), Reverse(self.0[*at].runs));
+        (0..self.0.len()).min_by_key(rank).unwrap_or(0)
+    }
+
+    /// The most common first.
     pub(super) fn tried(&self) -> Vec<Tried> {
-        let tried = |(run, count): &(Run<'_, '_>, usize)| Tried {
-            outcome: run.outcome,
-            pending: run.pending,
-            runs: *count,
-        };
-        self.results.iter().map(tried).collect()
+        let mut tried = self.0.clone();
+        tried.sort_by_key(|it| Reverse(it.runs));
+        tried
     }
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use foldhash::HashMap;
 
 use super::NodeVerdict;
-use super::cluster::{Cluster, PodId};
+use super::cluster::{Cluster, PodId, Volumes};
 use crate::behavior::scale_down::{
     DrainabilityRules, ON_COMPLETION, OwnerKind, RunningPod, SAFE_TO_EVICT, SCALE_DOWN_DISABLED,
     UnremovableReason,
@@ -57,6 +57,7 @@ struct Autoscaler<'w, 'c, 'a> {
     /// A copy of the cluster's snapshot, in which pods are moved off a node and then moved back.
     /// It lacks the expendable pods.
     snapshot: Snapshot,
+    volumes: Volumes<'c, 'a>,
     rng: Rng,
     group_sizes: HashMap<&'w str, u32>,
 }
@@ -67,6 +68,7 @@ pub(super) fn judge<'a>(cluster: &Cluster<'_, 'a>) -> Vec<Verdict<'a>> {
         settings: &cluster.scenario.context.config.simulate.scale_down,
         rules: DrainabilityRules::of(&cluster.scenario.context),
         snapshot: cluster.snapshot.clone(),
+        volumes: cluster.volumes.clone(),
         rng: cluster.rng.clone(),
         group_sizes: HashMap::default(),
     };
@@ -243,6 +245,9 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             self.snapshot.remove_pod(scheduler, info(pod), node);
         }
         self.snapshot.nodes[node].absent = true;
+        for pod in active_pods() {
+            self.volumes.remove_user(&cluster.claims_of(pod), node);
+        }
         let mut moved = Vec::new();
         let mut stuck = None;
         for pod in active_pods() {
@@ -251,16 +256,22 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             {
                 continue;
             }
-            let Some(place) = scheduler.schedule_pod(&mut self.snapshot, info(pod), &mut self.rng)
+            let claims = cluster.claims_of(pod);
+            let volumes = |node| self.volumes.filter(&claims, node);
+            let Some(place) =
+                scheduler.schedule_pod(&mut self.snapshot, info(pod), &volumes, &mut self.rng)
             else {
                 stuck = Some(pod);
                 break;
             };
             self.snapshot.add_pod(scheduler, info(pod), place);
-            moved.push((info(pod), place));
+            self.volumes.add_user(&claims, place);
+            moved.push((pod, place));
         }
         let unremovable = stuck.map(|pod| {
-            let fit_error = scheduler.fit_error(&self.snapshot, info(pod), None);
+            let claims = cluster.claims_of(pod);
+            let volumes = |node| self.volumes.filter(&claims, node);
+            let fit_error = scheduler.fit_error(&self.snapshot, info(pod), &volumes, None);
             let mut blocking_pod = self.blocking_pod(pod);
             let field =
                 fit_error.causes.first().map(|cause| cause.field.clone()).unwrap_or_default();
@@ -269,12 +280,14 @@ impl<'w, 'a> Autoscaler<'w, '_, 'a> {
             let message = format!("pod {} fits on no other node: {fit_error}", blocking_pod.name);
             (UnremovableReason::NoPlaceToMovePods, message, Some(blocking_pod))
         });
-        for (info, place) in moved {
-            self.snapshot.remove_pod(scheduler, info, place);
+        for (pod, place) in moved {
+            self.snapshot.remove_pod(scheduler, info(pod), place);
+            self.volumes.remove_user(&cluster.claims_of(pod), place);
         }
         self.snapshot.nodes[node].absent = false;
         for pod in active_pods() {
             self.snapshot.add_pod(scheduler, info(pod), node);
+            self.volumes.add_user(&cluster.claims_of(pod), node);
         }
         unremovable
     }

@@ -1,30 +1,68 @@
-//! Puts a run into words: what describe, then what is stuck and why.
+//! Puts a run into words: what happened, then what is stuck and why.
 
 use std::collections::BTreeMap;
 
+use super::availability::Effect;
 use super::cluster::{Cluster, LogEntry, PodId};
 use super::events::Run;
 use super::field_ref::{self, Statement};
-use super::scenario::{BudgetId, Controller, OwnerId, PodState, ResolvedEvent};
+use super::scenario::{BudgetId, Controller, OwnerId, ResolvedEvent};
 use super::{Outcome, Step};
 use crate::behavior::budget::{Demand, Eviction, Scale, Status};
 use crate::model::{MAX_UNAVAILABLE, MIN_AVAILABLE, Setting, Strategy};
 use crate::pointer::pointer;
 use crate::wording::{count, list as list_words};
 
-pub(super) fn list(run: &Run<'_, '_>) -> Vec<Step> {
+/// The most steps that go well which are told of one workload.
+const MOST_OF_OWNER: usize = 12;
+
+/// The steps that concern one workload, which the run has harmed.
+pub(super) fn of_owner(run: &Run<'_, '_>, id: OwnerId, effect: Effect) -> Vec<Step> {
     let cluster = &run.after;
-    let mut steps: Vec<_> = cluster.log.iter().map(|entry| cluster.describe(*entry)).collect();
-    for pods in cluster.group_alike(cluster.pending()) {
+    let is_its = |entry: &&LogEntry| match **entry {
+        LogEntry::Restarted(owner) => owner == id,
+        LogEntry::Evicted(pod)
+        | LogEntry::Deleted(pod)
+        | LogEntry::Scheduled(pod)
+        | LogEntry::Preempted(pod, _) => cluster.pods[pod].owner == id,
+        _ => false,
+    };
+    let entries = cluster.log.iter().filter(is_its);
+    let mut steps: Vec<_> = entries.take(MOST_OF_OWNER).map(|it| cluster.describe(*it)).collect();
+    steps.extend(stuck_steps(run, Some(id)));
+    let name = cluster.scenario.owners[id].id;
+    if !effect.outcome.passes() && !steps.iter().any(|step| step.stuck) {
+        let message = format!("{name} has pods Pending or missing while some node is drained");
+        steps.push(stuck("pending", message, Vec::new()));
+    }
+    if effect.is_outage {
+        steps.push(stuck("outage", format!("{name} has no ready pod"), vec![run.outage_cause(id)]));
+    }
+    steps
+}
+
+fn stuck_steps(run: &Run<'_, '_>, only: Option<OwnerId>) -> Vec<Step> {
+    let (cluster, mut steps) = (&run.after, Vec::new());
+    for pods in cluster.group_alike(cluster.pending(), only) {
         steps.push(cluster.stays_pending(&pods));
     }
-    for pods in cluster.group_alike(run.refused.clone()) {
+    let owners = only.map_or(0..cluster.owner_states.len(), |id| id..id + 1);
+    steps.extend(owners.clone().filter_map(|owner| cluster.lacks_pods(owner)));
+    for pods in cluster.group_alike(run.refused.clone(), only) {
         steps.push(cluster.cannot_be_evicted(&pods));
     }
-    if let (ResolvedEvent::Rollout(owner), Outcome::Stalls) = (&cluster.scenario.event, run.outcome)
+    if let (ResolvedEvent::Rollout(owner), Outcome::Stalls) = (cluster.event, run.outcome)
+        && owners.contains(owner)
     {
         steps.push(cluster.stalls(*owner));
     }
+    steps
+}
+
+pub(super) fn list(run: &Run<'_, '_>) -> Vec<Step> {
+    let cluster = &run.after;
+    let mut steps: Vec<_> = cluster.log.iter().map(|entry| cluster.describe(*entry)).collect();
+    steps.extend(stuck_steps(run, None));
     for verdict in &run.verdicts {
         let name = verdict.node.id().name();
         let reason = verdict.reason.map(|reason| format!(" ({})", reason.id())).unwrap_or_default();
@@ -43,19 +81,23 @@ fn done(action: &'static str, message: String) -> Step {
     Step { action, message, stuck: false, details: Vec::new(), detail_fields: Vec::new() }
 }
 
-fn stuck(action: &'static str, message: String, details: Vec<Statement>) -> Step {
+pub(super) fn stuck(action: &'static str, message: String, details: Vec<Statement>) -> Step {
     let (details, detail_fields) = field_ref::unzip(details);
     Step { action, message, stuck: true, details, detail_fields }
 }
 
 impl Cluster<'_, '_> {
     /// Groups pods of one revision that are in the same state, since they are stuck for the same
-    /// reason.
-    pub(super) fn group_alike(&self, pods: Vec<PodId>) -> Vec<Vec<PodId>> {
+    /// reason. `only` keeps one owner's.
+    pub(super) fn group_alike(&self, pods: Vec<PodId>, only: Option<OwnerId>) -> Vec<Vec<PodId>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for id in pods {
             let pod = self.pods[id];
-            groups.entry((pod.owner, pod.revision, pod.state)).or_default().push(id);
+            if only.is_none_or(|only| only == pod.owner) {
+                // Pods that wait for different claims wait for different reasons.
+                let claims = if pod.node.is_none() { self.claims_of(id) } else { <_>::default() };
+                groups.entry((pod.owner, pod.revision, pod.state, claims)).or_default().push(id);
+            }
         }
         for pods in groups.values_mut() {
             pods.sort_unstable();
@@ -83,6 +125,10 @@ impl Cluster<'_, '_> {
             LogEntry::Evicted(pod) => {
                 ("evict", self.describe_removal(pod, "evicted", node_of(pod)))
             }
+            LogEntry::Preempted(pod, by) => {
+                let how = format!("preempted by {}", self.pod_name(by));
+                ("preempt", self.describe_removal(pod, &how, node_of(pod)))
+            }
             LogEntry::Deleted(pod) => {
                 ("delete", self.describe_removal(pod, "deleted", node_of(pod)))
             }
@@ -97,41 +143,8 @@ impl Cluster<'_, '_> {
         format!("{} is {how} from {node}{suffix}", self.pod_name(pod))
     }
 
-    fn names(&self, pods: &[PodId]) -> String {
+    pub(super) fn names(&self, pods: &[PodId]) -> String {
         list_words(pods.iter().map(|pod| self.pod_name(*pod)))
-    }
-
-    fn stays_pending(&self, pods: &[PodId]) -> Step {
-        let pod = self.pods[pods[0]];
-        let workload = self.scenario.owners[pod.owner].workload;
-        let subject = format!(
-            "{} {} Pending",
-            self.names(pods),
-            if pods.len() == 1 { "stays" } else { "stay" }
-        );
-        if pod.state != PodState::Unscheduled {
-            let detail = Statement::about_field(
-                workload.object,
-                workload.pod_spec_pointer(""),
-                "a toleration or nodeName lets it onto an unreachable node",
-            );
-            return stuck("pending", format!("{subject} on a node that is down"), vec![detail]);
-        }
-        let fit_error = self.fit_error(pods[0]);
-        let causes = fit_error.causes.iter().map(|cause| {
-            Statement::about_field(
-                workload.object,
-                workload.pod_spec_pointer(&cause.field),
-                &cause.arithmetic,
-            )
-        });
-        let mut details: Vec<_> = causes.collect();
-        if pods.iter().all(|pod| *pod < self.first_new_pod)
-            && !matches!(self.scenario.event, ResolvedEvent::Apply)
-        {
-            details.push(Statement::plain("this was so before the event"));
-        }
-        stuck("pending", format!("{subject}: {fit_error}"), details)
     }
 
     fn cannot_be_evicted(&self, pods: &[PodId]) -> Step {
@@ -208,6 +221,10 @@ impl Cluster<'_, '_> {
         let (name, object) = (owner.id.name(), owner.workload.object);
         let (wanted, updated, ready) = (progress.wanted, progress.updated, progress.ready);
         let message = match owner.controller {
+            _ if owner.workload.update.paused => format!(
+                "error: deployments.apps {name:?} can't restart paused deployment (run rollout \
+                 resume first)"
+            ),
             _ if owner.workload.update.strategy == Strategy::OnDelete => {
                 "error: rollout status is only available for RollingUpdate strategy type".to_owned()
             }
@@ -225,6 +242,13 @@ impl Cluster<'_, '_> {
             count(updated, "pod")
         ))];
         match (owner.controller, owner.workload.update.strategy) {
+            _ if owner.workload.update.paused => {
+                details.push(Statement::about_field(
+                    object,
+                    "/spec/paused",
+                    "it rolls nothing out",
+                ));
+            }
             (_, Strategy::OnDelete) => {
                 let why = "OnDelete replaces no pod by itself";
                 details.push(Statement::about_field(object, "/spec/updateStrategy", why));

@@ -1,4 +1,4 @@
-//! How long `seaworthy simulate upgrade` takes on a large cluster, beside `lint` on the same file.
+//! How long `seaworthy simulate` takes on a large cluster, beside `lint` on the same file.
 #![allow(clippy::print_stdout)]
 
 use std::fs;
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 const ZONES: usize = 5;
 const PODS_PER_NODE: usize = 20;
+const WORKLOADS_PER_NODE: usize = 6;
 const REPLICAS: usize = 10;
 
 #[derive(Parser)]
@@ -19,10 +20,18 @@ struct Args {
     /// Use 50 nodes only, and not 500 as well
     #[arg(long)]
     quick: bool,
+    /// Print the manifests for `simulate all` on 50 nodes, and stop
+    #[arg(long)]
+    show: bool,
 }
 
 fn main() -> Result<()> {
-    let sizes: &[usize] = if Args::parse().quick { &[50] } else { &[50, 500] };
+    let args = Args::parse();
+    if args.show {
+        println!("{}", mixed_manifests(50));
+        return Ok(());
+    }
+    let sizes: &[usize] = if args.quick { &[50] } else { &[50, 500] };
     let folder = tempfile::tempdir()?;
     println!("| Nodes | Pods | Event | Runs | Seconds | Times `lint` | Seconds a run | Peak MiB |");
     println!("|---|---|---|---|---|---|---|---|");
@@ -45,10 +54,72 @@ fn main() -> Result<()> {
             );
         }
     }
+    println!(
+        "\n| Nodes | Workloads | Events | Runs | Harmed | With a change | Seconds | Times the first | Peak MiB |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    let mut first = None;
+    for &nodes in sizes {
+        let file = folder.path().join("mixed.json");
+        fs::write(&file, mixed_manifests(nodes))?;
+        let (measured, report) = simulate("all", nodes, &file)?;
+        let items = |value: &Value| value.as_array().cloned().unwrap_or_default();
+        let (workloads, events) = (items(&report["workloads"]), items(&report["events"]));
+        let runs: u64 =
+            items(&events[0]["tried"]).iter().filter_map(|it| it["runs"].as_u64()).sum();
+        let seconds = measured.wall.as_secs_f64();
+        println!(
+            "| {nodes} | {} | {} | {runs} | {} | {} | {seconds:.1} | {:.0} | {} |",
+            workloads.len(),
+            events.len(),
+            workloads.iter().filter(|it| !it["cause"].is_null()).count(),
+            workloads.iter().filter(|it| !items(&it["changes"]).is_empty()).count(),
+            seconds / *first.get_or_insert(seconds),
+            measured.peak_bytes >> 20,
+        );
+    }
     Ok(())
 }
 
-/// The event must pass, or it would have stopped early.
+/// Workloads of one to five pods. Many have one pod, no budget, a budget that blocks, or a zonal
+/// disk, so that changes have to be sought too.
+fn mixed_manifests(nodes: usize) -> String {
+    let mut objects = vec![json!({
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "metadata": {"name": "disk"},
+        "provisioner": "ebs.csi.aws.com",
+        "volumeBindingMode": "WaitForFirstConsumer",
+    })];
+    for number in 0..nodes * WORKLOADS_PER_NODE {
+        let (name, is_stateful) = (format!("app-{number}"), number % 14 == 2);
+        let mut app =
+            workload(if is_stateful { "StatefulSet" } else { "Deployment" }, &name, number);
+        app["spec"]["replicas"] = json!(1 + number % 5);
+        if is_stateful {
+            let size = json!({"requests": {"storage": "1Gi"}});
+            let claim = json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "disk", "resources": size});
+            app["spec"]["volumeClaimTemplates"] =
+                json!([{"metadata": {"name": "data"}, "spec": claim}]);
+        }
+        objects.push(app);
+        if number % 4 != 0 {
+            objects.push(budget(&name, u8::from(number % 37 != 1)));
+        }
+    }
+    json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
+}
+
+fn budget(name: &str, max_unavailable: u8) -> Value {
+    json!({
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "metadata": {"name": name},
+        "spec": {"maxUnavailable": max_unavailable, "selector": {"matchLabels": {"app": name}}},
+    })
+}
+
+/// A single event must pass, or it would have stopped early.
 fn simulate(event: &str, nodes: usize, file: &Path) -> Result<(Measured, Value)> {
     let size = format!(
         "--zones {ZONES} --nodes-per-zone {} --node-cpu 8 --node-memory 32Gi",
@@ -58,7 +129,7 @@ fn simulate(event: &str, nodes: usize, file: &Path) -> Result<(Measured, Value)>
     command.arg("simulate").args(event.split(' ')).args(size.split(' '));
     let measured = measure(command.args(["--format", "json", "-f"]).arg(file))?;
     let report: Value = serde_json::from_slice(&measured.output.stdout)?;
-    ensure!(measured.output.status.success(), "{event} gave {}", report["tried"]);
+    ensure!(event == "all" || measured.output.status.success(), "{event} gave {}", report["tried"]);
     Ok((measured, report))
 }
 
@@ -72,12 +143,7 @@ fn manifests(nodes: usize) -> String {
             &name,
             number,
         ));
-        objects.push(json!({
-            "apiVersion": "policy/v1",
-            "kind": "PodDisruptionBudget",
-            "metadata": {"name": name},
-            "spec": {"maxUnavailable": 1, "selector": {"matchLabels": {"app": name}}},
-        }));
+        objects.push(budget(&name, 1));
     }
     json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
 }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::references::references;
 use super::workloads::{HOST, ZONE, pick, workload};
 use super::{Operation, Scenario};
 
@@ -21,13 +22,18 @@ impl Scenario {
         // Pods that name their node are created first, while there is room. No kubelet runs, so
         // nothing would refuse them if the node were already full.
         workloads.sort_by_key(|workload| workload["spec"]["nodeName"].is_null());
-        let namespaced = workloads.into_iter().chain(budgets).map(|mut object| {
+        let references = references(rng, &namespace, &nodes, &mut workloads);
+        let mut objects = [nodes, references, workloads, budgets].concat();
+        for object in objects.iter_mut().filter(|object| is_namespaced(object)) {
             object["metadata"]["namespace"] = json!(namespace);
-            object
-        });
-        let objects = nodes.into_iter().chain(namespaced).collect();
+        }
         Self { namespace, objects, operation }
     }
+}
+
+pub(super) fn is_namespaced(object: &Value) -> bool {
+    let kind = object["kind"].as_str().unwrap_or_default();
+    !matches!(kind, "Node" | "PersistentVolume") && !kind.ends_with("Class")
 }
 
 fn nodes(rng: &mut Rng, prefix: &str) -> Vec<Value> {

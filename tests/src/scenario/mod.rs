@@ -2,6 +2,7 @@
 
 mod generator;
 mod play;
+mod references;
 mod settle;
 mod workloads;
 
@@ -39,6 +40,7 @@ pub enum Operation {
 pub struct Observed {
     pub outcome: String,
     pub pending: usize,
+    pub missing: usize,
     /// Each pod as `name@node`, before and after the operation, for reading a disagreement.
     pub before: Vec<String>,
     pub after: Vec<String>,
@@ -56,6 +58,7 @@ pub struct Predicted {
 pub struct Tried {
     pub outcome: String,
     pub pending: usize,
+    pub missing: usize,
 }
 
 impl Operation {
@@ -80,7 +83,7 @@ impl Scenario {
     pub fn predict(&self) -> Result<Predicted> {
         let file = tempfile::Builder::new().suffix(".json").tempfile()?;
         fs::write(&file, self.manifest())?;
-        self.simulate(&["-f".as_ref(), file.path().as_ref()])
+        self.simulate(&["--complete".as_ref(), "-f".as_ref(), file.path().as_ref()])
     }
 
     /// Simulates with `--cluster`, once the manifests have been applied to it.
@@ -106,8 +109,11 @@ impl Predicted {
         self.outcome != "depends"
     }
 
-    /// Whether some placement tried gave both the observed outcome and its count of Pending pods.
+    /// Whether some placement tried gave both the observed outcome and its counts of Pending and missing pods.
     pub fn covers(&self, observed: &Observed) -> bool {
-        self.tried.iter().any(|it| it.outcome == observed.outcome && it.pending == observed.pending)
+        let counts = (observed.pending, observed.missing);
+        self.tried
+            .iter()
+            .any(|it| it.outcome == observed.outcome && (it.pending, it.missing) == counts)
     }
 }

@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::settle::{is_unbound, settle};
+use super::generator::is_namespaced;
+use super::settle::{Settled, is_unbound, settle};
 use super::workloads::ZONE;
 use super::{Observed, Operation, Scenario};
 use crate::control_plane::{Api, ControlPlane, has_condition, succeed, wait_until};
@@ -16,7 +17,7 @@ pub fn play(cluster: &ControlPlane, scenario: &Scenario, once_applied: impl FnOn
     let driver = Driver { cluster, api: cluster.api(), scenario };
     let before = driver.apply();
     once_applied();
-    let (outcome, pods) = match &scenario.operation {
+    let (outcome, after) = match &scenario.operation {
         Operation::Apply => ending_of(before.clone(), "schedules", "pending"),
         Operation::Drain(node) => driver.drain(node),
         Operation::Rollout(workload) => driver.restart(workload),
@@ -26,14 +27,15 @@ pub fn play(cluster: &ControlPlane, scenario: &Scenario, once_applied: impl FnOn
     driver.clear();
     Observed {
         outcome: outcome.to_owned(),
-        pending: pending(&pods),
-        before: placement(&before),
-        after: placement(&pods),
+        pending: pending(&after.pods),
+        missing: after.missing,
+        before: placement(&before.pods),
+        after: placement(&after.pods),
     }
 }
 
 /// An outcome, and the pods as they then were.
-type Ending = (&'static str, Vec<Value>);
+type Ending = (&'static str, Settled);
 
 /// Does to the cluster what an operator would do for each event.
 struct Driver<'a> {
@@ -44,7 +46,7 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     /// Creates the nodes, then each object in turn once the last has settled.
-    fn apply(&self) -> Vec<Value> {
+    fn apply(&self) -> Settled {
         let namespace = &self.scenario.namespace;
         self.api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
         for node in self.nodes() {
@@ -56,8 +58,14 @@ impl Driver<'_> {
         let account = self.path("v1", "serviceaccounts/default");
         wait_until("the ServiceAccount", || self.status("GET", &account, None) == 200);
         for object in self.scenario.objects.iter().filter(|object| object["kind"] != "Node") {
-            let resource = format!("{}s", text(&object["kind"]).to_lowercase());
-            self.api.create(&self.path(text(&object["apiVersion"]), &resource), object);
+            let kind = text(&object["kind"]).to_lowercase();
+            let resource = format!("{kind}{}", if kind.ends_with('s') { "es" } else { "s" });
+            let path = self.path(text(&object["apiVersion"]), &resource);
+            if !is_namespaced(object) {
+                self.api.create(&path.replace(&format!("/namespaces/{namespace}"), ""), object);
+                continue;
+            }
+            self.api.create(&path, object);
             if object["kind"] != "PodDisruptionBudget" {
                 self.settle();
             }
@@ -83,17 +91,17 @@ impl Driver<'_> {
             let _ = lines.find(|line| line.as_ref().is_ok_and(|line| line.starts_with("evicting")));
             self.settle();
             drop(kubectl);
-            let pods = self.settle();
-            let left = pods.iter().filter(|pod| {
+            let settled = self.settle();
+            let left = settled.pods.iter().filter(|pod| {
                 pod["spec"]["nodeName"] == node
                     && pod["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet"
             });
             let answers: Vec<_> = left.map(|pod| self.try_evicting(pod)).collect();
             match answers.iter().max() {
                 _ if answers.contains(&201) => {}
-                None => return ending_of(pods, "completes", "completes-pending"),
-                Some(429) => return ("blocked-429", pods),
-                Some(500) => return ("error-500", pods),
+                None => return ending_of(settled, "completes", "completes-pending"),
+                Some(429) => return ("blocked-429", settled),
+                Some(500) => return ("error-500", settled),
                 Some(other) => panic!("an eviction was answered with {other}"),
             }
         }
@@ -109,14 +117,14 @@ impl Driver<'_> {
     /// Drains each node in turn. The result is that of the first drain that is refused, or else that
     /// of the one that leaves most pods Pending.
     fn upgrade(&self) -> Ending {
-        let mut worst = ("completes", Vec::new());
+        let mut worst = ("completes", Settled::default());
         for node in self.nodes().map(name) {
-            let (outcome, pods) = self.drain(node);
+            let (outcome, settled) = self.drain(node);
             if !outcome.starts_with("completes") {
-                return (outcome, pods);
+                return (outcome, settled);
             }
-            if pending(&pods) >= pending(&worst.1) {
-                worst = (outcome, pods);
+            if unplaced(&settled) > unplaced(&worst.1) || worst.1.pods.is_empty() {
+                worst = (outcome, settled);
             }
             let path = format!("/api/v1/nodes/{node}");
             self.api.patch(&path, &json!({"spec": {"unschedulable": false}}));
@@ -132,9 +140,9 @@ impl Driver<'_> {
             succeed(self.cluster.kubectl().arg("rollout").args(arguments).args(namespace))
         };
         rollout(&["restart", workload]);
-        let pods = self.settle();
+        let settled = self.settle();
         let waiting = rollout(&["status", workload, "--watch=false"]).starts_with("Waiting");
-        (if waiting { "stalls" } else { "completes" }, pods)
+        (if waiting { "stalls" } else { "completes" }, settled)
     }
 
     fn lose(&self, zone: &str) -> Ending {
@@ -153,7 +161,7 @@ impl Driver<'_> {
         let is_serving = |pod: &Value| {
             lost.contains(&text(&pod["spec"]["nodeName"])) && has_condition(pod, "Ready", "True")
         };
-        wait_until("the lost pods to go unready", || !self.settle().iter().any(is_serving));
+        wait_until("the lost pods to go unready", || !self.settle().pods.iter().any(is_serving));
         for node in &lost {
             let query = format!("pods?gracePeriodSeconds=0&fieldSelector=spec.nodeName%3D{node}");
             self.api.delete(&self.path("v1", &query));
@@ -187,7 +195,7 @@ impl Driver<'_> {
         self.scenario.objects.iter().filter(|object| object["kind"] == "Node")
     }
 
-    fn settle(&self) -> Vec<Value> {
+    fn settle(&self) -> Settled {
         settle(self.api, &self.scenario.namespace)
     }
 
@@ -201,8 +209,12 @@ impl Driver<'_> {
     }
 }
 
-fn ending_of(pods: Vec<Value>, all_placed: &'static str, some_pending: &'static str) -> Ending {
-    (if pending(&pods) == 0 { all_placed } else { some_pending }, pods)
+fn ending_of(settled: Settled, all_placed: &'static str, some_pending: &'static str) -> Ending {
+    (if unplaced(&settled) == 0 { all_placed } else { some_pending }, settled)
+}
+
+fn unplaced(settled: &Settled) -> usize {
+    pending(&settled.pods) + settled.missing
 }
 
 fn pending(pods: &[Value]) -> usize {

@@ -9,13 +9,19 @@ use serde_json::{Value, json};
 use crate::control_plane::{Api, TIMEOUT, has_condition, wait_until};
 use crate::process::wait_for;
 
-/// Waits until every controller's status agrees with the pods and the scheduler is idle, and
-/// returns the pods.
-pub(super) fn settle(api: &Api, namespace: &str) -> Vec<Value> {
+#[derive(Clone, Default)]
+pub(super) struct Settled {
+    pub(super) pods: Vec<Value>,
+    /// How many more pods the controllers want.
+    pub(super) missing: usize,
+}
+
+/// Waits until every controller's status agrees with the pods and the scheduler is idle.
+pub(super) fn settle(api: &Api, namespace: &str) -> Settled {
     let mut resynced = Instant::now();
     let settled = wait_for(&format!("namespace {namespace} to settle"), TIMEOUT, || {
         let first = State::read(api, namespace);
-        if !first.is_at_rest() {
+        if !first.is_at_rest() || !first.has_all_admissible_pods(api, namespace) {
             if resynced.elapsed() > Duration::from_secs(3) {
                 first.resync(api, namespace);
                 resynced = Instant::now();
@@ -25,8 +31,11 @@ pub(super) fn settle(api: &Api, namespace: &str) -> Vec<Value> {
         if first.pods.iter().any(is_unbound) {
             pass_through_scheduler(api);
         }
-        thread::sleep(Duration::from_millis(200));
-        (first == State::read(api, namespace)).then_some(first.pods)
+        // The scheduler looks once a second to see whether a claim has been bound.
+        let may_be_binding = !first.claims.is_empty() && first.pods.iter().any(is_unbound);
+        thread::sleep(Duration::from_millis(if may_be_binding { 1200 } else { 200 }));
+        let missing = first.pod_makers().map(|set| first.missing(set)).sum();
+        (first == State::read(api, namespace)).then_some(Settled { pods: first.pods, missing })
     });
     settled.unwrap_or_else(|error| panic!("{error}: {}", json!(State::read(api, namespace))))
 }
@@ -54,6 +63,8 @@ struct State {
     stateful_sets: Vec<Value>,
     daemon_sets: Vec<Value>,
     budgets: Vec<Value>,
+    quotas: Vec<Value>,
+    claims: Vec<Value>,
 }
 
 impl State {
@@ -66,6 +77,8 @@ impl State {
             stateful_sets: list("apis/apps/v1", "statefulsets"),
             daemon_sets: list("apis/apps/v1", "daemonsets"),
             budgets: list("apis/policy/v1", "poddisruptionbudgets"),
+            quotas: list("api/v1", "resourcequotas"),
+            claims: list("api/v1", "persistentvolumeclaims"),
             pods: list("api/v1", "pods"),
         }
     }
@@ -76,6 +89,13 @@ impl State {
     fn resync(&self, api: &Api, namespace: &str) {
         if !self.pods.iter().all(pod_is_at_rest) {
             return;
+        }
+        // The quota controller counts again only when `hard` changes.
+        for quota in self.quotas.iter().filter(|quota| !self.quota_is_current(quota)) {
+            let name = quota["metadata"]["name"].as_str().unwrap_or_default();
+            let hard = json!({"count/secrets": quota["metadata"]["resourceVersion"]});
+            let path = format!("/api/v1/namespaces/{namespace}/resourcequotas/{name}");
+            api.patch(&path, &json!({"spec": {"hard": hard}}));
         }
         for (group, resource, objects) in [
             ("apps", "deployments", &self.deployments),
@@ -106,23 +126,54 @@ impl State {
             && self.deployments.iter().chain(&self.stateful_sets).all(|set| self.is_counted(set))
             && self.replica_sets.iter().all(|set| {
                 self.is_counted(set)
-                    && number(&set["spec"]["replicas"]) == self.selected(set).count()
+                    && number(&set["spec"]["replicas"]) >= self.selected(set).count()
             })
             && self.daemon_sets.iter().all(|set| {
-                is_observed(set)
-                    && number(&set["status"]["desiredNumberScheduled"])
-                        <= self.selected(set).count()
-                    && number(&set["status"]["numberReady"]) == self.ready(set)
+                is_observed(set) && number(&set["status"]["numberReady"]) == self.ready(set)
             })
             && self.budgets.iter().all(|budget| self.budget_is_current(budget))
+            && self.quotas.iter().all(|quota| self.quota_is_current(quota))
+    }
+
+    fn quota_is_current(&self, quota: &Value) -> bool {
+        quota["status"]["used"]["pods"].as_str() == Some(&self.pods.len().to_string())
+    }
+
+    fn pod_makers(&self) -> impl Iterator<Item = &Value> {
+        self.replica_sets.iter().chain(&self.stateful_sets).chain(&self.daemon_sets)
+    }
+
+    fn missing(&self, set: &Value) -> usize {
+        let wanted =
+            set["spec"].get("replicas").unwrap_or(&set["status"]["desiredNumberScheduled"]);
+        number(wanted).saturating_sub(self.selected(set).count())
+    }
+
+    /// A controller whose pod was refused waits longer and longer before it tries again. A dry run
+    /// tells whether the next try would succeed.
+    fn has_all_admissible_pods(&self, api: &Api, namespace: &str) -> bool {
+        let path = format!("/api/v1/namespaces/{namespace}/pods?dryRun=All");
+        self.pod_makers().filter(|set| self.missing(set) > 0).all(|set| {
+            let is_ordered = set["spec"]["podManagementPolicy"] == "OrderedReady";
+            if is_ordered && self.ready(set) < self.selected(set).count() {
+                return true;
+            }
+            let mut pod = set["spec"]["template"].clone();
+            pod["metadata"]["generateName"] = json!("trial-");
+            // The volume of a claim template is added by the controller.
+            pod["spec"]["containers"][0]["volumeMounts"] = Value::Null;
+            api.call("POST", &path, Some(&pod)).is_ok_and(|reply| reply.status == 403)
+        })
     }
 
     fn is_counted(&self, set: &Value) -> bool {
         let (status, pods) = (&set["status"], self.selected(set).count());
-        is_observed(set)
-            && (pods > 0 || set["spec"]["replicas"] == 0)
-            && number(&status["replicas"]) == pods
-            && number(&status["availableReplicas"]) == self.ready(set)
+        // A StatefulSet whose pod is refused writes no status.
+        let is_short = set["spec"]["serviceName"].is_string() && self.missing(set) > 0;
+        is_short
+            || is_observed(set)
+                && number(&status["replicas"]) == pods
+                && number(&status["availableReplicas"]) == self.ready(set)
     }
 
     fn budget_is_current(&self, budget: &Value) -> bool {
@@ -149,7 +200,7 @@ impl State {
 
 fn pod_is_at_rest(pod: &Value) -> bool {
     let decided = if is_unbound(pod) {
-        has_condition(pod, "PodScheduled", "False")
+        has_condition(pod, "PodScheduled", "False") && pod["status"]["nominatedNodeName"].is_null()
     } else {
         pod["status"]["phase"] == "Running"
     };

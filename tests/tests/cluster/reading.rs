@@ -278,7 +278,9 @@ fn only_paged_reads_were_sent(log: &Path) {
         .collect();
     assert!(requests.iter().any(|request| text(&request["requestURI"]).contains("continue=")));
     for request in requests {
-        let is_paged = request["verb"] == "list" && text(&request["requestURI"]).contains("limit=");
+        let bounds = ["limit=", "fieldSelector=metadata.name"];
+        let is_paged = request["verb"] == "list"
+            && bounds.iter().any(|bound| text(&request["requestURI"]).contains(bound));
         assert!(
             is_paged || (request["verb"] == "get" && request["objectRef"].is_null()),
             "{request}"

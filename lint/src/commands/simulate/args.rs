@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use seaworthy_policies::Quantity;
 use seaworthy_policies::simulate::{Event, Grid, Request};
+use seaworthy_policies::unstable::{add_node_label, add_node_taint};
 
 use crate::commands::input::InputArgs;
 use crate::options::Options;
@@ -27,6 +28,12 @@ pub(crate) struct Args {
     /// For an upgrade, how many spare nodes join first [default: 0]
     #[arg(long, value_name = "N")]
     surge: Option<u16>,
+    /// The input is all that the cluster has, so a ServiceAccount, class or claim that it lacks is missing
+    #[arg(long)]
+    pub(super) complete: bool,
+    /// Also exit 1 on this
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub(super) fail_on: Option<FailOn>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     pub(super) format: Format,
@@ -57,6 +64,18 @@ struct GridArgs {
     /// The most pods on each node [default: 110]
     #[arg(long, value_name = "N", help_heading = NODES)]
     node_pods: Option<u16>,
+    /// A label for each node; may be repeated
+    #[arg(long, value_name = "K=V", help_heading = NODES, value_parser = label)]
+    node_label: Vec<(String, String)>,
+    /// A taint for each node, whose value may be left out; may be repeated
+    #[arg(long, value_name = "K=V:EFFECT", help_heading = NODES, value_parser = taint)]
+    node_taint: Vec<[String; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
+pub(super) enum FailOn {
+    /// A workload is left with no ready pod
+    Outage,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
@@ -73,6 +92,8 @@ enum EventName {
     ScaleDown,
     /// Drain every node in turn
     Upgrade,
+    /// Every zone's loss, drain and rollout, and an upgrade, by workload
+    All,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -89,7 +110,7 @@ impl Args {
 
     pub(super) fn request(&self) -> anyhow::Result<Request> {
         ensure!(
-            self.surge.is_none() || self.event == EventName::Upgrade,
+            self.surge.is_none() || matches!(self.event, EventName::Upgrade | EventName::All),
             "--surge is for an upgrade"
         );
         // A missing target is an unknown one, whose error lists the choices.
@@ -104,13 +125,25 @@ impl Args {
             ),
             (EventName::Apply, None) => Event::Apply,
             (EventName::ScaleDown, None) => Event::ScaleDown,
-            (EventName::Upgrade, None) => Event::Upgrade { surge: self.surge.unwrap_or(0).into() },
+            (EventName::Upgrade | EventName::All, None) => {
+                Event::Upgrade { surge: self.surge.unwrap_or(0).into() }
+            }
         };
         let mut request = Request::new(event);
         request.unhealthy.clone_from(&self.unhealthy);
         request.namespace = self.options().namespace;
         request.grid = self.grid.grid()?;
+        for (key, value) in &self.grid.node_label {
+            add_node_label(&mut request, key, value);
+        }
+        for [key, value, effect] in &self.grid.node_taint {
+            add_node_taint(&mut request, key, value, effect);
+        }
         Ok(request)
+    }
+
+    pub(super) fn is_all(&self) -> bool {
+        self.event == EventName::All
     }
 
     pub(super) fn event_name(&self) -> String {
@@ -134,6 +167,10 @@ impl GridArgs {
             let is_sized =
                 self.node_cpu.is_some() || self.node_memory.is_some() || self.node_pods.is_some();
             ensure!(!is_sized, "a node size needs --zones or --nodes-per-zone");
+            ensure!(
+                self.node_label.is_empty() && self.node_taint.is_empty(),
+                "--node-label and --node-taint need --zones or --nodes-per-zone"
+            );
             return Ok(None);
         }
         let mut grid =
@@ -149,4 +186,20 @@ fn positive(text: &str) -> anyhow::Result<Quantity> {
     let amount: Quantity = text.parse()?;
     ensure!(amount > Quantity::ZERO, "it must be more than 0");
     Ok(amount)
+}
+
+fn label(text: &str) -> anyhow::Result<(String, String)> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    let (key, value) = pair.context("write it like pool=main")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn taint(text: &str) -> anyhow::Result<[String; 3]> {
+    let (pair, effect) = text.rsplit_once(':').unwrap_or((text, ""));
+    let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+    ensure!(
+        !key.is_empty() && ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect),
+        "write it like team=data:NoSchedule, or with PreferNoSchedule or NoExecute"
+    );
+    Ok([key, value, effect].map(str::to_owned))
 }

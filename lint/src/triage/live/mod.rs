@@ -81,13 +81,6 @@ pub(crate) fn diagnose(options: &TriageOptions, log: &LogSummary) -> anyhow::Res
 fn is_needed(kind: Kind) -> bool {
     !matches!(
         kind,
-        Kind::Secret
-            | Kind::ConfigMap
-            | Kind::Service
-            | Kind::Ingress
-            | Kind::ServiceAccount
-            | Kind::PersistentVolume
-            | Kind::StorageClass
-            | Kind::CSIDriver
+        Kind::Secret | Kind::ConfigMap | Kind::Service | Kind::Ingress | Kind::ServiceAccount
     )
 }

@@ -1,7 +1,7 @@
 //! The PreFilter and Filter steps of the default plugins.
 
 use super::compiled::{ClassMatches, CompiledPod, TopologyCounter, TopologySpreadConstraint};
-use super::{ErrReason, NodeId, PodInfoId, ResourceId, Scheduler, Snapshot};
+use super::{ErrReason, NodeId, PodInfoId, ResourceId, Scheduler, Snapshot, VolumeFilter};
 
 /// What PreFilter works out once for a pod, so that Filter is cheap for each node.
 pub(super) struct CycleState<'s> {
@@ -85,7 +85,7 @@ impl<'s> CycleState<'s> {
 
     /// Runs the filters in the scheduler's order, and gives the reason of the first that rejects
     /// the node. If several resources are insufficient, only one is named.
-    pub(super) fn filter(&self, node: NodeId) -> Option<ErrReason> {
+    pub(super) fn filter(&self, node: NodeId, volumes: VolumeFilter<'_>) -> Option<ErrReason> {
         if let Some(mismatch) = self.class.mismatch(self.snapshot, node) {
             return Some(mismatch.into());
         }
@@ -94,6 +94,9 @@ impl<'s> CycleState<'s> {
         }
         if let Some(resource) = self.insufficient_resources(node).next() {
             return Some(ErrReason::InsufficientResource(resource));
+        }
+        if let Some(reason) = volumes(node) {
+            return Some(ErrReason::Volume(reason));
         }
         self.filter_topology_spread(node).or_else(|| self.filter_inter_pod_affinity(node))
     }

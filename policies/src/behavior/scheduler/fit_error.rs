@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::filter::{CycleState, SpreadCounts};
-use super::{CPU, MEMORY, NodeId, PODS, PodInfoId, ResourceId, Scheduler, Snapshot};
+use super::{CPU, MEMORY, NodeId, PODS, PodInfoId, ResourceId, Scheduler, Snapshot, VolumeFilter};
 use crate::behavior::node_fit::NodeMismatch;
 use crate::model::Quantity;
 use crate::pointer::{PointerBuf, pointer};
@@ -24,6 +24,7 @@ pub(crate) enum ErrReason {
     AffinityRules,
     /// The node lacks the topology label of the spread constraint with this index.
     SpreadNodeLabel(usize),
+    Volume(VolumeReason),
     InsufficientResource(ResourceId),
     NodePorts,
     NodeAffinity,
@@ -33,6 +34,15 @@ pub(crate) enum ErrReason {
     OtherNode,
     /// The node is not in the cluster at the moment.
     Absent,
+}
+
+/// Why a node cannot have a pod's volumes, with the index of the claim among the pod's.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum VolumeReason {
+    NodeAffinity(usize),
+    NoneToBind(usize),
+    MaxVolumeCount(usize),
+    ReadWriteOncePod(usize),
 }
 
 impl From<NodeMismatch> for ErrReason {
@@ -72,13 +82,14 @@ impl Scheduler<'_> {
         &self,
         snapshot: &Snapshot,
         pod: PodInfoId,
+        volumes: VolumeFilter<'_>,
         target_node: Option<NodeId>,
     ) -> FitError {
         let cycle = CycleState::pre_filter(self, snapshot, pod);
         let mut rejected = BTreeMap::<ErrReason, Vec<NodeId>>::new();
         for node in 0..self.nodes.len() {
             let mut reject = |reason| rejected.entry(reason).or_default().push(node);
-            match cycle.filter(node) {
+            match cycle.filter(node, volumes) {
                 Some(ErrReason::Absent) => {}
                 _ if target_node.is_some_and(|target| target != node) => {
                     reject(ErrReason::OtherNode);
@@ -117,6 +128,17 @@ impl Scheduler<'_> {
                 "didn't satisfy existing pods anti-affinity rules"
             }
             ErrReason::AffinityRules => "didn't match pod affinity rules",
+            ErrReason::Volume(VolumeReason::NodeAffinity(_)) => {
+                "didn't match PersistentVolume's node affinity"
+            }
+            ErrReason::Volume(VolumeReason::NoneToBind(_)) => {
+                "didn't find available persistent volumes to bind"
+            }
+            ErrReason::Volume(VolumeReason::MaxVolumeCount(_)) => "exceed max volume count",
+            ErrReason::Volume(VolumeReason::ReadWriteOncePod(_)) => {
+                "unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode \
+                 already in-use by another pod"
+            }
             ErrReason::NodePorts => "didn't have free ports for the requested pod ports",
             ErrReason::NodeAffinity => "didn't match Pod's node affinity/selector",
             ErrReason::TaintToleration => "had untolerated taint(s)",
@@ -164,6 +186,9 @@ impl Scheduler<'_> {
                 let most_free = nodes.iter().map(|node| cycle.free(*node, resource)).max()?.max(0);
                 let text = self.explain_insufficient(resource, pod.request(resource), most_free);
                 (pointer!["containers"], text)
+            }
+            ErrReason::Volume(_) => {
+                (pointer!["volumes"], format!("{count} node(s) cannot have its volumes"))
             }
             ErrReason::NodePorts => (
                 pointer!["containers"],

@@ -20,7 +20,7 @@ use fastrand::Rng;
 
 use self::compiled::{CompiledPod, EquivalenceClass, Topology};
 use self::filter::CycleState;
-pub(crate) use self::fit_error::{ErrReason, FitError, FitErrorCause};
+pub(crate) use self::fit_error::{ErrReason, FitError, FitErrorCause, VolumeReason};
 pub(crate) use self::label_index::LabelIndex;
 pub(crate) use self::pod_info::PodInfo;
 pub(crate) use self::snapshot::Snapshot;
@@ -33,6 +33,9 @@ pub(crate) type NodeId = usize;
 pub(crate) type PodInfoId = usize;
 /// A resource's position in the scheduler's list of resources.
 pub(crate) type ResourceId = usize;
+
+/// Why a node cannot have one pod's volumes. What is bound and attached is kept by the caller.
+pub(crate) type VolumeFilter<'f> = &'f dyn Fn(NodeId) -> Option<VolumeReason>;
 
 const CPU: ResourceId = 0;
 const MEMORY: ResourceId = 1;
@@ -62,9 +65,10 @@ impl<'a> Scheduler<'a> {
         &self,
         snapshot: &mut Snapshot,
         pod: PodInfoId,
+        volumes: VolumeFilter<'_>,
         rng: &mut Rng,
     ) -> Option<NodeId> {
-        let mut feasible = self.find_nodes_that_fit_pod(snapshot, pod);
+        let mut feasible = self.find_nodes_that_fit_pod(snapshot, pod, volumes);
         if feasible.len() < 2 {
             return feasible.pop();
         }
@@ -77,13 +81,18 @@ impl<'a> Scheduler<'a> {
 
     /// A search that stops early leaves the next one to start at the following node, so that in a
     /// large cluster every node gets its turn.
-    fn find_nodes_that_fit_pod(&self, snapshot: &mut Snapshot, pod: PodInfoId) -> Vec<NodeId> {
+    fn find_nodes_that_fit_pod(
+        &self,
+        snapshot: &mut Snapshot,
+        pod: PodInfoId,
+        volumes: VolumeFilter<'_>,
+    ) -> Vec<NodeId> {
         let cycle = CycleState::pre_filter(self, snapshot, pod);
         let enough = num_feasible_nodes_to_find(snapshot.num_nodes());
         let mut feasible = Vec::with_capacity(enough);
         let start = snapshot.next_start_node_index;
         for node in (start..self.nodes.len()).chain(0..start) {
-            if cycle.filter(node).is_none() {
+            if cycle.filter(node, volumes).is_none() {
                 feasible.push(node);
                 if feasible.len() == enough {
                     snapshot.next_start_node_index = (node + 1) % self.nodes.len();
@@ -95,8 +104,14 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Whether the node passes every filter.
-    pub(crate) fn fits(&self, snapshot: &Snapshot, pod: PodInfoId, node: NodeId) -> bool {
-        CycleState::pre_filter(self, snapshot, pod).filter(node).is_none()
+    pub(crate) fn fits(
+        &self,
+        snapshot: &Snapshot,
+        pod: PodInfoId,
+        volumes: VolumeFilter<'_>,
+        node: NodeId,
+    ) -> bool {
+        CycleState::pre_filter(self, snapshot, pod).filter(node, volumes).is_none()
     }
 
     /// Whether the node is open to the pod now, however much room it has.

@@ -43,6 +43,20 @@ impl Snapshot {
         self.update_counters(scheduler, pod, node, PodCount { all: 1, active: 1 });
     }
 
+    /// Keeps room for a pod that is not there yet, or with a `sign` of -1 gives it back.
+    pub(crate) fn reserve(
+        &mut self,
+        scheduler: &Scheduler<'_>,
+        pod: PodInfoId,
+        node: NodeId,
+        sign: i64,
+    ) {
+        for &(resource, amount) in &scheduler.pods[pod].requests {
+            let requested = &mut self.requested[scheduler.cell(node, resource)];
+            *requested = requested.saturating_add(sign * amount);
+        }
+    }
+
     /// A terminating pod still holds its resources and its ports.
     pub(crate) fn terminate_pod(
         &mut self,
@@ -110,11 +124,8 @@ impl Snapshot {
         node: NodeId,
         sign: i64,
     ) {
+        self.reserve(scheduler, pod, node, sign);
         let pod = &scheduler.pods[pod];
-        for &(resource, amount) in &pod.requests {
-            let requested = &mut self.requested[scheduler.cell(node, resource)];
-            *requested = requested.saturating_add(sign * amount);
-        }
         for (total, amount) in self.non_zero_requested[node].iter_mut().zip(pod.non_zero_requests) {
             *total = total.saturating_add(sign * amount);
         }

@@ -45,6 +45,14 @@ impl Cluster<'_, '_> {
         }
     }
 
+    /// The nodes that lack a pod. If none does, the pod that was refused was a surge.
+    pub(super) fn missing_daemon_pods(&self, owner: OwnerId) -> usize {
+        let mut nodes = self.pods_by_node(owner).into_iter().enumerate().collect::<Vec<_>>();
+        nodes.retain(|(node, _)| self.should_run(owner, *node));
+        let surge = nodes.iter().any(|(_, pods)| pods.old.is_some() && pods.new.is_none());
+        nodes.iter().filter(|(_, pods)| !pods.has_any).count().max(surge.into())
+    }
+
     pub(crate) fn should_run(&self, owner: OwnerId, node: NodeId) -> bool {
         let revision = self.owner_states[owner].revisions[self.latest_revision(owner)];
         revision.named_node.is_none_or(|named_node| named_node == node)
@@ -103,8 +111,9 @@ impl Cluster<'_, '_> {
                 }
                 (Some(old), None) if remaining_surge > 0 || !is_ready(self, old) => {
                     remaining_surge -= usize::from(is_ready(self, old));
-                    self.create(owner, self.latest_revision(owner), None, Some(*node));
-                    self.enqueue_sync(owner);
+                    if self.create(owner, self.latest_revision(owner), None, Some(*node)) {
+                        self.enqueue_sync(owner);
+                    }
                 }
                 _ => {}
             }

@@ -22,7 +22,16 @@ impl Cluster<'_, '_> {
             self.owner_states[owner].pods.iter().all(|pod| self.pods[*pod].revision == latest);
         let is_recreate =
             self.scenario.owners[owner].workload.update.strategy == Strategy::Recreate;
-        if latest == 0 || is_recreate || !self.scenario.owners[owner].can_roll_out() {
+        if self.scenario.owners[owner].starts_paused() {
+            return;
+        }
+        if self.scenario.owners[owner].workload.update.paused {
+            // A paused Deployment still scales, but moves no pod to another revision.
+            let mut in_use = wanted.iter_mut().filter(|it| **it > 0);
+            if let (Some(only), None) = (in_use.next(), in_use.next()) {
+                *only = replicas;
+            }
+        } else if latest == 0 || is_recreate || !self.scenario.owners[owner].can_roll_out() {
             // With no rolling update, the new pods are created only once all the old ones are gone.
             wanted[..latest].fill(0);
             if only_latest {
@@ -70,7 +79,9 @@ impl Cluster<'_, '_> {
         let wanted = self.owner_states[owner].revisions[revision].wanted as usize;
         let mut pods = self.pods_of(owner, |pod| pod.revision == revision && pod.is_active());
         for _ in pods.len()..wanted {
-            self.create(owner, revision, None, None);
+            if !self.create(owner, revision, None, None) {
+                break;
+            }
         }
         if pods.len() <= wanted {
             return;

@@ -1,24 +1,30 @@
 //! The cluster during one run: its pods, and the loop in which the controllers, the scheduler and
 //! the kubelets take turns.
 
+mod admission;
 mod daemon_set;
 mod deployment;
 mod eviction;
 mod pod_lifecycle;
+mod preemption;
 mod scheduling;
 mod stateful_set;
+mod volumes;
 mod work_queue;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
+use self::admission::RefusedPod;
+pub(super) use self::scheduling::Hold;
+pub(super) use self::volumes::{Claims, Volume, Volumes};
 pub(super) use self::work_queue::Task;
 use self::work_queue::WorkQueue;
-use super::scenario::{Controller, OwnerId, PodState, Revision, Scenario};
-use crate::Object;
+use super::scenario::{Controller, OwnerId, PodState, ResolvedEvent, Revision, Scenario};
 use crate::behavior::node_fit::NodeState;
 use crate::behavior::scheduler::{NodeId, PodInfoId, Snapshot};
+use crate::{Object, Quantity};
 
 pub(super) type PodId = usize;
 
@@ -35,6 +41,8 @@ pub(super) struct SimulatedPod<'a> {
     pub(super) state: PodState,
     /// The Pod in the input, if it is one.
     pub(super) source: Option<&'a Object>,
+    /// How often it has preempted others.
+    preemptions: u8,
 }
 
 /// Something that happened, to be put into words if this run is the one shown.
@@ -48,13 +56,25 @@ pub(super) enum LogEntry {
     Restarted(OwnerId),
     Evicted(PodId),
     Deleted(PodId),
+    /// The victim, and the pod that takes its place.
+    Preempted(PodId, PodId),
     Scheduled(PodId),
 }
 
 #[derive(Clone)]
 pub(super) struct Cluster<'c, 'a> {
     pub(super) scenario: &'c Scenario<'a>,
+    pub(super) event: &'c ResolvedEvent,
     pub(super) snapshot: Snapshot,
+    pub(super) volumes: Volumes<'c, 'a>,
+    /// For each of the scenario's quota entries.
+    pub(super) quota_used: Vec<Quantity>,
+    /// The owners that will try again once some quota is freed.
+    refused_owners: BTreeSet<OwnerId>,
+    /// The pods that have preempted others, each with the node that is being cleared for it.
+    nominated: BTreeMap<PodId, NodeId>,
+    /// The pods that cannot start until another node lets go of their disk.
+    unattached_pods: BTreeSet<PodId>,
     /// Every pod of the run so far. One that is gone stays here, so that ids do not change.
     pub(super) pods: Vec<SimulatedPod<'a>>,
     /// Pods from this one on were created by the event.
@@ -73,8 +93,9 @@ pub(super) struct Cluster<'c, 'a> {
     work_queue: WorkQueue,
 }
 
-/// A pod's description and its target node. The scheduler treats pods with the same key alike.
-type SchedulingKey = (PodInfoId, Option<NodeId>);
+/// A pod's description and its target node, and the pod itself if it has claims or a nominated node
+/// of its own. The scheduler treats pods with the same key alike.
+type SchedulingKey = (PodInfoId, Option<NodeId>, Option<PodId>);
 
 /// How many pods a budget selects, and how many of those are ready.
 #[derive(Clone, Copy, Default)]
@@ -93,6 +114,14 @@ pub(super) struct OwnerState {
     created: u32,
     /// Its controller does nothing until the workload has been applied.
     is_applied: bool,
+    pub(super) ready: u32,
+    /// The fewest ready pods since the event began.
+    pub(super) lowest_ready: u32,
+    /// Whether one of an upgrade's drains has left it with pods Pending or missing.
+    pub(super) was_short: bool,
+    pub(super) refused: Option<RefusedPod>,
+    /// The ordinals for which a StatefulSet has created claims.
+    ordinals_with_claims: BTreeSet<u32>,
 }
 
 impl<'c, 'a> Cluster<'c, 'a> {
@@ -105,10 +134,21 @@ impl<'c, 'a> Cluster<'c, 'a> {
             revisions: owner.revisions.clone(),
             created: 0,
             is_applied: false,
+            ready: 0,
+            lowest_ready: 0,
+            was_short: false,
+            refused: None,
+            ordinals_with_claims: BTreeSet::new(),
         });
         let mut cluster = Self {
             scenario,
+            event: &scenario.event,
             snapshot: Snapshot::new(&scenario.scheduler),
+            volumes: Volumes::new(scenario),
+            quota_used: scenario.quotas.entries.iter().map(|entry| entry.used).collect(),
+            refused_owners: BTreeSet::new(),
+            nominated: BTreeMap::new(),
+            unattached_pods: BTreeSet::new(),
             pods: Vec::with_capacity(scenario.pods),
             first_new_pod: 0,
             log: Vec::new(),
@@ -120,10 +160,34 @@ impl<'c, 'a> Cluster<'c, 'a> {
             unschedulable_pods: BTreeMap::new(),
             should_retry_all: false,
         };
-        for owner in 0..scenario.owners.len() {
-            cluster.add_input_pods(owner);
+        for (id, owner) in scenario.owners.iter().enumerate() {
+            if owner.is_new_pod() {
+                cluster.reserve(id, 1);
+            } else {
+                cluster.add_input_pods(id);
+            }
         }
         cluster
+    }
+
+    /// Keeps room for a Pod that names its node. If others took it, the kubelet would fail the Pod.
+    fn reserve(&mut self, owner: OwnerId, sign: i64) {
+        for pod in &self.scenario.owners[owner].input_pods {
+            if let Some(node) = pod.node {
+                self.snapshot.reserve(&self.scenario.scheduler, pod.info, node, sign);
+            }
+        }
+    }
+
+    /// Creates the owner's Pod, if it is a bare one that does not exist yet.
+    pub(super) fn create_new_pod(&mut self, id: OwnerId) {
+        let owner = &self.scenario.owners[id];
+        if owner.is_new_pod() {
+            self.reserve(id, -1);
+            if owner.input_pods.iter().all(|pod| self.admit(id, pod.info, None)) {
+                self.add_input_pods(id);
+            }
+        }
     }
 
     fn add_input_pods(&mut self, owner: OwnerId) {
@@ -141,9 +205,13 @@ impl<'c, 'a> Cluster<'c, 'a> {
                 target_node: if is_node_bound { input_pod.target_node } else { None },
                 state: PodState::Unscheduled,
                 source: Some(object),
+                preemptions: 0,
             });
             if let Some(node) = input_pod.node {
                 self.place(pod, node);
+                if input_pod.state > PodState::Starting {
+                    self.volumes.attach(&self.claims_of(pod), node);
+                }
             }
             match input_pod.state {
                 PodState::Terminating => self.terminate(pod),
@@ -154,6 +222,7 @@ impl<'c, 'a> Cluster<'c, 'a> {
 
     /// Lets a workload's controller act, and waits for the cluster to settle.
     pub(super) fn apply(&mut self, owner: OwnerId) {
+        self.create_new_pod(owner);
         self.owner_states[owner].is_applied = true;
         for pod in self.pods_of(owner, |pod| pod.state == PodState::Unscheduled) {
             self.enqueue(Task::Schedule(pod));
@@ -202,8 +271,7 @@ impl<'c, 'a> Cluster<'c, 'a> {
         }
     }
 
-    /// The pods that fit on no node, and those that were placed on a node that is down and will
-    /// never start them.
+    /// The pods that have no node, and those whose node is down or cannot attach their disk.
     pub(super) fn pending(&self) -> Vec<PodId> {
         let lost = (0..self.pods_on_node.len()).filter(|node| self.snapshot.nodes[*node].down);
         let never_started = lost.flat_map(|node| &self.pods_on_node[node]).filter(|pod| {
@@ -215,7 +283,22 @@ impl<'c, 'a> Cluster<'c, 'a> {
             .values()
             .flatten()
             .filter(|pod| self.pods[**pod].state == PodState::Unscheduled);
-        unschedulable.chain(never_started).copied().collect()
+        let unattached = self.unattached_pods.iter().filter(|pod| self.pods[**pod].is_active());
+        let mut pending: Vec<_> =
+            unschedulable.chain(never_started).chain(unattached).copied().collect();
+        pending.sort_unstable();
+        pending.dedup();
+        pending
+    }
+
+    /// The claims that a pod names, and those of its ordinal if a StatefulSet has just made it.
+    pub(super) fn claims_of(&self, pod: PodId) -> Claims {
+        let SimulatedPod { owner, info, number, source, .. } = self.pods[pod];
+        let mut claims = Claims::from_slice(&self.scenario.pod_specs[info].claims);
+        if source.is_none() {
+            claims.extend_from_slice(self.scenario.owners[owner].claims_of_ordinal(number));
+        }
+        claims
     }
 
     pub(super) fn pod_name(&self, pod: PodId) -> String {

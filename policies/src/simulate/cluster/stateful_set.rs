@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Cluster;
+use super::{Cluster, PodId};
 use crate::model::{StatefulSet, Strategy};
 use crate::simulate::scenario::OwnerId;
 
@@ -23,7 +23,9 @@ impl Cluster<'_, '_> {
             let pod = pods.get(&ordinal).map(|pod| self.pods[*pod]);
             if pod.is_none() {
                 let revision = if updated.contains(&ordinal) { latest } else { 0 };
-                self.create(owner, revision, Some(ordinal), None);
+                if !self.create(owner, revision, Some(ordinal), None) {
+                    return;
+                }
             }
             if !details.parallel && !pod.is_some_and(|pod| pod.is_ready()) {
                 return;
@@ -38,7 +40,20 @@ impl Cluster<'_, '_> {
         if self.scenario.owners[owner].workload.update.strategy == Strategy::OnDelete {
             return;
         }
-        // A rolling update replaces one pod at a time, from the highest ordinal down, and waits for
+        if let Some(most) =
+            self.scenario.max_unavailable_of_stateful_set(&self.scenario.owners[owner])
+        {
+            let unavailable = pods.values().filter(|pod| !self.pods[**pod].is_ready()).count();
+            let unavailable = unavailable + ordinals.len().saturating_sub(pods.len());
+            let old = updated.rev().filter_map(|ordinal| pods.get(&ordinal).copied());
+            let is_old = |pod: &PodId| self.pods[*pod].revision != latest;
+            let old: Vec<_> = old.filter(is_old).filter(|it| self.pods[*it].is_active()).collect();
+            for pod in old.into_iter().take(most.saturating_sub(unavailable)) {
+                self.delete(pod);
+            }
+            return;
+        }
+        // Otherwise a rolling update replaces one pod at a time, from the highest ordinal down, and waits for
         // each replacement to be ready.
         for ordinal in updated.rev() {
             let Some(&pod) = pods.get(&ordinal) else { return };

@@ -7,6 +7,7 @@ use crate::behavior::scale_down::{self, SAFE_TO_EVICT};
 use crate::model::{MAX_UNAVAILABLE, MIN_AVAILABLE, Setting, Strategy};
 use crate::pointer::{AsPointer, pointer};
 use crate::simulate::Outcome;
+use crate::simulate::availability::Effect;
 use crate::simulate::cluster::{Cluster, PodId};
 use crate::simulate::events::Run;
 use crate::simulate::field_ref::{FieldRef, Statement};
@@ -35,28 +36,53 @@ pub(super) struct Candidates<'w, 'c, 'a> {
 
 /// The changes that may help, with the cheapest first.
 pub(super) fn list(run: &Run<'_, '_>) -> Vec<Change> {
-    let cluster = &run.after;
-    let mut candidates = Candidates { cluster, found: Vec::new() };
-    if let (ResolvedEvent::Rollout(owner), Outcome::Stalls) = (&cluster.scenario.event, run.outcome)
-    {
-        candidates.for_rollout(*owner);
+    let mut candidates = Candidates { cluster: &run.after, found: Vec::new() };
+    candidates.for_failure(run, None);
+    candidates.cheapest_first()
+}
+
+/// The same for one workload, and for its outage too. A change to the command is left out, since
+/// it would hold for every workload.
+pub(crate) fn for_owner(run: &Run<'_, '_>, id: OwnerId, effect: Effect) -> Vec<Change> {
+    let mut candidates = Candidates { cluster: &run.after, found: Vec::new() };
+    if effect.outcome.passes() {
+        candidates.for_outage(id);
+    } else {
+        candidates.for_failure(run, Some(id));
     }
-    for pods in cluster.group_alike(cluster.pending()).iter().take(MOST_STUCK) {
-        candidates.for_pending(pods);
-    }
-    for pods in cluster.group_alike(run.refused.clone()).iter().take(MOST_STUCK) {
-        candidates.for_refused(pods[0]);
-    }
-    let held =
-        run.verdicts.iter().filter_map(|verdict| verdict.reason.zip(verdict.blocking_pod.as_ref()));
-    for (reason, blocking_pod) in held.take(MOST_STUCK) {
-        candidates.for_held_node(reason, blocking_pod.id, blocking_pod.owner);
-    }
-    candidates.found.sort_by_key(|(cost, _)| *cost);
-    candidates.found.into_iter().map(|(_, change)| change).collect()
+    candidates.found.retain(|(_, change)| !matches!(change.kind, ChangeKind::Surge(_)));
+    candidates.cheapest_first()
 }
 
 impl Candidates<'_, '_, '_> {
+    fn for_failure(&mut self, run: &Run<'_, '_>, only: Option<OwnerId>) {
+        let cluster = self.cluster;
+        let owners = only.map_or(0..cluster.owner_states.len(), |id| id..id + 1);
+        if let (ResolvedEvent::Rollout(owner), Outcome::Stalls) = (cluster.event, run.outcome)
+            && owners.contains(owner)
+        {
+            self.for_rollout(*owner);
+        }
+        for pods in cluster.group_alike(cluster.pending(), only).iter().take(MOST_STUCK) {
+            self.for_pending(pods);
+        }
+        for owner in owners.filter(|owner| cluster.missing_of(*owner) > 0).take(MOST_STUCK) {
+            self.for_missing(owner);
+        }
+        for pods in cluster.group_alike(run.refused.clone(), only).iter().take(MOST_STUCK) {
+            self.for_refused(pods[0]);
+        }
+        let held = run.verdicts.iter().filter_map(|it| it.reason.zip(it.blocking_pod.as_ref()));
+        for (reason, blocking_pod) in held.take(MOST_STUCK) {
+            self.for_held_node(reason, blocking_pod.id, blocking_pod.owner);
+        }
+    }
+
+    fn cheapest_first(mut self) -> Vec<Change> {
+        self.found.sort_by_key(|(cost, _)| *cost);
+        self.found.into_iter().map(|(_, change)| change).collect()
+    }
+
     pub(super) fn add(
         &mut self,
         cost: Cost,
@@ -70,7 +96,7 @@ impl Candidates<'_, '_, '_> {
         }
     }
 
-    fn edit(
+    pub(super) fn edit(
         &mut self,
         cost: Cost,
         object: &Object,
@@ -106,7 +132,9 @@ impl Candidates<'_, '_, '_> {
         } else {
             "updateStrategy"
         };
-        if owner.workload.update.strategy == Strategy::OnDelete {
+        if owner.workload.update.paused {
+            self.resume(id);
+        } else if owner.workload.update.strategy == Strategy::OnDelete {
             self.edit(
                 Cost::Setting,
                 object,
@@ -140,7 +168,7 @@ impl Candidates<'_, '_, '_> {
         self.make_healthy(id);
     }
 
-    fn make_healthy(&mut self, id: OwnerId) {
+    pub(super) fn make_healthy(&mut self, id: OwnerId) {
         let owner = &self.cluster.scenario.owners[id];
         if owner.revisions.iter().any(|revision| revision.crashes) {
             let text = format!("{}: stop its pods from crashing", owner.id);

@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
+use seaworthy_document::Document;
+use serde_json::json;
+
 use crate::behavior::scale_down::SAFE_TO_EVICT;
 use crate::model::{
-    Budget, CompactString, HOSTNAME, IntOrPercent, Pod, PodTerm, Selector, Setting, Spec, Strategy,
-    Toleration, UNHEALTHY, Workload, ZONE,
+    Budget, CompactString, HOSTNAME, IntOrPercent, Pod, PodTerm, ResourceList, Selector, Setting,
+    Spec, Spread, Strategy, Toleration, UNHEALTHY, Workload, ZONE, kind_info,
 };
 use crate::simulate::field_ref::Statement;
 use crate::simulate::{Event, Request};
-use crate::{Index, Object, ObjectId, Quantity};
+use crate::{Config, Index, Kind, Object, ObjectId, Quantity};
 
 #[derive(Clone)]
-pub(super) struct Change {
+pub(crate) struct Change {
     pub(super) target: ObjectId,
     pub(super) kind: ChangeKind,
     /// What the report says about it.
-    pub(super) statement: Statement,
+    pub(crate) statement: Statement,
 }
 
 /// Objects that have only a `generateName` may share an id, and are then one target.
@@ -58,10 +61,23 @@ pub(super) enum ChangeKind {
     /// Gives every node at least this much of a resource.
     GrowNodes(CompactString, Quantity),
     Surge(usize),
+    /// A rolling update that starts a new pod before it stops an old one.
+    SurgeFirst,
+    Resume,
+    LiftGates,
+    DefaultScheduler,
+    /// A budget that lets one of the workload's pods go at a time.
+    AddBudget,
+    /// A hard spread constraint with this topology key.
+    SpreadOver(&'static str),
+    /// An object with only a name, for the workload's pods to refer to.
+    Create(Kind, CompactString),
+    RaiseQuota(CompactString, Quantity),
+    ReplicateVolumes,
 }
 
 impl Change {
-    pub(super) fn apply(&self, index: &mut Index, request: &mut Request) {
+    pub(crate) fn apply(&self, index: &mut Index, request: &mut Request) {
         match &self.kind {
             ChangeKind::Surge(surge) => request.event = Event::Upgrade { surge: *surge },
             ChangeKind::Remove => drop(index.remove(&self.target)),
@@ -69,6 +85,13 @@ impl Change {
                 copy_node(index, &self.target, *copies, zone.as_deref())
             }
             ChangeKind::GrowNodes(resource, least) => grow_nodes(index, resource, *least),
+            ChangeKind::ReplicateVolumes => request.replicated.push(self.target.clone()),
+            ChangeKind::Create(kind, name) => {
+                if let Some(object) = new_object(*kind, self.target.namespace(), name) {
+                    index.replace(Arc::new(object));
+                }
+            }
+            ChangeKind::AddBudget => add_budget(index, &self.target),
             ChangeKind::MakeHealthy => {
                 let name = self.target.name();
                 request.unhealthy.retain(|given| given.rsplit('/').next() != Some(name));
@@ -84,6 +107,11 @@ impl Change {
         };
         match &mut object.spec {
             Spec::Budget(budget) => self.kind.apply_to_budget(budget),
+            Spec::ResourceQuota(quota) => {
+                if let ChangeKind::RaiseQuota(name, least) = &self.kind {
+                    quota.hard = raised(&quota.hard, name, *least);
+                }
+            }
             Spec::Workload(workload) => {
                 let before = workload.pod.clone();
                 self.kind.apply_to_workload(workload);
@@ -120,6 +148,26 @@ impl ChangeKind {
                 workload.update.max_unavailable = Setting::Is(IntOrPercent::Int(*most));
             }
             Self::RollingUpdate => workload.update.strategy = Strategy::Rolling,
+            Self::SurgeFirst => {
+                workload.update.strategy = Strategy::Rolling;
+                workload.update.max_surge = Setting::Is(IntOrPercent::Int(1));
+                workload.update.max_unavailable = Setting::Is(IntOrPercent::Int(0));
+            }
+            Self::Resume => workload.update.paused = false,
+            Self::SpreadOver(key) => {
+                let added = Spread {
+                    max_skew: Setting::Is(1),
+                    topology_key: (*key).into(),
+                    is_hard: true,
+                    selector: workload.selector.clone(),
+                    min_domains: Setting::Unset,
+                    honors_node_affinity: true,
+                    honors_taints: true,
+                    match_label_keys: Box::default(),
+                };
+                let spread = &mut workload.pod.placement.spread;
+                *spread = spread.iter().cloned().chain([added]).collect();
+            }
             _ => self.apply_to_pod(&mut workload.pod),
         }
     }
@@ -150,6 +198,8 @@ impl ChangeKind {
                 placement.tolerations =
                     placement.tolerations.iter().cloned().chain([added]).collect();
             }
+            Self::LiftGates => placement.is_gated = false,
+            Self::DefaultScheduler => placement.scheduler = CompactString::default(),
             Self::DropTolerations => placement.tolerations = Box::default(),
             Self::DropNodeSelection => {
                 (placement.node_selector, placement.required_nodes) = (Selector::default(), None)
@@ -194,12 +244,36 @@ fn grow_nodes(index: &mut Index, resource: &str, least: Quantity) {
     let nodes = index.objects().filter(|object| matches!(object.spec, Spec::Node(_)));
     for mut object in nodes.map(|node| Object::clone(node)).collect::<Vec<_>>() {
         if let Spec::Node(node) = &mut object.spec {
-            let allocatable = &node.allocatable;
-            let others = allocatable.names().filter(|name| *name != resource);
-            let others = others.filter_map(|name| Some((name, allocatable.get(name).known()?)));
-            let grown = allocatable.get(resource).known().map_or(least, |amount| amount.max(least));
-            node.allocatable = others.chain([(resource, grown)]).collect();
+            node.allocatable = raised(&node.allocatable, resource, least);
         }
         index.replace(Arc::new(object));
     }
+}
+
+fn raised(list: &ResourceList, resource: &str, least: Quantity) -> ResourceList {
+    let others = list.names().filter(|name| *name != resource);
+    let others = others.filter_map(|name| Some((name, list.get(name).known()?)));
+    let grown = list.get(resource).known().map_or(least, |amount| amount.max(least));
+    others.chain([(resource, grown)]).collect()
+}
+
+fn new_object(kind: Kind, namespace: &str, name: &str) -> Option<Object> {
+    let metadata = json!({"name": name, "namespace": namespace});
+    let manifest = json!({"apiVersion": kind_info(kind)?.api_version(), "kind": kind.name(), "metadata": metadata});
+    Object::read(Document::from_json(&manifest).root(), &Config::default()).object
+}
+
+fn add_budget(index: &mut Index, target: &ObjectId) {
+    let workload = index.get(target).and_then(|object| object.downcast::<Workload>());
+    let selector = workload.and_then(|workload| workload.selector.clone());
+    // No real name has a slash, so this one replaces nothing.
+    let name = format!("{}/{}", target.kind(), target.name());
+    let Some(mut object) = new_object(Kind::PodDisruptionBudget, target.namespace(), &name) else {
+        return;
+    };
+    if let Spec::Budget(budget) = &mut object.spec {
+        budget.selector = selector;
+        ChangeKind::MaxUnavailable(1).apply_to_budget(budget);
+    }
+    index.insert(Arc::new(object));
 }

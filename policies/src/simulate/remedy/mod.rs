@@ -1,10 +1,12 @@
 //! Looks for the smallest change that makes an event pass, by trying changes and playing again.
 
+mod availability;
 mod candidates;
 mod change;
 mod scheduling;
 
-use self::change::Change;
+pub(super) use self::candidates::for_owner as candidates_for;
+pub(super) use self::change::Change;
 use super::cluster::LogEntry;
 use super::events::{Run, play};
 use super::field_ref;
@@ -127,14 +129,14 @@ impl FailedRun {
     fn of(run: &Run<'_, '_>) -> Self {
         let upgraded =
             run.after.log.iter().filter(|entry| matches!(entry, LogEntry::Upgraded(..))).count();
-        let nodes_left = match run.after.scenario.event {
+        let nodes_left = match *run.after.event {
             ResolvedEvent::Upgrade { nodes, .. } if !run.refused.is_empty() => nodes - upgraded,
             _ => 0,
         };
         let held = run.verdicts.iter().filter(|verdict| verdict.blocking_pod.is_some()).count();
         let stalled = usize::from(run.outcome == Outcome::Stalls);
         // A refused eviction counts double, so that turning it into a Pending pod is progress.
-        let stuck = 2 * run.refused.len() + run.pending + held + stalled;
+        let stuck = 2 * run.refused.len() + run.pending + run.missing + held + stalled;
         Self { seed: run.seed, distance: (nodes_left, stuck), candidates: candidates::list(run) }
     }
 }

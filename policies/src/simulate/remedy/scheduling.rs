@@ -6,10 +6,10 @@ use super::candidates::{Candidates, Cost};
 use super::change::ChangeKind;
 use crate::Quantity;
 use crate::behavior::node_fit::{NodeFit, NodeState, is_condition_taint};
-use crate::behavior::scheduler::{ErrReason, FitErrorCause, NodeId, ResourceId};
+use crate::behavior::scheduler::{ErrReason, FitErrorCause, NodeId, ResourceId, VolumeReason};
 use crate::model::MEMORY;
 use crate::pointer::pointer;
-use crate::simulate::cluster::PodId;
+use crate::simulate::cluster::{Hold, PodId};
 use crate::simulate::field_ref::Statement;
 use crate::simulate::scenario::{OwnerId, PodState, ResolvedEvent};
 use crate::wording::count;
@@ -20,7 +20,13 @@ impl Candidates<'_, '_, '_> {
     pub(super) fn for_pending(&mut self, pods: &[PodId]) {
         let (cluster, pod) = (self.cluster, self.cluster.pods[pods[0]]);
         let owner = &cluster.scenario.owners[pod.owner];
-        // A Pending pod that has a node was let onto one that is down.
+        if let Some(hold) = cluster.hold(pods[0]) {
+            return self.for_hold(pod.owner, hold);
+        }
+        if pod.node.is_some_and(|node| !cluster.snapshot.nodes[node].down) {
+            return;
+        }
+        // Any other Pending pod that has a node was let onto one that is down.
         if pod.state != PodState::Unscheduled {
             let advice = "remove those that match node.kubernetes.io/unreachable";
             return self.edit_pod(
@@ -31,7 +37,7 @@ impl Candidates<'_, '_, '_> {
                 advice,
             );
         }
-        if let ResolvedEvent::Upgrade { surge, .. } = cluster.scenario.event {
+        if let ResolvedEvent::Upgrade { surge, .. } = *cluster.event {
             let text = format!("upgrade with --surge {}", surge.saturating_add(1));
             self.add(
                 Cost::Setting,
@@ -40,13 +46,32 @@ impl Candidates<'_, '_, '_> {
                 Statement::plain(text),
             );
         }
-        for cause in &cluster.fit_error(pods[0]).causes {
+        let causes = cluster.fit_error(pods[0]).causes;
+        for cause in &causes {
             self.for_cause(pods[0], cause);
+        }
+        let is_tied = |it: &FitErrorCause| {
+            matches!(it.reason, ErrReason::Volume(VolumeReason::NodeAffinity(_)))
+        };
+        // Fewer replicas would pass only by giving up the data of the pod that is stranded.
+        if causes.iter().any(is_tied) {
+            return self.add_nodes(pods[0]);
         }
         if pod.target_node.is_none() {
             self.add_nodes(pods[0]);
         }
         self.resize(Cost::Sacrifice, pod.owner, owner.replicas.saturating_sub(pods.len() as u32));
+    }
+
+    fn for_hold(&mut self, owner: OwnerId, hold: Hold) {
+        let (field, change, advice) = match hold {
+            Hold::Gates => ("/schedulingGates", ChangeKind::LiftGates, "have its gates lifted"),
+            Hold::NoScheduler => {
+                ("/schedulerName", ChangeKind::DefaultScheduler, "remove it, or run that scheduler")
+            }
+            Hold::Claim(_) => return,
+        };
+        self.edit_pod(Cost::Setting, owner, field, change, advice);
     }
 
     pub(super) fn for_cause(&mut self, pod: PodId, cause: &FitErrorCause) {
@@ -94,7 +119,17 @@ impl Candidates<'_, '_, '_> {
                 }
             }
             ErrReason::InsufficientResource(resource) => self.grow_nodes(pod, resource, cause.node),
-            ErrReason::NodeUnschedulable | ErrReason::OtherNode | ErrReason::Absent => {}
+            ErrReason::Volume(VolumeReason::NodeAffinity(at)) => {
+                let claim = &cluster.scenario.storage.claims[cluster.claims_of(pod)[at]];
+                let (object, field) = &claim.source;
+                let advice = "move the data to volumes that outlast a node and a zone, such as \
+                              regional disks";
+                self.edit(Cost::Sacrifice, object, field, ChangeKind::ReplicateVolumes, advice);
+            }
+            ErrReason::Volume(_)
+            | ErrReason::NodeUnschedulable
+            | ErrReason::OtherNode
+            | ErrReason::Absent => {}
         }
     }
 

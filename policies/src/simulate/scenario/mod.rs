@@ -1,22 +1,32 @@
 //! Everything that stays the same from run to run: nodes, workloads, budgets and the event's
 //! target.
 
+mod admission;
 mod names;
 mod owners;
 mod pod_state;
 mod revisions;
+mod storage;
 
 use std::collections::BTreeSet;
 
+use self::admission::Quotas;
+pub(super) use self::admission::{QuotaEntry, QuotaEntryId};
 pub(super) use self::owners::{Controller, Owner, Revision};
 pub(super) use self::pod_state::PodState;
 use self::revisions::RevisionBuilder;
+use self::storage::Storage;
+pub(super) use self::storage::{Binding, ClaimId, Provisioning, VolumeId};
 use super::request::{Error, Event, MOST_NODES, MOST_PODS, Request};
 use crate::behavior::budget::Demand;
 use crate::behavior::node_fit::NodeInfo;
+use crate::behavior::refusal::Refusal;
 use crate::behavior::scheduler::{LabelIndex, NodeId, Scheduler};
-use crate::model::{Budget, Labels, Node, Of, Pod, ZONE};
-use crate::{Context, Kind, ObjectId, View};
+use crate::model::{Budget, Labels, Node, Of, Pod, Workload, ZONE};
+use crate::{Context, Kind, KubeVersion, ObjectId, Quantity, View};
+
+/// The first release in which the `MaxUnavailableStatefulSet` feature is on by default in every patch.
+const MAX_UNAVAILABLE_STATEFUL_SET: KubeVersion = KubeVersion::minor(37);
 
 pub(super) type OwnerId = usize;
 pub(super) type BudgetId = usize;
@@ -28,6 +38,10 @@ pub(super) struct Scenario<'a> {
     /// One for each of the scheduler's `PodInfo`s, in the same order.
     pub(super) pod_specs: Vec<PodSpec<'a>>,
     pub(super) scheduler: Scheduler<'a>,
+    pub(super) storage: Storage<'a>,
+    pub(super) quotas: Quotas<'a>,
+    /// The lowest priority that any pod is known to have. Only a pod above it can preempt.
+    pub(super) lowest_priority: Option<i32>,
     pub(super) event: ResolvedEvent,
     /// Roughly how many pods there will be, which decides how many runs can be afforded.
     pub(super) pods: usize,
@@ -35,6 +49,8 @@ pub(super) struct Scenario<'a> {
 
 /// The event, with the name of its target looked up.
 pub(super) enum ResolvedEvent {
+    /// The cluster is left as it is, to compare other events with.
+    Nothing,
     Apply,
     Drain(NodeId),
     Rollout(OwnerId),
@@ -54,6 +70,18 @@ pub(super) struct PodSpec<'a> {
     pub(super) budgets: Vec<BudgetId>,
     /// Its priority is so low that the cluster autoscaler overlooks it.
     pub(super) is_expendable: bool,
+    /// `None` if its class is not in view.
+    pub(super) priority: Option<i32>,
+    pub(super) never_preempts: bool,
+    /// It names a scheduler that the cluster does not run.
+    pub(super) lacks_scheduler: bool,
+    /// The claims that its volumes name.
+    pub(super) claims: Vec<ClaimId>,
+    pub(super) charges: Vec<(QuotaEntryId, Quantity)>,
+    /// Why no such pod can be created, whatever else runs.
+    pub(super) refusal: Option<Refusal<'a>>,
+    /// What admission judges. That is a live pod if there is one, since it shows what was injected.
+    admitted: Of<'a, Workload>,
     owner: OwnerId,
 }
 
@@ -87,22 +115,46 @@ impl<'a> Scenario<'a> {
         let node_ids = nodes.iter().enumerate().map(|(id, it)| (it.name().into(), id)).collect();
         let mut builder = RevisionBuilder::new(context, node_ids);
         for (id, owner) in owners.iter_mut().enumerate() {
+            let is_target = matches!(event, ResolvedEvent::Rollout(target) if target == id);
             builder.add_owner(
                 id,
                 owner,
-                matches!(event, ResolvedEvent::Rollout(target) if target == id),
+                is_target || request.restarts_all && owner.is_restartable(),
             );
         }
         if matches!(event, ResolvedEvent::Upgrade { surge: 1.., .. }) {
             let copy = |node: &NodeInfo<'a>| node.surge_copy(format!("{}-new", node.name()).into());
             nodes.extend(nodes.iter().map(copy).collect::<Vec<_>>());
         }
-        let RevisionBuilder { pod_infos, mut pod_specs, .. } = builder;
+        let RevisionBuilder { pod_infos, mut pod_specs, mut storage, quotas, .. } = builder;
+        storage.replicate(&request.replicated);
+        let lowest_priority = pod_specs.iter().filter_map(|spec| spec.priority).min();
         let index = LabelIndex::new(pod_infos.iter().map(|pod| (pod.namespace, &pod.labels)));
         let budgets = disruption_budgets(context, &index, &mut pod_specs);
         let scheduler =
             Scheduler::new(nodes, &pod_infos, &index, &|name| namespace_labels(context, name));
-        Ok(Self { context, owners, budgets, pod_specs, scheduler, event, pods })
+        Ok(Self {
+            context,
+            owners,
+            budgets,
+            pod_specs,
+            scheduler,
+            storage,
+            quotas,
+            lowest_priority,
+            event,
+            pods,
+        })
+    }
+
+    /// `None` if it is unset, or the API server would drop it. A stored object that has the field
+    /// shows that its server has the feature switched on.
+    pub(super) fn max_unavailable_of_stateful_set(&self, owner: &Owner<'_>) -> Option<usize> {
+        let Owner { workload, replicas, .. } = owner;
+        let is_kept =
+            workload.object.stored || self.context.version >= MAX_UNAVAILABLE_STATEFUL_SET;
+        let amount = workload.update.max_unavailable.known().filter(|_| is_kept)?;
+        Some(amount.rounded_down(*replicas).max(1) as usize)
     }
 
     pub(super) fn nodes(&self) -> &[NodeInfo<'a>] {

@@ -23,11 +23,9 @@ pub(super) fn find<'a>(
     }
     match found[..] {
         [(only, _)] => Ok(only),
-        [] => {
-            Err(Error::unknown("workload", name, eligible().map(|(_, owner)| full_name(owner.id))))
-        }
+        [] => Err(Error::unknown("workload", name, eligible().map(|(_, owner)| owner.full_name()))),
         _ => {
-            let choices = found.iter().map(|(_, owner)| full_name(owner.id)).collect();
+            let choices = found.iter().map(|(_, owner)| owner.full_name()).collect();
             Err(Error::Ambiguous { name: name.to_owned(), choices })
         }
     }
@@ -53,8 +51,4 @@ fn is_kind(id: &ObjectId, written: &str) -> bool {
     written == kind
         || written.strip_suffix('s') == Some(&kind)
         || SHORT_KINDS.contains(&(&written, &kind))
-}
-
-fn full_name(id: &ObjectId) -> String {
-    format!("{}/{}/{}", id.namespace(), id.kind().to_lowercase(), id.name())
 }

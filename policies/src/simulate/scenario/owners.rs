@@ -4,13 +4,13 @@ use std::ptr;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{OwnerId, PodState};
+use super::{ClaimId, OwnerId, PodState};
 use crate::behavior::admission::AdmittedPod;
 use crate::behavior::budget::Scale;
 use crate::behavior::replicas::Replicas;
 use crate::behavior::scale_down;
 use crate::behavior::scheduler::{NodeId, PodInfoId};
-use crate::model::{Details, Of, Phase, StatefulSet, Workload};
+use crate::model::{Details, Of, Phase, StatefulSet, Strategy, Workload};
 use crate::scope::Scope;
 use crate::{Context, Kind, Object, ObjectId, View};
 
@@ -32,6 +32,8 @@ pub(crate) struct Owner<'a> {
     /// The revision that the event adds, if the event is a rollout of this workload.
     pub(crate) restart: Option<Revision>,
     pub(crate) input_pods: Vec<InputPod<'a>>,
+    /// For a StatefulSet, the claims that its templates give each pod, from the first ordinal on.
+    pub(super) ordinal_claims: Vec<Vec<ClaimId>>,
 }
 
 /// The controller that replaces an owner's pods.
@@ -163,6 +165,7 @@ impl<'a> Owner<'a> {
             revisions: Vec::new(),
             restart: None,
             input_pods: Vec::new(),
+            ordinal_claims: Vec::new(),
         }
     }
 
@@ -198,9 +201,37 @@ impl<'a> Owner<'a> {
         !matches!(self.controller, Controller::None | Controller::Replicas)
     }
 
+    /// Whether a rollout is an ordinary event for it. `OnDelete` is a choice to have none.
+    pub(crate) fn is_restartable(&self) -> bool {
+        self.can_roll_out() && self.workload.update.strategy != Strategy::OnDelete
+    }
+
+    /// As the command line takes it.
+    pub(crate) fn full_name(&self) -> String {
+        format!("{}/{}/{}", self.id.namespace(), self.id.kind().to_lowercase(), self.id.name())
+    }
+
     /// Whether its pods are DaemonSet or mirror pods, which a drain leaves alone.
     pub(crate) fn is_node_bound(&self) -> bool {
         scale_down::OwnerKind::of(self.workload.object) == scale_down::OwnerKind::NodeBound
+    }
+
+    pub(crate) fn claims_of_ordinal(&self, ordinal: u32) -> &[ClaimId] {
+        let Controller::StatefulSet(details) = self.controller else { return &[] };
+        let at = ordinal.checked_sub(details.first_ordinal);
+        at.and_then(|at| self.ordinal_claims.get(at as usize)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is the manifest of a bare Pod, which does not exist until it is applied.
+    pub(crate) fn is_new_pod(&self) -> bool {
+        let object = self.workload.object;
+        self.workload.status().is_some_and(|status| status.phase == Phase::Unreported)
+            && !(object.stored || object.terminating || object.controller().is_some())
+    }
+
+    /// Whether it is a paused Deployment that has never run, and so has no ReplicaSet.
+    pub(crate) fn starts_paused(&self) -> bool {
+        self.workload.update.paused && self.input_pods.is_empty()
     }
 
     pub(super) fn most_pods(&self, nodes: usize) -> usize {

@@ -2,16 +2,20 @@
 
 use foldhash::HashMap;
 
+use super::admission::{Quotas, lacks_scheduler};
 use super::owners::{InputPod, Revision};
+use super::storage::Storage;
 use super::{Controller, Owner, OwnerId, PodSpec, PodState};
-use crate::behavior::admission::{AdmittedPod, has_been_admitted};
+use crate::behavior::admission::{AdmittedPod, has_been_admitted, never_preempts, priority};
+use crate::behavior::quota::charges;
+use crate::behavior::refusal::refusal;
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::is_expendable;
 use crate::behavior::scheduler::{NodeId, PodInfo, PodInfoId};
 use crate::model::pod_labels::{REVISION_HASH, TEMPLATE_HASH};
 use crate::model::{
-    CPU, CompactString, Container, MEMORY, Of, Phase, Pod, PodTerm, Requirement, Selector, Spread,
-    Workload,
+    CPU, CompactString, Container, Details, MEMORY, Of, Phase, Pod, PodTerm, Requirement, Selector,
+    Spread, Workload,
 };
 use crate::scope::Scope;
 use crate::{Context, Kind};
@@ -20,13 +24,25 @@ use crate::{Context, Kind};
 pub(super) struct RevisionBuilder<'a> {
     pub(super) pod_infos: Vec<PodInfo<'a>>,
     pub(super) pod_specs: Vec<PodSpec<'a>>,
+    pub(super) storage: Storage<'a>,
+    pub(super) quotas: Quotas<'a>,
     context: Context<'a>,
     node_ids: HashMap<CompactString, NodeId>,
+    /// For each scheduler that a pod has named, whether the cluster lacks it.
+    absent_schedulers: HashMap<&'a str, bool>,
 }
 
 impl<'a> RevisionBuilder<'a> {
     pub(super) fn new(context: Context<'a>, node_ids: HashMap<CompactString, NodeId>) -> Self {
-        Self { pod_infos: Vec::new(), pod_specs: Vec::new(), context, node_ids }
+        Self {
+            pod_infos: Vec::new(),
+            pod_specs: Vec::new(),
+            storage: Storage::new(context),
+            quotas: Quotas::default(),
+            context,
+            node_ids,
+            absent_schedulers: HashMap::default(),
+        }
     }
 
     /// Fills in an owner's revisions: one for each group of its Pods in the input, one for its
@@ -36,7 +52,7 @@ impl<'a> RevisionBuilder<'a> {
         let mut input_pods = std::mem::take(&mut owner.input_pods);
         for input_pod in &mut input_pods {
             let pod_info = self.pod_info(input_pod.pod);
-            input_pod.info = self.add(id, owner, input_pod.pod, pod_info);
+            input_pod.info = self.add(id, owner, (input_pod.pod, input_pod.pod), pod_info);
             self.locate(input_pod, owner.is_unhealthy);
         }
         let mut groups = pods_by_revision(owner, &mut input_pods);
@@ -63,6 +79,26 @@ impl<'a> RevisionBuilder<'a> {
             owner.restart = Some(Revision { crashes: last.crashes, ..next });
         }
         owner.input_pods = input_pods;
+        self.add_refusals(owner);
+        if let Controller::StatefulSet(set) = owner.controller {
+            let (object, first) = (owner.workload.object, set.first_ordinal);
+            let scope = Scope::new(self.context, object, None);
+            let claims = (first..first.saturating_add(owner.replicas)).map(|ordinal| {
+                self.storage.of_ordinal(&scope, object, &set.claim_templates, ordinal)
+            });
+            owner.ordinal_claims = claims.collect();
+        }
+    }
+
+    /// Only the pods that may be created need judging, and most live pods are not among them.
+    fn add_refusals(&mut self, owner: &Owner<'a>) {
+        let new_pod = owner.input_pods.first().filter(|_| owner.is_new_pod()).map(|it| it.info);
+        let revisions = owner.revisions.iter().chain(&owner.restart).map(|it| it.info);
+        for info in revisions.chain(new_pod) {
+            let pod = self.pod_specs[info].admitted;
+            let scope = Scope::new(self.context, pod.object, None);
+            self.pod_specs[info].refusal = refusal(&scope, pod, &charges(&scope, pod));
+        }
     }
 
     /// The revision that these Pods belong to. New pods are modelled on a live one where there is
@@ -121,8 +157,9 @@ impl<'a> RevisionBuilder<'a> {
             merged.node_selector = pod_info.placement.node_selector.clone();
         }
         pod_info.placement = placement;
+        let model = like.map_or(owner.workload, |it| self.pod_specs[it].admitted);
         Revision {
-            info: self.add(id, owner, owner.workload, pod_info),
+            info: self.add(id, owner, (owner.workload, model), pod_info),
             wanted: 0,
             crashes: crashes(owner),
             named_node: self.node(&template.placement.node_name),
@@ -145,19 +182,40 @@ impl<'a> RevisionBuilder<'a> {
         pod_info
     }
 
+    /// `admitted` is `source`, or a live pod that was made from it.
     fn add(
         &mut self,
         id: OwnerId,
         owner: &Owner<'a>,
-        source: Of<'a, Workload>,
+        (source, admitted): (Of<'a, Workload>, Of<'a, Workload>),
         mut pod_info: PodInfo<'a>,
     ) -> PodInfoId {
         pod_info.default_selector = self.default_selector(owner, source, &pod_info);
         self.pod_infos.push(pod_info);
+        let scope = Scope::new(self.context, source.object, None);
+        let templates = match &source.spec.details {
+            Details::StatefulSet(set) => &*set.claim_templates,
+            _ => &[],
+        };
+        let mut charges = self.quotas.charged(&scope, admitted);
+        if admitted.object.kind != source.object.kind && !templates.is_empty() {
+            let of_template = self.quotas.charged(&scope, source).into_iter();
+            let entries = &self.quotas.entries;
+            charges.extend(of_template.filter(|(id, _)| !entries[*id].charge.counted.is_of_pod()));
+        }
+        let scheduler = source.spec.pod.placement.scheduler.as_str();
+        let is_absent = || !scheduler.is_empty() && lacks_scheduler(self.context, scheduler);
         self.pod_specs.push(PodSpec {
+            priority: priority(&scope, admitted),
+            never_preempts: never_preempts(&scope, admitted),
+            lacks_scheduler: *self.absent_schedulers.entry(scheduler).or_insert_with(is_absent),
+            claims: self.storage.named_by(&scope, source, templates),
+            charges,
+            refusal: None,
+            admitted,
             pod: &source.spec.pod,
             budgets: Vec::new(),
-            is_expendable: is_expendable(&Scope::new(self.context, source.object, None), source),
+            is_expendable: is_expendable(&scope, source),
             owner: id,
         });
         self.pod_specs.len() - 1

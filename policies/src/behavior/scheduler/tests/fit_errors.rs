@@ -5,8 +5,11 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 impl Fixture<'_> {
     /// Each cause, as its field and its arithmetic.
     fn causes(&self) -> Vec<String> {
-        let causes =
-            self.scheduler.fit_error(&self.snapshot, self.waiting, None).causes.into_iter();
+        let causes = self
+            .scheduler
+            .fit_error(&self.snapshot, self.waiting, &|_| None, None)
+            .causes
+            .into_iter();
         causes.map(|cause| format!("{}: {}", cause.field, cause.arithmetic)).collect()
     }
 }
@@ -113,7 +116,7 @@ fn a_daemon_is_refused_by_every_node_but_its_own_and_absent_nodes_are_not_counte
         Fixture::new(&nodes(&["a1", "a2", "a3", "a4"]), &[], &pod("new", &requests("cpu: 5")));
     fixture.snapshot.nodes[3].absent = true;
     assert_eq!(
-        fixture.scheduler.fit_error(&fixture.snapshot, 0, Some(1)).to_string(),
+        fixture.scheduler.fit_error(&fixture.snapshot, 0, &|_| None, Some(1)).to_string(),
         "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't satisfy plugin(s) [NodeAffinity]."
     );
 }

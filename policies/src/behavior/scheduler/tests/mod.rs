@@ -90,7 +90,8 @@ impl Fixture<'static> {
     }
 
     fn fitting(&self) -> Vec<NodeId> {
-        let fits = |node: &NodeId| self.scheduler.fits(&self.snapshot, self.waiting, *node);
+        let fits =
+            |node: &NodeId| self.scheduler.fits(&self.snapshot, self.waiting, &|_| None, *node);
         (0..self.snapshot.nodes.len()).filter(fits).collect()
     }
 }

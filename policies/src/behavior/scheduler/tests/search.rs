@@ -20,7 +20,7 @@ fn each_search_of_a_large_cluster_starts_where_the_last_stopped() {
     let nodes: Vec<_> = (0..130).map(|at| node(&format!("a{at}"), "")).collect();
     let Fixture { scheduler, mut snapshot, waiting } = Fixture::new(&nodes, &[], &pod("new", ""));
     let starts = [(); 3].map(|()| {
-        scheduler.schedule_pod(&mut snapshot, waiting, &mut Rng::with_seed(0));
+        scheduler.schedule_pod(&mut snapshot, waiting, &|_| None, &mut Rng::with_seed(0));
         snapshot.next_start_node_index
     });
     assert_eq!(starts, [100, 70, 40]);
