@@ -1,5 +1,9 @@
 //! `seaworthy simulate`, as a user runs it.
 
+mod all;
+mod corpus;
+mod flags;
+
 use std::fs;
 use std::process::Command;
 
@@ -52,10 +56,13 @@ fn the_manual_shows_what_a_stuck_drain_prints() {
 fn json_has_the_promised_fields() {
     let report = simulate("drain node-a1 -f shop.yaml --zones 3 --format json", &[]).json();
     let keys: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let promised = "version event target outcome pending tried steps nodes remedy before after assumptions errors notices unchecked";
+    let promised = "version event target outcome pending missing tried steps nodes remedy before after assumptions workloads errors notices unchecked";
     assert_eq!(keys.join(" "), promised);
     assert_eq!(report["version"], 1);
-    assert_eq!(report["tried"], json!([{"outcome": "blocked-429", "pending": 1, "runs": 200}]));
+    assert_eq!(
+        report["tried"],
+        json!([{"outcome": "blocked-429", "pending": 1, "missing": 0, "runs": 200}])
+    );
     let cordon = json!({"action": "cordon", "message": "node-a1 is cordoned", "stuck": false, "details": []});
     assert_eq!(report["steps"][0], cordon);
     assert_eq!(report["remedy"]["outcome"], "completes");

@@ -57,6 +57,16 @@ fn a_runtime_class_narrows_the_nodes_and_takes_room() {
 }
 
 #[test]
+fn a_daemon_set_makes_pods_even_for_the_nodes_that_its_runtime_class_rules_out() {
+    let report = Cluster::of(&["a1"])
+        .with(node("b1", "runtime: kata", ""))
+        .with(runtime_class("scheduling: {nodeSelector: {runtime: kata}}"))
+        .with(workload("DaemonSet", "agent", "", SANDBOXED))
+        .rollout("agent");
+    assert_eq!(result(&report), "stalls 1");
+}
+
+#[test]
 fn an_expendable_pod_neither_holds_nor_fills_a_node() {
     let verdict = |priority: i32, cpu| {
         let class = format!(

@@ -162,10 +162,45 @@ fn what_is_left_out_is_named_only_when_the_input_uses_it() {
     let claims = "replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]";
     let stateful = assumed(workload("StatefulSet", "db", claims, "priorityClassName: high"));
     let plain = assumed(deployment("web", 3, ""));
-    for topic in ["Volume zones", "preemption", "A StatefulSet waits for that"] {
+    for topic in ["topology is not in view", "PriorityClass high", "A StatefulSet waits for that"] {
         assert_says(&stateful, topic);
         assert!(!plain.contains(topic), "{plain}");
     }
+}
+
+#[test]
+fn a_bare_pod_exists_only_from_its_turn_but_its_room_is_kept() {
+    let shy = || deployment("web", 2, &required("podAntiAffinity", &term("tool", HOST, "")));
+    let tool = |cpu| pod("tool", "a1", "labels: {app: tool}", &requests(cpu, "1Gi"));
+    let apply = |first: String, second: String| {
+        result(&Cluster::of(&["a1"]).with(first).with(second).play(Event::Apply))
+    };
+    assert_eq!(apply(tool("1"), shy()), "pending 2");
+    assert_eq!(apply(shy(), tool("1")), "schedules 0");
+    assert_eq!(apply(shy(), tool("4")), "pending 2");
+}
+
+#[test]
+fn a_paused_deployment_creates_nothing_and_cannot_be_restarted() {
+    let cluster = three().with(workload("Deployment", "web", "replicas: 2, paused: true", ""));
+    assert_eq!(full_result(&cluster.play(Event::Apply)), "pending 0 2");
+    let report = cluster.rollout("web");
+    assert_eq!(full_result(&report), "stalls 0 2");
+    assert_says(&report.remedy.unwrap().changes[0], "spec.paused: remove it");
+}
+
+#[test]
+fn a_gate_or_a_scheduler_that_does_not_run_keeps_pods_pending() {
+    let apply = |cluster: Cluster, pod| cluster.with(deployment("web", 2, pod)).play(Event::Apply);
+    let gated = apply(three(), "schedulingGates: [{name: example.com/queue}]");
+    assert_eq!(result(&gated), "pending 2");
+    assert_says(&trouble(&gated), "non-empty scheduling gates");
+
+    let other = "schedulerName: batch";
+    assert_eq!(result(&apply(three(), other)), "schedules 0");
+    assert_eq!(result(&apply(three().live(), other)), "pending 2");
+    let with_scheduler = three().live().with(deployment("batch-scheduler", 1, ""));
+    assert_eq!(result(&apply(with_scheduler, other)), "schedules 0");
 }
 
 #[test]

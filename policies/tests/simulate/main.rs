@@ -2,13 +2,18 @@
 
 mod admission;
 mod agreement;
+mod all;
+mod availability;
 mod controllers;
 mod field_refs;
 mod live;
 mod node_fit;
+mod preemption;
 mod properties;
 mod recorded;
+mod refusals;
 mod remedies;
 mod scale_down;
 mod scheduling;
 mod support;
+mod volumes;

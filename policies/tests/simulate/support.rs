@@ -39,6 +39,10 @@ impl Cluster {
     }
 
     pub(crate) fn try_request(&self, request: &Request) -> Result<Report, Error> {
+        self.in_context(|context| simulate(context, request, &mut |_| ()))
+    }
+
+    pub(crate) fn in_context<T>(&self, act: impl FnOnce(Context<'_>) -> T) -> T {
         let documents = read_documents(self.documents.join("\n---\n").as_bytes()).expect("YAML");
         let objects = documents.iter().map(|document| {
             let reading = Object::read(document.root(), &self.config);
@@ -50,7 +54,7 @@ impl Cluster {
         let index: Index = objects.collect();
         let mut context = Context::new(&index, &self.config);
         context.views = Views::all(if self.is_live { View::Complete } else { View::Partial });
-        simulate(context, request, &mut |_| ())
+        act(context)
     }
 
     pub(crate) fn play(&self, event: Event) -> Report {
@@ -139,6 +143,21 @@ pub(crate) fn spread(app: &str, key: &str, rest: &str) -> String {
 pub(crate) fn result(report: &Report) -> String {
     assert_eq!(report.tried.len(), 1, "{:?}", report.tried);
     format!("{} {}", report.outcome, report.pending)
+}
+
+/// The outcome, and the counts of Pending and missing pods.
+#[track_caller]
+pub(crate) fn full_result(report: &Report) -> String {
+    format!("{} {}", result(report), report.missing)
+}
+
+/// An object in the default namespace, with further top-level `fields`.
+pub(crate) fn object(api_version: &str, kind: &str, name: &str, fields: &str) -> String {
+    format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: {name}}}, {fields}}}")
+}
+
+pub(crate) fn quota(hard: &str) -> String {
+    object("v1", "ResourceQuota", "team", &format!("spec: {{hard: {{{hard}}}}}"))
 }
 
 /// How many pods of a workload each node holds.

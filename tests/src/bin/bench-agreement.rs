@@ -14,7 +14,7 @@ use seaworthy_tests::scenario::{Observed, Predicted, Scenario, play};
 #[derive(Parser)]
 struct Args {
     /// The first seed
-    #[arg(long, default_value_t = 3000)]
+    #[arg(long, default_value_t = 4000)]
     from: u64,
     #[arg(long, default_value_t = 200)]
     scenarios: u64,

@@ -33,6 +33,28 @@ fn a_browser_shows_the_page_with_names_as_text() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn each_harmed_cell_of_the_table_links_to_its_story() {
+    let folder = tempfile::tempdir().unwrap();
+    let [manifest, page] = ["app.yaml", "page.html"].map(|name| folder.path().join(name));
+    let marked_up = fs::read_to_string(scenario()).unwrap().replace("zone-c", "<b>zone-c</b>");
+    fs::write(&manifest, marked_up).unwrap();
+    let mut command = linter();
+    command.args(["simulate", "all", "-f"]).arg(&manifest).arg("--html").arg(&page);
+    assert_eq!(command.output().unwrap().status.code(), Some(1));
+
+    let dom = browser::dom(&page).unwrap();
+    let links: Vec<_> =
+        dom.split(" href=\"").skip(1).map(|it| it.split('"').next().unwrap()).collect();
+    assert_eq!(links.iter().filter(|link| link.starts_with("#story-")).count(), 3);
+    for link in links {
+        assert!(dom.contains(&format!(" id=\"{}\"", link.strip_prefix('#').unwrap())), "{link}");
+    }
+    assert!(dom.contains("4/6 pending") && dom.contains("set nodeTaintsPolicy: Honor"));
+    assert!(dom.contains("&lt;b&gt;zone-c") && !dom.contains("<b>") && !dom.contains("<script"));
+}
+
+#[test]
 #[ignore = "needs script, from util-linux"]
 fn a_terminal_gets_a_progress_bar_and_a_pipe_does_not() {
     let piped = linter().args(["simulate", "upgrade", "-f"]).arg(scenario()).output().unwrap();
@@ -41,7 +63,7 @@ fn a_terminal_gets_a_progress_bar_and_a_pipe_does_not() {
     let mut script = tool("script");
     script.env("PROGRAM", linter().get_program()).env("FILE", scenario()).env("TERM", "xterm");
     script.env("SHELL", "/bin/sh").env_remove("NO_COLOR");
-    script.args(["--quiet", "--command", r#""$PROGRAM" simulate upgrade -f "$FILE""#, "/dev/null"]);
+    script.args(["--quiet", "--command", r#""$PROGRAM" simulate all -f "$FILE""#, "/dev/null"]);
     let seen = String::from_utf8_lossy(&script.output().unwrap().stdout).into_owned();
     assert!(seen.contains("Simulating ["), "{seen}");
 }

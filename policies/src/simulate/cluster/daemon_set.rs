@@ -55,8 +55,14 @@ impl Cluster<'_, '_> {
 
     pub(crate) fn should_run(&self, owner: OwnerId, node: NodeId) -> bool {
         let revision = self.owner_states[owner].revisions[self.latest_revision(owner)];
-        revision.named_node.is_none_or(|named_node| named_node == node)
-            && self.scenario.scheduler.is_eligible(&self.snapshot, revision.info, node)
+        let is_eligible = match &self.scenario.owners[owner].template_fit {
+            Some(fit) => {
+                let node_match = fit.node_match(&self.scenario.nodes()[node]);
+                fit.mismatch(node_match, self.snapshot.nodes[node]).is_none()
+            }
+            None => self.scenario.scheduler.is_eligible(&self.snapshot, revision.info, node),
+        };
+        is_eligible && revision.named_node.is_none_or(|named_node| named_node == node)
     }
 
     fn pods_by_node(&self, owner: OwnerId) -> Vec<DaemonPods> {

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::{ClaimId, OwnerId, PodState};
 use crate::behavior::admission::AdmittedPod;
 use crate::behavior::budget::Scale;
+use crate::behavior::node_fit::NodeFit;
 use crate::behavior::replicas::Replicas;
 use crate::behavior::scale_down;
 use crate::behavior::scheduler::{NodeId, PodInfoId};
@@ -32,6 +33,9 @@ pub(crate) struct Owner<'a> {
     /// The revision that the event adds, if the event is a rollout of this workload.
     pub(crate) restart: Option<Revision>,
     pub(crate) input_pods: Vec<InputPod<'a>>,
+    /// For a DaemonSet with a RuntimeClass. Its controller chooses nodes by the template alone, so
+    /// it makes pods even for nodes that the class then rules out.
+    pub(crate) template_fit: Option<NodeFit<'a>>,
     /// For a StatefulSet, the claims that its templates give each pod, from the first ordinal on.
     pub(super) ordinal_claims: Vec<Vec<ClaimId>>,
 }
@@ -166,6 +170,9 @@ impl<'a> Owner<'a> {
             restart: None,
             input_pods: Vec::new(),
             ordinal_claims: Vec::new(),
+            template_fit: (object.kind == Kind::DaemonSet
+                && !workload.pod.placement.runtime_class.is_empty())
+            .then(|| AdmittedPod::as_written(workload).node_fit()),
         }
     }
 
