@@ -39,6 +39,7 @@ fn made_up_nodes_take_labels_and_taints_and_a_lacking_label_is_said_first() {
     for event in ["apply", "all"] {
         let ran = with_field(&format!("{event} --zones 2"), selector);
         assert!(ran.stdout.starts_with("No made-up node has the label pool=web"), "{}", ran.stdout);
+        assert!(!ran.stdout.contains("drop the nodeSelector"));
         let labelled = with_field(&format!("{event} --zones 2 --node-label pool=web"), selector);
         assert!(labelled.code == Some(0) && !labelled.stdout.contains("made-up"));
     }

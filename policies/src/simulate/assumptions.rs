@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Request;
 use super::events::Run;
 use super::scenario::{Binding, Controller, Owner, PodState, ResolvedEvent, Scenario};
 use crate::behavior::budget::{Demand, Scale};
-use crate::behavior::node_fit::NodeFit;
 use crate::behavior::refusal::unseen_references;
 use crate::behavior::resources::Defaults;
 use crate::behavior::scale_down::UnremovableReason;
@@ -66,36 +64,6 @@ pub(super) fn list_for_all(scenario: &Scenario<'_>, all: &Index) -> Vec<String> 
         owner.can_roll_out() && !owner.is_restartable()
     });
     notes.of_input(all)
-}
-
-/// Says so if pods ask for a label that the made-up nodes lack, since all else follows from that.
-pub(super) fn unmatched_labels(scenario: &Scenario<'_>, request: &Request) -> Option<String> {
-    request.grid?;
-    let (mut owners, mut labels) = (Vec::new(), BTreeSet::new());
-    for owner in &scenario.owners {
-        let fit = NodeFit::new(owner.admitted_pod(scenario.context).placement());
-        if scenario.nodes().iter().any(|node| fit.matches_node_affinity(node)) {
-            continue;
-        }
-        let placement = fit.placement();
-        let first_term = placement.required_nodes.iter().flatten().take(1);
-        for wanted in placement.node_selector.0.iter().chain(first_term.flat_map(|it| &it.labels.0))
-        {
-            if !scenario.nodes().iter().any(|node| wanted.accepts(node.label(&wanted.key))) {
-                let value = wanted.values.first().map_or("true", |value| value.as_str());
-                labels.insert(format!("{}={value}", wanted.key));
-                owners.push(owner.id);
-            }
-        }
-    }
-    owners.dedup();
-    let first = labels.first()?;
-    Some(format!(
-        "No made-up node has the label {}, which the pods of {} select. Add --node-label {first}, \
-         or give your real nodes with --nodes.",
-        names(&labels),
-        names(owners)
-    ))
 }
 
 fn starting_point(scenario: &Scenario<'_>) -> String {

@@ -142,7 +142,9 @@ impl Run<'_, '_> {
                 about(&strategy, &format!("maxUnavailable lets it stop {pods} at once"))
             }
             _ if ready == 1 => {
-                about(&replicas, "its only ready pod stops before the next one is ready")
+                let (object, field) = owner.replicas_field(self.after.scenario.context);
+                let why = "its only ready pod stops before the next one is ready";
+                Statement::about_field(object, field, why)
             }
             (ResolvedEvent::ZoneLoss(_), _) => {
                 about(&spec, &format!("nothing keeps its {pods} from sharing one {ZONE}"))

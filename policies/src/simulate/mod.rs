@@ -14,6 +14,7 @@ mod cluster;
 mod events;
 pub(crate) mod field_ref;
 mod live;
+mod made_up_nodes;
 mod remedy;
 pub(crate) mod report;
 pub(crate) mod request;
@@ -51,7 +52,7 @@ pub fn simulate(
     let scenario = Scenario::new(cluster_context, request)?;
     let runs = Runs::play(&scenario, progress);
     let shown = runs.shown();
-    let advice = assumptions::unmatched_labels(&scenario, request);
+    let advice = made_up_nodes::advice(&scenario);
     let mut assumptions = assumptions::list(&scenario, context.index, shown);
     assumptions.splice(0..0, advice.clone());
     Ok(Report {

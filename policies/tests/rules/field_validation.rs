@@ -94,7 +94,7 @@ fn an_autoscaler_may_go_to_zero_only_on_a_metric_that_needs_no_pod() {
 #[test]
 fn an_empty_enum_is_refused_only_where_the_server_refuses_it() {
     let class = |field| {
-        let class = seaworthy_builders::object("storage.k8s.io/v1", "StorageClass", "disk");
+        let class = object("storage.k8s.io/v1", "StorageClass", "disk");
         class.with("/provisioner", "example.com/disk").with(field, "''")
     };
     at("1.34", class("/reclaimPolicy")).is_silent(RULE);

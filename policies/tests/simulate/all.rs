@@ -6,7 +6,9 @@ use seaworthy_policies::unstable::{AllReport, Row, simulate_all};
 use crate::support::*;
 
 fn all(cluster: &Cluster) -> AllReport {
-    cluster.in_context(|it| simulate_all(it, &Request::new(Event::Apply), &mut |_| ())).unwrap()
+    cluster
+        .in_context(|it| simulate_all(it, &Request::new(Event::Apply), &mut |_| ()))
+        .expect("a report")
 }
 
 fn events(report: &AllReport) -> Vec<String> {
@@ -69,6 +71,14 @@ fn the_worst_come_first_each_with_a_change_that_mends_it() {
     let mended = all(&cluster(2, 1).with(budget("lone", "maxUnavailable: 1")));
     assert_eq!(mended.outcome, Outcome::Completes);
     assert!(mended.workloads.iter().all(|row| row.cause.is_none()));
+}
+
+#[test]
+fn an_autoscaled_workload_gets_its_second_pod_from_its_autoscaler() {
+    let spec = "spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5}";
+    let autoscaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec);
+    let report = all(&Cluster::of(&["a1", "b1"]).with(deployment("web", 3, "")).with(autoscaler));
+    assert_says(&changes(&report.workloads[0]), "Autoscaler web, spec.minReplicas: set it to 2");
 }
 
 #[test]

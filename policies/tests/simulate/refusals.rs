@@ -119,7 +119,7 @@ proptest! {
         let pod = format!("{}, {rest}", requests(cpu, "1Gi"));
         let cluster = limits.into_iter().fold(in_rule_set_2(&["a1", "b1"]), Cluster::with);
         let cluster = cluster.with(workload(kind, "web", &format!("replicas: {replicas}"), &pod));
-        let rules = ["quota-rejects-pod", "pod-security-violated", "request-exceeds-limit"];
+        let rules = ["quota-rejects-pod", "pod-security-violated", "requests-exceed-limits"];
         prop_assert_eq!(is_reported(&cluster, &rules), cluster.play(Event::Apply).missing > 0);
     }
 

@@ -1,6 +1,6 @@
 //! Where claims tie pods.
 
-use seaworthy_policies::simulate::{Event, Outcome, Report};
+use seaworthy_policies::simulate::{Event, Grid, Outcome, Report, Request};
 
 use crate::support::*;
 
@@ -140,4 +140,43 @@ fn a_node_attaches_only_so_many_volumes_of_a_driver() {
     };
     assert_says(&trouble(&apply("ebs.csi.aws.com")), "a1 can attach only 2 volumes");
     assert_eq!(result(&apply("example.com/other")), "schedules 0");
+}
+
+#[test]
+fn the_replacement_of_an_operators_pod_takes_over_that_pods_claim() {
+    let owner = "uid: a, resourceVersion: '1', ownerReferences: \
+                 [{apiVersion: example.com/v1, kind: Database, name: db, controller: true}]";
+    let mut cluster = Cluster::of(&["a1", "b1", "b2"]).with(class("ebs.csi.aws.com", WAITS));
+    for (name, node) in [("db-1", "a1"), ("db-2", "b1")] {
+        cluster = cluster
+            .with(object("v1", "PersistentVolumeClaim", name, &claim_spec("ReadWriteOnce")))
+            .with(pod(
+                name,
+                node,
+                owner,
+                &USES_DATA.replace("claimName: data", &format!("claimName: {name}")),
+            ));
+    }
+    let moved = cluster.drain("b1");
+    assert_eq!(
+        (result(&moved).as_str(), counts(&moved.after, "db")),
+        ("completes 0", vec![1, 0, 1])
+    );
+    assert_eq!(result(&cluster.drain("a1")), "completes-pending 1");
+}
+
+#[test]
+fn a_volume_that_no_made_up_node_can_use_is_named_first() {
+    let mut request = Request::new(Event::Apply);
+    request.grid = Some(Grid::new(1, 1));
+    let first = |node| {
+        let cluster = Cluster::default().with(class("kubernetes.io/no-provisioner", WAITS));
+        let report = cluster.with(local_volume(node)).with(database(1)).try_request(&request);
+        report.unwrap().assumptions.remove(0)
+    };
+    assert_says(
+        &first("rack-1"),
+        "No made-up node matches the topology of PersistentVolume rack-1",
+    );
+    assert!(!first("node-a1").contains("made-up"));
 }

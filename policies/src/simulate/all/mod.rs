@@ -9,7 +9,9 @@ use self::results::{Cell, Results};
 use super::field_ref::FieldRef;
 use super::report::{EventResult, Tried, WorkloadReport};
 use super::scenario::Scenario;
-use super::{Error, Event, Outcome, Progress, Request, Step, assumptions, cluster_objects};
+use super::{
+    Error, Event, Outcome, Progress, Request, Step, assumptions, cluster_objects, made_up_nodes,
+};
 use crate::Context;
 
 #[derive(Clone, Debug)]
@@ -114,7 +116,7 @@ pub fn simulate_all(
         rows.push((results.rank(id), row));
     }
     rows.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
-    let advice = assumptions::unmatched_labels(&scenario, &request);
+    let advice = made_up_nodes::advice(&scenario);
     let mut assumptions = assumptions::list_for_all(&scenario, context.index);
     assumptions.splice(0..0, advice.clone());
     let workloads = rows.into_iter().map(|(_, row)| row).collect();

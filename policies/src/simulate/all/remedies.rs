@@ -94,7 +94,7 @@ pub(super) fn find(
     owners.map(|id| Remedy { changes: Vec::new(), unmended: first.harmful_events(id) }).collect()
 }
 
-/// Fewer failures and outages in all, and never more of either.
+/// Fewer failures or fewer outages, and more of neither.
 fn is_better(harm: (usize, usize), than: (usize, usize)) -> bool {
     harm != than && harm.0 <= than.0 && harm.1 <= than.1
 }

@@ -33,6 +33,8 @@ pub(super) struct SimulatedPod<'a> {
     pub(super) owner: OwnerId,
     pub(super) revision: usize,
     pub(super) info: PodInfoId,
+    /// The description whose claims it has. That is `info`, unless it replaces an operator's pod.
+    claims_from: PodInfoId,
     /// A StatefulSet's ordinal, or else a serial number within its owner.
     pub(super) number: u32,
     pub(super) node: Option<NodeId>,
@@ -200,6 +202,7 @@ impl<'c, 'a> Cluster<'c, 'a> {
                 owner,
                 revision: input_pod.revision,
                 info: input_pod.info,
+                claims_from: input_pod.info,
                 number: ordinal.unwrap_or(u32::MAX),
                 node: None,
                 target_node: if is_node_bound { input_pod.target_node } else { None },
@@ -293,8 +296,8 @@ impl<'c, 'a> Cluster<'c, 'a> {
 
     /// The claims that a pod names, and those of its ordinal if a StatefulSet has just made it.
     pub(super) fn claims_of(&self, pod: PodId) -> Claims {
-        let SimulatedPod { owner, info, number, source, .. } = self.pods[pod];
-        let mut claims = Claims::from_slice(&self.scenario.pod_specs[info].claims);
+        let SimulatedPod { owner, claims_from, number, source, .. } = self.pods[pod];
+        let mut claims = Claims::from_slice(&self.scenario.pod_specs[claims_from].claims);
         if source.is_none() {
             claims.extend_from_slice(self.scenario.owners[owner].claims_of_ordinal(number));
         }

@@ -1,8 +1,10 @@
 //! Creates, starts, terminates and removes pods, and keeps the counts of them in step.
 
+use foldhash::HashSet;
+
 use super::{Cluster, LogEntry, PodId, SimulatedPod, Task};
-use crate::behavior::scheduler::NodeId;
-use crate::simulate::scenario::{OwnerId, PodState, Revision};
+use crate::behavior::scheduler::{NodeId, PodInfoId};
+use crate::simulate::scenario::{Controller, OwnerId, PodState, Revision};
 
 impl<'a> Cluster<'_, 'a> {
     /// Tells whether the API server admitted the pod.
@@ -26,6 +28,7 @@ impl<'a> Cluster<'_, 'a> {
             owner,
             revision,
             info,
+            claims_from: self.unused_claims(owner).unwrap_or(info),
             number,
             node: None,
             target_node,
@@ -38,6 +41,20 @@ impl<'a> Cluster<'_, 'a> {
         }
         self.enqueue(Task::Schedule(pod));
         true
+    }
+
+    /// An operator gives each of its pods claims of its own, and a replacement takes over those of
+    /// a pod that has gone.
+    fn unused_claims(&self, id: OwnerId) -> Option<PodInfoId> {
+        let owner = &self.scenario.owners[id];
+        let has_claims = |info: &PodInfoId| !self.scenario.pod_specs[*info].claims.is_empty();
+        let mut given = owner.input_pods.iter().map(|pod| pod.info).filter(has_claims).peekable();
+        if !matches!(owner.controller, Controller::Replicas) || given.peek().is_none() {
+            return None;
+        }
+        let active = self.pods_of(id, SimulatedPod::is_active);
+        let used: HashSet<_> = active.iter().map(|pod| self.pods[*pod].claims_from).collect();
+        given.find(|info| !used.contains(info))
     }
 
     pub(super) fn add(&mut self, pod: SimulatedPod<'a>) -> PodId {

@@ -41,14 +41,15 @@ impl Cluster<'_, '_> {
     }
 
     fn scheduling_key(&self, pod: PodId) -> SchedulingKey {
-        let SimulatedPod { owner, number, info, target_node, .. } = self.pods[pod];
-        let has_claims = !self.scenario.owners[owner].claims_of_ordinal(number).is_empty();
+        let SimulatedPod { owner, number, info, claims_from, target_node, .. } = self.pods[pod];
+        let has_claims = claims_from != info
+            || !self.scenario.owners[owner].claims_of_ordinal(number).is_empty();
         (info, target_node, (has_claims || self.nominated.contains_key(&pod)).then_some(pod))
     }
 
     pub(crate) fn hold(&self, pod: PodId) -> Option<Hold> {
         let spec = &self.scenario.pod_specs[self.pods[pod].info];
-        if spec.pod.placement.is_gated {
+        if spec.is_gated {
             return Some(Hold::Gates);
         }
         if spec.lacks_scheduler && spec.pod.placement.node_name.is_empty() {

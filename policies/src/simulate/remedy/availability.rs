@@ -28,7 +28,7 @@ impl Candidates<'_, '_, '_> {
                 };
                 self.edit(Cost::Setting, object, "/spec/strategy", ChangeKind::SurgeFirst, advice);
             }
-            _ if owner.replicas == 1 && can_overlap => self.resize(Cost::Capacity, id, 2),
+            _ if owner.replicas == 1 && can_overlap => self.add_second_pod(id),
             _ if owner.replicas == 1 => {}
             ResolvedEvent::ZoneLoss(_) => self.spread_over(id, ZONE),
             _ if spec.budgets.is_empty() && owner.workload.selector.is_some() => {
@@ -39,6 +39,16 @@ impl Candidates<'_, '_, '_> {
             }
             _ => self.spread_over(id, HOSTNAME),
         }
+    }
+
+    fn add_second_pod(&mut self, id: OwnerId) {
+        let (scenario, owner) = (self.cluster.scenario, &self.cluster.scenario.owners[id]);
+        let advice = match owner.controller {
+            Controller::StatefulSet(_) => "set it to 2, if the app replicates its own data",
+            _ => "set it to 2, if two copies may run at once",
+        };
+        let (object, field) = owner.replicas_field(scenario.context);
+        self.edit(Cost::Capacity, object, field, ChangeKind::Replicas(2), advice);
     }
 
     fn spread_over(&mut self, id: OwnerId, key: &'static str) {

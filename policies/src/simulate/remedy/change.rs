@@ -107,6 +107,18 @@ impl Change {
         };
         match &mut object.spec {
             Spec::Budget(budget) => self.kind.apply_to_budget(budget),
+            Spec::Autoscaler(autoscaler) => {
+                let ChangeKind::Replicas(least) = self.kind else { return };
+                autoscaler.min_replicas = Setting::Is(least);
+                // A live workload has the count that its autoscaler chose, so that follows too.
+                let is_target = |it: &&Arc<Object>| {
+                    it.id().namespace() == self.target.namespace() && autoscaler.target.is(it.id())
+                };
+                let target = index.objects().find(is_target).map(|it| it.scaled_to(least));
+                if let Some(scaled) = target {
+                    index.replace(Arc::new(scaled));
+                }
+            }
             Spec::ResourceQuota(quota) => {
                 if let ChangeKind::RaiseQuota(name, least) = &self.kind {
                     quota.hard = raised(&quota.hard, name, *least);

@@ -101,6 +101,11 @@ impl Candidates<'_, '_, '_> {
             ErrReason::NodePorts => {
                 edit(Cost::Sacrifice, ChangeKind::DropHostPorts, "use no hostPort or hostNetwork")
             }
+            // Then it is the nodes that need the label, as the report says at its top.
+            ErrReason::NodeAffinity
+                if cluster.scenario.has_made_up_nodes
+                    && !cluster.scenario.nodes().iter().any(|it| fit.matches_node_affinity(it)) => {
+            }
             ErrReason::NodeAffinity => {
                 edit(
                     Cost::Sacrifice,

@@ -42,6 +42,7 @@ pub(super) struct Scenario<'a> {
     pub(super) quotas: Quotas<'a>,
     /// The lowest priority that any pod is known to have. Only a pod above it can preempt.
     pub(super) lowest_priority: Option<i32>,
+    pub(super) has_made_up_nodes: bool,
     pub(super) event: ResolvedEvent,
     /// Roughly how many pods there will be, which decides how many runs can be afforded.
     pub(super) pods: usize,
@@ -73,6 +74,8 @@ pub(super) struct PodSpec<'a> {
     /// `None` if its class is not in view.
     pub(super) priority: Option<i32>,
     pub(super) never_preempts: bool,
+    /// A live pod whose gates have been lifted shows that the next one's will be too.
+    pub(super) is_gated: bool,
     /// It names a scheduler that the cluster does not run.
     pub(super) lacks_scheduler: bool,
     /// The claims that its volumes name.
@@ -142,6 +145,7 @@ impl<'a> Scenario<'a> {
             storage,
             quotas,
             lowest_priority,
+            has_made_up_nodes: request.grid.is_some(),
             event,
             pods,
         })

@@ -12,6 +12,7 @@ use crate::behavior::replicas::Replicas;
 use crate::behavior::scale_down;
 use crate::behavior::scheduler::{NodeId, PodInfoId};
 use crate::model::{Details, Of, Phase, StatefulSet, Strategy, Workload};
+use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
 use crate::{Context, Kind, Object, ObjectId, View};
 
@@ -192,6 +193,14 @@ impl<'a> Owner<'a> {
 
     pub(crate) fn is_autoscaled(&self, context: Context<'a>) -> bool {
         Scope::new(context, self.workload.object, None).autoscaler_of(self.workload).is_some()
+    }
+
+    /// The field that sets how few pods it runs: its autoscaler's minimum, or else its own count.
+    pub(crate) fn replicas_field(&self, context: Context<'a>) -> (&'a Object, PointerBuf) {
+        match Scope::new(context, self.workload.object, None).autoscaler_of(self.workload) {
+            Some(autoscaler) => (autoscaler.object, pointer!["spec", autoscaler.min_field]),
+            None => (self.workload.object, self.workload.replicas_pointer().to_buf()),
+        }
     }
 
     pub(crate) fn admitted_pod(&self, context: Context<'a>) -> AdmittedPod<'a> {

@@ -208,6 +208,7 @@ impl<'a> RevisionBuilder<'a> {
         self.pod_specs.push(PodSpec {
             priority: priority(&scope, admitted),
             never_preempts: never_preempts(&scope, admitted),
+            is_gated: admitted.pod.placement.is_gated,
             lacks_scheduler: *self.absent_schedulers.entry(scheduler).or_insert_with(is_absent),
             claims: self.storage.named_by(&scope, source, templates),
             charges,
