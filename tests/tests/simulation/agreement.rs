@@ -3,9 +3,9 @@ use std::collections::BTreeSet;
 use seaworthy_tests::control_plane::ControlPlane;
 use seaworthy_tests::scenario::{Scenario, play};
 
-/// These cover every event, passing and failing. Their outcomes do not depend on how the scheduler
-/// breaks ties, so the simulator and the control plane each give the same answer every time.
-const SEEDS: [u64; 8] = [0, 1, 4, 9, 13, 20, 24, 28];
+/// These cover every event, with volumes, quotas and classes. Their outcomes do not depend on how the
+/// scheduler breaks ties, so the simulator and the control plane give the same answer every time.
+const SEEDS: [u64; 8] = [4003, 4009, 4018, 4029, 4036, 4042, 4050, 4063];
 
 #[test]
 #[ignore = "needs a control plane"]
