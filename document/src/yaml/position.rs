@@ -15,7 +15,15 @@ impl Position {
         Self::START.advance(text.as_bytes(), 0, offset.min(text.len()))
     }
 
-    fn advance(mut self, bytes: &[u8], from: usize, to: usize) -> Self {
+    fn advance(mut self, bytes: &[u8], mut from: usize, to: usize) -> Self {
+        // Whole lines are counted much faster than they are walked.
+        let part = &bytes[from..to];
+        if let Some(last) = memchr::memrchr(b'\n', part)
+            && memchr::memchr(b'\r', part).is_none()
+        {
+            self = Self { line: self.line + memchr::memchr_iter(b'\n', part).count(), column: 1 };
+            from += last + 1;
+        }
         for at in from..to {
             match bytes[at] {
                 b'\r' if bytes.get(at + 1) == Some(&b'\n') => {}

@@ -87,14 +87,15 @@ impl Object {
         custom: Option<CustomWorkload<'_>>,
     ) -> (Self, Vec<Problem>) {
         let problems = RefCell::default();
-        let mut object = Self::read_fields(Field::new(root, &problems), api_version, kind, custom);
+        let mut object =
+            Self::read_fields((Field::new(root, &problems), root), api_version, kind, custom);
         let problems = problems.take();
         object.has_problems = !problems.is_empty();
         (object, problems)
     }
 
     fn read_fields(
-        root: Field<'_>,
+        (root, node): (Field<'_>, seaworthy_document::Node<'_>),
         api_version: &str,
         kind_name: &str,
         custom: Option<CustomWorkload<'_>>,
@@ -145,7 +146,7 @@ impl Object {
                 Kind::RuntimeClass => RuntimeClass::read(root.lenient()).into(),
                 Kind::ResourceQuota => ResourceQuota::read(root.lenient()).into(),
                 Kind::CustomResourceDefinition => {
-                    CustomResourceDefinition::read(root.lenient()).into()
+                    CustomResourceDefinition::read(root.lenient(), node).into()
                 }
                 Kind::ValidatingAdmissionPolicy => AdmissionPolicy::read(root.lenient()).into(),
                 Kind::ValidatingAdmissionPolicyBinding => {

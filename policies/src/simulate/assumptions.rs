@@ -56,7 +56,7 @@ pub(super) fn list(scenario: &Scenario<'_>, all: &Index, run: &Run<'_, '_>) -> V
 
 pub(super) fn list_for_all(scenario: &Scenario<'_>, all: &Index) -> Vec<String> {
     let events = "Each event starts afresh. Nodes that differ only in name are each drained, and \
-        share a column that shows the worst. An upgrade stops at the first drain that is refused. \
+        share a column that shows the worst. An upgrade skips a node whose drain is refused. \
         The pods of a lost zone get deleted, which by default starts after 5 minutes.";
     let found = vec![starting_point(scenario), events.to_owned(), REPLACEMENT.to_owned()];
     let mut notes = Notes { scenario, found };

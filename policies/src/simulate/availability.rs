@@ -4,7 +4,6 @@ use super::Outcome;
 use super::events::Run;
 use super::field_ref::Statement;
 use super::scenario::{Controller, OwnerId, ResolvedEvent};
-use crate::behavior::budget::Eviction;
 use crate::model::{Details, Strategy, ZONE};
 use crate::pointer::pointer;
 use crate::wording::count;
@@ -73,18 +72,16 @@ impl Run<'_, '_> {
             _ => (Outcome::Completes, Outcome::CompletesPending),
         };
         let mut outcomes: Vec<_> = (0..owners)
-            .map(|id| {
-                let is_short = cluster.missing_of(id) > 0 || cluster.owner_states[id].was_short;
-                if is_short { failing } else { passing }
-            })
+            .map(|id| if cluster.missing_of(id) > 0 { failing } else { passing })
             .collect();
         for pod in cluster.pending() {
             outcomes[cluster.pods[pod].owner] = failing;
         }
+        for (outcome, state) in outcomes.iter_mut().zip(&cluster.owner_states) {
+            *outcome = state.failure.unwrap_or(*outcome);
+        }
         for &pod in &self.refused {
-            let is_overlap = cluster.eviction(pod) == Eviction::SeveralBudgets;
-            outcomes[cluster.pods[pod].owner] =
-                if is_overlap { Outcome::Error500 } else { Outcome::Blocked429 };
+            outcomes[cluster.pods[pod].owner] = cluster.drain_outcome(&[pod]);
         }
         for pod in self.verdicts.iter().filter_map(|verdict| verdict.blocking_pod.as_ref()) {
             outcomes[cluster.pods[pod.id].owner] = Outcome::Blocked;

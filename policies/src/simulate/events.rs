@@ -141,7 +141,7 @@ impl Cluster<'_, '_> {
         }
     }
 
-    fn drain_outcome(&self, refused: &[PodId]) -> Outcome {
+    pub(super) fn drain_outcome(&self, refused: &[PodId]) -> Outcome {
         if refused.iter().any(|pod| self.eviction(*pod) == Eviction::SeveralBudgets) {
             Outcome::Error500
         } else if refused.is_empty() {
@@ -157,8 +157,12 @@ impl Cluster<'_, '_> {
     /// If a drain is refused, the upgrade stops there and returns the pods that are left. Otherwise
     /// the cluster is put back to the drain that left the most pods Pending, if any did, so that
     /// the report shows the worst moment.
+    ///
+    /// When all events are played, it goes on past a refused drain, or the workloads on later nodes
+    /// would seem unharmed. The cluster is then put back to the first such drain.
     fn upgrade(&mut self, nodes: usize, surge: usize, node_done: &mut dyn FnMut()) -> Vec<PodId> {
         let (mut worst, mut most_pending, mut joined) = (None, 0, 0);
+        let mut first_refused = Vec::new();
         for node in 0..nodes {
             while surge > 0 && joined < node.saturating_add(surge).min(nodes) {
                 self.log.push(LogEntry::Joined(nodes + joined));
@@ -168,17 +172,17 @@ impl Cluster<'_, '_> {
             let (start, was_cordoned) = (self.log.len(), self.snapshot.nodes[node].cordoned);
             self.settle();
             let refused = self.drain(node);
-            if !refused.is_empty() {
+            if !refused.is_empty() && !self.scenario.is_for_all_events {
                 return refused;
             }
-            let pending = self.unplaced();
-            if pending > 0 {
-                self.mark_short_owners();
+            let (pending, is_emptied) = (self.unplaced(), refused.is_empty());
+            if pending > 0 || !is_emptied {
+                self.mark_failures(&refused);
             }
-            if pending > most_pending {
-                (worst, most_pending) = (Some(self.clone()), pending);
+            if first_refused.is_empty() && (pending > most_pending || !is_emptied) {
+                (worst, most_pending, first_refused) = (Some(self.clone()), pending, refused);
             }
-            if surge == 0 {
+            if surge == 0 || !is_emptied {
                 self.change_node(node, |state| state.cordoned = was_cordoned);
             } else {
                 for pod in self.pods_on_node[node].clone() {
@@ -195,19 +199,22 @@ impl Cluster<'_, '_> {
         }
         if let Some(mut worst) = worst {
             for (state, last) in worst.owner_states.iter_mut().zip(&self.owner_states) {
-                (state.lowest_ready, state.was_short) = (last.lowest_ready, last.was_short);
+                (state.lowest_ready, state.failure) = (last.lowest_ready, last.failure);
             }
             *self = worst;
         }
-        Vec::new()
+        first_refused
     }
 
-    fn mark_short_owners(&mut self) {
-        for pod in self.pending() {
-            self.owner_states[self.pods[pod].owner].was_short = true;
+    /// Remembers whom this drain has failed, since a later one may be the one that is shown.
+    fn mark_failures(&mut self, refused: &[PodId]) {
+        let short = (0..self.owner_states.len()).filter(|owner| self.missing_of(*owner) > 0);
+        let waiting = self.pending().into_iter().map(|pod| self.pods[pod].owner);
+        for owner in short.chain(waiting).collect::<Vec<_>>() {
+            self.owner_states[owner].failure.get_or_insert(Outcome::CompletesPending);
         }
-        for owner in 0..self.owner_states.len() {
-            self.owner_states[owner].was_short |= self.missing_of(owner) > 0;
+        for &pod in refused {
+            self.owner_states[self.pods[pod].owner].failure = Some(self.drain_outcome(&[pod]));
         }
     }
 

@@ -56,8 +56,8 @@ pub struct Request {
     /// Further labels and taints for each of the grid's nodes.
     pub(crate) node_labels: Vec<(String, String)>,
     pub(crate) node_taints: Vec<Value>,
-    /// Whether every workload may be rolled out, and not only the event's target.
-    pub(super) restarts_all: bool,
+    /// Whether every event will be played, and not only this one.
+    pub(super) is_for_all_events: bool,
     /// The claims and StatefulSets whose volumes a remedy has made usable from every node.
     pub(super) replicated: Vec<ObjectId>,
 }
@@ -71,7 +71,7 @@ impl Request {
             grid: None,
             node_labels: Vec::new(),
             node_taints: Vec::new(),
-            restarts_all: false,
+            is_for_all_events: false,
             replicated: Vec::new(),
         }
     }

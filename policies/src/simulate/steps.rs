@@ -32,8 +32,8 @@ pub(super) fn of_owner(run: &Run<'_, '_>, id: OwnerId, effect: Effect) -> Vec<St
     steps.extend(stuck_steps(run, Some(id)));
     let name = cluster.scenario.owners[id].id;
     if !effect.outcome.passes() && !steps.iter().any(|step| step.stuck) {
-        let message = format!("{name} has pods Pending or missing while some node is drained");
-        steps.push(stuck("pending", message, Vec::new()));
+        let message = format!("the drain of some node gives {} for {name}", effect.outcome);
+        steps.push(stuck("drain", message, Vec::new()));
     }
     if effect.is_outage {
         steps.push(stuck("outage", format!("{name} has no ready pod"), vec![run.outage_cause(id)]));

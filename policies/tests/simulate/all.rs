@@ -74,6 +74,20 @@ fn the_worst_come_first_each_with_a_change_that_mends_it() {
 }
 
 #[test]
+fn an_upgrade_reaches_the_workloads_beyond_a_drain_that_is_refused() {
+    let report = all(&Cluster::of(&["a1", "b1", "c1"])
+        .with(deployment("first", 1, &format!("nodeSelector: {{{ZONE}: a}}")))
+        .with(budget("first", "minAvailable: 1"))
+        .with(deployment("last", 1, &format!("nodeSelector: {{{ZONE}: c}}"))));
+    assert_eq!(report.events.last().unwrap().outcome, Outcome::Blocked429);
+    let upgrades = report.workloads.iter().map(|row| {
+        let upgrade = row.workload.events.last().unwrap();
+        format!("{} {} {}", row.workload.object.name(), upgrade.outcome, upgrade.lowest_ready)
+    });
+    assert_eq!(upgrades.collect::<Vec<_>>(), ["last completes-pending 0", "first blocked-429 1"]);
+}
+
+#[test]
 fn an_autoscaled_workload_gets_its_second_pod_from_its_autoscaler() {
     let spec = "spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5}";
     let autoscaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec);

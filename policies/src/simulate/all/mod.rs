@@ -65,7 +65,7 @@ pub fn simulate_all(
     request: &Request,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<AllReport, Error> {
-    let mut request = Request { restarts_all: true, ..request.clone() };
+    let mut request = Request { is_for_all_events: true, ..request.clone() };
     if !matches!(request.event, Event::Upgrade { .. }) {
         request.event = Event::Upgrade { surge: 0 };
     }
@@ -105,11 +105,11 @@ pub fn simulate_all(
             replicas: results.replicas[id],
             events: cells.iter().map(result).collect(),
         };
-        let worst = results.worst_cell(id).and_then(|cell| cell.story.as_ref());
+
         let row = Row {
             workload,
             stories: cells.values().map(Cell::steps).collect(),
-            cause: worst.and_then(|story| story.cause()),
+            cause: results.cause(id),
             changes: remedy.changes,
             unmended: remedy.unmended,
         };

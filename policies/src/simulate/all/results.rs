@@ -106,6 +106,13 @@ impl Results {
         harmful.max_by_key(|cell| cell.rank())
     }
 
+    /// That of the worst event whose story points at a field.
+    pub(super) fn cause(&self, id: OwnerId) -> Option<Line> {
+        let causes = self.cells[id].values().rev();
+        let causes = causes.filter_map(|cell| Some((cell.rank(), cell.story.as_ref()?.cause()?)));
+        causes.max_by_key(|(rank, cause)| (cause.field.is_some(), *rank)).map(|(_, cause)| cause)
+    }
+
     /// How many of the workload's events fail, and how many leave it with no ready pod.
     pub(super) fn harm(&self, id: OwnerId) -> (usize, usize) {
         let effects = || self.cells[id].values().map(|cell| cell.effects.all);
@@ -150,7 +157,7 @@ impl Cell {
 
 impl Story {
     /// The first detail of the first step that is stuck.
-    pub(super) fn cause(&self) -> Option<Line> {
+    fn cause(&self) -> Option<Line> {
         let step = self.steps.iter().find(|step| step.stuck)?;
         let at = step.detail_fields.iter().position(Option::is_some);
         Some(match at {

@@ -21,6 +21,7 @@ pub(super) use self::scheduling::Hold;
 pub(super) use self::volumes::{Claims, Volume, Volumes};
 pub(super) use self::work_queue::Task;
 use self::work_queue::WorkQueue;
+use super::Outcome;
 use super::scenario::{Controller, OwnerId, PodState, ResolvedEvent, Revision, Scenario};
 use crate::behavior::node_fit::NodeState;
 use crate::behavior::scheduler::{NodeId, PodInfoId, Snapshot};
@@ -119,8 +120,8 @@ pub(super) struct OwnerState {
     pub(super) ready: u32,
     /// The fewest ready pods since the event began.
     pub(super) lowest_ready: u32,
-    /// Whether one of an upgrade's drains has left it with pods Pending or missing.
-    pub(super) was_short: bool,
+    /// How one of an upgrade's drains has failed for its pods.
+    pub(super) failure: Option<Outcome>,
     pub(super) refused: Option<RefusedPod>,
     /// The ordinals for which a StatefulSet has created claims.
     ordinals_with_claims: BTreeSet<u32>,
@@ -138,7 +139,7 @@ impl<'c, 'a> Cluster<'c, 'a> {
             is_applied: false,
             ready: 0,
             lowest_ready: 0,
-            was_short: false,
+            failure: None,
             refused: None,
             ordinals_with_claims: BTreeSet::new(),
         });

@@ -53,9 +53,13 @@ impl Candidates<'_, '_, '_> {
         let is_tied = |it: &FitErrorCause| {
             matches!(it.reason, ErrReason::Volume(VolumeReason::NodeAffinity(_)))
         };
-        // Fewer replicas would pass only by giving up the data of the pod that is stranded.
+        // Fewer replicas would pass only by giving up the data of the pod that is stranded, and no
+        // new node can reach a disk in a lost zone.
         if causes.iter().any(is_tied) {
-            return self.add_nodes(pods[0]);
+            if !matches!(cluster.event, ResolvedEvent::ZoneLoss(_)) {
+                self.add_nodes(pods[0]);
+            }
+            return;
         }
         if pod.target_node.is_none() {
             self.add_nodes(pods[0]);
@@ -129,7 +133,9 @@ impl Candidates<'_, '_, '_> {
                 let (object, field) = &claim.source;
                 let advice = "move the data to volumes that outlast a node and a zone, such as \
                               regional disks";
-                self.edit(Cost::Sacrifice, object, field, ChangeKind::ReplicateVolumes, advice);
+                let is_lost = matches!(cluster.event, ResolvedEvent::ZoneLoss(_));
+                let cost = if is_lost { Cost::Setting } else { Cost::Sacrifice };
+                self.edit(cost, object, field, ChangeKind::ReplicateVolumes, advice);
             }
             ErrReason::Volume(_)
             | ErrReason::NodeUnschedulable

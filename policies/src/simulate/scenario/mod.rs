@@ -43,6 +43,7 @@ pub(super) struct Scenario<'a> {
     /// The lowest priority that any pod is known to have. Only a pod above it can preempt.
     pub(super) lowest_priority: Option<i32>,
     pub(super) has_made_up_nodes: bool,
+    pub(super) is_for_all_events: bool,
     pub(super) event: ResolvedEvent,
     /// Roughly how many pods there will be, which decides how many runs can be afforded.
     pub(super) pods: usize,
@@ -122,7 +123,7 @@ impl<'a> Scenario<'a> {
             builder.add_owner(
                 id,
                 owner,
-                is_target || request.restarts_all && owner.is_restartable(),
+                is_target || request.is_for_all_events && owner.is_restartable(),
             );
         }
         if matches!(event, ResolvedEvent::Upgrade { surge: 1.., .. }) {
@@ -146,6 +147,7 @@ impl<'a> Scenario<'a> {
             quotas,
             lowest_priority,
             has_made_up_nodes: request.grid.is_some(),
+            is_for_all_events: request.is_for_all_events,
             event,
             pods,
         })

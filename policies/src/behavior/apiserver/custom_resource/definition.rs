@@ -7,7 +7,7 @@ use seaworthy_document::{Node, Value};
 use super::schema::Schema;
 use crate::Object;
 use crate::behavior::apiserver::schema::is_built_in_group;
-use crate::model::api_group;
+use crate::model::{CustomResourceDefinition, api_group};
 use crate::scope::Scope;
 
 pub(super) struct Definition {
@@ -39,9 +39,9 @@ impl Definition {
     ) -> Option<Arc<Self>> {
         let (host, (group, version)) = (scope.context.host?, api_version.split_once('/')?);
         let found = scope.shared((source.map(std::ptr::from_ref), api_version, kind), || {
-            let document = match source {
-                Some(object) => host.document(object),
-                None => host.stored_definition(group, kind),
+            let document = match source.and_then(Object::downcast::<CustomResourceDefinition>) {
+                Some(definition) => Some(Arc::clone(&definition.document)),
+                None => host.stored_definition(group, kind).map(Arc::new),
             };
             (document.and_then(|it| Self::read(it.root(), version)).map(Arc::new), 0)
         });
