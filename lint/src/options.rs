@@ -49,6 +49,8 @@ pub struct Options {
     pub(crate) unchecked: Option<UncheckedPolicy>,
     /// The lowest severity that fails a run, if any does.
     pub(crate) fail_on: Option<Severity>,
+    /// Whether a finding of a later rule set is shown by the severity that it will have.
+    pub(crate) previews: bool,
     /// Whether today's findings are gathered for a new `baseline`, which is then not read.
     pub(crate) writes_baseline: bool,
     pub(crate) cluster: Option<Connection>,
@@ -81,6 +83,7 @@ impl Options {
             cache: None,
             unchecked: None,
             fail_on: Some(Severity::Warning),
+            previews: false,
             writes_baseline: false,
             cluster: None,
             whole_cluster: false,

@@ -28,6 +28,9 @@ pub struct Finding<'a> {
     pub suppressed: bool,
     /// The rule set that brought this case of the rule.
     pub(crate) ruleset: u32,
+    /// Set when the config has not opted into that rule set, so that the finding is a note that
+    /// fails nothing: the severity that it would have otherwise.
+    pub(crate) once_opted_in: Option<Severity>,
 }
 
 /// Another field that explains a finding, in the same object or another.
@@ -152,6 +155,7 @@ impl<'a> Finding<'a> {
             rests_on_another_object: false,
             suppressed: false,
             ruleset,
+            once_opted_in: None,
         }
     }
 }
@@ -193,6 +197,7 @@ impl<'a> Findings<'a> {
             rests_on_another_object: false,
             suppressed: false,
             ruleset: self.rule.ruleset,
+            once_opted_in: None,
         })
     }
 }

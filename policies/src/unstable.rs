@@ -10,6 +10,8 @@ pub use crate::admission::{
 };
 pub use crate::behavior::apiserver::stored::admitted_form;
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
+pub use crate::diagnose::volumes::{VolumeHold, volume_hold};
+pub use crate::diagnose::webhooks::unreachable_webhooks;
 pub use crate::engine::namespaces::{
     infer_namespaces, mark_namespace_assumed, may_infer_namespace, set_inferred_namespace,
 };
@@ -94,6 +96,17 @@ pub fn apply_together(context: &mut Context<'_>) {
 /// Whether the findings of this rule set may be more than notes.
 pub fn opts_into(config: &Config, ruleset: u32) -> bool {
     config.opts_into(ruleset)
+}
+
+/// For a finding of a rule set that the config has not opted into, which is a note and fails
+/// nothing: the severity that it would have otherwise.
+pub fn severity_once_opted_in(finding: &crate::Finding<'_>) -> Option<crate::Severity> {
+    finding.once_opted_in
+}
+
+/// The JSON Pointer of `rest` under a workload's pod spec.
+pub fn pod_field(workload: &crate::Object, rest: &'static str) -> String {
+    crate::diagnose::pod_field(workload, rest)
 }
 
 /// The number of the newest rule set.

@@ -13,6 +13,9 @@ rules:
   - apiGroups: [""]
     resources: [limitranges, namespaces, nodes, persistentvolumeclaims, pods, resourcequotas]
     verbs: [list, watch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [list, watch]
   {{- range include "seaworthy.resources" . | fromYamlArray }}
   - apiGroups: [{{ .group | quote }}]
     resources: {{ toJson .resources }}

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use seaworthy_policies::unstable::opts_into;
+use seaworthy_policies::unstable::{opts_into, severity_once_opted_in};
 use seaworthy_policies::{Finding, Object, Severity};
 
 use super::tally::{Placed, Status, Tally};
@@ -67,9 +67,11 @@ impl<'a> Classifier<'a> {
                 return;
             }
         }
+        let mut once_opted_in = severity_once_opted_in(&finding);
         if origin.is_some_and(|origin| is_in_ruleset_2(origin, path))
             && !opts_into(effective.config(), 2)
         {
+            once_opted_in = once_opted_in.or(Some(finding.severity));
             finding.severity = Severity::Note;
         }
         let related = self.related_ranges(&finding);
@@ -77,14 +79,19 @@ impl<'a> Classifier<'a> {
         let status = if self.is_suppressed(&finding, ranges) {
             Status::Suppressed
         } else {
-            self.status(&finding, path)
+            self.status(&finding, once_opted_in, path)
         };
-        if matches!(status, Status::Shown | Status::Hidden) {
+        if matches!(status, Status::Shown | Status::Hidden) && once_opted_in.is_none() {
             self.tally.worst = self.tally.worst.max(Some(finding.severity));
         }
         if status == Status::Shown || is_named {
             let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
-            let placed = self.place(finding, status, range.as_ref(), related);
+            // Fixes follow what every format shows, so that `--fix` changes no more in `pretty`.
+            if finding.severity < self.checker.options.shown_from() {
+                finding.fix = None;
+            }
+            let mut placed = self.place(finding, status, range.as_ref(), related);
+            placed.diagnostic.once_opted_in = once_opted_in.filter(|it| *it > Severity::Note);
             self.tally.placed.push(placed);
         } else {
             self.tally.count(status, finding.severity);
@@ -108,10 +115,16 @@ impl<'a> Classifier<'a> {
     }
 
     /// `file` is the one that the finding points at.
-    fn status(&mut self, finding: &Finding<'_>, file: Option<&Path>) -> Status {
+    fn status(
+        &mut self,
+        finding: &Finding<'_>,
+        once_opted_in: Option<Severity>,
+        file: Option<&Path>,
+    ) -> Status {
         let Checker { options, baseline, .. } = self.checker;
         let is_shown = finding.severity >= options.shown_from();
-        let can_fail = options.fail_on.is_some_and(|limit| finding.severity >= limit);
+        let can_fail = once_opted_in.is_none()
+            && options.fail_on.is_some_and(|limit| finding.severity >= limit);
         if let Some(baseline) = baseline {
             if options.writes_baseline && (is_shown || can_fail) {
                 self.tally.accepted.push(baseline.record_of(finding));
@@ -121,7 +134,8 @@ impl<'a> Classifier<'a> {
                 return Status::Baselined;
             }
         }
-        if is_shown { Status::Shown } else { Status::Hidden }
+        let is_previewed = options.previews && once_opted_in >= Some(options.shown_from());
+        if is_shown || is_previewed { Status::Shown } else { Status::Hidden }
     }
 
     /// Also records each suppression that applies, so that the unused ones can be named.
@@ -198,6 +212,7 @@ impl<'a> Classifier<'a> {
             deployed_by,
             related: related.collect(),
             fix: finding.fix.clone(),
+            once_opted_in: None,
             is_fixable: matches!(target, Some(Ok(_))),
         };
         Placed { diagnostic: Box::new(diagnostic), status, target, facts, is_of_release, copies: 1 }

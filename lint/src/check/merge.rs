@@ -18,6 +18,7 @@ use crate::report::Related;
 struct Key {
     rule: &'static str,
     severity: Severity,
+    once_opted_in: Option<Severity>,
     status: Status,
     location: String,
     /// Only where there is no line to tell two objects of one file apart.
@@ -112,6 +113,7 @@ fn key(Placed { diagnostic, status, facts, is_of_release, .. }: &Placed) -> Opti
         facts: facts.clone()?,
         rule: diagnostic.rule.id(),
         severity: diagnostic.severity,
+        once_opted_in: diagnostic.once_opted_in,
         status: *status,
         location: field.location.to_string(),
         name: (*is_of_release || field.location.position.is_none())

@@ -128,6 +128,9 @@ pub struct Diagnostic {
     pub(crate) deployed_by: Vec<Field>,
     pub(crate) related: Vec<Related>,
     pub(crate) fix: Option<Fix>,
+    /// For a note of a rule set that the user has not opted into: the warning or error that it will be.
+    #[serde(skip)]
+    pub(crate) once_opted_in: Option<Severity>,
     /// Whether `fix` can be written to a file, which a template's cannot.
     #[serde(skip)]
     pub(crate) is_fixable: bool,

@@ -27,10 +27,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn groups(finding: &Diagnostic) -> Vec<Group<'_>> {
-    let level = match finding.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Note => Level::NOTE,
+    let level = match (finding.severity, finding.once_opted_in) {
+        (_, Some(later)) => Level::NOTE.with_name(format!("not yet failing: {later}")),
+        (Severity::Error, _) => Level::ERROR,
+        (Severity::Warning, _) => Level::WARNING,
+        (Severity::Note, _) => Level::NOTE,
     };
     let title = level.clone().primary_title(inert(&finding.message)).id(finding.rule.id());
     // The renderer pads its first group by rules of its own, so that one is left empty.

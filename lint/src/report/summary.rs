@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use seaworthy_policies::unstable::newest_ruleset;
 use seaworthy_policies::{Severity, inert};
 use serde::Serialize;
 
@@ -54,7 +55,13 @@ impl Report {
         }
         writeln!(out, "{BOLD}{}{BOLD:#}", self.verdict())?;
         self.write_workloads(out)?;
-        let lines = [self.without_definition(), self.left_out(), self.not_shown(), self.fixes()];
+        let lines = [
+            self.not_yet_failing(),
+            self.without_definition(),
+            self.left_out(),
+            self.not_shown(),
+            self.fixes(),
+        ];
         for line in lines.into_iter().flatten() {
             writeln!(out, "{line}")?;
         }
@@ -63,8 +70,8 @@ impl Report {
 
     fn verdict(&self) -> String {
         let Summary { files, objects, workloads, skipped, .. } = self.summary;
-        let of =
-            |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
+        let current = || self.findings.iter().filter(|finding| finding.once_opted_in.is_none());
+        let of = |severity| current().filter(|finding| finding.severity == severity).count();
         let found = list(
             [
                 (of(Severity::Error), "error"),
@@ -76,6 +83,9 @@ impl Report {
         let mut line = match (&found, objects) {
             (_, 0) => "No Kubernetes objects were checked".to_owned(),
             (Some(found), _) => format!("Found {found} in {}", counted(objects, "object")),
+            (None, _) if !self.findings.is_empty() => {
+                format!("Nothing fails yet in {}", counted(objects, "object"))
+            }
             (None, _) if workloads == 0 => {
                 format!("No workloads were checked, only {}", counted(objects, "other object"))
             }
@@ -87,7 +97,7 @@ impl Report {
         if skipped > 0 {
             line += &format!("; skipped {}", counted(skipped, "other file"));
         }
-        if found.is_some() && objects > 0 && workloads == 0 {
+        if !self.findings.is_empty() && objects > 0 && workloads == 0 {
             line += ". No workloads were checked";
         }
         let (errors, entries) = (self.errors.len(), self.gaps().not_errors());
@@ -151,6 +161,18 @@ impl Report {
             rows.push((self.summary.workloads - in_environments, "plain files".to_owned()));
         }
         rows
+    }
+
+    fn not_yet_failing(&self) -> Option<String> {
+        let of =
+            |severity| self.findings.iter().filter(|it| it.once_opted_in == Some(severity)).count();
+        let counts = [(of(Severity::Error), "error"), (of(Severity::Warning), "warning")];
+        let found = list(counts.map(|(count, noun)| (count, counted(count, noun))))?;
+        let set = newest_ruleset();
+        Some(format!(
+            "Not yet failing: {found} of rule set {set}. To opt in, pass --ruleset {set} or put \
+             `ruleset: {set}` in seaworthy.yaml."
+        ))
     }
 
     fn without_definition(&self) -> Option<String> {

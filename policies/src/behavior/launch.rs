@@ -98,6 +98,22 @@ impl<'s, 'a> Launch<'s, 'a> {
         let words: Vec<_> = listed(&self.container.command, Origin::Command)
             .chain(listed(&self.container.args, Origin::Arg))
             .collect();
+        self.split_script(words)
+    }
+
+    /// The same for the command of a lifecycle hook, in which the kubelet expands no `$(VAR)`. The
+    /// words' origins count from that command.
+    pub(super) fn hook_commands(&self, command: &'a [CompactString]) -> Vec<Vec<Word<'a>>> {
+        let words = command.iter().enumerate().map(|(at, text)| Word {
+            text: text.as_str().into(),
+            origin: Origin::Command(at),
+            config_map: None,
+            verbatim: true,
+        });
+        self.split_script(words.collect())
+    }
+
+    fn split_script(&self, words: Vec<Word<'a>>) -> Vec<Vec<Word<'a>>> {
         match shell::script_position(&words) {
             Some(at) => shell::split(&words[at], &words[at + 1..], |name| {
                 self.env(name).known().filter(|value| self.spend(value))

@@ -4,8 +4,10 @@
 pub(crate) mod admission;
 pub(crate) mod api_client;
 pub(crate) mod apiserver;
+pub(crate) mod autoscaling;
 pub(crate) mod budget;
 pub(crate) mod cron;
+pub(crate) mod endpoints;
 pub(crate) mod flagger;
 pub(crate) mod flow_control;
 pub(crate) mod generated;
@@ -22,7 +24,9 @@ pub(crate) mod rollout;
 pub(crate) mod scale_down;
 pub(crate) mod scheduler;
 mod shell;
+pub(crate) mod shutdown;
 pub(crate) mod startup;
 #[cfg(test)]
 mod tests;
 pub(crate) mod volumes;
+pub(crate) mod webhook;

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 
 use crate::model::{
-    CPU, CompactString, HOSTNAME, Kind, Node, NodeTerm, Of, Placement, Pod, Port, Quantity,
-    ResourceList, Setting, Spread, Taint, Toleration, Workload,
+    CPU, CompactString, HOSTNAME, Kind, Node, NodeTerm, Of, Operator, Placement, Pod, PodTerm,
+    Port, Quantity, Requirement, ResourceList, Setting, Spread, Taint, Toleration, Workload,
 };
 
 /// The resource of which each pod takes one.
@@ -357,6 +357,30 @@ pub(crate) fn matches_term(term: &NodeTerm, node: &NodeInfo<'_>) -> bool {
     !(term.labels.is_empty() && term.fields.is_empty())
         && term.labels.0.iter().all(|requirement| requirement.accepts(node.label(&requirement.key)))
         && term.fields.0.iter().all(|requirement| requirement.accepts(Some(node.name())))
+}
+
+/// Whether the pods can go to only one node, or must join another pod on its node.
+pub(crate) fn is_held_to_one_node(placement: &Placement) -> bool {
+    let names_host = |requirement: &Requirement| {
+        [HOSTNAME, "metadata.name"].contains(&requirement.key.as_str())
+            && requirement.operator == Operator::In
+            && requirement.values.len() == 1
+    };
+    let has_host_affinity = match placement.required_nodes.as_deref() {
+        Some([term]) => term.labels.0.iter().chain(&term.fields.0).any(names_host),
+        _ => false,
+    };
+    let joins_a_pod = |term: &PodTerm| term.weight.is_none() && term.topology_key == HOSTNAME;
+    !placement.node_name.is_empty()
+        || placement.node_selector.0.iter().any(names_host)
+        || has_host_affinity
+        || placement.affinity.iter().any(joins_a_pod)
+}
+
+/// The index of the first toleration that lets a pod onto a cordoned node.
+pub(crate) fn cordon_toleration(placement: &Placement) -> Option<usize> {
+    let mut each = placement.tolerations.chunks(1);
+    each.position(|toleration| tolerates(toleration, UNSCHEDULABLE, "", NO_SCHEDULE))
 }
 
 fn tolerates(tolerations: &[Toleration], key: &str, value: &str, effect: &str) -> bool {

@@ -171,7 +171,7 @@ impl<'a> RunningPod<'a> {
         self.pod.volumes.iter().enumerate().filter(move |(_, volume)| {
             matches!(
                 volume.source,
-                VolumeSource::HostPath | VolumeSource::EmptyDir { in_memory: false }
+                VolumeSource::HostPath | VolumeSource::EmptyDir { in_memory: false, .. }
             ) && !safe.clone().any(|name| name == volume.name)
         })
     }

@@ -3,9 +3,9 @@
 //! Only the attach/detach controller enforces ReadWriteOnce, by refusing to attach a volume to a
 //! second node. A volume that is mounted without being attached is never refused.
 
+use super::node_fit::{NodeInfo, matches_term};
 use crate::model::{
-    Claim, CsiDriver, Details, Of, PersistentVolume, StorageClass, VolumeSource, Workload,
-    allows_many_nodes,
+    Claim, CsiDriver, Of, PersistentVolume, StorageClass, VolumeSource, Workload, allows_many_nodes,
 };
 use crate::scope::Scope;
 use crate::{Kind, Object};
@@ -85,6 +85,48 @@ pub(crate) fn provisioned_topology(
         _ if has_word(provisioner, &["ceph", "longhorn"]) => VolumeTopology::Anywhere,
         _ => VolumeTopology::Unknown,
     }
+}
+
+/// Whether a class makes each disk in one zone, which may be any of several.
+pub(crate) fn chooses_a_zone(class: &StorageClass) -> bool {
+    let names_one_zone = match &*class.allowed_topologies {
+        [term] => term.labels.0.iter().any(|it| it.key.ends_with("zone") && it.values.len() == 1),
+        _ => false,
+    };
+    ZONAL.contains(&class.provisioner.as_str())
+        && !class.is_regional
+        && !class.names_one_zone
+        && !names_one_zone
+}
+
+/// The volumes in view that the pods' claims are bound to, if only some nodes can use them. Each
+/// comes with the index of the pod's volume.
+pub(crate) fn pinned_volumes<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+) -> Vec<(usize, Of<'a, PersistentVolume>)> {
+    let mut found = Vec::new();
+    for (at, claim) in claims_of(scope, workload) {
+        let volume = scope.find(Kind::PersistentVolume, "", &claim.volume_name);
+        if let Some(volume) = volume.and_then(Object::downcast::<PersistentVolume>)
+            && !volume.required_nodes.is_empty()
+            && !volume.required_nodes.iter().any(|term| term.labels.has_placeholder())
+        {
+            found.push((at, volume));
+        }
+    }
+    found
+}
+
+pub(crate) fn allows_node(volume: &PersistentVolume, node: &NodeInfo<'_>) -> bool {
+    volume.required_nodes.is_empty()
+        || volume.required_nodes.iter().any(|term| matches_term(term, node))
+}
+
+/// A volume's node affinity in words.
+pub(crate) fn node_demand(volume: &PersistentVolume) -> String {
+    let terms = volume.required_nodes.iter().map(|term| term.labels.to_string());
+    terms.collect::<Vec<_>>().join(", or ")
 }
 
 /// How the volume of a claim can be used. `object` is the claim itself, which a StatefulSet's
@@ -182,7 +224,7 @@ pub(crate) fn driver_access(scope: &Scope<'_>, name: &str) -> Access {
 }
 
 /// Whether the name of a claim's class suggests a volume that is never attached. This is a guess.
-pub(crate) fn is_named_like_unattached(class: &str) -> bool {
+fn is_named_like_unattached(class: &str) -> bool {
     has_word(class, &["nfs", "efs", "smb", "cifs", "azurefile", "filestore", "local", "hostpath"])
 }
 
@@ -207,8 +249,34 @@ pub(crate) fn claims_of<'a>(
 pub(crate) fn accesses<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> Vec<Access> {
     let named = claims_of(scope, workload).map(|(_, it)| access(scope, it.spec, Some(it.object)));
     let mut found: Vec<_> = named.collect();
-    if let Details::StatefulSet(set) = &workload.details {
-        found.extend(set.claim_templates.iter().map(|claim| access(scope, claim, None)));
-    }
+    found.extend(workload.claim_templates().iter().map(|claim| access(scope, claim, None)));
     found
+}
+
+/// What keeps a second pod from a claim, from the most certain to the least.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Exclusion {
+    OnePod,
+    Attached,
+    /// Nothing in view tells what the volume is. Most ReadWriteOnce volumes are attached.
+    LikelyAttached,
+    /// The same, but the name of its class suggests that it is not.
+    UnlikelyAttached,
+}
+
+/// `None` if pods on any node can share the claim, or all go to the one node that has its volume.
+pub(crate) fn exclusion(scope: &Scope<'_>, claim: Of<'_, Claim>) -> Option<Exclusion> {
+    match &*claim.access_modes {
+        // The scheduler enforces this mode, whatever the volume is.
+        [mode] if mode == "ReadWriteOncePod" => Some(Exclusion::OnePod),
+        [mode] if mode == "ReadWriteOnce" => match access(scope, &claim, Some(claim.object)) {
+            Access::Shared | Access::NodeLocal => None,
+            Access::Attached => Some(Exclusion::Attached),
+            Access::Unknown if claim.class.as_deref().is_some_and(is_named_like_unattached) => {
+                Some(Exclusion::UnlikelyAttached)
+            }
+            Access::Unknown => Some(Exclusion::LikelyAttached),
+        },
+        _ => None,
+    }
 }

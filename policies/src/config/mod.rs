@@ -81,15 +81,23 @@ impl Config {
 
     /// What a finding that a rule gives at `default` counts as; `None` if the rule is off.
     pub(crate) fn severity(&self, rule: &Rule, default: Severity) -> Option<Severity> {
-        // Naming a rule opts into it, whichever set it belongs to. Naming its family does not.
-        if let Some(level) = self.rules.get(&RuleSelector(rule.id)) {
-            return level.severity();
-        }
-        let severity = match self.rules.get(&RuleSelector(rule.family)) {
-            Some(level) => level.severity()?,
-            None => default,
-        };
-        Some(if self.opts_into(rule.ruleset) { severity } else { Severity::Note })
+        let severity = self.level(rule, default)?;
+        Some(if self.names(rule) || self.opts_into(rule.ruleset) {
+            severity
+        } else {
+            Severity::Note
+        })
+    }
+
+    /// [`Self::severity`] once the rule's set is opted into.
+    pub(crate) fn level(&self, rule: &Rule, default: Severity) -> Option<Severity> {
+        let entry = |name| self.rules.get(&RuleSelector(name));
+        entry(rule.id).or(entry(rule.family)).map_or(Some(default), |level| level.severity())
+    }
+
+    /// Naming a rule opts into it, whichever set it belongs to. Naming its family does not.
+    pub(crate) fn names(&self, rule: &Rule) -> bool {
+        self.rules.contains_key(&RuleSelector(rule.id))
     }
 
     /// These settings, with an environment's rules laid over them. `all_rules` tells which rules a

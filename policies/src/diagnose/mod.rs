@@ -4,6 +4,8 @@
 mod budgets;
 mod flows;
 mod placement;
+pub(crate) mod volumes;
+pub(crate) mod webhooks;
 
 use std::iter::successors;
 
@@ -54,6 +56,12 @@ pub fn owner_of<'a>(context: Context<'a>, pod: &'a Object) -> &'a Object {
     let scope = Scope::new(context, pod, None);
     let owners = successors(Some(pod), |object| Some(scope.controller_of(object)?.object));
     owners.take(MAX_OWNERS).last().unwrap_or(pod)
+}
+
+/// The JSON Pointer of `rest` under a workload's pod spec.
+pub(crate) fn pod_field(workload: &Object, rest: &'static str) -> String {
+    let workload = workload.downcast::<Workload>();
+    workload.map(|it| it.pod_spec_pointer(rest).to_string()).unwrap_or_default()
 }
 
 /// The JSON Pointer of `rest` under a workload's container, or of its pod spec if the container was

@@ -1,5 +1,6 @@
 //! Runs the rules over an object, under the user's settings.
 
+use crate::behavior::autoscaling::overlaps;
 use crate::behavior::replicas::runs_pods;
 use crate::finding::Findings;
 use crate::memo::Memo;
@@ -73,12 +74,14 @@ impl<'a> Context<'a> {
             if rests_on_inferred_namespace(finding) {
                 finding.since_ruleset(finding.ruleset.max(2));
             }
-            // A setting for the rule was written without this later case in mind, so it cannot opt
-            // in.
-            if finding.ruleset > rule.ruleset && !self.config.opts_into(finding.ruleset) {
+            finding.severity =
+                self.config.level(rule, finding.severity).unwrap_or(finding.severity);
+            // A setting for the rule was written without a later case in mind, so it cannot opt in
+            // to that.
+            let is_named = finding.ruleset <= rule.ruleset && self.config.names(rule);
+            if !is_named && !self.config.opts_into(finding.ruleset) {
+                finding.once_opted_in = Some(finding.severity);
                 finding.severity = Severity::Note;
-            } else if let Some(configured) = self.config.severity(rule, finding.severity) {
-                finding.severity = configured;
             }
         }
         found.retain(|finding| finding.severity >= self.min_severity);
@@ -160,17 +163,21 @@ fn affected_objects<'a>(scope: &Scope<'a>) -> Vec<&'a Object> {
         subject.downcast::<Autoscaler>().and_then(|autoscaler| scope.target_of(autoscaler));
     let referenced =
         subject.downcast::<Workload>().and_then(|rollout| scope.referenced_workload(rollout));
+    let overlaps = subject.downcast().map(|it| overlaps(scope, it)).unwrap_or_default();
+    let overlapping = overlaps.into_iter().map(|overlap| overlap.other.object);
     let Some(workload) = target.or(referenced).or_else(|| subject.downcast()) else {
-        return Vec::new();
+        return overlapping.collect();
     };
     // Pods under more budgets than this cannot be evicted, whatever the rest of those say.
     let budgets = scope.budgets_of(workload).into_iter().take(FEW).map(|(budget, _)| budget.object);
     let autoscaler = scope.autoscaler_of(workload).map(|autoscaler| autoscaler.object);
-    budgets
-        .chain(autoscaler)
-        .chain([workload.object])
-        .filter(|object| !std::ptr::eq(*object, subject))
-        .collect()
+    let mut affected: Vec<&Object> = Vec::new();
+    for object in budgets.chain(autoscaler).chain(overlapping).chain([workload.object]) {
+        if !std::ptr::eq(object, subject) && !affected.iter().any(|it| std::ptr::eq(*it, object)) {
+            affected.push(object);
+        }
+    }
+    affected
 }
 
 /// A few of the budgets on the same pods that are broader, and so hold the finding on the overlap.

@@ -26,10 +26,14 @@ pub(crate) enum IndexKey<'a> {
     SelectsOn(&'a str, Kind, &'a str),
     /// An object of this kind whose selector requires nothing that is indexed.
     SelectsAny(&'a str, Kind),
-    /// An autoscaler whose `scaleTargetRef` names this workload.
+    /// A horizontal or vertical autoscaler that names this workload.
     Scales(&'a str, &'a str),
     /// A Rollout whose `workloadRef` names this workload.
     RefersTo(&'a str, &'a str),
+    /// An Ingress, a route or a webhook configuration that sends requests to this Service.
+    Calls(&'a str, &'a str),
+    /// A workload whose pods use this claim.
+    Mounts(&'a str, &'a str),
     /// An object for which a controller generates one of this name.
     Generates(&'a str, &'a str),
 }
@@ -47,7 +51,11 @@ pub(super) fn own_keys(object: &Object) -> Vec<IndexKey<'_>> {
     for generated in &object.generates {
         keys.push(IndexKey::Generates(generated.namespace(namespace), &generated.name));
     }
+    keys.extend(
+        called_services(object).into_iter().map(|(space, name)| IndexKey::Calls(space, name)),
+    );
     match &object.spec {
+        Spec::VerticalAutoscaler(it) => keys.push(IndexKey::Scales(namespace, &it.target.name)),
         Spec::Workload(workload) => add_workload_keys(namespace, workload, &mut keys),
         Spec::Autoscaler(autoscaler) => {
             keys.push(IndexKey::Scales(namespace, &autoscaler.target.name))
@@ -59,6 +67,21 @@ pub(super) fn own_keys(object: &Object) -> Vec<IndexKey<'_>> {
     keys
 }
 
+/// The namespace and name of each Service to which the object sends requests.
+pub(crate) fn called_services(object: &Object) -> Vec<(&str, &str)> {
+    let own = object.id().namespace();
+    match &object.spec {
+        Spec::Ingress(it) => it.backends.iter().map(|(_, name)| (own, name.as_str())).collect(),
+        Spec::Route(it) => it.services.iter().map(|name| (own, name.as_str())).collect(),
+        Spec::WebhookConfiguration(it) => {
+            it.0.iter()
+                .map(|it| (it.service_namespace.as_str(), it.service_name.as_str()))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut Vec<IndexKey<'a>>) {
     keys.push(IndexKey::Workloads(namespace));
     for (key, value) in workload.pod.labels.iter() {
@@ -68,6 +91,7 @@ fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut 
             IndexKey::PodLabelAnywhere(key, value),
         ]);
     }
+    keys.extend(workload.pod.used_claims().map(|(_, claim)| IndexKey::Mounts(namespace, claim)));
     if let Details::WorkloadRef(reference) = &workload.details {
         keys.push(IndexKey::RefersTo(namespace, &reference.target.name));
     }

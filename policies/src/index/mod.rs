@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 pub(crate) use candidates::Candidates;
-pub(crate) use keys::{IndexKey, choices_for};
+pub(crate) use keys::{IndexKey, called_services, choices_for};
 pub(crate) use nearness::*;
 pub use unread::{Unread, UnreadDocument};
 pub(crate) use unread::{UnreadInput, WantedField};

@@ -120,20 +120,43 @@ impl PolicyBinding {
 
 impl MatchResources {
     fn read(field: Field<'_>) -> Self {
-        let rule = |rule: Field<'_>| RuleWithOperations {
+        Self {
+            namespaces: Selector::read(field.get("namespaceSelector")).unwrap_or_default(),
+            objects: Selector::read(field.get("objectSelector")).unwrap_or_default(),
+            rules: field.get("resourceRules").list(RuleWithOperations::read),
+            exclusions: field.get("excludeResourceRules").list(RuleWithOperations::read),
+            is_exact: field.get("matchPolicy").is("Exact"),
+        }
+    }
+}
+
+impl RuleWithOperations {
+    pub(super) fn read(rule: Field<'_>) -> Self {
+        Self {
             groups: rule.get("apiGroups").strings(),
             versions: rule.get("apiVersions").strings(),
             resources: rule.get("resources").strings(),
             operations: rule.get("operations").strings(),
             names: rule.get("resourceNames").strings(),
             scope: rule.get("scope").string(),
-        };
-        Self {
-            namespaces: Selector::read(field.get("namespaceSelector")).unwrap_or_default(),
-            objects: Selector::read(field.get("objectSelector")).unwrap_or_default(),
-            rules: field.get("resourceRules").list(rule),
-            exclusions: field.get("excludeResourceRules").list(rule),
-            is_exact: field.get("matchPolicy").is("Exact"),
         }
     }
+
+    /// Whether it names this operation on a resource, at any version.
+    pub(crate) fn covers(&self, operation: &str, group: &str, resource: &str) -> bool {
+        // `deployments/*` covers the resource itself as well as its subresources.
+        let names_resource = self.resources.iter().any(|it| {
+            let (named, subresource) = it.split_once('/').unwrap_or((it, ""));
+            (named == "*" || named == resource) && matches!(subresource, "" | "*")
+        });
+        names_resource && lists(&self.groups, group) && lists(&self.operations, operation)
+    }
+
+    pub(crate) fn covers_version(&self, version: &str) -> bool {
+        lists(&self.versions, version)
+    }
+}
+
+fn lists(list: &[CompactString], value: &str) -> bool {
+    list.iter().any(|it| it == "*" || it == value)
 }

@@ -13,6 +13,8 @@ pub(crate) struct Autoscaler {
     pub(crate) metrics: Box<[Metric]>,
     pub(crate) scale_up_stabilization_seconds: Setting<u32>,
     pub(crate) pause: Pause,
+    /// The name of the HPA that KEDA makes for a ScaledObject, or takes over. An HPA has none.
+    pub(crate) hpa_name: CompactString,
 }
 
 /// What a ScaledObject's annotations make KEDA do in place of scaling.
@@ -125,12 +127,13 @@ impl Autoscaler {
                 .at("/behavior/scaleUp/stabilizationWindowSeconds")
                 .count(),
             pause: Pause::None,
+            hpa_name: CompactString::default(),
         }
     }
 
     pub(crate) fn read_keda(root: Field<'_>) -> Self {
         let spec = root.get("spec");
-        let behavior = spec.at("/advanced/horizontalPodAutoscalerConfig/behavior");
+        let hpa_config = spec.at("/advanced/horizontalPodAutoscalerConfig");
         Self {
             target: TargetRef::read(spec.get("scaleTargetRef")),
             min_replicas: spec.get("minReplicaCount").count(),
@@ -142,10 +145,14 @@ impl Autoscaler {
                 .enumerate()
                 .filter_map(|(at, item)| read_trigger(item, at))
                 .collect(),
-            scale_up_stabilization_seconds: behavior
-                .at("/scaleUp/stabilizationWindowSeconds")
+            scale_up_stabilization_seconds: hpa_config
+                .at("/behavior/scaleUp/stabilizationWindowSeconds")
                 .count(),
             pause: Pause::read(root.lenient().at("/metadata/annotations")),
+            hpa_name: match hpa_config.lenient().get("name").str() {
+                Some(name) => name.into(),
+                None => format!("keda-hpa-{}", root.lenient().at("/metadata/name").string()).into(),
+            },
         }
     }
 }

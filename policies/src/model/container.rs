@@ -38,6 +38,7 @@ pub(crate) struct Container {
     pub(crate) liveness: Option<Box<Probe>>,
     pub(crate) readiness: Option<Box<Probe>>,
     pub(crate) startup_probe: Option<Box<Probe>>,
+    pub(crate) pre_stop: Option<Box<PreStop>>,
     /// From the `seaworthy/startup` annotation.
     pub(crate) declared_startup: Option<Box<Startup>>,
     pub(crate) hardening: Hardening,
@@ -86,11 +87,20 @@ pub(crate) struct Port {
     pub(crate) protocol: CompactString,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum PreStop {
+    Sleep { seconds: u32 },
+    Exec(Box<[CompactString]>),
+    Other,
+}
+
 /// Times are in seconds, with defaults filled in; `None` is a placeholder.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Probe {
     /// Set when the probe's port is a name: the handler, such as `httpGet`, and that name.
     pub(crate) named_port: Option<(&'static str, CompactString)>,
+    /// Set when its port is a number.
+    pub(crate) port: Option<u16>,
     /// A hash of what the probe asks, which is equal for two probes that run the same check.
     pub(crate) check: u64,
     pub(crate) initial_delay: Option<u32>,
@@ -121,10 +131,23 @@ impl Container {
             liveness: probe("livenessProbe"),
             readiness: probe("readinessProbe"),
             startup_probe: probe("startupProbe"),
+            pre_stop: field
+                .lenient()
+                .get("lifecycle")
+                .get("preStop")
+                .then(PreStop::read)
+                .map(Box::new),
             declared_startup: None,
             hardening: Hardening::read(field),
             present_mappings: PresentMappings::read(IN_CONTAINER, field),
         }
+    }
+
+    pub(crate) fn probes(&self) -> impl Iterator<Item = &Probe> {
+        [&self.readiness, &self.liveness, &self.startup_probe]
+            .into_iter()
+            .flatten()
+            .map(Box::as_ref)
     }
 
     pub(crate) fn list_name(&self) -> &'static str {
@@ -198,6 +221,17 @@ impl Port {
     }
 }
 
+impl PreStop {
+    fn read(hook: Field<'_>) -> Self {
+        if let Some(seconds) = hook.get("sleep").get("seconds").count().known() {
+            return Self::Sleep { seconds };
+        }
+        hook.get("exec")
+            .then(|exec| Self::Exec(exec.get("command").strings()))
+            .unwrap_or(Self::Other)
+    }
+}
+
 impl Probe {
     fn read(field: Field<'_>) -> Self {
         let number = |key, default| {
@@ -210,8 +244,12 @@ impl Probe {
                 None
             }
         });
+        let port = ["httpGet", "tcpSocket", "grpc"].into_iter().find_map(|handler| {
+            field.lenient().get(handler).get("port").count().known()?.try_into().ok()
+        });
         Self {
             named_port,
+            port,
             check: digest(check_parts(field)),
             initial_delay: number("initialDelaySeconds", 0),
             period: number("periodSeconds", 10),

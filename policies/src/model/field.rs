@@ -25,6 +25,11 @@ impl<'a> Field<'a> {
         Self { node: None, problems: Some(problems) }.to(Some(node))
     }
 
+    /// The root of a document that has been read once already, so that its problems are known.
+    pub(crate) fn reread(node: Node<'a>) -> Self {
+        Self { node: None, problems: None }.to(Some(node))
+    }
+
     /// The same field, where a value of the wrong type reads as if it were absent. This is for
     /// fields that only refine a verdict, so that an odd one does not stop the object being checked.
     pub(crate) fn lenient(self) -> Self {

@@ -45,6 +45,9 @@ pub enum Kind {
     ValidatingAdmissionPolicy,
     ValidatingAdmissionPolicyBinding,
     CSINode,
+    VerticalPodAutoscaler,
+    MutatingWebhookConfiguration,
+    ValidatingWebhookConfiguration,
 }
 
 /// What is known of one [`Kind`].
@@ -67,7 +70,7 @@ pub struct KindInfo {
     pub spell_checked: bool,
     /// Whether the webhook keeps it in its cache.
     pub watched: bool,
-    /// Whether it only refines the verdicts on other objects, and has no findings of its own.
+    /// Whether it mostly refines the verdicts on other objects, so that alone it checks nothing.
     pub lookup_only: bool,
     /// API groups that served it in the past, which old manifests still name.
     former_groups: &'static [&'static str],
@@ -128,6 +131,12 @@ pub const KINDS: &[KindInfo] = {
         row(ValidatingAdmissionPolicy, ADMISSION, "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies")
             .cluster_scoped().lookup_only(),
         row(ValidatingAdmissionPolicyBinding, ADMISSION, "v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings")
+            .cluster_scoped().lookup_only(),
+        row(VerticalPodAutoscaler, "autoscaling.k8s.io", "v1", "VerticalPodAutoscaler", "verticalpodautoscalers")
+            .extension().watched().lookup_only(),
+        row(MutatingWebhookConfiguration, ADMISSION, "v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
+            .cluster_scoped().lookup_only(),
+        row(ValidatingWebhookConfiguration, ADMISSION, "v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations")
             .cluster_scoped().lookup_only(),
     ]
 };
@@ -195,7 +204,7 @@ impl KindInfo {
 }
 
 impl Kind {
-    pub(crate) const COUNT: usize = Self::CSINode as usize + 1;
+    pub(crate) const COUNT: usize = Self::ValidatingWebhookConfiguration as usize + 1;
 
     /// The kind with this API group (empty for core) and name, or [`Kind::Other`].
     pub fn of(group: &str, kind: &str) -> Self {

@@ -6,6 +6,9 @@ use super::pod::UNHEALTHY_ALIAS;
 use super::pool::Pool;
 use super::{CompactString, Field};
 
+/// The API server gives each Namespace this label, with its name.
+pub(crate) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+
 pub(super) type Label = (CompactString, CompactString);
 
 /// String pairs, sorted by key.

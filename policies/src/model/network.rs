@@ -10,7 +10,12 @@ pub(crate) struct Service {
     /// `None` when endpoints come from elsewhere.
     pub(crate) selector: Option<Selector>,
     pub(crate) named_targets: Box<[NamedTarget]>,
+    /// The ports whose `targetPort` is a number or is left out, each as its index and that number.
+    pub(crate) numbered_targets: Box<[(usize, u32)]>,
     pub(crate) port_count: usize,
+    /// Every port is named like one that a monitor scrapes.
+    pub(crate) is_for_metrics: bool,
+    pub(crate) is_load_balancer: bool,
     pub(crate) is_headless: bool,
     pub(crate) publishes_unready: bool,
 }
@@ -38,7 +43,17 @@ impl Service {
             }
             _ => None,
         };
+        let numbered = |(position, port): (usize, Field<'_>)| {
+            let target = port.get("targetPort");
+            let is_default = matches!(target.value(), Value::Null | Value::Int(0) | Value::Str(""));
+            let number = if is_default { port.get("port") } else { target };
+            Some((position, number.count().known()?))
+        };
+        let ports = || spec.lenient().get("ports").items();
         Self {
+            numbered_targets: ports().enumerate().filter_map(numbered).collect(),
+            is_for_metrics: ports().all(|port| is_metrics_port(&port.get("name").string())),
+            is_load_balancer: spec.lenient().get("type").is("LoadBalancer"),
             selector: (!selector.is_empty() && !spec.get("type").is("ExternalName"))
                 .then_some(selector),
             named_targets: spec.get("ports").items().enumerate().filter_map(named).collect(),
@@ -48,6 +63,10 @@ impl Service {
             publishes_unready: spec.get("publishNotReadyAddresses").flag(),
         }
     }
+}
+
+pub(crate) fn is_metrics_port(name: &str) -> bool {
+    ["metrics", "prom", "monitoring", "exporter"].iter().any(|word| name.contains(word))
 }
 
 #[derive(Clone, Debug, PartialEq)]

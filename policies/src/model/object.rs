@@ -12,8 +12,8 @@ use super::{
     AdmissionPolicy, Autoscaler, Budget, Claim, ConfigMap, CsiDriver, CsiNode,
     CustomResourceDefinition, CustomWorkload, DocumentFinding, Field, FieldError, FlowSchema,
     Generated, Ingress, Kind, Labels, LimitRange, Node, ObjectId, PersistentVolume, PolicyBinding,
-    PriorityClass, ResourceQuota, RuntimeClass, Service, ServiceAccount, Setting, StorageClass,
-    Workload, api_group,
+    PriorityClass, ResourceQuota, Route, RuntimeClass, Secret, Service, ServiceAccount, Setting,
+    StorageClass, VerticalAutoscaler, WebhookConfiguration, Workload, api_group,
 };
 use crate::pointer::{Pointer, pointer};
 
@@ -152,7 +152,13 @@ impl Object {
                 Kind::ValidatingAdmissionPolicyBinding => {
                     PolicyBinding::read(root.lenient()).into()
                 }
-                _ => Spec::Opaque,
+                Kind::Secret => Secret::read(root.lenient()).into(),
+                Kind::VerticalPodAutoscaler => VerticalAutoscaler::read(spec.lenient()).into(),
+                Kind::MutatingWebhookConfiguration | Kind::ValidatingWebhookConfiguration => {
+                    WebhookConfiguration::read(root.lenient(), api_version).into()
+                }
+                _ => Route::read(root.lenient(), api_group(api_version), kind_name)
+                    .map_or(Spec::Opaque, Spec::from),
             },
             generates: Generated::read_all(root.lenient(), api_group(api_version), kind_name),
             document_findings: Box::default(),
@@ -353,5 +359,9 @@ specs!(
     ResourceQuota,
     CustomResourceDefinition,
     AdmissionPolicy,
-    PolicyBinding
+    PolicyBinding,
+    Secret,
+    VerticalAutoscaler,
+    WebhookConfiguration,
+    Route
 );

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::optional_mappings::{IN_POD, PresentMappings};
 use super::sparse::SparsePlacement;
 use super::{
     CompactString, Container, Field, Health, Labels, Placement, ResourceList, Resources, Role,
-    Security, Startup,
+    Security, Setting, Startup,
 };
 
 /// The annotation that tells the simulator that a pod never becomes Ready.
@@ -37,6 +37,7 @@ pub(crate) struct Pod {
     pub(crate) can_finish: bool,
     /// It has an `activeDeadlineSeconds`.
     pub(crate) has_deadline: bool,
+    pub(crate) grace_seconds: Setting<u32>,
     pub(crate) security: Security,
     pub(crate) present_mappings: PresentMappings,
 }
@@ -45,17 +46,33 @@ pub(crate) struct Pod {
 pub(crate) struct Volume {
     pub(crate) name: CompactString,
     pub(crate) source: VolumeSource,
-    /// A container mounts it, or uses it as a device. The kubelet skips any other volume.
-    pub(crate) is_used: bool,
+    /// A bit for each container that mounts it or uses it as a device: see [`container_bit`].
+    users: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum VolumeSource {
-    EmptyDir { in_memory: bool },
+    /// The limit is in bytes.
+    EmptyDir {
+        in_memory: bool,
+        size_limit: Option<i64>,
+    },
     HostPath,
-    Claim { name: CompactString, read_only: bool },
-    ConfigMap { name: CompactString, optional: bool },
-    Secret { name: CompactString, optional: bool },
+    Claim {
+        name: CompactString,
+        read_only: bool,
+    },
+    /// `keys` are those that its `items` name.
+    ConfigMap {
+        name: CompactString,
+        optional: bool,
+        keys: Box<[CompactString]>,
+    },
+    Secret {
+        name: CompactString,
+        optional: bool,
+        keys: Box<[CompactString]>,
+    },
     Other,
 }
 
@@ -112,6 +129,7 @@ impl Pod {
                 Some("Never" | "OnFailure")
             ),
             has_deadline: spec.lenient().get("activeDeadlineSeconds").is_set(),
+            grace_seconds: spec.lenient().get("terminationGracePeriodSeconds").count(),
             security: Security::read(template),
             present_mappings: PresentMappings::read(IN_POD, template),
         }
@@ -120,6 +138,14 @@ impl Pod {
     pub(crate) fn is_marked_unhealthy(&self) -> bool {
         let value = self.annotations.get(UNHEALTHY).or(self.annotations.get(UNHEALTHY_ALIAS));
         value == Some("true")
+    }
+
+    /// The names of the claims that its containers use, each with the index of its volume.
+    pub(crate) fn used_claims(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.volumes.iter().enumerate().filter_map(|(at, volume)| match &volume.source {
+            VolumeSource::Claim { name, .. } if volume.is_used() => Some((at, name.as_str())),
+            _ => None,
+        })
     }
 
     /// App containers and native sidecars.
@@ -149,26 +175,49 @@ fn read_volumes(spec: Field<'_>) -> Box<[Volume]> {
     if !volumes.is_set() {
         return Box::default();
     }
-    let mut used = HashSet::default();
-    for list in ["initContainers", "containers"] {
-        for container in spec.lenient().get(list).items() {
-            let uses =
-                container.get("volumeMounts").items().chain(container.get("volumeDevices").items());
-            used.extend(uses.filter_map(|it| it.get("name").str()));
+    let mut users = HashMap::default();
+    let containers = ["initContainers", "containers"].map(|list| spec.lenient().get(list).items());
+    for (at, container) in containers.into_iter().flatten().enumerate() {
+        let uses =
+            container.get("volumeMounts").items().chain(container.get("volumeDevices").items());
+        for name in uses.filter_map(|it| it.get("name").str()) {
+            *users.entry(name).or_default() |= container_bit(at);
         }
     }
-    volumes.list(|volume| Volume::read(volume, &used))
+    volumes.list(|volume| Volume::read(volume, &users))
+}
+
+/// For an index into [`Pod::containers`]. Those past the 31st share the last bit.
+fn container_bit(at: usize) -> u32 {
+    1 << at.min(31)
 }
 
 impl Volume {
-    fn read(field: Field<'_>, used: &HashSet<&str>) -> Self {
+    /// The kubelet skips a volume that no container uses.
+    pub(crate) fn is_used(&self) -> bool {
+        self.users != 0
+    }
+
+    /// The containers of its pod that use it.
+    pub(crate) fn users<'p>(&self, pod: &'p Pod) -> Vec<&'p Container> {
+        let all = pod.containers.iter().enumerate();
+        all.filter(|(at, _)| self.users & container_bit(*at) != 0).map(|(_, it)| it).collect()
+    }
+
+    fn read(field: Field<'_>, users: &HashMap<&str, u32>) -> Self {
+        let keys =
+            |source: Field<'_>| source.lenient().get("items").list(|it| it.get("key").string());
         let source =
             field.entries().filter(|(key, source)| *key != "name" && source.is_set()).last();
         let source = match source {
             // The API server gives a volume with no source an emptyDir.
-            None => VolumeSource::EmptyDir { in_memory: false },
+            None => VolumeSource::EmptyDir { in_memory: false, size_limit: None },
             Some(("emptyDir", dir)) => {
-                VolumeSource::EmptyDir { in_memory: dir.get("medium").is("Memory") }
+                let size_limit = dir.lenient().get("sizeLimit").quantity().known();
+                VolumeSource::EmptyDir {
+                    in_memory: dir.get("medium").is("Memory"),
+                    size_limit: size_limit.and_then(|size| size.units().try_into().ok()),
+                }
             }
             Some(("hostPath", _)) => VolumeSource::HostPath,
             Some(("persistentVolumeClaim", claim)) => VolumeSource::Claim {
@@ -178,15 +227,17 @@ impl Volume {
             Some(("configMap", map)) => VolumeSource::ConfigMap {
                 name: map.get("name").string(),
                 optional: map.get("optional").flag(),
+                keys: keys(map),
             },
             Some(("secret", secret)) => VolumeSource::Secret {
                 name: secret.get("secretName").string(),
                 optional: secret.get("optional").flag(),
+                keys: keys(secret),
             },
             Some(_) => VolumeSource::Other,
         };
         let name = field.get("name").string();
-        Self { is_used: used.contains(name.as_str()), name, source }
+        Self { users: users.get(name.as_str()).copied().unwrap_or(0), name, source }
     }
 }
 

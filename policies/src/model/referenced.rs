@@ -1,4 +1,4 @@
-//! The objects that a pod names: its ServiceAccount and its ConfigMaps.
+//! The objects that a pod names: its ServiceAccount, its ConfigMaps and its Secrets.
 
 use super::{CompactString, Field, Setting};
 
@@ -27,10 +27,15 @@ impl ConfigMap {
                 .filter(|text| text.len() <= LONGEST_SETTING)
                 .map(CompactString::from)
         };
-        let mut values: Box<[(CompactString, _)]> =
-            root.get("data").entries().map(|(key, value)| (key.into(), short(value))).collect();
+        let texts = root.get("data").entries().map(|(key, value)| (key.into(), short(value)));
+        let binary = root.lenient().get("binaryData").entries().map(|(key, _)| (key.into(), None));
+        let mut values: Box<[(CompactString, _)]> = texts.chain(binary).collect();
         values.sort();
         Self(values)
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().map(|(key, _)| key.as_str())
     }
 
     pub(crate) fn get(&self, key: &str) -> Setting<&str> {
@@ -38,5 +43,32 @@ impl ConfigMap {
             Ok(at) => self.0[at].1.as_deref().map_or(Setting::Unknown, Setting::Is),
             Err(_) => Setting::Unset,
         }
+    }
+}
+
+/// Only the keys of a Secret are kept.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Secret {
+    /// Sorted. It is empty when a controller adds keys, and for a live Secret, whose data is not
+    /// read.
+    pub(crate) keys: Box<[CompactString]>,
+}
+
+impl Secret {
+    pub(crate) fn read(root: Field<'_>) -> Self {
+        let mut annotations = root.at("/metadata/annotations").entries();
+        let is_filled_in = annotations.any(|(key, _)| {
+            key.starts_with("secret-generator.")
+                || key.ends_with("/replicate-from")
+                || key.ends_with("/reflects")
+                || key == "kubernetes.io/service-account.name"
+        });
+        if is_filled_in {
+            return Self { keys: Box::default() };
+        }
+        let entries = root.get("data").entries().chain(root.get("stringData").entries());
+        let mut keys: Box<[CompactString]> = entries.map(|(key, _)| key.into()).collect();
+        keys.sort();
+        Self { keys }
     }
 }

@@ -38,10 +38,14 @@ pub(crate) struct StorageClass {
     pub(crate) is_default: bool,
     /// Its `volumeBindingMode` is `WaitForFirstConsumer`.
     pub(crate) waits_for_consumer: bool,
+    /// It is `Immediate`. With a placeholder neither holds.
+    pub(crate) binds_at_once: bool,
     /// Alternatives, as in a node affinity. With none, every node is allowed.
     pub(crate) allowed_topologies: Box<[NodeTerm]>,
     /// Its parameters ask Google Cloud or Azure for a disk that is kept in several zones.
     pub(crate) is_regional: bool,
+    /// It has the old parameter that fixes the zone.
+    pub(crate) names_one_zone: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -153,6 +157,7 @@ impl StorageClass {
             provisioner: root.get("provisioner").string(),
             is_default: annotations.get("storageclass.kubernetes.io/is-default-class").is("true"),
             waits_for_consumer: root.get("volumeBindingMode").is("WaitForFirstConsumer"),
+            binds_at_once: matches!(root.get("volumeBindingMode").str(), None | Some("Immediate")),
             allowed_topologies: root.get("allowedTopologies").list(|term| {
                 NodeTerm::of(term.get("matchLabelExpressions").list(|it| Requirement {
                     key: it.get("key").string(),
@@ -160,6 +165,9 @@ impl StorageClass {
                     values: it.get("values").strings(),
                 }))
             }),
+            names_one_zone: ["/parameters/zone", "/parameters/zones"]
+                .into_iter()
+                .any(|pointer| root.at(pointer).str().is_some_and(|zones| !zones.contains(','))),
             is_regional: root.get("parameters").entries().any(|(_, value)| {
                 let value = value.str().unwrap_or_default();
                 matches!(value, "regional-pd" | "hyperdisk-balanced-high-availability")

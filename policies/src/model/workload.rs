@@ -193,6 +193,15 @@ impl Workload {
         listed.get(position as usize).filter(|it| it.list_name() == list.encoded())
     }
 
+    /// A StatefulSet's claim templates. Other kinds have none.
+    pub(crate) fn claim_templates(&self) -> &[Claim] {
+        if let Details::StatefulSet(set) = &self.details { &set.claim_templates } else { &[] }
+    }
+
+    pub(crate) fn claim_template(&self, name: &str) -> Option<&Claim> {
+        self.claim_templates().iter().find(|claim| claim.name == name)
+    }
+
     /// Whether no container has an image, as in a patch to some other manifest.
     pub(crate) fn is_patch(&self) -> bool {
         self.pod.containers.iter().all(|container| container.image.is_empty())

@@ -14,5 +14,7 @@ pub(crate) mod registry;
 mod resources;
 pub(crate) mod ruleset;
 mod scale_down;
+mod shutdown;
 mod startup;
+mod storage;
 mod wiring;

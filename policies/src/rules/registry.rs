@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer, de};
 
 use super::definition::{Check, Definition, DocumentCheck};
 use super::{
-    admission, api_client, disruption, images, placement, resources, scale_down, startup, wiring,
+    admission, api_client, disruption, images, placement, resources, scale_down, shutdown, startup,
+    storage, wiring,
 };
 use crate::rule::RuleFilter;
 use crate::{Rule, RuleSelector, UnknownRule};
@@ -23,6 +24,8 @@ const FAMILIES: &[(&str, &[Definition])] = &[
     ("images", images::RULES),
     ("wiring", wiring::RULES),
     ("admission", admission::RULES),
+    ("shutdown", shutdown::RULES),
+    ("storage", storage::RULES),
 ];
 
 /// Rules with their functions.

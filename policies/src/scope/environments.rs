@@ -31,16 +31,21 @@ impl Scope<'_> {
             || shared_depth(holder.path(), held.path()) >= holder.path().matches('/').count()
     }
 
+    /// Whether two objects are sure to run side by side: they reach one cluster, or one is kept in or
+    /// below the other's folder.
+    pub(crate) fn is_deployed_with(&self, one: &Object, other: &Object) -> bool {
+        one.stored
+            || other.stored
+            || self.is_applied_with(one, other)
+            || self.is_applied_with(other, one)
+    }
+
     /// Whether a quota or a LimitRange is sure to be in force where the workload runs. One that
     /// names no namespace, in a folder of its own, is more likely an example or for another team.
     pub(crate) fn governs(&self, limit: &Object, workload: &Object) -> bool {
         let share_a_namespace = !limit.namespace_assumed && !workload.namespace_assumed;
         self.is_meant_for(limit, workload)
-            && (limit.stored
-                || workload.stored
-                || share_a_namespace
-                || self.is_applied_with(limit, workload)
-                || self.is_applied_with(workload, limit))
+            && (share_a_namespace || self.is_deployed_with(limit, workload))
     }
 
     /// Whether `other` is in the subject's file or folder.

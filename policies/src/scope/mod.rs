@@ -151,6 +151,12 @@ impl<'a> Scope<'a> {
         self.context.index.sample(key).take(64).filter_map(|group| self.choose(group))
     }
 
+    /// [`Self::sample`] with the subject and the incoming object, by name. The caller must test each.
+    pub(crate) fn some_of(&self, key: IndexKey<'_>) -> Vec<&'a Object> {
+        let all = self.overrides().chain(self.sample(key)).filter(|it| !it.terminating);
+        by_name(all.collect(), |it| it)
+    }
+
     fn named<'t>(&self, namespace: &'t str, name: &'t str) -> impl Iterator<Item = &'a Object> {
         let is_named = move |object: &&Object| {
             object.id().name() == name && object.id().namespace() == namespace

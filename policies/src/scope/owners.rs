@@ -57,6 +57,15 @@ impl<'a> Scope<'a> {
         own.min_by_key(|autoscaler| autoscaler.object.id())
     }
 
+    /// A bounded number of the horizontal and vertical autoscalers that may name a target in the
+    /// subject's namespace, by name. The target need not be in view.
+    pub(crate) fn autoscalers_near(&self, target: &str) -> Vec<&'a Object> {
+        let namespace = self.namespace();
+        let mut found = self.some_of(IndexKey::Scales(namespace, target));
+        found.retain(|it| it.id().namespace() == namespace && !self.is_derived(it));
+        found
+    }
+
     /// The Rollout whose `workloadRef` names this workload.
     pub(crate) fn referencing_rollout(
         &self,

@@ -2,7 +2,9 @@
 
 use super::matches::Matches;
 use super::{FEW, Scope};
-use crate::index::{Candidates, IndexKey, Position, choices_for, nearest_depth, prefix};
+use crate::index::{
+    Candidates, IndexKey, Position, called_services, choices_for, nearest_depth, prefix,
+};
 use crate::model::pod_labels::{Coverage, coverage};
 use crate::model::{Budget, Of, Selector, Service, Variant, Workload};
 use crate::{Kind, Object};
@@ -60,6 +62,14 @@ impl<'a> Scope<'a> {
     /// The Services that select a workload, by name.
     pub(crate) fn services_of(&self, workload: Of<'a, Workload>) -> Matches<'a, Service> {
         self.selecting(workload, Kind::Service)
+    }
+
+    /// The Ingresses, routes and webhook configurations that send requests to a Service, by name.
+    pub(crate) fn callers_of(&self, service: &Object) -> Vec<&'a Object> {
+        let wanted = (service.id().namespace(), service.id().name());
+        let mut found = self.some_of(IndexKey::Calls(wanted.0, wanted.1));
+        found.retain(|it| called_services(it).contains(&wanted) && self.is_meant_for(it, service));
+        found
     }
 
     fn workload_candidates(&self, namespace: &str, selector: &Selector) -> Candidates<'a> {

@@ -226,7 +226,17 @@ impl<'a> Notes<'_, 'a> {
             let copies = all.alternatives(object.id());
             matches!(copies, [first, _, ..] if Arc::ptr_eq(first, object))
         };
-        let matters = |kind| !matches!(kind, Kind::Other | Kind::ConfigMap | Kind::Secret);
+        let matters = |kind| {
+            !matches!(
+                kind,
+                Kind::Other
+                    | Kind::ConfigMap
+                    | Kind::Secret
+                    | Kind::VerticalPodAutoscaler
+                    | Kind::MutatingWebhookConfiguration
+                    | Kind::ValidatingWebhookConfiguration
+            )
+        };
         let repeated = all.objects().filter(|it| matters(it.kind)).filter(is_first_of_several);
         self.add(
             "Of an object that is given more than once, one copy is used; name one environment to \

@@ -8,7 +8,7 @@ use super::scenario::{
 };
 use super::steps::stuck;
 use crate::behavior::scheduler::{ErrReason, FitErrorCause, NodeId, VolumeReason};
-use crate::behavior::volumes::VolumeTopology;
+use crate::behavior::volumes::{VolumeTopology, node_demand};
 use crate::wording::count;
 
 impl Cluster<'_, '_> {
@@ -119,8 +119,7 @@ impl Cluster<'_, '_> {
             Some(Volume::Provisioned(node, topology)) => (node, topology),
             Some(Volume::Given(volume)) => {
                 let volume = self.scenario.storage.volumes[volume];
-                let terms = volume.required_nodes.iter().map(|term| term.labels.to_string());
-                let terms = terms.collect::<Vec<_>>().join(", or ");
+                let terms = node_demand(&volume);
                 let why = format!("{} is bound to it, and it needs {terms}", claim.name);
                 return Statement::about_field(volume.object, "/spec/nodeAffinity", &why);
             }

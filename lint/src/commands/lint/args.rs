@@ -151,6 +151,7 @@ impl Args {
             baseline: self.write_baseline.clone().or(self.baseline.clone()),
             fail_on: self.fail_on.severity(),
             unchecked: self.unchecked.map(Unchecked::policy),
+            previews: self.format == Format::Pretty,
             writes_baseline: self.write_baseline.is_some(),
             ..self.input.options(&self.paths)
         };

@@ -1,4 +1,4 @@
-//! Why a node is not removed. The ids are GKE's, and the patterns match what the open-source
+//! Why a node is not removed, or not added. The dotted ids are GKE's, and the patterns match what the open-source
 //! autoscaler and Karpenter log for the same causes.
 
 use super::{Cause, Detail};
@@ -90,7 +90,7 @@ pub(super) const CAUSES: &[Cause] = &[
         rules: &["pdb-blocks-eviction"],
         patterns: &[
             r"not enough pod disruption budget to move",
-            r"(?i)\bpdb (?:\S+ )?prevents pod evictions",
+            r"(?i)\bpdbs? (?:\S+ )?prevents? pod evictions",
         ],
         ..AUTOSCALER
     },
@@ -242,6 +242,47 @@ pub(super) const CAUSES: &[Cause] = &[
         rules: BLOCKED,
         patterns: &[
             r#"(?:has|through the) \\*"?karpenter\.sh/do-not-(?:disrupt|evict)\\*"? annotation"#,
+        ],
+        ..AUTOSCALER
+    },
+    Cause {
+        id: "scale-down-no-cheaper-node",
+        title: "a node stays because nothing cheaper would hold its pods",
+        sender: "Karpenter",
+        meaning: "Its pods do not fit on the other nodes, and no allowed instance type that fits \
+                  their requests costs less. No budget or annotation is in the way.",
+        check: &[
+            "the pods' requests beside their use, and the instance types that the NodePool allows",
+        ],
+        fix: &["lower requests that are above real use, or allow smaller instance types"],
+        rules: &["requests-pin-node", "requests-sized-for-startup"],
+        patterns: &[
+            r"(?i)can't replace with a cheaper node",
+            r"SpotToSpotConsolidation (?:is disabled|requires \d+ cheaper)",
+        ],
+        ..AUTOSCALER
+    },
+    Cause {
+        id: "scale-up-refused",
+        title: "the autoscaler will not add a node for a Pending pod",
+        meaning: "No node that it could make would take the pod, or the pool is at its limit. Waiting \
+                  changes nothing.",
+        check: &[
+            "the pod's selectors, tolerations and requests, beside each pool's labels, taints, \
+                  sizes and limits",
+        ],
+        fix: &["correct the pod, or add the label or a larger size to a pool, or raise its limit"],
+        rules: &["pods-unschedulable"],
+        patterns: &[
+            r"(?i)incompatible with (?:nodepool|provisioner) ",
+            r"(?:Could not|Failed to|could not) schedule pod.*(?:incompatible requirements|no instance type|did not tolerate)",
+            r"all available instance types exceed limits for (?:nodepool|provisioner)",
+            r"pod didn't trigger scale-up|\bNotTriggerScaleUp\b",
+        ],
+        superseded_by: &["scheduling-"],
+        details: &[
+            Detail::quote("pool", r#"(?:nodepool|provisioner):? \\*"([\w.-]+)"#),
+            Detail::quote("label", r#"label \\*"([^"\\]+)\\*" does not have known values"#),
         ],
         ..AUTOSCALER
     },

@@ -58,7 +58,11 @@ pub(super) const CAUSES: &[Cause] = &[
              the budget",
             "if all are healthy, set maxUnavailable: 1 on the budget, or run more replicas",
         ],
-        rules: &["pdb-blocks-eviction", "pdb-unhealthy-pods-stuck"],
+        rules: &[
+            "pdb-blocks-eviction",
+            "pdb-unhealthy-pods-stuck",
+            "operator-budget-blocks-eviction",
+        ],
         patterns: &[
             r"(?i)would violate the pod'?s disruption budget",
             r"disruption budget [\w.-]+ (?:needs \d+ healthy pods|is still being processed|does not allow evicting)",
@@ -146,6 +150,25 @@ pub(super) const CAUSES: &[Cause] = &[
             r"(?i)evict.*unable to create new content in namespace \S+ because it is being terminated",
         ],
         details: &[Detail::quote("namespace", r"new content in namespace ([\w-]+)")],
+        ..Cause::BLANK
+    },
+    Cause {
+        id: "drain-gave-up",
+        is_symptom: true,
+        title: "a drain ran out of time with pods still on the node",
+        sender: "the provider's upgrade, or kubectl drain",
+        meaning: "This is the symptom. Usually a budget refused every eviction, or an evicted pod's \
+                  replacement tolerates the cordon and came back to the node.",
+        check: &[ASK_THE_CLUSTER, "seaworthy simulate upgrade --cluster shows where it would stop"],
+        fix: &["repair the budget or the toleration, and start the upgrade again"],
+        rules: &["pdb-blocks-eviction", "operator-budget-blocks-eviction", "tolerates-cordon"],
+        patterns: &[
+            r"\bPodEvictionFailure\b|Reached max retries while trying to evict pods",
+            r"\bPodDrainFailure\b|Drain node \S+ failed when evicting pod",
+            r"(?i)drain did not complete within|global timeout reached: \d",
+        ],
+        superseded_by: &["eviction-"],
+        details: &[POD],
         ..Cause::BLANK
     },
     Cause {

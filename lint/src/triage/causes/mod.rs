@@ -1,11 +1,14 @@
 //! The messages that triage knows: how each is recognised, and what to tell the user about it.
 
+mod admission;
 mod autoscaler;
 mod containers;
 mod eviction;
+mod hpa;
 mod images;
 mod scheduling;
 mod throttling;
+mod volumes;
 
 pub(super) use throttling::{FAIRNESS_HEADERS, FAIRNESS_REJECTED, SENDER_UNKNOWN};
 
@@ -84,6 +87,9 @@ pub(super) fn all() -> impl Iterator<Item = &'static Cause> {
         images::CAUSES,
         scheduling::CAUSES,
         containers::CAUSES,
+        admission::CAUSES,
+        volumes::CAUSES,
+        hpa::CAUSES,
         autoscaler::CAUSES,
     ]
     .into_iter()

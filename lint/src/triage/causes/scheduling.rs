@@ -10,6 +10,8 @@ const fn nodes(pattern: &'static str) -> Detail {
     Detail::quote("nodes", pattern)
 }
 
+/// From the scheduler's last filter to its first. A node that got as far as a late filter nearly fitted,
+/// so that reason is the one that matters.
 pub(super) const CAUSES: &[Cause] = &[
     Cause {
         id: "scheduling-spread",
@@ -33,6 +35,24 @@ pub(super) const CAUSES: &[Cause] = &[
         ..SCHEDULER
     },
     Cause {
+        id: "scheduling-pod-affinity",
+        title: "required pod affinity or anti-affinity excludes nodes",
+        meaning: "Required anti-affinity allows one pod in each domain, and counts old and \
+                  terminating pods, so a rollout or a drain needs a spare domain. Required \
+                  affinity needs its partner to be running.",
+        check: &["the pod's affinity terms, and its replica count beside the number of domains"],
+        fix: &["let the rollout remove a pod first (maxUnavailable: 1), add a node, or make the \
+                term preferred"],
+        rules: &["rollout-deadlock", "pods-unschedulable"],
+        patterns: &[
+            r"didn't (?:match pod|satisfy existing pods) (?:anti-affinity rules|affinity rules|affinity/anti)",
+        ],
+        details: &[nodes(
+            r"(\d+) node\(s\) didn't (?:match pod|satisfy existing pods) (?:anti-)?affinity",
+        )],
+        ..SCHEDULER
+    },
+    Cause {
         id: "scheduling-topology-label",
         title: "nodes lack the label that a spread constraint names",
         meaning: "A node without the topologyKey's label is refused outright; skew plays no part.",
@@ -46,6 +66,25 @@ pub(super) const CAUSES: &[Cause] = &[
         ..SCHEDULER
     },
     Cause {
+        id: "scheduling-volume",
+        title: "the pod's volumes exclude nodes",
+        meaning: "A claim is not bound yet, its volume is in another zone or in use, or the node \
+                  can attach no more.",
+        check: &["kubectl describe pvc -n NAMESPACE, and the node affinity of the bound \
+                  PersistentVolume"],
+        fix: &["add a node in the volume's zone; for new claims, use volumeBindingMode: \
+                WaitForFirstConsumer"],
+        rules: &["volume-binding-immediate", "pods-unschedulable", "volume-single-node-shared"],
+        patterns: &[
+            r"pod has unbound (?:immediate )?PersistentVolumeClaims",
+            r"had volume node affinity conflict|didn't match PersistentVolume's node affinity",
+            r"node\(s\) (?:exceed max volume count|had no available volume zone|did not have enough free storage)",
+            r"didn't satisfy plugin\(s\) \[[\w ]*VolumeBinding",
+            r"didn't find available persistent volumes to bind|PersistentVolumeClaim with ReadWriteOncePod",
+        ],
+        ..SCHEDULER
+    },
+    Cause {
         id: "scheduling-resources",
         title: "nodes have insufficient resources for the pod's requests",
         meaning: "The scheduler adds up requests, not use, so an idle node can be full. The \
@@ -53,7 +92,12 @@ pub(super) const CAUSES: &[Cause] = &[
         check: &["kubectl describe nodes, under Allocated resources, beside the pod's requests"],
         fix: &["lower requests that are above real use (seaworthy profile measures it), or add \
                 or enlarge nodes"],
-        rules: &["pods-unschedulable", "requests-sized-for-startup", "quantity-suspicious"],
+        rules: &[
+            "pods-unschedulable",
+            "requests-sized-for-startup",
+            "quantity-suspicious",
+            "daemonset-priority-missing",
+        ],
         patterns: &[
             r"(?:^\s*|[:,] )\d+ (?:Insufficient (?:cpu|memory|pods|ephemeral-storage|hugepages-|[\w.-]+/)|Too many pods)",
             r"(?:FailedScheduling|nodes are available).*\bInsufficient \w",
@@ -67,6 +111,31 @@ pub(super) const CAUSES: &[Cause] = &[
                 _ => format!("{} at the limit of pods", groups.first().unwrap_or(&"")),
             },
         }],
+        ..SCHEDULER
+    },
+    Cause {
+        id: "scheduling-host-port",
+        title: "the pod's hostPort is taken",
+        meaning: "A node has room for one pod on each host port, and in a rollout the old pod \
+                  still holds it.",
+        check: &[
+            "the pod's hostPort and hostNetwork, and its replica count beside the number of nodes",
+        ],
+        fix: &["use a Service instead, or let the rollout remove a pod first (maxUnavailable: 1)"],
+        rules: &["rollout-deadlock"],
+        patterns: &[r"didn't have free ports for the requested pod ports"],
+        details: &[nodes(r"(\d+) node\(s\) didn't have free ports")],
+        ..SCHEDULER
+    },
+    Cause {
+        id: "scheduling-node-selector",
+        title: "nodes do not match the pod's nodeSelector or node affinity",
+        meaning: "Those nodes lack a label that the pod requires.",
+        check: &[LABELS],
+        fix: &["correct the selector, or add nodes that carry the label"],
+        rules: &["pods-unschedulable"],
+        patterns: &[r"didn't match (?:Pod's node affinity|node selector)"],
+        details: &[nodes(r"(\d+) node\(s\) didn't match (?:Pod's node affinity|node selector)")],
         ..SCHEDULER
     },
     Cause {
@@ -94,69 +163,11 @@ pub(super) const CAUSES: &[Cause] = &[
         meaning: "A drain, an upgrade or an autoscaler marked them unschedulable. They still \
                   count as domains for spread constraints.",
         check: &["kubectl get nodes, for SchedulingDisabled"],
-        fix: &["finish the drain and remove the node, or kubectl uncordon NODE"],
+        fix: &[
+            "kubectl uncordon NODE, or add a node like it; a pod with a local volume can run nowhere else",
+        ],
         patterns: &[r"node\(s\) were unschedulable"],
         details: &[nodes(r"(\d+) node\(s\) were unschedulable")],
-        ..SCHEDULER
-    },
-    Cause {
-        id: "scheduling-pod-affinity",
-        title: "required pod affinity or anti-affinity excludes nodes",
-        meaning: "Required anti-affinity allows one pod in each domain, and counts old and \
-                  terminating pods, so a rollout or a drain needs a spare domain. Required \
-                  affinity needs its partner to be running.",
-        check: &["the pod's affinity terms, and its replica count beside the number of domains"],
-        fix: &["let the rollout remove a pod first (maxUnavailable: 1), add a node, or make the \
-                term preferred"],
-        rules: &["rollout-deadlock"],
-        patterns: &[
-            r"didn't (?:match pod|satisfy existing pods) (?:anti-affinity rules|affinity rules|affinity/anti)",
-        ],
-        details: &[nodes(
-            r"(\d+) node\(s\) didn't (?:match pod|satisfy existing pods) (?:anti-)?affinity",
-        )],
-        ..SCHEDULER
-    },
-    Cause {
-        id: "scheduling-node-selector",
-        title: "nodes do not match the pod's nodeSelector or node affinity",
-        meaning: "Those nodes lack a label that the pod requires.",
-        check: &[LABELS],
-        fix: &["correct the selector, or add nodes that carry the label"],
-        rules: &["pods-unschedulable"],
-        patterns: &[r"didn't match (?:Pod's node affinity|node selector)"],
-        details: &[nodes(r"(\d+) node\(s\) didn't match (?:Pod's node affinity|node selector)")],
-        ..SCHEDULER
-    },
-    Cause {
-        id: "scheduling-host-port",
-        title: "the pod's hostPort is taken",
-        meaning: "A node has room for one pod on each host port, and in a rollout the old pod \
-                  still holds it.",
-        check: &[
-            "the pod's hostPort and hostNetwork, and its replica count beside the number of nodes",
-        ],
-        fix: &["use a Service instead, or let the rollout remove a pod first (maxUnavailable: 1)"],
-        rules: &["rollout-deadlock"],
-        patterns: &[r"didn't have free ports for the requested pod ports"],
-        details: &[nodes(r"(\d+) node\(s\) didn't have free ports")],
-        ..SCHEDULER
-    },
-    Cause {
-        id: "scheduling-volume",
-        title: "the pod's volumes exclude nodes",
-        meaning: "A claim is not bound yet, its volume is in another zone or in use, or the node \
-                  can attach no more.",
-        check: &["kubectl describe pvc -n NAMESPACE, and the node affinity of the bound \
-                  PersistentVolume"],
-        fix: &["add a node in the volume's zone; for new claims, use volumeBindingMode: \
-                WaitForFirstConsumer"],
-        patterns: &[
-            r"pod has unbound (?:immediate )?PersistentVolumeClaims",
-            r"had volume node affinity conflict|didn't match PersistentVolume's node affinity",
-            r"node\(s\) (?:exceed max volume count|had no available volume zone|did not have enough free storage)",
-            r"didn't find available persistent volumes to bind|PersistentVolumeClaim with ReadWriteOncePod",
-        ],
         ..SCHEDULER
     },
     Cause {
@@ -181,7 +192,7 @@ pub(super) const CAUSES: &[Cause] = &[
             r"\b0/\d+ nodes are available:\s*$",
         ],
         context_lines: 20,
-        superseded_by: &["scheduling-"],
+        superseded_by: &["scheduling-", "reference-", "scale-up-"],
         ..SCHEDULER
     },
 ];

@@ -67,6 +67,7 @@ pub(super) const CAUSES: &[Cause] = &[
             r"(?i)client-side throttling, not priority and fairness",
             r"(?i)due to client-side throttling",
             r"\bThrottling request took \d",
+            r"\bWaited for \d[\d.hms]*s, request: ?(?:GET|PUT|POST|PATCH|DELETE):",
             r"client rate limiter Wait returned an error: rate: Wait",
         ],
         details: &[Detail::quote(
@@ -86,6 +87,24 @@ pub(super) const CAUSES: &[Cause] = &[
         fix: &["with those lines, raise QPS and burst; without them, find what the program was \
                 waiting for"],
         patterns: &[r"client rate limiter Wait returned an error: context deadline exceeded"],
+        ..Cause::BLANK
+    },
+    Cause {
+        id: "leader-election-lost",
+        title: "a controller could not renew its lease, and exits",
+        sender: "client-go's leader election, inside the program that wrote the line",
+        meaning: "No renewal got through within the deadline, 10 seconds by default. The API server \
+                  was slow or away, the program's own rate limiter held the request, or its CPU \
+                  limit starved it.",
+        check: &["whether other controllers lost their leases at that time; if not, this log for \
+                  throttling, and the pod's CPU limit"],
+        fix: &[
+            "raise the client's QPS or the CPU limit; for a slow control plane, lengthen the lease \
+                and its renew deadline",
+        ],
+        rules: &["client-qps-low", "flowschema-risky"],
+        patterns: &[r"(?i)failed to renew lease\b", r"(?i)\bleader ?election lost\b"],
+        details: &[Detail::quote("lease", r#"renew lease(?:" lock=")? ?([\w./-]*\w)"#)],
         ..Cause::BLANK
     },
     Cause {

@@ -1,4 +1,4 @@
-//! Containers that cannot pull their image, run out of memory or keep exiting, by owner.
+//! Containers that cannot pull their image, cannot be made, run out of memory or keep exiting, by owner.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,8 @@ use seaworthy_policies::{Object, ObjectId, Severity};
 use serde_json::Value;
 
 use super::fields::{items_at, text_at};
-use super::reporting::{LiveCluster, name_to_report, some_of, with_usual_fixes};
+use super::reporting::{LiveCluster, cause_of, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
-use crate::triage::log::Recogniser;
 
 /// A kill within this time of a start is taken to be the startup peak.
 const STARTUP: SignedDuration = SignedDuration::from_mins(5);
@@ -31,6 +30,7 @@ type AffectedPods<'a> = (&'a Object, Vec<(&'a ObjectId, &'a ContainerProblem)>);
 
 enum Symptom {
     Pull { image: String, message: String },
+    Unmade { message: String },
     Memory { limit: String, ran: Option<SignedDuration> },
     Exits { code: Option<i64> },
 }
@@ -63,6 +63,11 @@ fn problem(pod: Node<'_>, status: Node<'_>) -> Option<ContainerProblem> {
             image: specified("/image"),
             message: text_at(status, "/state/waiting/message").to_owned(),
         }
+    } else if matches!(
+        waiting,
+        "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError"
+    ) {
+        Symptom::Unmade { message: text_at(status, "/state/waiting/message").to_owned() }
     } else if last_run.is_some_and(|run| text_at(run, "/reason") == "OOMKilled")
         && (is_looping || is_recent())
     {
@@ -86,9 +91,10 @@ impl Symptom {
     fn rank(&self) -> u8 {
         match self {
             Self::Pull { .. } => 0,
-            Self::Memory { ran: Some(ran), .. } if *ran <= STARTUP => 1,
-            Self::Memory { .. } => 2,
-            Self::Exits { .. } => 3,
+            Self::Unmade { .. } => 1,
+            Self::Memory { ran: Some(ran), .. } if *ran <= STARTUP => 2,
+            Self::Memory { .. } => 3,
+            Self::Exits { .. } => 4,
         }
     }
 }
@@ -116,6 +122,7 @@ pub(super) fn culprits(
                 };
                 pull(owner, container, image, answer.as_ref().unwrap_or(message))
             }
+            Symptom::Unmade { message } => unmade(owner, container, message),
             Symptom::Memory { limit, ran } => memory(owner, container, limit, *ran),
             Symptom::Exits { code } => exits(owner, container, pod, *code),
         };
@@ -155,14 +162,20 @@ fn registry_answer(cluster: &LiveCluster, pod: &ObjectId, image: &str) -> Option
 }
 
 fn pull(owner: &Object, container: &str, image: &str, message: &str) -> Culprit {
-    let cause = Recogniser::shared()
-        .cause(&format!("ErrImagePull: {message}"))
-        .map_or("image-pull-failing", |cause| cause.id);
+    let cause = cause_of(&format!("ErrImagePull: {message}"), "image-pull-failing");
     let mut culprit = Culprit::new(cause, owner.id(), container_field(owner, container, "/image"));
     culprit.message = format!("container {container} cannot pull {image}");
     if !message.is_empty() {
         culprit.evidence.push(format!("the kubelet says: {message}"));
     }
+    with_usual_fixes(culprit)
+}
+
+fn unmade(owner: &Object, container: &str, message: &str) -> Culprit {
+    let cause = cause_of(message, "container-not-made");
+    let mut culprit = Culprit::new(cause, owner.id(), container_field(owner, container, ""));
+    culprit.message = format!("container {container} cannot be started");
+    culprit.evidence.push(format!("the kubelet says: {message}"));
     with_usual_fixes(culprit)
 }
 

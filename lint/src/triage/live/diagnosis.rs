@@ -43,6 +43,11 @@ impl Diagnosis {
                 Kind::PodDisruptionBudget => {
                     diagnosis.notices.push(format!("{hidden}, so budgets were not checked"))
                 }
+                Kind::Service
+                | Kind::MutatingWebhookConfiguration
+                | Kind::ValidatingWebhookConfiguration => {
+                    diagnosis.notices.push(format!("{hidden}, so webhooks were not all checked"))
+                }
                 _ => diagnosis.notices.push(hidden.to_string()),
             }
         }

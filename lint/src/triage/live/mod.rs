@@ -1,17 +1,21 @@
 //! `triage --cluster`: names what is stuck in a live cluster, most urgent first.
 
 mod containers;
+mod controllers;
 mod diagnosis;
+mod events;
 mod fairness;
 mod fields;
 mod observations;
 mod pending;
 mod reporting;
 mod server_state;
+mod unmounted;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use seaworthy_policies::unstable::unreachable_webhooks;
 use seaworthy_policies::{Config, Context, Index, Kind, Severity, diagnose};
 
 pub(crate) use self::diagnosis::Diagnosis;
@@ -54,7 +58,8 @@ pub(crate) fn diagnose(options: &TriageOptions, log: &LogSummary) -> anyhow::Res
     let index: Index = snapshot.objects.drain(..).map(Arc::new).collect();
     let mut context = Context::new(&index, options.config);
     (context.views, context.version) = (snapshot.views(), snapshot.version);
-    let cluster = LiveCluster { session: &session, context };
+    let namespace = snapshot.namespace.as_deref().or(options.namespace);
+    let cluster = LiveCluster { session: &session, context, namespace };
 
     let mut diagnosis = Diagnosis::about(&snapshot);
     let placement = diagnosis.placement(context, &snapshot);
@@ -64,9 +69,16 @@ pub(crate) fn diagnose(options: &TriageOptions, log: &LogSummary) -> anyhow::Res
             .into_iter()
             .partition(|culprit| culprit.severity > Severity::Note);
     diagnosis.culprits = urgent_rejections;
+    diagnosis
+        .culprits
+        .extend(unreachable_webhooks(context, namespace).into_iter().map(with_usual_fixes));
     diagnosis.culprits.extend(diagnose::stuck_budgets(context, &seen.budgets));
+    let notices = &mut diagnosis.notices;
+    diagnosis.culprits.extend(controllers::uncreated_pods(&cluster, &seen.shortfalls, notices));
     diagnosis.culprits.extend(pending::culprits(&cluster, &seen.unschedulable, &placement));
+    diagnosis.culprits.extend(unmounted::culprits(&cluster, &seen.unmounted, notices));
     diagnosis.culprits.extend(containers::culprits(&cluster, &seen.containers));
+    diagnosis.culprits.extend(seen.rollouts.into_iter().chain(seen.autoscalers));
     for culprit in placement.held_nodes {
         if is_asked_about(culprit.object.namespace()) {
             diagnosis.culprits.push(with_usual_fixes(culprit));
@@ -81,6 +93,11 @@ pub(crate) fn diagnose(options: &TriageOptions, log: &LogSummary) -> anyhow::Res
 fn is_needed(kind: Kind) -> bool {
     !matches!(
         kind,
-        Kind::Secret | Kind::ConfigMap | Kind::Service | Kind::Ingress | Kind::ServiceAccount
+        Kind::Secret
+            | Kind::ConfigMap
+            | Kind::Ingress
+            | Kind::ServiceAccount
+            | Kind::VerticalPodAutoscaler
+            | Kind::CustomResourceDefinition
     )
 }

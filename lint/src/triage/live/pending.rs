@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use seaworthy_document::Node;
 use seaworthy_policies::diagnose::{Culprit, Placement};
+use seaworthy_policies::unstable::{VolumeHold, volume_hold};
 use seaworthy_policies::{ObjectId, Severity};
 
 use super::fields::{items_at, text_at};
-use super::reporting::{LiveCluster, name_to_report, some_of, with_usual_fixes};
+use super::reporting::{LiveCluster, cause_of, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
 use crate::triage::log::Recogniser;
 
@@ -31,15 +32,14 @@ pub(super) fn culprits(
 ) -> Vec<Culprit> {
     let mut groups: BTreeMap<_, Vec<&(ObjectId, String)>> = BTreeMap::new();
     for entry @ (pod, message) in unschedulable {
-        let cause =
-            Recogniser::shared().cause(message).map_or("scheduling-failed", |cause| cause.id);
+        let cause = cause_of(message, "scheduling-failed");
         if let Some(owner) = cluster.owner_of(pod) {
             groups.entry((name_to_report(owner), cause)).or_default().push(entry);
         }
     }
     let explain = |((owner, cause), pods): ((&ObjectId, _), Vec<&(ObjectId, String)>)| {
         let (first, scheduler_said) = pods[0];
-        // The simulator does not model everything that can block a pod, such as a volume. It then
+        // The simulator does not model everything that can block a pod, such as a device. It then
         // finds room for the pod, and has no counts to add.
         let mut culprit = placement
             .unplaced
@@ -54,7 +54,27 @@ pub(super) fn culprits(
                 .into_owned();
         let reason = reason.trim_end().trim_end_matches("no new claims to deallocate,").trim_end();
         culprit.evidence.push(format!("the scheduler says: {reason}"));
-        with_usual_fixes(culprit)
+        let pod = cluster.context.index.get(first);
+        match pod.and_then(|pod| volume_hold(cluster.context, pod)) {
+            Some(hold) => held_by_volume(culprit, hold),
+            None => with_usual_fixes(culprit),
+        }
     };
     groups.into_iter().map(explain).collect()
+}
+
+/// The usual fixes assume that any node would do, and some would remove the only one that can.
+fn held_by_volume(mut culprit: Culprit, hold: VolumeHold) -> Culprit {
+    // For these the scheduler found a node that the volume allows, and refused it for another reason.
+    let is_later_filter =
+        ["scheduling-spread", "scheduling-pod-affinity", "scheduling-topology-label"]
+            .contains(&culprit.cause);
+    if is_later_filter {
+        culprit.help.push("the pod cannot leave its volume, so relax this constraint, or move the pods that are in its way".to_owned());
+    } else {
+        culprit.pointer = hold.pointer;
+        culprit.help.push(hold.help);
+    }
+    culprit.evidence.insert(0, hold.evidence);
+    culprit
 }

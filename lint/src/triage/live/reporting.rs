@@ -5,11 +5,14 @@ use seaworthy_policies::{Context, Kind, Object, ObjectId};
 
 use crate::cluster::Session;
 use crate::triage::causes;
+use crate::triage::log::Recogniser;
 
 /// The cluster as it was read, and the connection for any further request.
 pub(super) struct LiveCluster<'a> {
     pub(super) session: &'a Session,
     pub(super) context: Context<'a>,
+    /// The one namespace whose culprits are named, if not all are.
+    pub(super) namespace: Option<&'a str>,
 }
 
 impl<'a> LiveCluster<'a> {
@@ -25,6 +28,11 @@ pub(super) fn name_to_report(workload: &Object) -> &ObjectId {
         .controller()
         .filter(|owner| workload.kind() == Kind::Pod && owner.kind() != "Node");
     operator.unwrap_or(workload.id())
+}
+
+/// The id of the cause that a message shows.
+pub(super) fn cause_of(message: &str, otherwise: &'static str) -> &'static str {
+    Recogniser::shared().cause(message).map_or(otherwise, |cause| cause.id)
 }
 
 pub(super) fn with_usual_fixes(mut culprit: Culprit) -> Culprit {

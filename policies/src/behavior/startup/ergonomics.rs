@@ -11,8 +11,9 @@ use crate::model::Setting;
 /// that sizes the heap. Otherwise `MaxRAMPercentage` does.
 const DEFAULT_HEAP: Quantity = Quantity::from_units(130_862_280);
 
-const MAXIMUM: [&str; 2] = ["-Xmx", "-XX:MaxHeapSize="];
-const INITIAL: [&str; 2] = ["-Xms", "-XX:InitialHeapSize="];
+pub(super) const MAXIMUM: [&str; 2] = ["-Xmx", "-XX:MaxHeapSize="];
+pub(super) const INITIAL: [&str; 2] = ["-Xms", "-XX:InitialHeapSize="];
+pub(super) const INITIAL_PERCENTAGE: &str = "-XX:InitialRAMPercentage=";
 const MAX_RAM: &str = "-XX:MaxRAM=";
 const WHEN_SMALL: &str = "-XX:MinRAMPercentage=";
 const WHEN_LARGE: &str = "-XX:MaxRAMPercentage=";
@@ -40,7 +41,7 @@ pub(super) struct JvmOption<'a> {
 }
 
 /// A size, and the option that gave it unless it is a default.
-type Chosen<'o, 'a> = (Quantity, Option<&'o JvmOption<'a>>);
+pub(super) type Chosen<'o, 'a> = (Quantity, Option<&'o JvmOption<'a>>);
 
 impl<'a> JvmOption<'a> {
     pub(super) fn new(text: &str, word: &Word<'a>, caveat: Option<Caveat>) -> Self {
@@ -64,7 +65,7 @@ impl<'a> JvmOption<'a> {
         }
     }
 
-    fn as_written(&self) -> String {
+    pub(super) fn as_written(&self) -> String {
         match self.size_variable {
             Some((name, _)) => format!("{name}={}", self.word.text),
             None => self.text.clone(),
@@ -100,6 +101,21 @@ impl<'a> Jvm<'a> {
             Some(_) => self.ergonomic_heap(limit).unwrap_or(JvmHeap::Unknown),
             None => JvmHeap::Unknown,
         }
+    }
+
+    /// The heap that the JVM commits as it starts, if an option sets that.
+    pub(crate) fn initial_heap(&self, limit: Option<Quantity>) -> Option<Heap<'a>> {
+        if let Some((size, option)) = self.value_of(&INITIAL, bytes)? {
+            return Some(self.heap_from(option?, size));
+        }
+        let (option, limit) = (self.initial_percentage.as_ref()?, limit?);
+        let percentage: Quantity = option.text.strip_prefix(INITIAL_PERCENTAGE)?.parse().ok()?;
+        let greatest = match self.heap(limit) {
+            JvmHeap::Set(heap) => heap.size,
+            JvmHeap::Default(size) => size,
+            JvmHeap::Unknown => return None,
+        };
+        Some(self.heap_from(option, limit.scaled(percentage.millis(), 100_000).min(greatest)))
     }
 
     /// `None` when an option cannot be seen, or is one that the JVM would refuse.
@@ -173,7 +189,7 @@ impl<'a> Jvm<'a> {
     }
 
     /// `Some(None)` if no such option is given, and `None` if its value is not known.
-    fn value_of(
+    pub(super) fn value_of(
         &self,
         beginnings: &[&str],
         read: impl Fn(&str) -> Option<Quantity>,

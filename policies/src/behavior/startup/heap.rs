@@ -25,6 +25,16 @@ pub(crate) enum Caveat {
     SharedEnvironment,
 }
 
+impl Caveat {
+    /// A clause to end a message with.
+    pub(crate) fn proviso(&self) -> String {
+        match self {
+            Self::PassedOn(source) => format!(", if the image's launch script passes {source} on"),
+            Self::SharedEnvironment => ", if the image runs a program that reads it".to_owned(),
+        }
+    }
+}
+
 /// How another size is written in a setting's place.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) enum Notation {
@@ -174,17 +184,20 @@ impl<'a> Process<'_, 'a> {
 
     fn go_heap(&self) -> Option<Heap<'a>> {
         let Setting::Is(word) = self.variable("GOMEMLIMIT") else { return None };
-        let size = sized(&word.text, |unit| {
-            ["", "KiB", "MiB", "GiB", "TiB"]
-                .iter()
-                .position(|known| *known == unit)
-                .or((unit == "B").then_some(0))
-        })?;
+        let size = go_bytes(&word.text)?;
         let setting = format!("GOMEMLIMIT={}", word.text);
         let notation = Notation::mebibytes("GOMEMLIMIT=", "MiB");
         // The limit covers all of Go's memory, and not only its heap.
         Some(Heap { advised_percent: 90, ..Heap::new(Runtime::Go, size, setting, notation, &word) })
     }
+}
+
+/// A size as Go's runtime reads it.
+pub(super) fn go_bytes(text: &str) -> Option<Quantity> {
+    sized(text, |unit| {
+        let power = ["", "KiB", "MiB", "GiB", "TiB"].iter().position(|known| *known == unit);
+        power.or((unit == "B").then_some(0))
+    })
 }
 
 /// A whole number of bytes with a unit, for which `power` gives the power of 1024.

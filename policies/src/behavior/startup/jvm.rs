@@ -1,7 +1,7 @@
 //! Whether a container runs a JVM, and which options reach it.
 
 use super::buildpack;
-use super::ergonomics::JvmOption;
+use super::ergonomics::{INITIAL_PERCENTAGE, JvmOption};
 use super::heap::Caveat;
 use super::process::{Process, is_opaque, own_options, split_options};
 use super::products::{HEAP_PERCENT, Product, Use};
@@ -62,6 +62,8 @@ pub(crate) struct Jvm<'a> {
     /// In the order that the JVM reads them, so a later one overrides an earlier one. `None` stands
     /// for options that cannot be seen.
     pub(super) options: Vec<Option<JvmOption<'a>>>,
+    /// The last `-XX:InitialRAMPercentage`. It has no bearing on the greatest heap.
+    pub(super) initial_percentage: Option<JvmOption<'a>>,
 }
 
 /// A guess at the seconds that a JVM service takes to start under a CPU limit.
@@ -230,6 +232,8 @@ impl<'a> Jvm<'a> {
         self.predates_percentages |= option.text == "-XX:+UseCGroupMemoryLimitForHeap";
         if hides_options(&option.text) {
             self.options.push(None);
+        } else if option.text.starts_with(INITIAL_PERCENTAGE) {
+            self.initial_percentage = Some(option);
         } else if is_heap_option(&option.text) || option.text.ends_with("UseContainerSupport") {
             self.options.push(Some(option));
         }

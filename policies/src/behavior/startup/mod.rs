@@ -3,6 +3,7 @@
 pub(crate) mod buildpack;
 pub(crate) mod ergonomics;
 pub(crate) mod heap;
+pub(crate) mod invalid_options;
 pub(crate) mod jvm;
 pub(crate) mod measurement;
 mod node;

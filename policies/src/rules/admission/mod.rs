@@ -4,10 +4,13 @@ mod field_errors;
 mod field_invalid;
 mod field_unknown;
 mod immutable_field_changed;
+mod immutable_field_versioned;
 mod limit_range_breach;
 mod pod_security_violated;
 mod policy_violated;
 mod quota_rejects_pod;
+mod webhook_blocks_itself;
+mod webhook_single_replica;
 
 pub(crate) use field_errors::read_field_errors;
 
@@ -20,4 +23,7 @@ pub(super) const RULES: &[Definition] = &[
     quota_rejects_pod::RULE,
     policy_violated::RULE,
     immutable_field_changed::RULE,
+    immutable_field_versioned::RULE,
+    webhook_blocks_itself::RULE,
+    webhook_single_replica::RULE,
 ];

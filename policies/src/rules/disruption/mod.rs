@@ -1,6 +1,7 @@
 //! Will a node drain finish?
 
 mod covered;
+mod operator_budget_blocks_eviction;
 mod pairs;
 mod pdb_blocks_eviction;
 mod pdb_invalid;
@@ -9,6 +10,7 @@ mod pdb_overlap;
 mod pdb_selects_nothing;
 mod pdb_unhealthy_pods_stuck;
 mod pdb_unscalable_owner;
+mod tolerates_cordon;
 mod totals;
 
 use super::definition::Definition;
@@ -21,4 +23,6 @@ pub(super) const RULES: &[Definition] = &[
     pdb_invalid::RULE,
     pdb_selects_nothing::RULE,
     pdb_missing::RULE,
+    operator_budget_blocks_eviction::RULE,
+    tolerates_cordon::RULE,
 ];

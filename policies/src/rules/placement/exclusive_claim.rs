@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::Finding;
-use crate::behavior::volumes::{Access, access, claims_of, is_named_like_unattached};
+use crate::behavior::volumes::{Exclusion, claims_of, exclusion};
 use crate::index::IndexKey;
 use crate::rules::prelude::*;
 
@@ -12,17 +12,6 @@ pub(super) struct ExclusiveClaim<'a> {
     /// The index of the pod's volume that names it.
     position: usize,
     exclusion: Exclusion,
-}
-
-/// What keeps the new pod from the volume, from the most certain to the least.
-#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum Exclusion {
-    OnePod,
-    Attached,
-    /// Nothing in view tells what the volume is. Most ReadWriteOnce volumes are attached.
-    LikelyAttached,
-    /// The same, but the name of its class suggests that it is not.
-    UnlikelyAttached,
 }
 
 impl<'a> ExclusiveClaim<'a> {
@@ -102,21 +91,5 @@ impl<'a> ExclusiveClaim<'a> {
                 && runs_pods(scope, *other)
         });
         users.min_by_key(|other| other.object.id())
-    }
-}
-
-fn exclusion(scope: &Scope<'_>, claim: Of<'_, Claim>) -> Option<Exclusion> {
-    match &*claim.access_modes {
-        // The scheduler enforces this mode, whatever the volume is.
-        [mode] if mode == "ReadWriteOncePod" => Some(Exclusion::OnePod),
-        [mode] if mode == "ReadWriteOnce" => match access(scope, &claim, Some(claim.object)) {
-            Access::Shared | Access::NodeLocal => None,
-            Access::Attached => Some(Exclusion::Attached),
-            Access::Unknown if claim.class.as_deref().is_some_and(is_named_like_unattached) => {
-                Some(Exclusion::UnlikelyAttached)
-            }
-            Access::Unknown => Some(Exclusion::LikelyAttached),
-        },
-        _ => None,
     }
 }

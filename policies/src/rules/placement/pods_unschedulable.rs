@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::constraint::Constraint;
+use super::too_few_nodes;
 use crate::behavior::admission::AdmittedPod;
 use crate::behavior::node_fit::{
     NodeFit, NodeInclusionPolicies, NodeInfo, PODS, node_label, scheduler_requests,
@@ -64,6 +65,11 @@ fn check_pod<'a>(
     let mut rejected_nodes = BTreeMap::<Rejection<'_>, usize>::new();
     for node in scope.nodes() {
         let Some(rejection) = rejection(&fit, &requests, &NodeInfo::recovered(node)) else {
+            let feasible = || {
+                let nodes = scope.nodes().map(NodeInfo::recovered);
+                nodes.filter(|node| rejection(&fit, &requests, node).is_none())
+            };
+            too_few_nodes::check(scope, workload, feasible, out);
             return check_min_domains(scope, workload, &fit, out);
         };
         // The DaemonSet controller creates no pod for a node that is closed to it, so none is

@@ -1,10 +1,12 @@
 use super::constraint::domain_noun;
+use super::daemon_set_surge;
+use super::exclusion::{first_host_port, repels_own_pods};
 use super::exclusive_claim::ExclusiveClaim;
 use crate::behavior::admission::AdmittedPod;
-use crate::behavior::node_fit::{NodeInfo, host_port, node_label, scheduler_requests};
+use crate::behavior::node_fit::{NodeInfo, is_held_to_one_node, node_label, scheduler_requests};
 use crate::behavior::quota::{Charge, charges, times};
 use crate::behavior::rollout::{bounds, max_unavailable};
-use crate::model::pod_labels::{Coverage, coverage, marks_revision};
+use crate::model::pod_labels::marks_revision;
 use crate::rules::parents;
 use crate::rules::prelude::*;
 
@@ -19,6 +21,9 @@ const FIELD: &str = "/spec/strategy/rollingUpdate/maxUnavailable";
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     let update = &workload.update;
+    if workload.object.kind == Kind::DaemonSet {
+        return daemon_set_surge::check(workload, out);
+    }
     if workload.object.kind != Kind::Deployment
         || update.strategy != Strategy::Rolling
         || scope.referencing_rollout(workload).is_some()
@@ -160,8 +165,7 @@ impl<'a> Rollout<'_, 'a> {
         let workload = self.workload;
         let mut terms = workload.spec.pod.placement.anti_affinity.iter().enumerate();
         let (at, term) = terms.find(|(_, term)| {
-            repels_other_revisions(self.scope, workload, term)
-                && !self.has_spare_domain(&term.topology_key)
+            repels_other_revisions(workload, term) && !self.has_spare_domain(&term.topology_key)
         })?;
         let domain = domain_noun(&term.topology_key);
         Some(Obstacle::Domains {
@@ -178,18 +182,13 @@ impl<'a> Rollout<'_, 'a> {
     }
 
     fn taken_port(&self) -> Option<Obstacle<'a>> {
-        let pod = &self.workload.pod;
-        let mut ports = pod.long_running().flat_map(|container| {
-            container.ports.iter().enumerate().map(move |port| (container, port))
-        });
-        let (container, at, number) = ports
-            .find_map(|(container, (at, port))| Some((container, at, host_port(pod, port)?)))?;
+        let (pointer, number) = first_host_port(&self.workload)?;
         if self.has_spare_domain(HOSTNAME) {
             return None;
         }
         Some(Obstacle::Domains {
             demand: format!("each pod takes host port {number}"),
-            pointer: self.workload.container_pointer(container, pointer!["ports", at]),
+            pointer,
             domain: "node",
             alternative: "reach the pod through a Service in place of the host port",
         })
@@ -197,21 +196,7 @@ impl<'a> Rollout<'_, 'a> {
 
     /// Whether the new pod is sure to land on the old pod's node.
     fn stays_on_one_node(&self) -> bool {
-        let placement = &self.workload.pod.placement;
-        let names_host = |requirement: &Requirement| {
-            [HOSTNAME, "metadata.name"].contains(&requirement.key.as_str())
-                && requirement.operator == Operator::In
-                && requirement.values.len() == 1
-        };
-        let has_host_affinity = match placement.required_nodes.as_deref() {
-            Some([term]) => term.labels.0.iter().chain(&term.fields.0).any(names_host),
-            _ => false,
-        };
-        let joins_a_pod = |term: &PodTerm| term.weight.is_none() && term.topology_key == HOSTNAME;
-        !placement.node_name.is_empty()
-            || placement.node_selector.0.iter().any(names_host)
-            || has_host_affinity
-            || placement.affinity.iter().any(joins_a_pod)
+        is_held_to_one_node(&self.workload.pod.placement)
             || self.usable_nodes(NodeInfo::recovered).take(2).count() == 1
     }
 
@@ -241,14 +226,7 @@ impl<'a> Rollout<'_, 'a> {
 }
 
 /// Whether a term keeps a new pod out of every domain that holds an old pod of the same workload.
-fn repels_other_revisions(scope: &Scope<'_>, workload: Of<'_, Workload>, term: &PodTerm) -> bool {
-    let Some(selector) = &term.selector else { return false };
-    let is_required = term.weight.is_none();
-    let sees_own_namespace =
-        term.namespaces.is_empty() || term.namespaces.iter().any(|name| name == scope.namespace());
-    is_required
-        && sees_own_namespace
-        && term.mismatch_label_keys.is_empty()
+fn repels_other_revisions(workload: Of<'_, Workload>, term: &PodTerm) -> bool {
+    repels_own_pods(workload, term)
         && !term.match_label_keys.iter().any(|key| marks_revision(key, Kind::Deployment))
-        && coverage(selector, workload) == Some(Coverage::All)
 }

@@ -1,5 +1,6 @@
 //! Does the scheduler know what the pod needs?
 
+mod autoscaler_overlap;
 mod dropped_pod_resources;
 mod hpa_replicas_conflict;
 mod hpa_without_requests;
@@ -8,6 +9,7 @@ mod quantity_suspicious;
 mod requests_exceed_limits;
 mod requests_missing;
 mod resources_misspelt;
+mod vpa_hpa_conflict;
 
 use super::definition::Definition;
 
@@ -19,4 +21,6 @@ pub(super) const RULES: &[Definition] = &[
     memory_limit_missing::RULE,
     hpa_without_requests::RULE,
     hpa_replicas_conflict::RULE,
+    autoscaler_overlap::RULE,
+    vpa_hpa_conflict::RULE,
 ];

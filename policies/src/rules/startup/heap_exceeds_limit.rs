@@ -57,6 +57,15 @@ pub(super) fn fatal_heap_setting<'a>(
     })
 }
 
+/// Whether this rule reports the container.
+pub(super) fn has_fault<'a>(
+    scope: &Scope<'a>,
+    workload: Of<'a, Workload>,
+    container: &'a Container,
+) -> bool {
+    fault_and_limit(scope, workload, container).is_some()
+}
+
 fn fault_and_limit<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
@@ -106,7 +115,7 @@ fn too_large<'a>(heap: &Heap<'a>, container: &Container, limit: &Limit<'_>) -> O
         ruleset,
         origin: heap.origin,
         config_map: heap.config_map.map(|object| (object, heap.setting.clone())),
-        message: message + &proviso(heap),
+        message: message + &heap.caveat.as_ref().map(Caveat::proviso).unwrap_or_default(),
         help: advice(heap, limit.amount),
     })
 }
@@ -165,15 +174,5 @@ fn consequence(heap: &Heap<'_>, limit: &Limit<'_>) -> Option<String> {
              get it OOMKilled",
             left.as_memory()
         )),
-    }
-}
-
-fn proviso(heap: &Heap<'_>) -> String {
-    match &heap.caveat {
-        None => String::new(),
-        Some(Caveat::PassedOn(source)) => {
-            format!(", if the image's launch script passes {source} on")
-        }
-        Some(Caveat::SharedEnvironment) => ", if the image runs a program that reads it".to_owned(),
     }
 }

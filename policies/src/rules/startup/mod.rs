@@ -3,12 +3,14 @@
 pub(super) mod crash_loop;
 mod heap_advice;
 mod heap_exceeds_limit;
+mod heap_exceeds_request;
 mod heap_unset;
 mod hpa_startup_flapping;
 mod limit;
 mod limit_below_startup_peak;
 mod liveness_kills_startup;
 mod requests_sized_for_startup;
+mod runtime_option_invalid;
 mod startup_cpu_starved;
 mod startup_stalls_rollout;
 
@@ -23,6 +25,8 @@ pub(super) const RULES: &[Definition] = &[
     requests_sized_for_startup::RULE,
     startup_stalls_rollout::RULE,
     hpa_startup_flapping::RULE,
+    heap_exceeds_request::RULE,
+    runtime_option_invalid::RULE,
 ];
 
 /// Advice on giving a container more CPU only while it starts.

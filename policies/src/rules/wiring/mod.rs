@@ -4,6 +4,8 @@ mod api_version_removed;
 mod cronjob_can_pile_up;
 mod env_duplicate;
 mod kubelet_insecure_tls;
+mod listening;
+mod missing_keys;
 mod object_duplicate;
 mod probe_port_unknown;
 mod probes_identical;
@@ -11,7 +13,10 @@ mod readiness_probe_missing;
 mod reference_missing;
 mod removed_apis;
 mod selector_mismatch;
+mod service_port_undeclared;
+mod service_publishes_unready;
 mod service_selects_nothing;
+mod service_selects_too_much;
 mod single_replica;
 
 use super::definition::Definition;
@@ -29,4 +34,7 @@ pub(super) const RULES: &[Definition] = &[
     object_duplicate::RULE,
     cronjob_can_pile_up::RULE,
     kubelet_insecure_tls::RULE,
+    service_selects_too_much::RULE,
+    service_publishes_unready::RULE,
+    service_port_undeclared::RULE,
 ];

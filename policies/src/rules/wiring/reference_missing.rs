@@ -1,4 +1,7 @@
+use super::missing_keys;
+use crate::behavior::admission::has_been_admitted;
 use crate::behavior::generated::generator_of;
+use crate::behavior::refusal::unseen_references;
 use crate::index::IndexKey;
 use crate::rules::prelude::*;
 use crate::wording::is_typo;
@@ -14,7 +17,11 @@ pub(super) const RULE: Definition = Definition::new(
 const IN_EVERY_NAMESPACE: [&str; 3] =
     ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"];
 
-/// A field that names another object in the same namespace.
+/// The kinds that rule set 1 does not follow a name to.
+const FROM_RULESET_2: [Kind; 4] =
+    [Kind::PriorityClass, Kind::RuntimeClass, Kind::PersistentVolumeClaim, Kind::StorageClass];
+
+/// A field that names another object in the same namespace, or a class.
 struct Reference<'a> {
     kind: Kind,
     name: &'a str,
@@ -31,7 +38,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
         if is_given
             || scope.view(*kind) == View::Absent
             || !seen.insert((kind, name))
-            || scope.find(*kind, scope.namespace(), name).is_some()
+            || scope.find(*kind, namespace_of(scope, *kind), name).is_some()
             || scope.has_unread_named(*kind, name)
         {
             continue;
@@ -64,11 +71,21 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
                 }),
         };
         finding.part(format!("{kind_name}/{name}"));
+        if FROM_RULESET_2.contains(kind) {
+            finding.since_ruleset(2);
+        }
+    }
+    if let Some(workload) = scope.subject.downcast().filter(|it| runs_pods(scope, *it)) {
+        missing_keys::check(scope, workload, out);
     }
 }
 
+fn namespace_of<'a>(scope: &Scope<'a>, kind: Kind) -> &'a str {
+    if kind_info(kind).is_none_or(|info| info.namespaced) { scope.namespace() } else { "" }
+}
+
 fn near_miss<'a>(scope: &Scope<'a>, kind: Kind, name: &'a str) -> impl Iterator<Item = &'a Object> {
-    let namespace = scope.namespace();
+    let namespace = namespace_of(scope, kind);
     let key = if kind.is_workload() {
         IndexKey::Workloads(namespace)
     } else {
@@ -125,20 +142,96 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
             mounted(workload, |kind, name, pointer| {
                 add(kind, name, pointer, "the pods cannot start")
             });
+            // Admission has no more to say of a Pod that exists.
+            let admitted = scope.subject.downcast().filter(|_| !has_been_admitted(scope.subject));
+            for (kind, name, field) in
+                admitted.into_iter().flat_map(|it| unseen_references(scope, it))
+            {
+                if kind != Kind::ServiceAccount {
+                    add(
+                        kind,
+                        name,
+                        workload.pod_spec_pointer(pointer![field]),
+                        "no pod is created",
+                    );
+                }
+            }
+            for (at, name) in
+                workload.pod.used_claims().filter(|it| needs_claim(scope, workload, *it))
+            {
+                let field = pointer!["volumes", at, "persistentVolumeClaim", "claimName"];
+                add(
+                    Kind::PersistentVolumeClaim,
+                    name,
+                    workload.pod_spec_pointer(field),
+                    "the pods stay Pending",
+                );
+            }
+            for (at, claim) in workload.claim_templates().iter().enumerate() {
+                let field =
+                    pointer!["spec", "volumeClaimTemplates", at, "spec", "storageClassName"];
+                add(
+                    Kind::StorageClass,
+                    needed_class(scope, claim),
+                    field,
+                    "a new pod's claim is never bound",
+                );
+            }
+        }
+        Spec::Claim(claim) => {
+            let field = pointer!["spec", "storageClassName"];
+            add(Kind::StorageClass, needed_class(scope, claim), field, "the claim is never bound");
         }
         _ => {}
     }
     found
 }
 
+/// Whether no StatefulSet gives the pod the claim of the volume with this index.
+fn needs_claim(scope: &Scope<'_>, workload: &Workload, (at, claim): (usize, &str)) -> bool {
+    if workload.claim_template(&workload.pod.volumes[at].name).is_some() {
+        return false;
+    }
+    // A StatefulSet names its claims TEMPLATE-SET-ORDINAL.
+    let Some((stem, _)) = claim.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok())
+    else {
+        return true;
+    };
+    !stem.match_indices('-').any(|(dash, _)| {
+        let mut sets = scope.workloads_named(scope.namespace(), &stem[dash + 1..]);
+        sets.any(|set| set.claim_template(&stem[..dash]).is_some())
+    })
+}
+
+/// The class without which the claim gets no volume, or an empty name. Volumes that were made by hand
+/// may share a class's name with their claims though no such class exists.
+fn needed_class<'c>(scope: &Scope<'_>, claim: &'c Claim) -> &'c str {
+    let name = claim.class.as_deref().unwrap_or_default();
+    if name.is_empty()
+        || !claim.volume_name.is_empty()
+        || scope.find(Kind::StorageClass, "", name).is_some()
+    {
+        return "";
+    }
+    let classes = scope.shared("classes of volumes", || {
+        let volumes = scope.all::<PersistentVolume>(Kind::PersistentVolume, "");
+        (volumes.iter().map(|it| it.class.clone()).collect::<foldhash::HashSet<_>>(), volumes.len())
+    });
+    if classes.contains(name) || scope.view(Kind::PersistentVolume) == View::Absent {
+        ""
+    } else {
+        name
+    }
+}
+
 /// Each ConfigMap and Secret that the pods cannot start without.
 fn mounted<'a>(workload: &'a Workload, mut add: impl FnMut(Kind, &'a str, PointerBuf)) {
-    for (at, volume) in workload.pod.volumes.iter().enumerate().filter(|(_, it)| it.is_used) {
+    for (at, volume) in workload.pod.volumes.iter().enumerate().filter(|(_, it)| it.is_used()) {
         let (kind, name, [source, key]) = match &volume.source {
-            VolumeSource::ConfigMap { name, optional: false } => {
+            VolumeSource::ConfigMap { name, optional: false, .. } => {
                 (Kind::ConfigMap, name, ["configMap", "name"])
             }
-            VolumeSource::Secret { name, optional: false } => {
+            VolumeSource::Secret { name, optional: false, .. } => {
                 (Kind::Secret, name, ["secret", "secretName"])
             }
             _ => continue,

@@ -1,5 +1,7 @@
+use super::listening::declared_ports;
 use crate::behavior::flagger::selects_primary;
 use crate::behavior::replicas::is_long_running;
+use crate::model::pod_labels::{POD_INDEX, POD_NAME};
 use crate::rules::near_miss::selects_nothing;
 use crate::rules::prelude::*;
 use crate::scope::Groups;
@@ -31,9 +33,41 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
         |workload| !scope.services_of(workload).is_empty(),
         out,
     );
+    missing_ordinal(scope, selector, out);
     if !service.named_targets.is_empty() && !scope.has_unread_workload(selector) {
         missing_ports(scope, service, selector, out);
     }
+}
+
+/// A Service for one pod of a StatefulSet names it by a label that the controller adds.
+fn missing_ordinal<'a>(scope: &Scope<'a>, selector: &Selector, out: &mut Findings<'a>) {
+    let is_for_one_pod = |it: &&Requirement| [POD_NAME, POD_INDEX].contains(&it.key.as_str());
+    let Some(Requirement { operator: Operator::In, values, .. }) =
+        selector.0.iter().find(is_for_one_pod)
+    else {
+        return;
+    };
+    let [value] = &**values else { return };
+    let Some(Ok(ordinal)) = value.rsplit('-').next().map(str::parse::<u32>) else { return };
+    let selected = scope.workloads_of(scope.namespace(), selector);
+    let [(workload, _)] = selected.into_iter().take(2).collect::<Vec<_>>()[..] else { return };
+    let Details::StatefulSet(set) = &workload.details else { return };
+    let replicas = Replicas::of(scope, workload);
+    // A set at zero has been switched off on purpose.
+    let Some(highest @ 1..) = replicas.highest() else { return };
+    let (first, last) = (set.first_ordinal, set.first_ordinal.saturating_add(highest - 1));
+    if (first..=last).contains(&ordinal) {
+        return;
+    }
+    let message = format!(
+        "it selects ordinal {ordinal}, and the pods of {workload} run from {first} to {last}, so the \
+         Service has no endpoints"
+    );
+    let (holder, field) = replicas.source();
+    out.raise(Warning, "/spec/selector", message)
+        .because(holder, field, count(highest, "replica"))
+        .help("delete the Service, or run more replicas")
+        .since_ruleset(2);
 }
 
 /// What a selected workload offers to a Service's port.
@@ -73,7 +107,7 @@ fn offers(workload: Of<'_, Workload>) -> Vec<Offer> {
 }
 
 fn ports(workload: Of<'_, Workload>) -> impl Iterator<Item = &Port> {
-    workload.spec.pod.long_running().flat_map(|container| &container.ports)
+    declared_ports(&workload.spec.pod)
 }
 
 fn missing_ports<'a>(

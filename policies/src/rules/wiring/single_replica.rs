@@ -1,3 +1,4 @@
+use crate::behavior::endpoints::backends;
 use crate::behavior::image::Image;
 use crate::rules::prelude::*;
 
@@ -63,17 +64,6 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
             .because(service.object, "/spec/selector", "selects these pods")
             .help(help(scope, workload, advice));
     }
-}
-
-/// The workloads that run the Service's pods.
-fn backends<'a>(
-    scope: &Scope<'a>,
-    service: Of<'a, Service>,
-) -> impl Iterator<Item = Of<'a, Workload>> {
-    let selectors = service.spec.selector.iter();
-    let selected = selectors.flat_map(|selector| scope.matching(scope.namespace(), selector));
-    let workloads = selected.map(|(workload, _)| workload);
-    workloads.filter(|it| !scope.is_derived(it.object) && runs_pods(scope, *it))
 }
 
 /// `advice` makes two pods run at once, which is safe only if they keep no data of their own.

@@ -4,11 +4,9 @@ use super::request::Request;
 use crate::Kind;
 use crate::behavior::apiserver::schema;
 use crate::model::{
-    AdmissionPolicy, CompactString, Labels, MatchResources, Of, PolicyBinding, RuleWithOperations,
-    Selector, is_placeholder,
+    AdmissionPolicy, CompactString, Labels, MatchResources, NAMESPACE_NAME, Of, PolicyBinding,
+    RuleWithOperations, Selector, is_placeholder,
 };
-
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// From the weakest match to the strongest.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -61,24 +59,15 @@ fn match_rules(request: &Request<'_, '_>, resources: &MatchResources) -> Match {
 }
 
 fn match_rule(request: &Request<'_, '_>, rule: &RuleWithOperations) -> Match {
-    let lists =
-        |list: &[CompactString], value: &str| list.iter().any(|it| it == "*" || it == value);
     let id = request.scope.subject.id();
-    // `deployments/*` covers the resource itself as well as its subresources.
-    let names_resource = rule.resources.iter().any(|it| {
-        let (resource, subresource) = it.split_once('/').unwrap_or((it, ""));
-        (resource == "*" || resource == request.resource) && matches!(subresource, "" | "*")
-    });
     let other_scope = if request.namespace.is_empty() { "Namespaced" } else { "Cluster" };
-    let is_match = names_resource
-        && lists(&rule.groups, request.group)
+    let is_match = rule.covers(request.operation(), request.group, &request.resource)
         && rule.scope != other_scope
-        && (rule.names.is_empty() || rule.names.iter().any(|name| name == id.name()))
-        && lists(&rule.operations, request.operation());
+        && (rule.names.is_empty() || rule.names.iter().any(|name| name == id.name()));
     if !is_match {
         return Match::No;
     }
-    if lists(&rule.versions, request.version) {
+    if rule.covers_version(request.version) {
         return Match::Yes;
     }
     let is_served = |version: &CompactString| {
@@ -102,12 +91,12 @@ fn match_namespace(request: &Request<'_, '_>, selector: &Selector) -> Match {
         _ => (request.namespace, request.namespace_object()),
     };
     let written = namespace.iter().flat_map(|namespace| namespace.labels.iter());
-    let labels: Labels = [(NAME_LABEL, name)].into_iter().chain(written).collect();
+    let labels: Labels = [(NAMESPACE_NAME, name)].into_iter().chain(written).collect();
     if namespace.is_some() {
         return match_labels(selector, &labels);
     }
     let (by_name, by_others): (Vec<_>, Vec<_>) =
-        selector.0.iter().cloned().partition(|it| it.key == NAME_LABEL);
+        selector.0.iter().cloned().partition(|it| it.key == NAMESPACE_NAME);
     let of_name = match_labels(&Selector(by_name.into()), &labels);
     if by_others.is_empty() {
         return of_name;
