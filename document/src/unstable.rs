@@ -14,7 +14,7 @@ pub const AS_WRITTEN: &str = "$seaworthy::AsWritten";
 
 /// A copy of a JSON Schema, or of an object that holds some, without their descriptions.
 pub fn without_descriptions(root: Node<'_>) -> Document {
-    let mut builder = Builder::default();
+    let mut builder = Builder::with_capacity(root.document.slots.len(), 0);
     copy(root, TextRange::EMPTY, false, &mut builder);
     builder.finish()
 }

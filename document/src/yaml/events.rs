@@ -44,7 +44,9 @@ pub(super) fn read<T>(
             masked.text.as_bytes(),
             last_break.as_bytes(),
         ]));
-        read(&mut Events { input, parser, masked: &masked })
+        let mut events = Events { input, parser, masked: &masked };
+        let failed = || Err(ErrorAt::new(input.offset, "the YAML parser failed on this document"));
+        catch_quietly(|| read(&mut events)).unwrap_or_else(failed)
     };
     match attempt(Masked::apostrophes(input.text)) {
         Err(error) if error.message.contains("found unexpected ':'") => {
@@ -55,17 +57,9 @@ pub(super) fn read<T>(
 }
 
 impl Events<'_> {
+    #[inline]
     pub(super) fn next(&mut self) -> Result<(EventData, Range<usize>), ErrorAt> {
-        let mut event = match catch_quietly(|| self.parser.parse()) {
-            Some(Ok(event)) => event,
-            Some(Err(error)) => return Err(self.explain(&error)),
-            None => {
-                return Err(ErrorAt::new(
-                    self.input.offset,
-                    "the YAML parser failed on this document",
-                ));
-            }
-        };
+        let mut event = self.parser.parse().map_err(|error| self.explain(&error))?;
         if let EventData::Scalar { value, style, .. } = &mut event.data {
             self.masked.unmask(value, *style == ScalarStyle::DoubleQuoted);
         }
@@ -77,6 +71,7 @@ impl Events<'_> {
         self.input.offset + self.masked.original_offset(fed).min(self.input.text.len())
     }
 
+    #[cold]
     fn explain(&self, error: &libyaml_safer::Error) -> ErrorAt {
         let PartText { text, offset: start, .. } = self.input;
         if error.kind() == ErrorKind::Reader
@@ -131,13 +126,16 @@ thread_local! {
     static EXPECTING_PANIC: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Catches a panic without printing it. Panics anywhere else are reported as before.
+/// Catches a panic. One in the parser is not printed; one in this crate is, so that a fuzzer sees it.
 fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !EXPECTING_PANIC.get() {
+            let own_folder = file!().trim_end_matches("events.rs");
+            if !EXPECTING_PANIC.get()
+                || info.location().is_some_and(|it| it.file().starts_with(own_folder))
+            {
                 report(info);
             }
         }));

@@ -13,18 +13,27 @@ use crate::project::{Project, Run, in_workspace};
 #[test]
 #[ignore = "needs helm and kustomize"]
 fn those_on_gitops_repositories_hold() {
-    assert_eq!(check_rows("gitops-cases"), 38);
+    assert_eq!(check_rows(&in_workspace("lint/tests/lint/gitops-cases")), 38);
 }
 
 #[test]
 #[ignore = "needs helm and kustomize"]
 fn those_on_cases_that_are_easy_to_get_wrong_hold() {
-    assert_eq!(check_rows("hard-cases"), 86);
+    assert_eq!(check_rows(&in_workspace("lint/tests/lint/hard-cases")), 86);
+}
+
+mod corpus {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs ../shared, helm and kustomize"]
+    fn those_on_known_faults_hold() {
+        assert!(check_rows(&in_workspace("../shared/faults/cases")) > 100);
+    }
 }
 
 /// Returns the number of rows.
-fn check_rows(folder: &str) -> usize {
-    let cases = in_workspace("lint/tests/lint").join(folder);
+fn check_rows(cases: &Path) -> usize {
     let table = fs::read_to_string(cases.join("expected.csv")).unwrap();
     let rows: Vec<Vec<_>> = table.lines().skip(1).map(|row| row.splitn(6, ',').collect()).collect();
     let mut wrong = Vec::new();

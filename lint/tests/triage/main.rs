@@ -1,6 +1,7 @@
 //! `seaworthy triage`, as a user runs it.
 
 mod connecting;
+mod corpus;
 mod logs;
 
 use std::io::Write;

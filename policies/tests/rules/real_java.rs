@@ -102,3 +102,19 @@ fn the_help_of_each_finding_gives_a_real_java_a_heap_that_fits() {
     }
     assert!(tried.len() >= faults.len() * 3, "{tried:?}");
 }
+
+#[test]
+#[ignore = "needs JAVA_8_HOME and JAVA_CURRENT_HOME"]
+fn what_is_reported_as_invalid_stops_a_real_java_and_its_correction_does_not() {
+    for (options, help) in crate::runtime_options::REFUSED_BY_JAVA {
+        for variable in ["JAVA_8_HOME", "JAVA_CURRENT_HOME"] {
+            let mut java =
+                Command::new(Path::new(&env::var_os(variable).unwrap()).join("bin/java"));
+            let output = java.args(options.split(' ')).arg("-version").output().unwrap();
+            assert!(!output.status.success(), "{variable} starts with {options}");
+        }
+        if let Some(corrected) = help.strip_prefix("write ") {
+            heaps(&[corrected.to_owned()]);
+        }
+    }
+}

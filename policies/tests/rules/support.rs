@@ -42,6 +42,16 @@ pub(crate) fn world(objects: impl IntoIterator<Item = Value>) -> World {
     World::default().file("app.yaml", objects)
 }
 
+/// The objects under a config that has opted into rule set 2.
+pub(crate) fn latest(objects: impl IntoIterator<Item = Value>) -> World {
+    world(objects).config("ruleset: 2")
+}
+
+/// A Service for the pods of `web`. `fields` are further fields of its spec.
+pub(crate) fn web_service(fields: &str) -> Value {
+    object("v1", "Service", "web").with("/spec", &format!("{{selector: {{app: web}}, {fields}}}"))
+}
+
 impl World {
     pub(crate) fn file(mut self, path: &str, objects: impl IntoIterator<Item = Value>) -> Self {
         self.files.extend(objects.into_iter().map(|object| (path.to_owned(), object)));

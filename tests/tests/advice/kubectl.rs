@@ -26,6 +26,29 @@ pub(crate) fn cluster_scoped_kinds(cluster: &ControlPlane) -> Vec<String> {
     table.lines().map(|row| row.split_whitespace().last().unwrap().to_owned()).collect()
 }
 
+/// Gives the examples' custom resources a definition that takes any fields.
+pub(crate) fn define_custom_kinds(cluster: &ControlPlane) {
+    for (group, kind) in
+        [("autoscaling.k8s.io", "VerticalPodAutoscaler"), ("postgresql.cnpg.io", "Cluster")]
+    {
+        let plural = format!("{}s", kind.to_lowercase());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let definition = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}},
+            "spec": {
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"kind": kind, "plural": plural},
+                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+            },
+        });
+        cluster.apply(&definition.to_string());
+    }
+    succeed(cluster.kubectl().args(["wait", "--for=condition=Established", "crd", "--all"]));
+}
+
 /// A namespace for one trial, so that all trials can share a server.
 pub(crate) struct Namespace<'a> {
     cluster: &'a ControlPlane,

@@ -54,6 +54,7 @@ fn advice_applies_as_it_stands_or_its_help_says_what_else_it_takes() {
         api_server_flags,
         api_server: None,
     });
+    kubectl::define_custom_kinds(&cluster);
     let cluster_scoped = kubectl::cluster_scoped_kinds(&cluster);
 
     let example = examples.iter().find(|example| example.name == "hpa-replicas-conflict").unwrap();

@@ -1,6 +1,7 @@
 //! `lint`, `simulate` and `triage` with `--cluster`, against a real control plane on loopback.
 
 mod fairness;
+mod incidents;
 mod reading;
 mod stuck;
 mod upgrade;

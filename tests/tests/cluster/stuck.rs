@@ -58,7 +58,7 @@ fn each_kind_of_trouble_is_traced_to_its_object_and_field() {
 }
 
 /// The culprit whose line from [`traces`] is `trace`, or else all the culprits.
-fn find(kubeconfig: &Path, trace: &str) -> Result<Value, Value> {
+pub(crate) fn find(kubeconfig: &Path, trace: &str) -> Result<Value, Value> {
     let culprits = seaworthy(kubeconfig, &["triage", "--format=json"]).json()["culprits"].take();
     let position = traces(&culprits, "cause").iter().position(|found| found == trace);
     position.map(|at| culprits[at].clone()).ok_or(culprits)

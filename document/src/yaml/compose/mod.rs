@@ -35,7 +35,8 @@ struct Composer<'e, 'a> {
 /// Reads the input's one document. An empty document is null.
 pub(super) fn compose(input: PartText, with_spans: bool) -> Result<Located, ErrorAt> {
     events::read(input, |events| {
-        let size = input.text.len().min(1 << 16);
+        // Room that is never written to costs nothing, where growing copies all that came before.
+        let size = input.text.len();
         let mut composer = Composer {
             input,
             events,

@@ -65,7 +65,7 @@ fn check_anti_affinity<'a, I: Iterator<Item = NodeInfo<'a>>>(
         };
         let domain = domain_noun(&term.topology_key);
         let message = format!(
-            "each of {replicas} pods needs a {domain} to itself and {} can take one, so {} stay Pending",
+            "each pod needs a {domain} to itself and {} can take one, so {} of {replicas} stay Pending",
             count(domains, domain),
             replicas - domains
         );

@@ -95,7 +95,7 @@ fn database_run_by(container: &Container) -> Option<&'static Database> {
         |word: &CompactString| word.starts_with('-') || database.servers.contains(&word.as_str());
     // A search node that holds no data says so in its roles.
     let has_roles = container.env.iter().any(|it| {
-        ["node.roles", "node.data", "ELASTICSEARCH_NODE_ROLES"].contains(&it.name.as_str())
+        ["node.roles", "node.data"].contains(&it.name.as_str()) || it.name.ends_with("_NODE_ROLES")
     });
     (first.is_none_or(is_server) && !has_roles).then_some(database)
 }

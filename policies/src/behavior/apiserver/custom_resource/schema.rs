@@ -1,7 +1,5 @@
 //! A CRD's structural schema.
 
-use std::collections::BTreeMap;
-
 use seaworthy_document::{Node, Value};
 use serde_json::Value as Json;
 
@@ -14,7 +12,8 @@ pub(super) struct Schema {
     pub(super) format: String,
     pub(super) is_nullable: bool,
     pub(super) default: Option<Json>,
-    pub(super) properties: BTreeMap<String, Schema>,
+    /// Sorted by name. A map would allocate room for eleven of these large values at a time.
+    pub(super) properties: Vec<(String, Schema)>,
     /// For the keys of a map.
     pub(super) additional: Option<Box<Schema>>,
     pub(super) items: Option<Box<Schema>>,
@@ -72,8 +71,12 @@ impl Schema {
                 "nullable" => schema.is_nullable = is_on(key),
                 "default" => schema.default = Some(value.to_json()),
                 "properties" => {
-                    schema.properties =
-                        value.entries().map(|(key, it)| (key.to_owned(), Self::read(it))).collect();
+                    let mut entries: Vec<_> = value.entries().collect();
+                    entries.sort_unstable_by_key(|(key, _)| *key);
+                    schema.properties = entries
+                        .into_iter()
+                        .map(|(key, it)| (key.to_owned(), Self::read(it)))
+                        .collect();
                 }
                 "additionalProperties" if value.value() != Value::Bool(false) => {
                     schema.additional = inner()
@@ -109,7 +112,8 @@ impl Schema {
         }
         let mut below = schema
             .properties
-            .values()
+            .iter()
+            .map(|(_, schema)| schema)
             .chain(schema.additional.as_deref())
             .chain(schema.items.as_deref());
         schema.holds_rules = !schema.rules.is_empty() || below.any(|it| it.holds_rules);
@@ -117,7 +121,10 @@ impl Schema {
     }
 
     pub(super) fn of_key(&self, key: &str) -> Option<&Self> {
-        self.properties.get(key).or(self.additional.as_deref())
+        match self.properties.binary_search_by(|(name, _)| name.as_str().cmp(key)) {
+            Ok(at) => Some(&self.properties[at].1),
+            Err(_) => self.additional.as_deref(),
+        }
     }
 
     /// The item of `old` that an update of the list pairs with `item`. Only a list of type map has any.

@@ -10,6 +10,10 @@ pub(crate) mod values;
 pub(crate) use check::{check, check_metadata};
 pub(crate) use decode::{decode, decode_metadata};
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 use seaworthy_document::Node;
 
 use self::table::Table;
@@ -45,5 +49,7 @@ pub(crate) fn newest_version() -> KubeVersion {
 
 /// Whether only Kubernetes itself can have kinds in this API group. A custom group needs a dot.
 pub(crate) fn is_built_in_group(group: &str) -> bool {
-    !group.contains('.') || Table::get().kinds.iter().any(|kind| kind.group() == group)
+    static GROUPS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| Table::get().kinds.iter().map(|kind| kind.group()).collect());
+    !group.contains('.') || GROUPS.contains(group)
 }
