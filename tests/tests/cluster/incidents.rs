@@ -210,6 +210,7 @@ fn a_webhook_that_lost_its_pods(cluster: &ControlPlane, kubeconfig: &Path) {
         .with("/spec", "{selector: {app: gate}, ports: [{port: 443}]}");
     let webhook = "[{name: gate.example.com, sideEffects: None, admissionReviewVersions: [v1], timeoutSeconds: 1, \
                    clientConfig: {service: {name: gate, namespace: default}}, \
+                   objectSelector: {matchLabels: {app: gate}}, \
                    rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]";
     let configuration =
         object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "gate");
@@ -220,7 +221,16 @@ fn a_webhook_that_lost_its_pods(cluster: &ControlPlane, kubeconfig: &Path) {
         "webhook-unreachable ValidatingWebhookConfiguration/gate /webhooks/0/clientConfig/service";
     assert!(find(kubeconfig, trace).is_err());
 
-    kubectl(cluster, &["delete", "pods", "--selector=app=gate"]);
+    // No pod is created while the Service has an endpoint, so the API server never dials one.
+    kubectl(cluster, &["scale", "deployment/gate", "--replicas=0"]);
+    wait_until("the endpoints to go", || {
+        let slices =
+            cluster.api().items("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices");
+        let endpoints = cluster.api().get("/api/v1/namespaces/default/endpoints/gate");
+        endpoints["subsets"].is_null()
+            && slices.iter().all(|slice| items(&slice["endpoints"]).count() == 0)
+    });
+    kubectl(cluster, &["scale", "deployment/gate", "--replicas=1"]);
     assert_mentions(&awaited(kubeconfig, trace), &["selects no pod", "cannot come back by itself"]);
     awaited(kubeconfig, "webhook-unreachable Deployment/gate /spec/template/spec");
 }
