@@ -45,7 +45,7 @@ fn has_fix(finding: &Value) -> bool {
 }
 
 /// The rules whose bad example has a fix.
-const FIXABLE: [&str; 20] = [
+const FIXABLE: [&str; 24] = [
     "api-version-removed",
     "client-burst-below-qps",
     "client-qps-low",
@@ -59,13 +59,17 @@ const FIXABLE: [&str; 20] = [
     "pdb-blocks-eviction",
     "pdb-invalid",
     "pdb-unhealthy-pods-stuck",
+    "prestop-exceeds-grace",
     "quantity-suspicious",
     "resources-misspelt",
     "rollout-deadlock",
+    "runtime-option-invalid",
     "scale-down-blocked",
+    "service-publishes-unready",
     "spread-key-unknown",
     "spread-selector-mismatch",
     "spread-too-strict",
+    "volume-binding-immediate",
 ];
 
 #[test]

@@ -188,6 +188,15 @@ fn a_disk_that_another_node_has(cluster: &ControlPlane, kubeconfig: &Path) {
     );
     let apart = spread_over(sized_deployment("shared", 2), "kubernetes.io/hostname");
     apply(cluster, &[mounting(annotated(apart, "standin/manual", "true"), "disk")]);
+    // A CSI driver does this once the disk is attached to the first node.
+    let attachments = || cluster.api().items("/apis/storage.k8s.io/v1/volumeattachments");
+    wait_until("an attachment to be asked for", || !attachments().is_empty());
+    let name = attachments()[0]["metadata"]["name"].as_str().expect("a name").to_owned();
+    let attached = r#"--patch={"status": {"attached": true}}"#;
+    kubectl(
+        cluster,
+        &["patch", "volumeattachment", &name, "--subresource=status", "--type=merge", attached],
+    );
     let found =
         awaited(kubeconfig, "volume-multi-attach Deployment/shared /spec/template/spec/volumes");
     assert_mentions(&found, &["waiting for a volume", "Multi-Attach error"]);

@@ -69,8 +69,10 @@ impl Cause {
         details: &[],
     };
 
+    /// A symptom explains nothing better than a cause does.
     pub(super) fn is_superseded_by(&self, other: &Self) -> bool {
-        self.id != other.id && self.superseded_by.iter().any(|prefix| other.id.starts_with(prefix))
+        let is_listed = self.superseded_by.iter().any(|prefix| other.id.starts_with(prefix));
+        is_listed && self.id != other.id && (self.is_symptom || !other.is_symptom)
     }
 }
 
