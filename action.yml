@@ -9,8 +9,14 @@ inputs:
     description: Files, folders, charts and overlays, one on each line
     default: .
   fail-on:
-    description: The least severity that fails the step (note, warning, error or never)
-    default: warning
+    description: The least severity that fails the step (note, warning, error or never). The default is the config's failOn, or warning
+    default: ""
+  since:
+    description: Report only what is worse than at this Git revision, or than at the pull request's base if it is `base`
+    default: ""
+  summary:
+    description: Whether to write the job summary (true or false)
+    default: "true"
   sarif-file:
     description: Also write the findings to this file as SARIF
     default: ""
@@ -48,6 +54,9 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_SUMMARY: ${{ inputs.summary }}
+        BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_UNTRUSTED: ${{ inputs.untrusted }}
         HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name || github.event.workflow_run.head_repository.full_name }}

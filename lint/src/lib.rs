@@ -34,6 +34,7 @@ mod files;
 mod fix;
 mod gitops;
 mod html;
+mod init;
 mod inputs;
 mod linter;
 mod load;
@@ -42,11 +43,15 @@ mod options;
 mod output;
 mod process;
 mod profile;
+mod progress;
 mod render;
 mod repair;
 mod report;
+mod revision;
+mod server;
 mod settings;
 mod simulate;
+mod since;
 mod triage;
 
 #[doc(hidden)]

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::check::{Baseline, Checked, Checker, read_baseline};
+use crate::check::{Baselines, Checked, Checker, Purpose};
 use crate::files::Files;
 use crate::inputs::Inputs;
 use crate::options::Options;
 use crate::render::Producer;
 use crate::report::Report;
 use crate::settings::scope_files;
+use crate::since::Since;
 
 /// Checks a set of files, any number of times.
 ///
@@ -21,12 +22,13 @@ pub struct Linter {
     options: Options,
     /// Those of the last check.
     inputs: Option<Inputs>,
+    since: Option<Since>,
 }
 
 impl Linter {
     pub fn new(mut files: Files, options: Options) -> Self {
         scope_files(&mut files, &options);
-        Self { files, options, inputs: None }
+        Self { files, options, inputs: None, since: None }
     }
 
     /// Fails only if nothing could be checked, as with a broken config. The faults of single files
@@ -67,20 +69,44 @@ impl Linter {
         if let Some(inputs) = &mut self.inputs {
             inputs.drop_fetched();
         }
+        self.since = None;
         std::mem::forget(self);
     }
 
     pub(crate) fn check_in_detail(&mut self) -> anyhow::Result<Checked> {
-        let Self { files, options, inputs } = self;
-        let records = match &options.baseline {
-            Some(path) if !options.writes_baseline => read_baseline(files, path)?,
-            _ => Vec::new(),
-        };
+        let Self { files, options, inputs, since } = self;
+        if let (None, Some(revision)) = (&since, &options.since) {
+            *since = Some(Since::load(files, options, revision)?);
+        }
         let loaded = Inputs::load(files, options, inputs.take())?;
         let inputs = inputs.insert(loaded);
-        let path = options.baseline.as_deref();
-        let baseline = path.map(|path| Baseline::new(files, options, inputs, path, records));
-        Ok(Checker { files, options, inputs, baseline: baseline.as_ref() }.check())
+        if let (Some(since), Some(revision)) = (&since, &options.since) {
+            since.apply_to(inputs, revision);
+        }
+        let baselines = &Baselines::read(files, options, inputs)?;
+        let purpose = Purpose::Report(since.as_ref().map(|since| &since.findings));
+        Ok(Checker { files, options, inputs, baselines, purpose }.check())
+    }
+
+    /// Lints other paths from now on, and keeps what has been read.
+    pub(crate) fn set_paths(&mut self, paths: Vec<PathBuf>, with: Vec<PathBuf>) {
+        (self.options.paths, self.options.with) = (paths, with);
+        scope_files(&mut self.files, &self.options);
+    }
+
+    /// Those of the last check.
+    pub(crate) fn inputs(&self) -> Option<&Inputs> {
+        self.inputs.as_ref()
+    }
+
+    /// Whether the last check gave the canonical `path` to Helm or Kustomize.
+    pub(crate) fn is_rendered(&self, path: &Path) -> bool {
+        let mut all = self.inputs.iter().flat_map(|inputs| inputs.manifests.all());
+        all.any(|loaded| match &loaded.render.producer {
+            Producer::File => false,
+            Producer::Helm { release, .. } => release.uses(path),
+            Producer::Kustomize(overlay) => overlay.uses(path),
+        })
     }
 
     /// The canonical bases, patches and kustomizations of the last check.

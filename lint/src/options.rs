@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use seaworthy_policies::unstable::UncheckedPolicy;
-use seaworthy_policies::{KubeVersion, Rule, RuleSelector, Severity};
+use seaworthy_policies::unstable::{UncheckedPolicy, fail_on};
+use seaworthy_policies::{Config, KubeVersion, Rule, RuleSelector, Severity};
 
 use crate::cluster::Connection;
 
@@ -47,8 +47,12 @@ pub struct Options {
     /// The folder that keeps renders and fetched sources from one run to the next.
     pub(crate) cache: Option<PathBuf>,
     pub(crate) unchecked: Option<UncheckedPolicy>,
-    /// The lowest severity that fails a run, if any does.
-    pub(crate) fail_on: Option<Severity>,
+    /// If set, it beats each config's `failOn`. `Some(None)` is `never`.
+    pub(crate) fail_on: Option<Option<Severity>>,
+    /// The Git revision that findings must be worse than.
+    pub(crate) since: Option<String>,
+    /// Whether to reach no network and run no helmfile, whatever a config permits.
+    pub(crate) is_offline: bool,
     /// Whether a finding of a later rule set is shown by the severity that it will have.
     pub(crate) previews: bool,
     /// Whether today's findings are gathered for a new `baseline`, which is then not read.
@@ -82,7 +86,9 @@ impl Options {
             untrusted: false,
             cache: None,
             unchecked: None,
-            fail_on: Some(Severity::Warning),
+            fail_on: None,
+            since: None,
+            is_offline: false,
             previews: false,
             writes_baseline: false,
             cluster: None,
@@ -90,11 +96,16 @@ impl Options {
         }
     }
 
+    /// The lowest severity that fails the run under this config, if any does.
+    pub(crate) fn fails_from(&self, config: &Config) -> Option<Severity> {
+        self.fail_on.unwrap_or_else(|| fail_on(config))
+    }
+
     /// Unless told otherwise, whatever was selected or can fail the run is shown.
-    pub(crate) fn shown_from(&self) -> Severity {
+    pub(crate) fn shown_from(&self, config: &Config) -> Severity {
         match self.min_severity {
             Some(severity) => severity,
-            None if !self.select.is_empty() || self.fail_on == Some(Severity::Note) => {
+            None if !self.select.is_empty() || self.fails_from(config) == Some(Severity::Note) => {
                 Severity::Note
             }
             None => Severity::Warning,

@@ -5,7 +5,16 @@ use std::sync::Arc;
 
 use seaworthy_document::Document;
 
-use crate::Object;
+use crate::{Config, Index, Object};
+
+/// An object at an earlier revision of the files, with what it saw there.
+#[derive(Clone, Copy, Debug)]
+pub struct Earlier<'a> {
+    pub object: &'a Object,
+    pub index: &'a Index,
+    pub config: &'a Config,
+    pub host: Option<&'a dyn Host>,
+}
 
 /// The model keeps little of each object. A rule that needs all of one, and can tell that only once
 /// it sees the other objects, asks for it here. With no host such a rule does not run.
@@ -16,6 +25,12 @@ pub trait Host: Debug + Sync {
     /// What the cluster holds now under the identity of an object from a file. Of a Secret, only
     /// the metadata and the type.
     fn stored(&self, _object: &Object) -> Option<Document> {
+        None
+    }
+
+    /// What the object was at the revision that the files are compared with. It may have had
+    /// another name.
+    fn earlier(&self, _object: &Object) -> Option<Earlier<'_>> {
         None
     }
 

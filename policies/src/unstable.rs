@@ -16,7 +16,7 @@ pub use crate::engine::namespaces::{
     infer_namespaces, mark_namespace_assumed, may_infer_namespace, set_inferred_namespace,
 };
 pub use crate::engine::read::{read_object, read_stored};
-pub use crate::host::Host;
+pub use crate::host::{Earlier, Host};
 pub use crate::index::{Unread, UnreadDocument};
 pub use crate::memo::Memo;
 pub use crate::model::SharedParts;
@@ -62,6 +62,15 @@ pub fn select_rules(context: &mut Context<'_>, rules: RuleFilter) {
 
 pub fn unchecked_policy(config: &Config) -> Option<UncheckedPolicy> {
     config.unchecked
+}
+
+/// The lowest severity that fails a run, if any does.
+pub fn fail_on(config: &Config) -> Option<crate::Severity> {
+    config.fail_on.severity()
+}
+
+pub fn baseline_path(config: &Config) -> Option<&str> {
+    config.baseline.as_deref()
 }
 
 /// The config's `with`.

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod control_plane;
+pub mod language_client;
 pub mod process;
 pub mod programs;
 pub mod prometheus;

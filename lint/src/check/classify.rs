@@ -6,8 +6,9 @@ use std::path::Path;
 use seaworthy_policies::unstable::{opts_into, severity_once_opted_in};
 use seaworthy_policies::{Finding, Object, Severity};
 
+use super::since::EarlierFinding;
 use super::tally::{Placed, Status, Tally};
-use super::{Checker, capabilities, deployed, excluded, merge};
+use super::{Checker, Purpose, capabilities, deployed, excluded, merge};
 use crate::inputs::{EffectiveSettings, Environment};
 use crate::load::Origin;
 use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
@@ -32,7 +33,13 @@ impl<'a> Classifier<'a> {
     }
 
     pub(super) fn add(&mut self, mut finding: Finding<'_>, effective: &EffectiveSettings) {
-        let Checker { files, inputs, .. } = self.checker;
+        let Checker { files, options, inputs, purpose, .. } = self.checker;
+        let is_unchanged = match purpose {
+            Purpose::Report(Some(earlier)) => {
+                earlier.had(inputs, &finding, &mut self.tally.remaining)
+            }
+            _ => false,
+        };
         let mut related = finding.related.iter().map(|related| related.object);
         if !inputs.is_linted(finding.object) && !related.any(|object| inputs.is_linted(object)) {
             return;
@@ -67,6 +74,17 @@ impl<'a> Classifier<'a> {
                 return;
             }
         }
+        let shown_from = options.shown_from(effective.config());
+        let related = self.related_ranges(&finding);
+        let ranges = range.iter().chain(&in_source).chain(related.iter().flatten());
+        let is_suppressed = self.is_suppressed(&finding, ranges);
+        if let Purpose::Record = purpose {
+            if !is_suppressed {
+                let is_shown = finding.severity >= shown_from && self.is_asked_for();
+                self.tally.recorded.push(EarlierFinding::new(inputs, &finding, is_shown));
+            }
+            return;
+        }
         let mut once_opted_in = severity_once_opted_in(&finding);
         if origin.is_some_and(|origin| is_in_ruleset_2(origin, path))
             && !opts_into(effective.config(), 2)
@@ -74,20 +92,23 @@ impl<'a> Classifier<'a> {
             once_opted_in = once_opted_in.or(Some(finding.severity));
             finding.severity = Severity::Note;
         }
-        let related = self.related_ranges(&finding);
-        let ranges = range.iter().chain(&in_source).chain(related.iter().flatten());
-        let status = if self.is_suppressed(&finding, ranges) {
-            Status::Suppressed
-        } else {
-            self.status(&finding, once_opted_in, path)
-        };
-        if matches!(status, Status::Shown | Status::Hidden) && once_opted_in.is_none() {
-            self.tally.worst = self.tally.worst.max(Some(finding.severity));
+        let mut status = Status::Suppressed;
+        if !is_suppressed {
+            status = self.status(&finding, effective, once_opted_in, path);
+        }
+        match status {
+            Status::Shown if is_unchanged => status = Status::Unchanged,
+            Status::Hidden if is_unchanged => return,
+            Status::Shown | Status::Hidden if once_opted_in.is_none() => {
+                let limit = options.fails_from(effective.config());
+                self.tally.fails |= limit.is_some_and(|limit| finding.severity >= limit);
+            }
+            _ => {}
         }
         if status == Status::Shown || is_named {
             let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
             // Fixes follow what every format shows, so that `--fix` changes no more in `pretty`.
-            if finding.severity < self.checker.options.shown_from() {
+            if finding.severity < shown_from {
                 finding.fix = None;
             }
             let mut placed = self.place(finding, status, range.as_ref(), related);
@@ -96,6 +117,12 @@ impl<'a> Classifier<'a> {
         } else {
             self.tally.count(status, finding.severity);
         }
+    }
+
+    /// An earlier revision is loaded whole if it lacks the environment that was asked for.
+    fn is_asked_for(&self) -> bool {
+        let (only, name) = (self.checker.options.environment.as_deref(), &self.environment.name);
+        only.is_none_or(|only| name.as_ref().is_some_and(|name| name.is(only)))
     }
 
     /// The lines that a finding quotes, where a comment could be on them or they are needed anyway.
@@ -118,23 +145,30 @@ impl<'a> Classifier<'a> {
     fn status(
         &mut self,
         finding: &Finding<'_>,
+        effective: &EffectiveSettings,
         once_opted_in: Option<Severity>,
         file: Option<&Path>,
     ) -> Status {
-        let Checker { options, baseline, .. } = self.checker;
-        let is_shown = finding.severity >= options.shown_from();
+        let Checker { options, baselines, .. } = self.checker;
+        let shown_from = options.shown_from(effective.config());
+        let is_shown = finding.severity >= shown_from;
         let can_fail = once_opted_in.is_none()
-            && options.fail_on.is_some_and(|limit| finding.severity >= limit);
-        if let Some(baseline) = baseline {
+            && options
+                .fails_from(effective.config())
+                .is_some_and(|limit| finding.severity >= limit);
+        if let Some((number, baseline)) = baselines.of(&effective.settings) {
             if options.writes_baseline && (is_shown || can_fail) {
                 self.tally.accepted.push(baseline.record_of(finding));
                 return Status::Baselined;
             }
-            if baseline.find(finding, file, &mut self.tally.matched) >= Some(finding.severity) {
+            let mut matched = Vec::new();
+            let accepted = baseline.find(finding, file, &mut matched);
+            self.tally.matched.extend(matched.into_iter().map(|it| (number, it)));
+            if accepted >= Some(finding.severity) {
                 return Status::Baselined;
             }
         }
-        let is_previewed = options.previews && once_opted_in >= Some(options.shown_from());
+        let is_previewed = options.previews && once_opted_in >= Some(shown_from);
         if is_shown || is_previewed { Status::Shown } else { Status::Hidden }
     }
 

@@ -7,6 +7,7 @@ mod deployed;
 mod excluded;
 mod merge;
 mod overlaps;
+mod since;
 mod tally;
 mod unused;
 mod unused_exclusions;
@@ -16,9 +17,10 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use seaworthy_policies::unstable::{Memo, RuleFilter, is_workload, select_rules, share_lookups};
-use seaworthy_policies::{Context, Index, Kind, Object, Severity};
+use seaworthy_policies::{Context, Index, Kind, Object};
 
-pub(crate) use baseline::{Baseline, Record, read as read_baseline, write as write_baseline};
+pub(crate) use baseline::{Baselines, Record, write as write_baseline};
+pub(crate) use since::EarlierFindings;
 
 use self::classify::Classifier;
 use self::tally::{Status, Tally};
@@ -34,15 +36,24 @@ pub(crate) struct Checker<'a> {
     pub(crate) files: &'a Files,
     pub(crate) options: &'a Options,
     pub(crate) inputs: &'a Inputs,
-    pub(crate) baseline: Option<&'a Baseline<'a>>,
+    pub(crate) baselines: &'a Baselines<'a>,
+    pub(crate) purpose: Purpose<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Purpose<'a> {
+    /// To report what is found, or what is worse than these findings.
+    Report(Option<&'a EarlierFindings>),
+    /// To learn what an earlier revision had.
+    Record,
 }
 
 /// The report, and what the commands need beside it.
 #[derive(Debug)]
 pub(crate) struct Checked {
     pub(crate) report: Report,
-    /// The highest severity that is neither suppressed nor in the baseline.
-    pub(crate) worst: Option<Severity>,
+    /// Whether a finding reaches its `failOn`.
+    pub(crate) fails: bool,
     /// For a new baseline.
     pub(crate) accepted: Vec<Record>,
     /// For each finding in the report that has a fix: where to write it, or why not.
@@ -50,6 +61,15 @@ pub(crate) struct Checked {
 }
 
 impl Checker<'_> {
+    /// The findings of an earlier revision.
+    pub(crate) fn record(files: &Files, options: &Options, inputs: &Inputs) -> EarlierFindings {
+        let (baselines, purpose) = (&Baselines::default(), Purpose::Record);
+        let checker = Checker { files, options, inputs, baselines, purpose };
+        let environments = inputs.environments.par_iter();
+        let recorded = environments.flat_map(|it| checker.check_environment(it, &[]).recorded);
+        EarlierFindings::new(recorded.collect())
+    }
+
     pub(crate) fn check(&self) -> Checked {
         let inputs = self.inputs;
         let wholly_checked = unused_exclusions::wholly_checked(self.options, inputs);
@@ -64,9 +84,7 @@ impl Checker<'_> {
         // With `--environment`, it may be in another one.
         if inputs.errors.is_empty() && self.options.environment.is_none() {
             notices.extend(unused::suppressions(self, &tally));
-            if let Some(baseline) = self.baseline {
-                notices.extend(baseline.stale(self.options, &tally.matched));
-            }
+            notices.extend(self.baselines.stale(self.options, &tally.matched));
         }
         for settings in &wholly_checked {
             notices.extend(unused_exclusions::notices(self.options, inputs, settings));
@@ -95,6 +113,13 @@ impl Checker<'_> {
         summary.unchecked = inputs.unchecked.len() + passed_over.unchecked.len();
         summary.without_definition = passed_over.without_definition;
         summary.skipped = inputs.skipped;
+        summary.since = self.options.since.clone();
+        // What could not be read may still have its findings.
+        if let Purpose::Report(Some(earlier)) = self.purpose
+            && inputs.errors.is_empty()
+        {
+            summary.mended = earlier.count_mended(&tally.remaining);
+        }
         if summary.objects == 0 && inputs.errors.is_empty() {
             notices.push(Remark::general("found no Kubernetes objects to check"));
         }
@@ -105,9 +130,10 @@ impl Checker<'_> {
             unchecked: [&inputs.unchecked[..], &passed_over.unchecked].concat(),
             environments: self.count_workloads(),
             summary,
+            folds: self.options.select.is_empty(),
         };
-        let accepted = self.baseline.map(|it| it.merge(tally.accepted)).unwrap_or_default();
-        Checked { report, worst: tally.worst, accepted, targets }
+        let accepted = self.baselines.merge(tally.accepted);
+        Checked { report, fails: tally.fails, accepted, targets }
     }
 
     fn check_environment(

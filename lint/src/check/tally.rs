@@ -5,6 +5,7 @@ use std::sync::Arc;
 use seaworthy_policies::{Rule, Severity};
 
 use super::baseline::{Match, Record};
+use super::since::{EarlierFinding, Key};
 use crate::locate::FixTarget;
 use crate::report::{Diagnostic, Summary};
 
@@ -15,6 +16,8 @@ pub(super) enum Status {
     Hidden,
     Suppressed,
     Baselined,
+    /// No worse than at the earlier revision.
+    Unchanged,
 }
 
 /// A finding with its place in a file. It may yet be merged with the same one from another environment.
@@ -35,10 +38,14 @@ pub(super) struct Placed {
 pub(super) struct Tally {
     pub(super) placed: Vec<Placed>,
     pub(super) summary: Summary,
-    pub(super) worst: Option<Severity>,
+    pub(super) fails: bool,
     pub(super) accepted: Vec<Record>,
-    /// The baseline's records that are still found.
-    pub(super) matched: Vec<Match>,
+    /// The records that are still found, each after the number of its baseline.
+    pub(super) matched: Vec<(usize, Match)>,
+    /// What an earlier revision is found to have.
+    pub(super) recorded: Vec<EarlierFinding>,
+    /// The earlier revision's findings that are still there.
+    pub(super) remaining: Vec<Key>,
     /// The tag of each object whose annotation silenced a rule.
     pub(super) used_annotations: Vec<(u64, &'static Rule)>,
     /// The file and number of each comment that silenced a rule.
@@ -52,6 +59,7 @@ impl Tally {
             Status::Shown => {}
             Status::Suppressed => summary.suppressed += 1,
             Status::Baselined => summary.baselined += 1,
+            Status::Unchanged => summary.unchanged += 1,
             Status::Hidden => {
                 summary.hidden += 1;
                 summary.hidden_notes += usize::from(severity == Severity::Note);
@@ -65,7 +73,10 @@ impl Tally {
         self.matched.append(&mut later.matched);
         self.used_annotations.append(&mut later.used_annotations);
         self.used_comments.append(&mut later.used_comments);
-        self.worst = self.worst.max(later.worst);
+        self.recorded.append(&mut later.recorded);
+        self.remaining.append(&mut later.remaining);
+        self.fails |= later.fails;
+        self.summary.unchanged += later.summary.unchanged;
         self.summary.suppressed += later.summary.suppressed;
         self.summary.baselined += later.summary.baselined;
         self.summary.hidden += later.summary.hidden;

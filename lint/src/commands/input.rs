@@ -72,7 +72,7 @@ impl InputArgs {
     }
 }
 
-fn cache_folder() -> Option<PathBuf> {
+pub(super) fn cache_folder() -> Option<PathBuf> {
     match std::env::var_os("SEAWORTHY_CACHE_DIR") {
         Some(folder) if !folder.is_empty() => std::path::absolute(folder).ok(),
         _ => Some(dirs::cache_dir()?.join("seaworthy")),

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod cluster;
+mod init;
 mod input;
 mod lint;
 mod profile;
@@ -31,6 +32,14 @@ enum Command {
     Profile(Box<profile::Args>),
     /// Explain an error message, a log or a stuck cluster
     Triage(Box<triage::Args>),
+    /// Write a seaworthy.yaml for the repository in this folder
+    Init(init::Args),
+    /// Run a language server on standard input and output
+    Server {
+        /// Some editors pass this, and it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// List the rules
     Rules,
     /// Show what a rule finds, why it matters and how to fix it
@@ -50,6 +59,8 @@ impl Cli {
             Command::Simulate(args) => simulate::run(&args),
             Command::Profile(args) => profile::run(&args),
             Command::Triage(args) => triage::run(&args),
+            Command::Init(args) => init::run(&args),
+            Command::Server { .. } => crate::server::run(input::cache_folder()),
             Command::Rules => catalog::list(),
             Command::Explain { rule } => catalog::explain(&rule),
             Command::Completions { shell } => completions(shell),

@@ -37,9 +37,19 @@ pub(crate) use remarks::{Remarks, Role};
 
 use self::charts::Charts;
 use self::listing::Listing;
-use crate::files::{Files, Names, STDIN};
+use crate::files::{Files, Names, STDIN, has_extension};
 use crate::options::Options;
 use crate::settings::{Configs, shared_paths};
+
+/// Whether a manifest, a chart or an overlay can be made of a file of this name.
+pub(crate) fn is_input(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 8] =
+        ["yaml", "yml", "json", "tpl", "tgz", "gotmpl", "env", "properties"];
+    let is_template = path.iter().any(|name| name == "templates");
+    EXTENSIONS.into_iter().any(|wanted| has_extension(path, wanted))
+        || is_kustomization(path)
+        || (is_template && has_extension(path, "txt"))
+}
 
 /// Something that gives one text of manifests.
 #[derive(Clone, Debug)]

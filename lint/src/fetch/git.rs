@@ -15,7 +15,7 @@ use super::store::{Key, Store};
 use crate::files::relative;
 
 /// Git sets these for a hook. They would turn our commands on the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 10] = [
+pub(crate) const REPOSITORY_VARIABLES: [&str; 10] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIR",

@@ -21,9 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
-use seaworthy_policies::inert;
-
+pub(crate) use git::REPOSITORY_VARIABLES;
 pub(crate) use remote::{Reference, Remote};
 pub(crate) use url::{redact_urls, repository_name, same_repository};
 pub(crate) use work_tree::git_remotes;
@@ -46,7 +44,6 @@ pub(crate) struct Fetcher {
     may_fetch: bool,
     time_limit: Duration,
     outcomes: Mutex<HashMap<Remote, Arc<OnceLock<Outcome>>>>,
-    progress: MultiProgress,
 }
 
 impl Fetcher {
@@ -59,7 +56,6 @@ impl Fetcher {
             may_fetch: render.fetch,
             time_limit: Duration::from_secs(render.timeout_seconds.get().into()),
             outcomes: Mutex::default(),
-            progress: MultiProgress::new(),
         }
     }
 
@@ -126,11 +122,7 @@ impl Fetcher {
         if !self.may_fetch {
             return Err(NotChecked::new(Reason::Remote, format!("{remote} is not fetched")));
         }
-        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        let spinner = self.progress.add(spinner);
-        spinner.set_message(format!("fetching {}", inert(&remote.to_string())));
-        spinner.enable_steady_tick(Duration::from_millis(120));
-
+        let _progress = crate::progress::show(format_args!("fetching {remote}"));
         let draft = self.store.draft().map_err(PullError::from);
         draft.and_then(|draft| pull(&Download::new(draft, self.time_limit))).map_err(|error| {
             let cause = url::redact(&error.to_string(), remote.url());

@@ -10,7 +10,8 @@ impl Files {
         let unsaved = self.unsaved_under(folder).filter(|path| path.parent() == Some(folder));
         let mut paths: Vec<_> = unsaved.map(Path::to_owned).collect();
         if let Ok(entries) = self.disk_path(folder).and_then(std::fs::read_dir) {
-            paths.extend(entries.flatten().map(|entry| entry.path()));
+            let on_disk = entries.flatten().map(|entry| entry.path());
+            paths.extend(on_disk.filter(|path| !self.is_unsaved(path)));
         }
         paths
     }

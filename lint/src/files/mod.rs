@@ -1,6 +1,7 @@
 //! The one way in for files: the disk, with any unsaved text laid over it.
 
 mod comments;
+mod earlier;
 mod folder;
 mod names;
 mod private_folder;
@@ -8,7 +9,7 @@ mod scope;
 mod source;
 mod walk;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seaworthy_document::yaml::{self, MAX_FILE_BYTES};
 
+pub(crate) use earlier::Differences;
 pub(crate) use names::{Names, has_extension, relative, with_slashes};
 pub(crate) use private_folder::{is_another_users, make_private};
 pub(crate) use source::{SourceFile, text_at};
@@ -36,6 +38,8 @@ pub struct Files {
     has_disk: bool,
     /// By canonical path.
     unsaved: BTreeMap<PathBuf, Arc<[u8]>>,
+    /// Files and links on disk that are taken not to be there. Their folders are canonical.
+    hidden: BTreeSet<PathBuf>,
     /// Each file is read once, since a pipe gives its content only once.
     manifests: Mutex<HashMap<OsString, Arc<SourceFile>>>,
     settings: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
@@ -67,6 +71,7 @@ impl Files {
             current: PathBuf::new(),
             has_disk,
             unsaved: BTreeMap::new(),
+            hidden: BTreeSet::new(),
             manifests: Mutex::default(),
             settings: Mutex::default(),
             scope: None,
@@ -105,7 +110,7 @@ impl Files {
     pub(crate) fn real(&self, path: &Path) -> PathBuf {
         let path = self.current.join(path);
         if self.has_disk {
-            for start in path.ancestors() {
+            for start in path.ancestors().filter(|start| !self.is_under_hidden(start)) {
                 if let (Ok(real), Ok(rest)) = (start.canonicalize(), path.strip_prefix(start)) {
                     let real = join_lexically(real, rest);
                     // In `missing/../link` the way comes back to the disk, and may meet links again.
@@ -149,7 +154,7 @@ impl Files {
 
     /// Whether another program that opened this canonical file would see other content than we do.
     pub(crate) fn is_unsaved(&self, path: &Path) -> bool {
-        self.unsaved.contains_key(path)
+        self.unsaved.contains_key(path) || self.is_under_hidden(path)
     }
 
     /// The unsaved files at or under a canonical path.
@@ -247,7 +252,10 @@ impl Files {
 
     /// Also gives the size, or 0 where there is none.
     fn reader(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
-        if let Some(bytes) = self.unsaved.get(path) {
+        let through_link = || self.unsaved.get(&self.real(path));
+        if !self.unsaved.is_empty()
+            && let Some(bytes) = self.unsaved.get(path).or_else(through_link)
+        {
             return Ok((Box::new(&**bytes), bytes.len() as u64));
         }
         if self.has_disk && path == Path::new(STDIN) {
@@ -269,7 +277,7 @@ impl Files {
     }
 
     fn disk_path(&self, path: &Path) -> io::Result<PathBuf> {
-        if !self.has_disk {
+        if !self.has_disk || self.hides(path) {
             return Err(io::Error::new(io::ErrorKind::NotFound, "no such file"));
         }
         self.admit(self.current.join(path))

@@ -59,6 +59,7 @@ pub(crate) fn walk(
         let (mut found_files, mut links) = (Vec::new(), BTreeSet::new());
         for found in list(files, root, is_excluded) {
             match found {
+                Found::File(path) | Found::Link(path) if files.is_under_hidden(&path) => {}
                 Found::File(path) => found_files.push(path),
                 Found::Link(path) => drop(links.insert(path)),
                 Found::Failure(error) => walked.errors.push(describe(&error, names)),
@@ -89,6 +90,7 @@ impl Files {
         self.admit(folder.to_owned()).ok()?;
         let is_listed = |entry: &walkdir::DirEntry| {
             entry.file_name() != ".git"
+                && !self.hides(entry.path())
                 && (!entry.path_is_symlink() || self.admit(entry.path().to_owned()).is_ok())
         };
         let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_listed);
@@ -106,7 +108,7 @@ impl Files {
 }
 
 fn is_on_disk(files: &Files, path: &Path) -> bool {
-    files.has_disk && path.exists()
+    files.has_disk && !files.is_under_hidden(path) && path.exists()
 }
 
 fn list(files: &Files, root: &Path, is_excluded: IsExcluded<'_>) -> mpsc::IntoIter<Found> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, MutexGuard, PoisonError};
 
 use seaworthy_document::Document;
-use seaworthy_policies::unstable::{Host, UncheckedPolicy, opts_into, unchecked_policy};
+use seaworthy_policies::unstable::{Earlier, Host, UncheckedPolicy, opts_into, unchecked_policy};
 use seaworthy_policies::{Object, ObjectId};
 
 use super::Inputs;
@@ -119,6 +119,10 @@ impl Host for Inputs {
     fn stored(&self, object: &Object) -> Option<Document> {
         let live = self.kept.live.as_ref().filter(|live| live.may_have(object))?;
         live.stored.get(object.id())
+    }
+
+    fn earlier(&self, object: &Object) -> Option<Earlier<'_>> {
+        self.earlier_version(object)
     }
 
     fn list_stored(&self, api_version: &str, kind: &str) -> Option<Arc<[Document]>> {

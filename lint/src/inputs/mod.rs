@@ -2,6 +2,7 @@
 //! in getting them.
 
 mod configure;
+mod earlier;
 mod environment;
 mod host;
 mod live;
@@ -22,8 +23,10 @@ use seaworthy_policies::unstable::{
 use seaworthy_policies::{Context, Index, Object, Profiles};
 
 pub(crate) use configure::EffectiveSettings;
+pub(crate) use earlier::EarlierInputs;
 pub(crate) use environment::Environment;
 
+use self::earlier::Comparison;
 use self::host::HostState;
 use self::live::Live;
 use self::unread::UnreadInputs;
@@ -59,6 +62,8 @@ pub(crate) struct Inputs {
     is_cluster_alone: bool,
     unchecked_flag: Option<UncheckedPolicy>,
     host: Mutex<HostState>,
+    /// Set under `--since`.
+    earlier: Option<Comparison>,
     kept: Kept,
 }
 
@@ -189,6 +194,7 @@ impl Inputs {
             is_cluster_alone,
             unchecked_flag: options.unchecked,
             host: Mutex::default(),
+            earlier: None,
             kept,
         };
         if inputs.configs.found().iter().any(|settings| !settings.config.render.gitops) {
@@ -218,6 +224,7 @@ impl Inputs {
     /// Removes what was fetched into a temporary folder.
     pub(crate) fn drop_fetched(&mut self) {
         self.kept.renderers = Renderers::default();
+        self.earlier = None;
     }
 
     /// Makes the next load run every renderer and ask the cluster again.

@@ -56,7 +56,7 @@ fn run(renderer: &Renderer<'_>, release: &Release) -> Result<Vec<u8>, Failure> {
     let Renderer { files, settings, .. } = *renderer;
     let needs_copy = files.is_untrusted()
         || !release.default_values.is_empty()
-        || files.unsaved_under(&release.chart).next().is_some();
+        || files.differs_under(&release.chart);
     let (mut chart, is_in_place) = match Chart::read(files, &release.chart) {
         // Most of a folder that is too large to copy may be in its .helmignore.
         Err(Failure { reason: Some(Reason::Tool), .. }) if !needs_copy => {

@@ -73,6 +73,9 @@ pub(super) fn list(
         let message = "a helmfile can run commands, so it needs render.helmfile in seaworthy.yaml";
         return Err(Failure::new(Reason::Tool, message));
     }
+    if renderer.files.differs_under(&helmfile.root) {
+        return Err(Failure::new(Reason::Tool, "helmfile reads only what is on disk now"));
+    }
     refuse_hooks(renderer, &helmfile.root)?;
     let output = run(renderer, helmfile, &scratch()?, &["list", "--skip-charts", "--output=json"])?;
     let rows: Option<Vec<Listed>> = serde_json::from_slice(&output).map_err(|error| {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use seaworthy_policies::KubeVersion;
@@ -21,6 +22,8 @@ type ByName = HashMap<Arc<str>, Vec<(Target, KubeVersion, Output)>>;
 #[derive(Debug, Default)]
 pub(crate) struct Outputs {
     by_name: Mutex<ByName>,
+    /// How many renders have begun.
+    started: AtomicUsize,
     pub(super) programs: Programs,
     cache: OnceLock<Option<Cache>>,
 }
@@ -44,6 +47,8 @@ impl Outputs {
                 return output.clone();
             }
         }
+        let number = self.started.fetch_add(1, Ordering::Relaxed) + 1;
+        let _progress = crate::progress::show(format_args!("[{number}] rendering {name}"));
         let output = run();
         lock().entry(name.clone()).or_default().push((target.clone(), version, output.clone()));
         output

@@ -67,7 +67,7 @@ impl<'a> Gaps<'a> {
     }
 
     /// The entries that do not fail the run.
-    pub(super) fn not_errors(&self) -> Vec<&'a Unchecked> {
+    pub(crate) fn not_errors(&self) -> Vec<&'a Unchecked> {
         self.groups.iter().flat_map(|group| &group.others).copied().collect()
     }
 

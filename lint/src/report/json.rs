@@ -19,7 +19,7 @@ struct Output<'a> {
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let Report { findings, errors, notices, unchecked, environments, summary } = report;
+    let Report { findings, errors, notices, unchecked, environments, summary, .. } = report;
     write_json(
         &Output { version: 1, findings, errors, notices, unchecked, environments, summary },
         out,

@@ -1,5 +1,6 @@
 //! What a run found, and the formats that it is written in.
 
+mod by_rule;
 mod concise;
 mod gaps;
 mod github;
@@ -7,12 +8,14 @@ mod gitlab;
 mod json;
 mod junit;
 mod location;
+mod markdown;
 mod pretty;
 mod remark;
 mod sarif;
 mod summary;
 mod unchecked;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
@@ -49,6 +52,8 @@ pub enum Format {
     Gitlab,
     /// JUnit XML
     Junit,
+    /// For a pull request's comment or a job summary
+    Markdown,
 }
 
 /// What a check found.
@@ -62,6 +67,8 @@ pub struct Report {
     /// The plain files that nothing deploys are in none of these.
     pub(crate) environments: Vec<EnvironmentSummary>,
     pub(crate) summary: Summary,
+    /// Whether `pretty` shows one of many like findings, and only the places of the rest.
+    pub(crate) folds: bool,
 }
 
 /// Boxed, because they are gathered, merged and sorted, and a large run has many.
@@ -104,6 +111,7 @@ impl Report {
             Format::Github => github::write(self, out),
             Format::Gitlab => gitlab::write(self, out),
             Format::Junit => junit::write(self, out),
+            Format::Markdown => markdown::write(self, out),
         }
     }
 }
@@ -163,6 +171,11 @@ impl Diagnostic {
         &self.field.location
     }
 
+    /// The worst sorts first. What does not fail yet comes after what does, and before notes.
+    fn rank(&self) -> Reverse<(Severity, Option<Severity>)> {
+        Reverse((self.severity, self.once_opted_in))
+    }
+
     /// Whether naming the environments says more than the scopes do. An overlay or chart that nothing
     /// deploys is both.
     fn has_own_environments(&self) -> bool {
@@ -171,7 +184,7 @@ impl Diagnostic {
     }
 
     /// The message with the object, scopes and environments, for formats that have no field for them.
-    fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         let mut subject = self.field.object.to_string();
         if !self.scopes.is_empty() {
             subject += &format!(" in {}", self.scopes.join(", "));

@@ -13,15 +13,52 @@ use super::{Diagnostic, Excerpt, Field, Related, Report};
 /// Findings are drawn in parallel, this many at a time.
 const BATCH: usize = 256;
 const MOST_ENVIRONMENTS: usize = 8;
+/// More findings of one rule than this are folded into the first.
+const MOST_ALIKE: usize = 3;
+const MOST_ALIKE_ERRORS: usize = 10;
+/// A fold lists this many places.
+const MOST_PLACES: usize = 50;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let by_rule = report.by_rule();
+    // Each is drawn as its first finding, followed by the places of the others.
+    let mut entries: Vec<&[&Diagnostic]> = Vec::new();
+    for group in &by_rule {
+        let most =
+            if group[0].severity == Severity::Error { MOST_ALIKE_ERRORS } else { MOST_ALIKE };
+        let is_folded = report.folds && group.len() > most;
+        entries.extend(group.chunks(if is_folded { group.len() } else { 1 }));
+    }
+    entries.sort_by_key(|it| (it[0].rank(), it.len(), it[0].field.location.order()));
     let renderer = Renderer::styled();
-    for batch in report.findings.chunks(BATCH) {
-        let drawn: Vec<_> =
-            batch.par_iter().map(|finding| renderer.render(&groups(finding))).collect();
-        for text in drawn {
-            writeln!(out, "{}\n", text.trim_start())?;
+    for batch in entries.chunks(BATCH) {
+        let drawn: Vec<_> = batch.par_iter().map(|it| renderer.render(&groups(it[0]))).collect();
+        for (text, entry) in drawn.iter().zip(batch) {
+            writeln!(out, "{}", text.trim_start())?;
+            write_folded(&entry[1..], out)?;
+            writeln!(out)?;
         }
+    }
+    Ok(())
+}
+
+fn write_folded(others: &[&Diagnostic], out: &mut dyn Write) -> io::Result<()> {
+    const BOLD: anstyle::Style = anstyle::Style::new().bold();
+    let Some(first) = others.first() else { return Ok(()) };
+    let (count, rule) = (others.len(), first.rule.id());
+    writeln!(out, "{BOLD}{count} more like it{BOLD:#} (--select {rule} shows each in full):")?;
+    for finding in others.iter().take(MOST_PLACES) {
+        let Field { location, object, .. } = &finding.field;
+        let mut line = format!("{location}: {object}");
+        match finding.environments.as_slice() {
+            [] => {}
+            [only] => line += &format!(" in {only}"),
+            [first, rest @ ..] => line += &format!(" in {first} and {} more", rest.len()),
+        }
+        writeln!(out, "  {}", inert(&line))?;
+    }
+    if count > MOST_PLACES {
+        writeln!(out, "  and {} more", count - MOST_PLACES)?;
     }
     Ok(())
 }

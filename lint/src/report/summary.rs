@@ -35,6 +35,12 @@ pub(crate) struct Summary {
     /// Findings below `--min-severity`.
     pub(crate) hidden: usize,
     pub(crate) fixed: usize,
+    /// Findings that the revision of `--since` had too.
+    pub(crate) unchanged: usize,
+    /// Its findings that are gone.
+    pub(crate) mended: usize,
+    #[serde(skip)]
+    pub(crate) since: Option<String>,
     #[serde(skip)]
     pub(crate) hidden_notes: usize,
 }
@@ -54,21 +60,35 @@ impl Report {
             writeln!(out)?;
         }
         writeln!(out, "{BOLD}{}{BOLD:#}", self.verdict())?;
+        self.write_counts_by_rule(out)?;
         self.write_workloads(out)?;
+        for line in self.closing_lines() {
+            writeln!(out, "{}", inert(&line))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn closing_lines(&self) -> Vec<String> {
         let lines = [
+            self.since(),
             self.not_yet_failing(),
             self.without_definition(),
             self.left_out(),
             self.not_shown(),
             self.fixes(),
         ];
-        for line in lines.into_iter().flatten() {
-            writeln!(out, "{line}")?;
-        }
-        Ok(())
+        lines.into_iter().flatten().collect()
     }
 
-    fn verdict(&self) -> String {
+    fn since(&self) -> Option<String> {
+        let Summary { since, mended, unchanged, .. } = &self.summary;
+        let (revision, new) = (since.as_ref()?, self.findings.len());
+        Some(format!(
+            "Since {revision}: {new} new or worse, {mended} mended, {unchanged} unchanged."
+        ))
+    }
+
+    pub(super) fn verdict(&self) -> String {
         let Summary { files, objects, workloads, skipped, .. } = self.summary;
         let current = || self.findings.iter().filter(|finding| finding.once_opted_in.is_none());
         let of = |severity| current().filter(|finding| finding.severity == severity).count();
@@ -88,6 +108,9 @@ impl Report {
             }
             (None, _) if workloads == 0 => {
                 format!("No workloads were checked, only {}", counted(objects, "other object"))
+            }
+            (None, _) if self.summary.since.is_some() => {
+                format!("Nothing is worse in {}", counted(objects, "object"))
             }
             (None, _) => format!("No findings in {}", counted(objects, "object")),
         };

@@ -103,7 +103,7 @@ pub(crate) struct Unchecked {
 
 impl Unchecked {
     /// The message with the object, for formats that have no field for it.
-    pub(super) fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         match self.object.as_ref().map(ObjectName::to_string) {
             Some(object) if !self.message.starts_with(&object) => {
                 format!("{object}: {}", self.message)

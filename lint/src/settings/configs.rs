@@ -14,7 +14,7 @@ use crate::files::{Files, Names, STDIN, join_lexically, relative};
 use crate::options::Options;
 use crate::report::Remark;
 
-const FILE_NAME: &str = "seaworthy.yaml";
+pub(crate) const FILE_NAME: &str = "seaworthy.yaml";
 
 /// The configs of one check. Each is read when a path under it is first asked about.
 #[derive(Debug)]

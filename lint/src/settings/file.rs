@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seaworthy_policies::Config;
-use seaworthy_policies::unstable::{RuleFilter, set_ruleset};
+use seaworthy_policies::unstable::{RuleFilter, baseline_path, set_ruleset};
 
 use super::environments::EnvironmentPaths;
 use super::exclusions::Exclusions;
 use super::untrusted::restrict;
-use crate::files::Files;
+use crate::files::{Files, join_lexically, relative};
 use crate::options::Options;
 use crate::report::Remark;
 
@@ -69,9 +69,18 @@ impl Settings {
         render.api_versions.extend_from_slice(&options.api_versions);
         render.fetch |= options.fetch;
         render.allow_remote |= render.fetch;
+        if options.is_offline {
+            (render.fetch, render.allow_remote, render.helmfile) = (false, false, false);
+        }
         if options.untrusted {
             self.notices.extend(restrict(render));
         }
+    }
+
+    /// The config's `baseline`, from the current folder.
+    pub(crate) fn baseline(&self, files: &Files) -> Option<PathBuf> {
+        let path = join_lexically(self.folder.clone(), baseline_path(&self.config)?.as_ref());
+        Some(relative(files.current(), &path))
     }
 
     /// Whether there is no config file behind these settings.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use seaworthy_policies::Config;
 
-pub(crate) use configs::Configs;
+pub(crate) use configs::{Configs, FILE_NAME as CONFIG_FILE};
 pub(crate) use entry::{EnvironmentEntry, EnvironmentId};
 pub(crate) use file::Settings;
 pub(crate) use overrides::Overrides;

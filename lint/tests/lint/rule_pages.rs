@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use seaworthy_builders::yaml::{blocks_under, stored_block};
+use seaworthy_builders::yaml::{blocks_under, earlier_block, stored_block};
 use seaworthy_policies::{Config, Rule};
 
 use crate::project::{Project, Run, in_workspace};
@@ -23,8 +23,10 @@ fn lint_example(rule: &Rule, heading: &str) -> Run {
 #[test]
 fn each_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
     let mut wrong = Vec::new();
-    // An example that needs a cluster is tried in `tests/tests/admission`.
-    for rule in Rule::all().iter().filter(|rule| stored_block(rule.page()).is_none()) {
+    // An example that needs a cluster is tried in `tests/tests/admission`, and one that needs an
+    // earlier revision in `since`.
+    let needs_more = |page| stored_block(page).or(earlier_block(page)).is_some();
+    for rule in Rule::all().iter().filter(|rule| !needs_more(rule.page())) {
         for (heading, should_fire) in [("Bad", true), ("Good", false)] {
             let run = lint_example(rule, heading);
             if run.code == 2 || run.count("objects") == 0 || run.fires(rule.id()) != should_fire {

@@ -1,4 +1,4 @@
-//! A rule's setting: a severity, or off.
+//! The settings that name a severity.
 
 use std::borrow::Cow;
 
@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::Severity;
 
+/// A rule's setting: a severity, or off.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Level(Option<Severity>);
 
@@ -40,5 +41,27 @@ impl schemars::JsonSchema for Level {
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({"enum": ["error", "warning", "note", "off", false]})
+    }
+}
+
+/// The lowest severity that fails a run of the linter.
+#[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FailOn {
+    Note,
+    #[default]
+    Warning,
+    Error,
+    Never,
+}
+
+impl FailOn {
+    pub(crate) fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Note => Some(Severity::Note),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+            Self::Never => None,
+        }
     }
 }

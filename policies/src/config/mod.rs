@@ -22,7 +22,7 @@ pub(crate) use controllers::{Controller, Negative, Parameter, Quirks};
 use environment::{EnvironmentSettings, UncheckedPolicy};
 #[doc(hidden)]
 pub use exclusion::Exclusion;
-use level::Level;
+use level::{FailOn, Level};
 pub(crate) use options::Options;
 #[doc(hidden)]
 pub use workloads::WorkloadKind;
@@ -45,6 +45,10 @@ pub struct Config {
     pub(crate) ruleset: Option<u32>,
     /// A severity, or `off`, by rule id or family. A rule's own entry beats its family's.
     rules: BTreeMap<RuleSelector, Level>,
+    /// The linter exits with 1 on a finding from this severity up. The default is `warning`.
+    pub(crate) fail_on: FailOn,
+    /// The file of findings that the linter accepts for now.
+    pub(crate) baseline: Option<String>,
     /// Thresholds.
     pub(crate) options: Options,
     /// What not to check.

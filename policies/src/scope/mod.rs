@@ -2,6 +2,7 @@
 
 mod alike;
 mod documents;
+mod earlier;
 mod environments;
 mod groups;
 mod matches;
@@ -15,6 +16,7 @@ use std::cell::{Cell, OnceCell};
 use seaworthy_document::Document;
 use smallvec::SmallVec;
 
+pub(crate) use earlier::LAST_APPLIED;
 pub(crate) use groups::Groups;
 pub(crate) use matches::{Match, Matches, Sum, rank};
 pub(crate) use sharing::FEW;
@@ -39,6 +41,8 @@ pub(crate) struct Scope<'a> {
     path_depth: Cell<Option<usize>>,
     document: OnceCell<Option<Document>>,
     stored_document: OnceCell<Option<Document>>,
+    /// Whether that stands for an earlier revision of the file, and comes from no cluster.
+    pub(crate) is_over_earlier: bool,
     /// What its CRD refuses in the subject. Several rules report from it.
     pub(crate) custom_field_errors: OnceCell<Vec<FieldError>>,
 }
@@ -57,6 +61,7 @@ impl<'a> Scope<'a> {
             path_depth: Cell::new(None),
             document: OnceCell::new(),
             stored_document: OnceCell::new(),
+            is_over_earlier: false,
             custom_field_errors: OnceCell::new(),
         }
     }

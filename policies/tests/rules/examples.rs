@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use seaworthy_builders::yaml::stored_block;
+use seaworthy_builders::yaml::{earlier_block, stored_block};
 use seaworthy_document::yaml;
 use seaworthy_policies::unstable::{RuleFilter, read_object, select_rules, set_host};
 use seaworthy_policies::{Config, Context, Finding, Index, Profiles, Rule};
@@ -13,12 +13,19 @@ pub(crate) struct Example<'a> {
     manifests: &'a str,
     profiles: Option<&'a str>,
     stored: Option<&'a str>,
+    earlier: Option<&'a str>,
     rules: RuleFilter,
 }
 
 impl<'a> Example<'a> {
     pub(crate) fn of(manifests: &'a str) -> Self {
-        Self { manifests, profiles: None, stored: None, rules: RuleFilter::default() }
+        Self {
+            manifests,
+            profiles: None,
+            stored: None,
+            earlier: None,
+            rules: RuleFilter::default(),
+        }
     }
 
     /// Under the page's heading "Bad" are manifests, perhaps followed by a profiles file.
@@ -27,7 +34,8 @@ impl<'a> Example<'a> {
         let mut blocks =
             section.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap());
         let manifests = blocks.next().unwrap();
-        Self { profiles: blocks.next(), stored: stored_block(rule.page()), ..Self::of(manifests) }
+        let (stored, earlier) = (stored_block(rule.page()), earlier_block(rule.page()));
+        Self { profiles: blocks.next(), stored, earlier, ..Self::of(manifests) }
     }
 
     pub(crate) fn running(self, rules: RuleFilter) -> Self {
@@ -43,6 +51,11 @@ impl<'a> Example<'a> {
         let stored =
             read(self.stored.unwrap_or_default()).into_iter().map(|it| it.root().to_json());
         let mut host = Documents { stored: stored.collect(), ..Documents::default() };
+        for document in read(self.earlier.unwrap_or_default()) {
+            let mut object = read_object(document.root(), &config, self.rules).object.unwrap();
+            object.default_namespace("default");
+            host.earlier.0.insert(Arc::new(object));
+        }
         for (document, tag) in read(self.manifests).into_iter().zip(0..) {
             host.files.push(document.root().to_json());
             let reading = read_object(document.root(), &config, self.rules);

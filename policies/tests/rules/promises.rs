@@ -112,7 +112,10 @@ fn exactly_the_rules_of_set_1_can_fail_a_check_without_an_opt_in() {
         let is_error = |it: &seaworthy_policies::Finding<'_>| {
             (it.rule == rule && it.severity == Severity::Error).then_some(rule.id())
         };
-        can_fail.extend(Example::bad(rule).map(&config, is_error));
+        // It runs only under `--since`, which no pipeline of rule set 1 passes.
+        if rule.id() != "protection-removed" {
+            can_fail.extend(Example::bad(rule).map(&config, is_error));
+        }
     }
     assert_eq!(can_fail, RULESET_1.iter().copied().collect());
 }

@@ -82,15 +82,16 @@ fn any_value_in_any_field_gives_findings_or_problems_and_never_a_panic() {
             pointers(changed, String::new(), &mut all);
             *changed.pointer_mut(&random.choice(all).unwrap()).unwrap() =
                 random.choice(odd.as_array().unwrap()).unwrap().clone();
-            let index: Index = values
-                .iter()
-                .filter_map(|value| reading(value).object)
-                .map(std::sync::Arc::new)
-                .collect();
-            findings += index
-                .objects()
-                .map(|object| Context::new(&index, &config).review(object).len())
-                .sum::<usize>();
+            let mut index = Index::default();
+            for (value, tag) in values.iter().zip(0..) {
+                let Some(mut object) = reading(value).object else { continue };
+                object.set_origin("example.yaml".into(), tag);
+                index.insert(std::sync::Arc::new(object));
+            }
+            let host = crate::host::Documents { files: values, ..Default::default() };
+            let mut context = Context::new(&index, &config);
+            seaworthy_policies::unstable::set_host(&mut context, &host);
+            findings += index.objects().map(|object| context.review(object).len()).sum::<usize>();
         }
         // Otherwise the changes broke every object before a rule could see it.
         assert_ne!(findings, 0, "{}", rule.id());

@@ -92,6 +92,11 @@ pub fn stored_block(page: &str) -> Option<&str> {
     page.split_once("```yaml stored\n")?.1.split("```").next()
 }
 
+/// What the files were in the example of a rule that compares two revisions.
+pub fn earlier_block(page: &str) -> Option<&str> {
+    page.split_once("```yaml earlier\n")?.1.split("```").next()
+}
+
 #[cfg(test)]
 mod tests {
     use seaworthy_document::yaml::read_documents;

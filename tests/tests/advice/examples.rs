@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use seaworthy_builders::yaml::{blocks_under, stored_block};
+use seaworthy_builders::yaml::{blocks_under, earlier_block, stored_block};
 use seaworthy_document::yaml::read_documents;
 use seaworthy_tests::programs::linter;
 use seaworthy_tests::workspace_dir;
@@ -30,7 +30,7 @@ pub(crate) fn all() -> Vec<Example> {
         for path in entries(&family) {
             if path.extension().is_some_and(|extension| extension == "md") {
                 let page = fs::read_to_string(&path).unwrap();
-                if stored_block(&page).is_some() {
+                if stored_block(&page).or(earlier_block(&page)).is_some() {
                     continue;
                 }
                 let (bad, good) = (blocks_under(&page, "Bad"), blocks_under(&page, "Good"));

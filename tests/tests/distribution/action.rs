@@ -52,6 +52,43 @@ fn the_action_annotates_writes_sarif_and_fails() {
 }
 
 #[test]
+#[ignore = "needs bash and git"]
+fn the_action_compares_a_shallow_checkout_with_its_base_and_writes_the_summary() {
+    let folder = TempDir::new().unwrap();
+    let (origin, checkout) = (folder.path().join("origin"), folder.path().join("checkout"));
+    let git = |arguments: &[&str]| {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        expect_exit(0, tool("git").args(identity).args(arguments).current_dir(&origin))
+    };
+    let commit = |replicas| {
+        write(&origin, "web.yaml", &seaworthy_builders::yaml::deployment("web", replicas));
+        git(&["add", "."]);
+        git(&["commit", "--quiet", "--message=change"]);
+        git(&["rev-parse", "HEAD"]).trim().to_owned()
+    };
+    write(&origin, "old.yaml", &seaworthy_builders::yaml::blocking("old"));
+    git(&["init", "--quiet"]);
+    let base = commit(3);
+    commit(1);
+    git(&["clone", "--quiet", "--depth=1", &format!("file://{}", origin.display()), "../checkout"]);
+
+    let summary = folder.path().join("summary");
+    let run = |base: &str| {
+        fs::write(&summary, "").unwrap();
+        let mut step = step("lint.sh", &checkout);
+        step.env("PATH", path_with_linter()).env("GITHUB_STEP_SUMMARY", &summary);
+        step.envs([("INPUT_PATHS", "."), ("INPUT_FAIL_ON", ""), ("INPUT_SARIF_FILE", "")]);
+        step.envs([("INPUT_ARGS", ""), ("INPUT_SINCE", "base"), ("BASE_COMMIT", base)]);
+        (expect_exit(1, &mut step), fs::read_to_string(&summary).unwrap())
+    };
+    let (annotations, page) = run(&base);
+    for text in [annotations, page] {
+        assert!(text.contains("protection-removed") && !text.contains("pdb-blocks"), "{text}");
+    }
+    assert!(run("").1.contains("pdb-blocks-eviction"));
+}
+
+#[test]
 #[ignore = "needs bash"]
 fn the_action_distrusts_forks() {
     let folder = TempDir::new().unwrap();

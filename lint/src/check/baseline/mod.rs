@@ -1,5 +1,6 @@
 //! The findings that a team has accepted for now, known by identity and environment and never by line.
 
+mod in_use;
 mod listed;
 mod names;
 mod overlaps;
@@ -11,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use seaworthy_policies::{Finding, Rule, Severity};
 
+pub(crate) use in_use::Baselines;
 pub(crate) use record::{Record, write};
 
 use self::listed::Listed;
@@ -27,7 +29,7 @@ pub(super) type Match = (usize, Option<Arc<str>>);
 
 /// A baseline, held against the inputs of one check. One that is being written has no records.
 #[derive(Debug)]
-pub(crate) struct Baseline<'a> {
+pub(super) struct Baseline<'a> {
     name: Arc<str>,
     records: Vec<Record>,
     by_fingerprint: HashMap<String, Accepted>,
@@ -46,14 +48,14 @@ struct Accepted {
     moves: OnceLock<HashMap<Arc<str>, Arc<str>>>,
 }
 
-pub(crate) fn read(files: &Files, path: &Path) -> anyhow::Result<Vec<Record>> {
+fn read(files: &Files, path: &Path) -> anyhow::Result<Vec<Record>> {
     let mut records = record::read(files, path)?;
     records.sort();
     Ok(records)
 }
 
 impl<'a> Baseline<'a> {
-    pub(crate) fn new(
+    fn new(
         files: &'a Files,
         options: &'a Options,
         inputs: &'a Inputs,

@@ -1,12 +1,13 @@
 //! The flags of `lint`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, ValueEnum};
 use seaworthy_policies::unstable::{UncheckedPolicy, newest_ruleset};
 use seaworthy_policies::{RuleSelector, Severity};
 
 use crate::commands::input::InputArgs;
+use crate::files::STDIN;
 use crate::options::Options;
 use crate::report::Format;
 
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// Lint everything if the commit deletes or renames a manifest; else only the paths, if any
     #[arg(long)]
     pub(super) pre_commit: bool,
+    /// Lint standard input as the content of this file, in its overlay or chart and under its config
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["fix", "pre_commit"])]
+    pub(super) stdin_filename: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
 
@@ -34,15 +38,9 @@ pub(crate) struct Args {
     /// Show findings from this severity up, and count the rest [default: warning]
     #[arg(long, value_enum, value_name = "SEVERITY", help_heading = "Output")]
     min_severity: Option<Level>,
-    /// Exit with 1 on a finding from this severity up
-    #[arg(
-        long,
-        value_enum,
-        value_name = "SEVERITY",
-        default_value = "warning",
-        help_heading = "Output"
-    )]
-    fail_on: FailOn,
+    /// Exit with 1 on a finding from this severity up [default: the config's, or warning]
+    #[arg(long, value_enum, value_name = "SEVERITY", help_heading = "Output")]
+    fail_on: Option<FailOn>,
     /// Whether what could not be checked gives exit code 2 [default: only a chart or overlay that
     /// cannot be rendered does]
     #[arg(long, value_enum, value_name = "POLICY", help_heading = "Output")]
@@ -57,7 +55,15 @@ pub(crate) struct Args {
     /// The newest rule set that may fail the run; later ones give notes [default: the config's, or 1]
     #[arg(long, value_name = "N|latest", value_parser = ruleset, help_heading = "Choosing findings")]
     ruleset: Option<u32>,
-    /// Report only findings that are not in this file, or that have become more severe
+    /// Report only what is worse than at this Git revision
+    #[arg(
+        long,
+        value_name = "REF",
+        conflicts_with_all = ["cluster", "write_baseline"],
+        help_heading = "Choosing findings"
+    )]
+    since: Option<String>,
+    /// Report only findings that are not in this file, or have become more severe [default: the config's]
     #[arg(long, value_name = "FILE", help_heading = "Choosing findings")]
     baseline: Option<PathBuf>,
     /// Accept today's findings by writing them to this file
@@ -149,12 +155,17 @@ impl Args {
             ruleset: self.ruleset,
             min_severity: self.min_severity.map(Level::severity),
             baseline: self.write_baseline.clone().or(self.baseline.clone()),
-            fail_on: self.fail_on.severity(),
+            fail_on: self.fail_on.map(FailOn::severity),
+            since: self.since.clone(),
             unchecked: self.unchecked.map(Unchecked::policy),
-            previews: self.format == Format::Pretty,
+            previews: matches!(self.format, Format::Pretty | Format::Markdown),
             writes_baseline: self.write_baseline.is_some(),
             ..self.input.options(&self.paths)
         };
+        if let Some(path) = &self.stdin_filename {
+            options.paths.retain(|given| given != Path::new(STDIN));
+            options.paths.push(path.clone());
+        }
         if options.paths.is_empty() && options.cluster.is_none() {
             options.paths.push(".".into());
         }

@@ -31,8 +31,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     } else if args.pre_commit && args.paths.is_empty() {
         return Ok(Exit::Clean);
     }
-    let fail_on = options.fail_on;
-    let mut linter = Linter::new(Files::on_disk("."), options);
+    ensure!(
+        options.since.is_none() || !options.paths.iter().any(|path| path == Path::new(STDIN)),
+        "--since cannot tell what standard input was; name it with --stdin-filename"
+    );
+    let mut files = Files::on_disk(".");
+    if let Some(path) = &args.stdin_filename {
+        let content = files.read(Path::new(STDIN), &path.to_string_lossy().into())?;
+        files.set(path, content);
+    }
+    let mut linter = Linter::new(files, options);
     for path in args.output.iter().chain(&args.write_baseline) {
         linter.files().check_output(path)?;
     }
@@ -63,10 +71,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
         checked.report.notices.push(Remark::about(path.to_string_lossy().into(), message));
     }
     emit(args, &checked.report)?;
-    let exit = match (fail_on, checked.worst) {
+    let exit = match checked.fails {
         _ if !checked.report.errors.is_empty() => Exit::Trouble,
-        (Some(limit), Some(worst)) if worst >= limit => Exit::Findings,
-        _ => Exit::Clean,
+        true => Exit::Findings,
+        false => Exit::Clean,
     };
     // The process is about to end, and freeing a large run piece by piece would only delay that.
     linter.leak();

@@ -5,8 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 
-use crate::discover::is_kustomization;
-use crate::files::has_extension;
+use crate::discover::is_input;
 
 /// Whether the commit deletes or renames a file that a manifest, a chart or an overlay can be made of.
 pub(super) fn deletes_input() -> anyhow::Result<bool> {
@@ -22,11 +21,4 @@ pub(super) fn deletes_input() -> anyhow::Result<bool> {
     let cause = message.lines().next().unwrap_or_default();
     ensure!(output.status.success(), "--pre-commit cannot tell what the commit deletes: {cause}");
     Ok(String::from_utf8_lossy(&output.stdout).split('\0').map(Path::new).any(is_input))
-}
-
-fn is_input(path: &Path) -> bool {
-    const EXTENSIONS: [&str; 8] =
-        ["yaml", "yml", "json", "tpl", "tgz", "gotmpl", "env", "properties"];
-    let has = |wanted| has_extension(path, wanted);
-    EXTENSIONS.into_iter().any(has) || is_kustomization(path)
 }

@@ -19,10 +19,32 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     if is_created_anew(scope.subject) {
         return;
     }
+    match scope.over_earlier() {
+        Some(update) if !is_gone_by_now(&update) => {
+            let first = out.found.len();
+            check_update(&update, out);
+            // No pipeline that was written for rule set 1 compares with an earlier revision.
+            for finding in &mut out.found[first..] {
+                finding.since_ruleset(1);
+            }
+        }
+        _ => check_update(scope, out),
+    }
+}
+
+/// Whether the Job of an earlier revision is unlikely to be in the way. It may delete itself, or be
+/// named after Helm's release revision, which is 1 in every render.
+fn is_gone_by_now(update: &Scope<'_>) -> bool {
+    let ttl = update.stored_document().and_then(|it| it.at("/spec/ttlSecondsAfterFinished"));
+    update.subject.kind == Kind::Job
+        && (ttl.is_some() || update.subject.id().name().ends_with("-1"))
+}
+
+fn check_update<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     for change in refused_changes(scope).unwrap_or_default() {
         let message = format!(
             "{}, and {} cannot change, so the API server refuses the update",
-            describe(&change, scope.subject.kind),
+            describe(&change, scope),
             change.field
         );
         out.raise(Error, &change.pointer, message)
@@ -47,10 +69,10 @@ fn is_replaced_by_force(root: seaworthy_document::Node<'_>) -> bool {
         || annotation("argocd.argoproj.io/sync-options").is_some_and(|it| it.contains("Force=true"))
 }
 
-fn describe(change: &Change, kind: Kind) -> String {
+fn describe(change: &Change, scope: &Scope<'_>) -> String {
     let path = dotted(change.pointer.as_str());
     // A ConfigMap's data and a container's variables are not for a report to show.
-    let is_private = kind == Kind::ConfigMap || path.contains(".env[");
+    let is_private = scope.subject.kind == Kind::ConfigMap || path.contains(".env[");
     let show = |value: &Value| match value {
         Value::Null => Some("unset".to_owned()),
         Value::Array(_) | Value::Object(_) => None,
@@ -59,6 +81,8 @@ fn describe(change: &Change, kind: Kind) -> String {
         other => Some(other.to_string()),
     };
     match show(&change.new).zip(show(&change.old)) {
+        Some((new, old)) if scope.is_over_earlier => format!("{path} was {old} and is now {new}"),
+        None if scope.is_over_earlier => format!("{path} has changed"),
         Some((new, old)) => format!("{path} is {new} here and {old} in the cluster"),
         None => format!("{path} differs from the cluster's"),
     }

@@ -10,6 +10,7 @@ mod pdb_overlap;
 mod pdb_selects_nothing;
 mod pdb_unhealthy_pods_stuck;
 mod pdb_unscalable_owner;
+mod protection_removed;
 mod tolerates_cordon;
 mod totals;
 
@@ -24,5 +25,6 @@ pub(super) const RULES: &[Definition] = &[
     pdb_selects_nothing::RULE,
     pdb_missing::RULE,
     operator_budget_blocks_eviction::RULE,
+    protection_removed::RULE,
     tolerates_cordon::RULE,
 ];

@@ -1,13 +1,15 @@
-//! Measures the linter beside its release, beside its peers, beside its parser, as a hook, and at scale.
+//! Measures the linter beside its release, beside its peers, beside its parser, as a hook, in an editor, on a change, and at scale.
 #![allow(clippy::print_stdout)]
 
 mod bare;
 mod corpus;
 mod crowds;
+mod editor;
 mod hook;
 mod release;
 mod renders;
 mod scale;
+mod since;
 mod timing;
 
 use std::path::PathBuf;
@@ -40,6 +42,8 @@ enum Table {
     Peers,
     Parser,
     Hook,
+    Editor,
+    Since,
     Scale,
     Crowds,
 }
@@ -56,6 +60,8 @@ fn main() -> anyhow::Result<()> {
             Table::Peers => corpus::beside_peers(args.quick)?,
             Table::Parser => corpus::beside_parser(args.quick)?,
             Table::Hook => hook::one_file(args.quick)?,
+            Table::Editor => editor::edits(args.quick)?,
+            Table::Since => since::one_change(args.quick)?,
             Table::Scale => scale::growth(args.quick)?,
             Table::Crowds => crowds::growth(args.quick)?,
         }

@@ -94,7 +94,13 @@ fn errors_under(definition: &Definition, root: Node<'_>, scope: &Scope<'_>) -> V
     match decoded.zip(definition.schema.as_ref()) {
         Some((value, schema)) => {
             validation::validate_custom_metadata(root, definition.is_namespaced, &errors);
-            let old = scope.stored_document().map(Node::to_json);
+            let old = scope.stored_document().and_then(|old| {
+                // A file lacks the defaults that the server would have stored.
+                if scope.is_over_earlier {
+                    return decode::decode(old, definition, version, &mut FieldErrors::new(old));
+                }
+                Some(old.to_json())
+            });
             let errors = &mut *errors.borrow_mut();
             if validate::validate(root, (&value, old.as_ref()), schema, errors) {
                 for reason in rules::run((&value, old.as_ref()), schema, errors) {

@@ -10,11 +10,8 @@ use self::compare::Versions;
 use super::schema;
 use super::stored::with_defaults;
 use crate::pointer::PointerBuf;
-use crate::scope::Scope;
+use crate::scope::{LAST_APPLIED, Scope};
 use crate::{KubeVersion, Quantity};
-
-const LAST_APPLIED: &str =
-    "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 
 /// What can change in the template of a Job that is suspended, and in a Pod.
 const OF_SUSPENDED_JOB: &[&str] =
@@ -102,8 +99,8 @@ pub(crate) fn refused_changes(scope: &Scope<'_>) -> Option<Vec<Change>> {
     }
     let (stored, root) = (scope.stored_document()?, scope.document()?);
     let last = stored
-        .at(LAST_APPLIED)
-        .and_then(Node::as_str)
+        .at("/metadata/annotations")
+        .and_then(|annotations| annotations.get(LAST_APPLIED)?.as_str())
         .and_then(|it| serde_json::from_str::<Document>(it).ok());
     let versions = Versions {
         written: &as_written(root, version)?,
