@@ -67,9 +67,11 @@ impl<'a> Deployed<'a> {
         self.object.id().name()
     }
 
-    fn distance(&self, other: &Self) -> usize {
-        strsim::levenshtein(self.environment, other.environment)
-            + strsim::levenshtein(self.file, other.file)
+    /// A shared start counts most, as between `dev` and `development`.
+    fn distance(&self, other: &Self) -> u32 {
+        let likeness = strsim::jaro_winkler(self.environment, other.environment)
+            + strsim::jaro_winkler(self.file, other.file);
+        ((2.0 - likeness) * 1e6) as u32
     }
 }
 

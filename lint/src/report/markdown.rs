@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use seaworthy_policies::inert;
 
 use super::{Diagnostic, Related, Report, counted};
@@ -45,7 +47,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\n**{rest} did not fit here.** Run `seaworthy lint` to see all.")?;
     }
     for line in report.closing_lines() {
-        writeln!(out, "\n{}", text(&line.replace('`', "")))?;
+        writeln!(out, "\n{}", text(&line))?;
     }
     Ok(())
 }
@@ -115,9 +117,17 @@ fn cut(text: &str) -> String {
 /// A backslash does not keep GitHub from making a link, a mention or an emoji. So each word that
 /// could be more than text is written as code.
 fn text(text: &str) -> String {
+    /// A phrase in backticks with any punctuation after it, or else a word.
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"`([^`]+)`([.,;:]?)(?:\s|$)|\S+").expect("a valid pattern"));
     let text = cut(text);
     let mut words = Vec::new();
-    for word in text.split_whitespace() {
+    for found in WORD.captures_iter(&text) {
+        if let Some(phrase) = found.get(1) {
+            words.push(span(phrase.as_str()) + &found[2]);
+            continue;
+        }
+        let word = &found[0];
         let is_plain =
             |letter: char| letter.is_alphanumeric() || ",.;'\"%()/-=+×…".contains(letter);
         // At the start of a list item, `1.`, `-` and the like would begin a block.
