@@ -1,20 +1,70 @@
 //! The config that a repository starts with.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use seaworthy_policies::KubeVersion;
 use seaworthy_policies::unstable::newest_ruleset;
 
+use crate::files::{Files, Names, relative, walk, with_slashes};
 use crate::inputs::Inputs;
 use crate::render::Producer;
 use crate::report::{Reason, counted, json_line};
+use crate::settings::EnvironmentId;
 
 /// The config lists this many environments, and counts the others.
 const MOST_ENVIRONMENTS: usize = 12;
 
-/// It changes no verdict but by its rule set and its `baseline`. `folder` is canonical.
-pub(crate) fn config(inputs: &Inputs, folder: &Path, baseline: Option<&Path>) -> String {
+/// The config's `render.charts`, for each chart that nothing deploys and that has several files
+/// named `values-NAME.yaml`. A single one is as often an example.
+pub(crate) fn chart_environments(files: &Files, inputs: &Inputs) -> String {
+    let folder = files.current();
+    let mut deployed = HashSet::new();
+    for (number, loaded) in inputs.manifests.all().iter().enumerate() {
+        if let Producer::Helm { release, .. } = &loaded.render.producer
+            && inputs.manifests.destination(number).provenance.is_some()
+        {
+            deployed.insert(release.chart.as_path());
+        }
+    }
+    let walked = walk(files, &[folder.to_owned()], &|_| false, &mut Names::new(files)).files;
+    let mut by_chart: BTreeMap<&Path, Vec<String>> = BTreeMap::new();
+    for path in &walked {
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".yaml"));
+        let name = name.and_then(|name| name.strip_prefix("values")?.strip_prefix(['-', '.', '_']));
+        if let (Some(name), Some(chart)) = (name, path.parent()) {
+            let (name, values) = (scalar(name), scalar(&with_slashes(&relative(folder, path))));
+            by_chart
+                .entry(chart)
+                .or_default()
+                .push(format!("        {name}: {{values: [{values}]}}\n"));
+        }
+    }
+    let mut text = String::new();
+    for (chart, lines) in by_chart {
+        let charts = chart.ancestors().filter(|it| walked.contains(&it.join("Chart.yaml")));
+        if lines.len() > 1
+            && charts.eq([chart])
+            && !deployed.contains(chart)
+            && inputs.configs.nearest(files, chart).folder == folder
+        {
+            let key = scalar(&EnvironmentId::at(chart).path_from(folder));
+            text += &format!("    {key}:\n      environments:\n{}", lines.concat());
+        }
+    }
+    if text.is_empty() {
+        return text;
+    }
+    format!("  # These charts are rendered once for each of their values files.\n  charts:\n{text}")
+}
+
+/// `folder` is canonical, and `charts` comes from [`chart_environments`].
+pub(crate) fn config(
+    inputs: &Inputs,
+    folder: &Path,
+    charts: &str,
+    baseline: Option<&Path>,
+) -> String {
     let (ruleset, version) = (newest_ruleset(), KubeVersion::default());
     let mut text = format!(
         "# Seaworthy's settings. The command line, the hook, the editor and CI all read them.\n\
@@ -29,23 +79,26 @@ pub(crate) fn config(inputs: &Inputs, folder: &Path, baseline: Option<&Path>) ->
     if let Some(path) = baseline {
         let path = scalar(&path.to_string_lossy());
         text += &format!(
-            "\n# The findings that are accepted for now. `seaworthy lint --write-baseline` renews it.\n\
+            "\n# The findings that are accepted for now. `seaworthy lint --write-baseline FILE` renews it.\n\
              baseline: {path}\n"
         );
     }
     text += &environments(inputs, folder);
     let remote = inputs.unchecked.iter().filter(|it| it.reason == Reason::Remote).count();
+    if remote > 0 || !charts.is_empty() {
+        text += "\nrender:\n";
+    }
     if remote > 0 {
+        let sources = counted(remote, "remote source");
         text += &format!(
-            "\n# To check the {} too, let them be pulled into the cache.\n\
-             # render: {{fetch: true}}\n",
-            counted(remote, "remote source")
+            "  # With true, the {sources} can be pulled and checked too.\n  fetch: false\n"
         );
     }
-    text + "\n# A severity, or off, by rule or family. `seaworthy rules` lists them.\n\
-            # rules: {requests-missing: note}\n\n\
-            # What not to check.\n\
-            # exclude: [{paths: [examples]}]\n"
+    text + charts
+        + "\n# A severity, or off, by rule or family. `seaworthy rules` lists them.\n\
+           # rules: {requests-missing: note}\n\n\
+           # What not to check.\n\
+           # exclude: [{paths: [examples]}]\n"
 }
 
 /// Clusters come before overlays and charts that nothing deploys.
@@ -56,8 +109,8 @@ fn environments(inputs: &Inputs, folder: &Path) -> String {
             continue;
         };
         let Some(entry) = &inputs.manifests.destination(*first).entry else { continue };
-        // One that a config further down governs is that config's to set.
-        if entry.id.is_configured || entry.settings.folder != folder {
+        // One with a name is listed under its chart, and a config further down sets its own.
+        if entry.id.name.is_some() || entry.settings.folder != folder {
             continue;
         }
         let is_chart =
@@ -86,8 +139,9 @@ fn environments(inputs: &Inputs, folder: &Path) -> String {
 
 /// Quoted, unless YAML can only read it as this text.
 fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.contains(['/', '.'])
+        && !KEYWORDS.contains(&text.to_ascii_lowercase().as_str())
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-".contains(letter));
     if is_plain { text.to_owned() } else { json_line(&text).unwrap_or_default() }
 }

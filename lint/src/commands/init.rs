@@ -43,7 +43,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     }
     ensure!(baseline.as_deref() != Some(Path::new(CONFIG_FILE)), "the baseline needs its own file");
     // The new config will hide any above this folder, so what is found must not depend on those.
-    files.set(CONFIG_FILE, format!("ruleset: {}", newest_ruleset()));
+    let draft = format!("ruleset: {}\n", newest_ruleset());
+    files.set(CONFIG_FILE, draft.as_str());
     let options = Options {
         cache: cache_folder(),
         writes_baseline: baseline.is_some(),
@@ -51,9 +52,15 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         ..Options::new(["."])
     };
     let mut linter = Linter::new(files, options);
-    let checked = linter.check_in_detail()?;
+    let mut checked = linter.check_in_detail()?;
     let inputs = linter.inputs().context("nothing was checked")?;
-    let config = init::config(inputs, linter.files().current(), baseline.as_deref());
+    let charts = init::chart_environments(linter.files(), inputs);
+    if !charts.is_empty() {
+        linter.edit(CONFIG_FILE, format!("{draft}render:\n{charts}"));
+        checked = linter.check_in_detail()?;
+    }
+    let inputs = linter.inputs().context("nothing was checked")?;
+    let config = init::config(inputs, linter.files().current(), &charts, baseline.as_deref());
 
     let mut written = CONFIG_FILE.to_owned();
     if let Some(path) = &baseline {

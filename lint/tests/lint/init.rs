@@ -54,3 +54,18 @@ fn the_environments_that_it_lists_take_settings() {
     assert_eq!(run.remarks("notices"), "");
     assert_eq!(run.list("findings")[0]["environments"], serde_json::json!(["no: #"]));
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_charts_values_files_become_its_environments_and_the_baseline_covers_them() {
+    let template = blocking("web").replace(": 0", ": {{ required \"set it\" .Values.spare }}");
+    let project = Project::of(&[
+        ("shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0"),
+        ("shop/templates/pdb.yaml", &template),
+        ("shop/values-dev.yaml", "spare: 1"),
+        ("shop/values-no.yaml", "spare: 0"),
+    ]);
+    assert_eq!(project.run("init --baseline").stderr, "");
+    let run = project.budgets("");
+    assert_eq!((run.code, run.count("baselined"), run.list("environments").len()), (0, 1, 2));
+}
