@@ -10,7 +10,7 @@ use crate::discover::is_input;
 use crate::files::{Files, relative};
 use crate::inputs::{EarlierInputs, Inputs};
 use crate::options::Options;
-use crate::report::{Remark, counted};
+use crate::report::{Reason, Remark, counted};
 use crate::revision;
 use crate::settings::scope_files;
 
@@ -84,7 +84,8 @@ impl Since {
 }
 
 fn faults(inputs: &Inputs) -> Vec<Remark> {
-    let unchecked = inputs.unchecked.iter();
+    // An object whose pods an operator makes was read like any other.
+    let unchecked = inputs.unchecked.iter().filter(|entry| entry.reason != Reason::Kind);
     let unchecked =
         unchecked.map(|it| Remark { location: it.location.clone(), message: it.message.clone() });
     let mut faults: Vec<_> = inputs.errors.iter().cloned().chain(unchecked).collect();

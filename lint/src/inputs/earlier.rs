@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
-use seaworthy_policies::unstable::Earlier;
+use seaworthy_document::Document;
+use seaworthy_policies::unstable::{Earlier, Host};
 use seaworthy_policies::{Index, Object};
 
 use super::Inputs;
@@ -139,9 +140,30 @@ impl Inputs {
         pairing.by(|it| it.object.id(), is_same_place);
         // What remains has a new namespace or a new name.
         pairing.by(|it| (it.environment, it.kind(), it.name()), |_, _, is_alone| is_alone);
-        pairing.by(|it| (it.environment, it.file, it.kind()), |_, _, is_alone| is_alone);
+        // One app may also have been dropped and another added.
+        let is_same_app = |it: &Deployed<'_>, was: &Deployed<'_>| {
+            let (has, had) = (self.images(it.object), earlier.inputs.images(was.object));
+            has.is_empty() || !has.is_disjoint(&had)
+        };
+        pairing.by(
+            |it| (it.environment, it.file, it.kind()),
+            |it, was, is_alone| is_alone && is_same_app(it, was),
+        );
         let pairs = pairing.pairs;
         self.earlier = Some(Comparison { of: earlier, pairs });
+    }
+
+    /// The images that an object names, without registry or version.
+    fn images(&self, object: &Object) -> HashSet<String> {
+        let document = self.document(object);
+        let mut nodes = Vec::from_iter(document.as_ref().map(Document::root));
+        let mut images = HashSet::new();
+        while let Some(node) = nodes.pop() {
+            let image = node.get("image").and_then(|image| image.as_str()?.rsplit('/').next());
+            images.extend(image.and_then(|it| it.split([':', '@']).next()).map(str::to_owned));
+            nodes.extend(node.items().chain(node.entries().map(|(_, value)| value)));
+        }
+        images
     }
 
     /// What an object of a render was at the earlier revision.

@@ -75,6 +75,15 @@ fn one_replica_and_no_budget_fail_whatever_the_rule_set() {
 
 #[test]
 #[ignore = "needs git"]
+fn the_hook_sees_a_loss_in_a_file_that_did_not_change() {
+    let pdb = budget("web", "maxUnavailable: 1");
+    let project = committed(&[("web.yaml", &deployment("web", 3)), ("pdb.yaml", &pdb)]);
+    project.write("pdb.yaml", "# none for now");
+    assert_found(&since(&project, "--pre-commit --with . pdb.yaml"), &["protection-removed"]);
+}
+
+#[test]
+#[ignore = "needs git"]
 fn the_rules_page_is_true() {
     let page = Rule::named("protection-removed").unwrap().page();
     for (heading, wanted) in [("Bad", &["protection-removed"][..]), ("Good", &[])] {
@@ -177,8 +186,10 @@ fn a_move_or_a_rename_is_not_new_and_a_copy_is() {
     assert_eq!(since(&project, "--select pdb-blocks-eviction").places().len(), 1);
 
     assert_found(&changed(&blocking("web"), &blocking("front")), &[]);
-    let renamed = changed(&deployment("web", 3), &deployment("front", 1));
-    assert_found(&renamed, &["protection-removed: replicas"]);
+    let (web, other_app) = (deployment("web", 3), deployment("front", 1));
+    assert_found(&changed(&web, &other_app), &[]);
+    let renamed = other_app.replace("/front:1.4", "/web:2");
+    assert_found(&changed(&web, &renamed), &["protection-removed: replicas"]);
 }
 
 #[test]

@@ -19,8 +19,9 @@ use crate::{atomic_file, output};
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Exit> {
     let mut options = args.options();
-    // What a deleted file leaves broken can be anywhere.
-    let is_widened = args.pre_commit && pre_commit::deletes_input()?;
+    // What a deleted file leaves broken can be anywhere, and so can a workload that lost its budget.
+    let compares = options.since.is_some() && !args.paths.is_empty();
+    let is_widened = args.pre_commit && (compares || pre_commit::deletes_input()?);
     if is_widened {
         // The files that are not part of the commit are checked, and never changed.
         if args.fix && !args.paths.is_empty() {
