@@ -18,6 +18,10 @@ use crate::{Limit, MAX_DEPTH};
 /// document.
 const LARGE_BYTES: usize = 64 << 10;
 
+/// Nor is it for a List of modest size with only a few long items, such as dashboards.
+const MODEST_BYTES: usize = 2 << 20;
+const FEW_ITEMS: usize = 50;
+
 #[derive(Default)]
 struct Outline {
     list: ListType,
@@ -30,7 +34,7 @@ pub(super) fn items(file: &str, part: &Part) -> Result<Option<Vec<Part>>, ErrorA
     let outline = match part.syntax {
         _ if input.text.len() < LARGE_BYTES => None,
         Syntax::Json => outline_json(input),
-        Syntax::Yaml { .. } if may_be_list(input.text) => {
+        Syntax::Yaml { .. } if may_be_list(input.text) && !has_few_items(input.text) => {
             events::read(input, |events| outline_yaml(file, input.offset, events))?
         }
         _ => None,
@@ -50,6 +54,12 @@ fn may_be_list(text: &str) -> bool {
     let may_be_indented =
         text.len() > MAX_DOCUMENT_BYTES || text.trim_ascii_start().starts_with('{');
     text.starts_with("items:") || has(if may_be_indented { "items" } else { "\nitems:" })
+}
+
+/// The count may be too high, and is zero if the items are indented.
+fn has_few_items(text: &str) -> bool {
+    let dashes = memchr::memmem::find_iter(text.as_bytes(), "\n- ");
+    text.len() < MODEST_BYTES && (1..FEW_ITEMS).contains(&dashes.take(FEW_ITEMS).count())
 }
 
 fn outline_json(input: PartText) -> Option<Outline> {

@@ -81,6 +81,14 @@ fn a_large_list_is_read_item_by_item() {
 }
 
 #[test]
+fn a_list_of_a_few_long_items_is_parsed_once() {
+    let text = "x".repeat(30_000);
+    let file = format!("kind: List\nitems:\n{}", format!("- a: {text}\n").repeat(5));
+    assert_eq!(read(&file), json!(vec![json!({"a": text}); 5]));
+    assert_eq!(Source::decode(file.into()).unwrap().parts().len(), 1);
+}
+
+#[test]
 fn a_large_list_may_share_anchors_or_be_broken() {
     let items = "- name: a name that is long enough\n".repeat(3000);
     assert_eq!(

@@ -12,12 +12,22 @@ pub(crate) fn order(left: &str, right: &str) -> Ordering {
     if left == right {
         return Ordering::Equal;
     }
-    left.split('/').cmp(right.split('/'))
+    let same = shared_bytes(left, right);
+    // The end of a component sorts before any character in one.
+    let next = |path: &str| path.as_bytes().get(same).map(|byte| (*byte != b'/', *byte));
+    next(left).cmp(&next(right))
 }
 
 /// How many leading path components two paths share.
 pub(crate) fn shared_depth(left: &str, right: &str) -> usize {
-    left.split('/').zip(right.split('/')).take_while(|(left, right)| left == right).count()
+    let same = shared_bytes(left, right);
+    let ends_component = |path: &str| path.as_bytes().get(same).is_none_or(|byte| *byte == b'/');
+    let slashes = left.as_bytes()[..same].iter().filter(|byte| **byte == b'/').count();
+    slashes + usize::from(ends_component(left) && ends_component(right))
+}
+
+fn shared_bytes(left: &str, right: &str) -> usize {
+    left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count()
 }
 
 /// The first `depth` components of a path, or all that it has.
@@ -78,4 +88,19 @@ pub(crate) fn deciding_depth(alternatives: &[Arc<Object>], path: &str) -> usize 
     let mut depths: Vec<_> = neighbours.map(|other| shared_depth(other.path(), path)).collect();
     depths.sort_unstable();
     depths.iter().nth_back(1).map_or(0, |second| second + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_compare_as_their_components_do() {
+        let paths = ["", "/", "a", "a/", "a/b", "a-b", "a/b/c", "a/bc", "ab", "a//b", "é/a", "è/a"];
+        for (left, right) in paths.iter().flat_map(|left| paths.map(|right| (*left, right))) {
+            let pairs = left.split('/').zip(right.split('/'));
+            assert_eq!(shared_depth(left, right), pairs.take_while(|(a, b)| a == b).count());
+            assert_eq!(order(left, right), left.split('/').cmp(right.split('/')));
+        }
+    }
 }

@@ -19,9 +19,9 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     if is_created_anew(scope.subject) {
         return;
     }
+    let first = out.found.len();
     match scope.over_earlier() {
         Some(update) if !is_gone_by_now(&update) => {
-            let first = out.found.len();
             check_update(&update, out);
             // No pipeline that was written for rule set 1 compares with an earlier revision.
             for finding in &mut out.found[first..] {
@@ -29,6 +29,10 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
             }
         }
         _ => check_update(scope, out),
+    }
+    // Asking for the document parses it again, so that waits until there is a finding.
+    if out.found.len() > first && scope.document().is_some_and(is_replaced_by_force) {
+        out.found.truncate(first);
     }
 }
 
@@ -55,9 +59,6 @@ fn check_update<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
         if error.error_type == FieldErrorType::Immutable {
             out.raise_field_error(Error, error);
         }
-    }
-    if !out.found.is_empty() && scope.document().is_some_and(is_replaced_by_force) {
-        out.found.retain(|finding| finding.rule != out.rule);
     }
 }
 
