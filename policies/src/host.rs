@@ -1,6 +1,7 @@
 //! What only the program that runs the rules can do for them.
 
 use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use seaworthy_document::Document;
@@ -18,7 +19,7 @@ pub struct Earlier<'a> {
 
 /// The model keeps little of each object. A rule that needs all of one, and can tell that only once
 /// it sees the other objects, asks for it here. With no host such a rule does not run.
-pub trait Host: Debug + Sync {
+pub trait Host: Debug + RefUnwindSafe + Sync {
     /// The document that the object was read from, in a file or in the cluster.
     fn document(&self, object: &Object) -> Option<Document>;
 

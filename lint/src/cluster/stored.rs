@@ -39,6 +39,10 @@ impl fmt::Debug for Stored {
     }
 }
 
+// The public `Context` refers to this through its host, and may be held across a caught panic. The
+// client only reads, so a panic can leave nothing half changed.
+impl std::panic::RefUnwindSafe for Stored {}
+
 impl Stored {
     pub(super) fn new(session: Session) -> Self {
         session.progress.finish_and_clear();
