@@ -34,6 +34,9 @@ fn a_stray_pod_matters_only_under_a_numeric_port() {
     ] {
         latest([web(), service, other]).is_silent(RULE);
     }
+    let shop = || latest([]).file("shop/web.yaml", [web(), numeric()]);
+    shop().file("shop/jobs/other.yaml", [beside("Job")]).says(RULE, Warning, "Job other");
+    shop().file("example/other.yaml", [beside("Job")]).is_silent(RULE);
 }
 
 #[test]
@@ -51,6 +54,7 @@ fn unready_pods_matter_where_a_client_could_get_a_ready_one() {
         (web(), publishing().with("/spec/selector", "{statefulset.kubernetes.io/pod-name: web-0}")),
         (web().with("/spec/replicas", "1"), publishing()),
         (web().container("image", "hashicorp/vault"), publishing()),
+        (web(), publishing().with("/spec/selector", "{app: web, vault-active: 'true'}")),
     ] {
         latest([workload, service]).is_silent(RULE);
     }

@@ -29,7 +29,12 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
         let path = Image::parse(&container.image).path;
         SEALED_AT_START.contains(&path.rsplit('/').next().unwrap_or(path))
     };
-    if first_backends(scope, service).iter().any(|it| it.pod.long_running().any(is_sealed)) {
+    // They label their own pods as active or not, so no template matches such a selector.
+    let is_own_label =
+        |key: &str| key.strip_suffix("-active").is_some_and(|it| SEALED_AT_START.contains(&it));
+    if selector.0.iter().any(|it| is_own_label(&it.key))
+        || first_backends(scope, service).iter().any(|it| it.pod.long_running().any(is_sealed))
+    {
         return;
     }
     const FIELD: &str = "/spec/publishNotReadyAddresses";

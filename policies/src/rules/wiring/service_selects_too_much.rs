@@ -49,10 +49,11 @@ fn unserved_port<'a>(
             |it: &&Of<'a, Workload>| is_long_running(**it) && is_known_to_listen(&it.pod, *number);
         let Some(server) = backends.iter().find(serves) else { continue };
         let is_other_program = !is_long_running(stray) || !run_one_program(&stray.pod, &server.pod);
-        if is_other_program
-            && !may_listen(&stray.pod, *number)
-            && scope.are_applied_together([server.object, stray.object], service.object)
-        {
+        // A workload in a side folder may belong to another example or environment.
+        let runs_beside = [server.object, service.object]
+            .iter()
+            .any(|it| scope.is_deployed_with(stray.object, it));
+        if is_other_program && runs_beside && !may_listen(&stray.pod, *number) {
             return Some((*server, *number));
         }
     }
