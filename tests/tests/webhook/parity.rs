@@ -21,14 +21,21 @@ const SEEN: &str = "LimitRange PersistentVolumeClaim ResourceQuota";
 
 /// The rules whose bad example can be compared. The other examples name a namespace, need a kind
 /// that is not listed above, or are refused by the API server before any webhook is called.
-const COMPARED: [&str; 25] = [
+const COMPARED: [&str; 38] = [
+    "affinity-selector-mismatch",
+    "autoscaler-overlap",
     "cronjob-can-pile-up",
+    "daemonset-priority-missing",
+    "emptydir-exceeds-limit",
     "heap-exceeds-limit",
+    "heap-exceeds-request",
     "heap-unset",
     "hpa-replicas-conflict",
     "hpa-startup-flapping",
     "hpa-without-requests",
     "immutable-field-changed",
+    "immutable-field-versioned",
+    "job-sidecar-never-exits",
     "limit-below-startup-peak",
     "liveness-kills-startup",
     "pdb-blocks-eviction",
@@ -37,8 +44,11 @@ const COMPARED: [&str; 25] = [
     "pdb-selects-nothing",
     "pdb-unhealthy-pods-stuck",
     "pdb-unscalable-owner",
+    "prestop-exceeds-grace",
+    "protection-removed",
     "quota-rejects-pod",
     "rollout-deadlock",
+    "runtime-option-invalid",
     "scale-down-blocked",
     "spread-key-unknown",
     "spread-missing",
@@ -47,6 +57,9 @@ const COMPARED: [&str; 25] = [
     "spread-too-strict",
     "startup-cpu-starved",
     "startup-stalls-rollout",
+    "state-without-volume",
+    "tolerates-cordon",
+    "volume-single-node-shared",
 ];
 
 /// The manifest under "Bad" on each rule's page, by rule id.
