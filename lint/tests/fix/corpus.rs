@@ -55,7 +55,7 @@ fn kubectl_reads_every_fixed_file_and_a_second_run_changes_nothing() {
         .par_iter()
         .filter(|(name, _)| kubectl_reads(&corpus.join(name)).is_some())
         .collect();
-    assert_eq!((changed.len(), readable.len()), (56, 56), "files fixed, and of those compared");
+    assert_eq!((changed.len(), readable.len()), (57, 57), "files fixed, and of those compared");
     readable.par_iter().for_each(|(name, content)| {
         let documents = read_documents(content).unwrap();
         let ours = documents.iter().map(|document| document.root().to_json()).collect();
