@@ -38,10 +38,13 @@ impl Since {
             return Ok(Self::default());
         }
         scope_files(&mut earlier, &options);
-        let whole = Options { environment: None, ..options.clone() };
+        let mut loaded = Inputs::load(&earlier, &options, None);
         // The environment that was asked for may be new, or have had another name.
-        let loaded = Inputs::load(&earlier, &options, None);
-        let inputs = match loaded.or_else(|_| Inputs::load(&earlier, &whole, None)) {
+        if loaded.is_err() && options.environment.is_some() {
+            loaded =
+                Inputs::load(&earlier, &Options { environment: None, ..options.clone() }, None);
+        }
+        let inputs = match loaded {
             Ok(inputs) => inputs,
             Err(error) => {
                 let faults = vec![Remark::general(format!("{error:#}"))];

@@ -14,6 +14,7 @@ use crate::load::Origin;
 use crate::locate::{FixTarget, Locator, SourceRange, fix_target};
 use crate::render::Producer;
 use crate::report::{Diagnostic, Field, ObjectName, Related};
+use crate::settings::Settings;
 
 pub(super) struct Classifier<'a> {
     checker: Checker<'a>,
@@ -92,23 +93,29 @@ impl<'a> Classifier<'a> {
             once_opted_in = once_opted_in.or(Some(finding.severity));
             finding.severity = Severity::Note;
         }
-        let mut status = Status::Suppressed;
-        if !is_suppressed {
-            status = self.status(&finding, effective, once_opted_in, path);
-        }
+        let limit = options.fails_from(effective.config());
+        let can_fail = once_opted_in.is_none() && limit.is_some_and(|it| finding.severity >= it);
+        let is_shown = finding.severity >= shown_from;
+        let is_previewed = options.previews && once_opted_in >= Some(shown_from);
+        let mut status = if is_suppressed {
+            Status::Suppressed
+        } else if self.is_baselined(&finding, settings, is_shown || can_fail, path) {
+            Status::Baselined
+        } else if is_shown || is_previewed {
+            Status::Shown
+        } else {
+            Status::Hidden
+        };
         match status {
             Status::Shown if is_unchanged => status = Status::Unchanged,
             Status::Hidden if is_unchanged => return,
-            Status::Shown | Status::Hidden if once_opted_in.is_none() => {
-                let limit = options.fails_from(effective.config());
-                self.tally.fails |= limit.is_some_and(|limit| finding.severity >= limit);
-            }
+            Status::Shown | Status::Hidden => self.tally.fails |= can_fail,
             _ => {}
         }
         if status == Status::Shown || is_named {
             let range = range.or_else(|| self.locator.range(finding.object, &finding.pointer));
             // Fixes follow what every format shows, so that `--fix` changes no more in `pretty`.
-            if finding.severity < shown_from {
+            if !is_shown {
                 finding.fix = None;
             }
             let mut placed = self.place(finding, status, range.as_ref(), related);
@@ -141,35 +148,25 @@ impl<'a> Classifier<'a> {
         ranges
     }
 
-    /// `file` is the one that the finding points at.
-    fn status(
+    /// A baseline that is being written takes the finding if `is_worth_recording`. `file` is the one
+    /// that the finding points at.
+    fn is_baselined(
         &mut self,
         finding: &Finding<'_>,
-        effective: &EffectiveSettings,
-        once_opted_in: Option<Severity>,
+        settings: &Settings,
+        is_worth_recording: bool,
         file: Option<&Path>,
-    ) -> Status {
+    ) -> bool {
         let Checker { options, baselines, .. } = self.checker;
-        let shown_from = options.shown_from(effective.config());
-        let is_shown = finding.severity >= shown_from;
-        let can_fail = once_opted_in.is_none()
-            && options
-                .fails_from(effective.config())
-                .is_some_and(|limit| finding.severity >= limit);
-        if let Some((number, baseline)) = baselines.of(&effective.settings) {
-            if options.writes_baseline && (is_shown || can_fail) {
-                self.tally.accepted.push(baseline.record_of(finding));
-                return Status::Baselined;
-            }
-            let mut matched = Vec::new();
-            let accepted = baseline.find(finding, file, &mut matched);
-            self.tally.matched.extend(matched.into_iter().map(|it| (number, it)));
-            if accepted >= Some(finding.severity) {
-                return Status::Baselined;
-            }
+        let Some((number, baseline)) = baselines.of(settings) else { return false };
+        if options.writes_baseline && is_worth_recording {
+            self.tally.accepted.push(baseline.record_of(finding));
+            return true;
         }
-        let is_previewed = options.previews && once_opted_in >= Some(shown_from);
-        if is_shown || is_previewed { Status::Shown } else { Status::Hidden }
+        let mut matched = Vec::new();
+        let accepted = baseline.find(finding, file, &mut matched);
+        self.tally.matched.extend(matched.into_iter().map(|it| (number, it)));
+        accepted >= Some(finding.severity)
     }
 
     /// Also records each suppression that applies, so that the unused ones can be named.

@@ -9,7 +9,6 @@ use seaworthy_policies::unstable::{Earlier, Host};
 use seaworthy_policies::{Index, Object};
 
 use super::Inputs;
-use crate::load::EnvironmentName;
 
 /// Among more candidates than this, the order alone decides.
 const MOST_COMPARED: usize = 100;
@@ -50,7 +49,7 @@ impl<'a> Deployed<'a> {
     fn all(inputs: &'a Inputs) -> Vec<Self> {
         let mut all = Vec::new();
         for (number, environment) in inputs.environments.iter().enumerate() {
-            let name = environment.name.as_ref().map_or("", |EnvironmentName { full, .. }| full);
+            let name = environment.name.as_ref().map_or("", |name| &name.full);
             for object in environment.subjects() {
                 let Some(origin) = inputs.manifests.origin(object) else { continue };
                 let file = &origin.render.file.name;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use seaworthy_policies::inert;
+use seaworthy_policies::{Severity, inert};
 
 use super::{Diagnostic, Report};
 
@@ -31,15 +31,11 @@ impl Report {
         let width = self.findings.len().to_string().len();
         for group in groups {
             let (count, first) = (group.len(), group[0]);
-            let mut line =
-                format!("  {count:>width$} {:<7} {}", first.severity.to_string(), first.rule.id());
-            if let Some(later) = first.once_opted_in {
-                line = format!(
-                    "  {count:>width$} {:<7} {} (not yet failing)",
-                    later.to_string(),
-                    first.rule.id()
-                );
-            } else if first.severity == seaworthy_policies::Severity::Error {
+            let severity = first.once_opted_in.unwrap_or(first.severity).to_string();
+            let mut line = format!("  {count:>width$} {severity:<7} {}", first.rule.id());
+            if first.once_opted_in.is_some() {
+                line += " (not yet failing)";
+            } else if first.severity == Severity::Error {
                 // The screen may have scrolled past them.
                 let places = group.iter().take(MOST_PLACES).map(|it| it.field.location.to_string());
                 line += &format!(" at {}", places.collect::<Vec<_>>().join(", "));

@@ -54,6 +54,11 @@ impl<'a> Image<'a> {
             .then_some(image)
     }
 
+    /// The last part of the path, such as `redis` for `bitnami/redis`.
+    pub(crate) fn name(&self) -> &'a str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
     /// The release that a tag such as `v1.15.2` or `1.4-debian` names.
     pub(crate) fn version(&self) -> Option<Version> {
         let tag = self.tag?;

@@ -77,7 +77,7 @@ impl<'s, 'a> Process<'s, 'a> {
 
     /// The last part of the image's name, without its tag.
     pub(super) fn image_name(&self) -> &'a str {
-        Image::parse(&self.container.image).path.rsplit('/').next().unwrap_or_default()
+        Image::parse(&self.container.image).name()
     }
 }
 

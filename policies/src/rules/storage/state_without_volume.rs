@@ -88,7 +88,7 @@ fn check<'a>(root: seaworthy_document::Node<'_>, object: &'a Object, out: &mut F
 
 /// The same images also run clients and scripts, which a command or an argument shows.
 fn database_run_by(container: &Container) -> Option<&'static Database> {
-    let name = Image::parse(&container.image).path.rsplit('/').next()?;
+    let name = Image::parse(&container.image).name();
     let database = DATABASES.iter().find(|it| it.images.contains(&name))?;
     let first = container.command.iter().chain(&container.args).next();
     let is_server =

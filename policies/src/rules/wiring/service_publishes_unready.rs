@@ -25,10 +25,8 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
     if names_one_pod || has_one_pod(scope, service) {
         return;
     }
-    let is_sealed = |container: &Container| {
-        let path = Image::parse(&container.image).path;
-        SEALED_AT_START.contains(&path.rsplit('/').next().unwrap_or(path))
-    };
+    let is_sealed =
+        |container: &Container| SEALED_AT_START.contains(&Image::parse(&container.image).name());
     // They label their own pods as active or not, so no template matches such a selector.
     let is_own_label =
         |key: &str| key.strip_suffix("-active").is_some_and(|it| SEALED_AT_START.contains(&it));

@@ -72,8 +72,7 @@ fn help<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, advice: &str) -> Stri
                            for each pod";
     let pod = &workload.pod;
     let is_database = pod.containers.iter().any(|container| {
-        let path = Image::parse(&container.image).path;
-        container.role == Role::App && DATABASES.contains(&path.rsplit('/').next().unwrap_or(path))
+        container.role == Role::App && DATABASES.contains(&Image::parse(&container.image).name())
     });
     let mut shared = None;
     for volume in &pod.volumes {
