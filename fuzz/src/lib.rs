@@ -34,3 +34,14 @@ pub fn with_pod(pod: Value) -> Document {
     deployment["spec"]["template"]["spec"] = pod;
     Document::from_json(&deployment)
 }
+
+/// Lints one file with every rule. Nothing is read from the disk, rendered or fetched.
+#[cfg(feature = "linter")]
+pub fn lint(text: &[u8]) -> seaworthy::Report {
+    let mut files = seaworthy::Files::in_memory("/repository");
+    files.set("seaworthy.yaml", "version: 1\nruleset: latest\nrender: {gitops: false}");
+    files.set("a.yaml", text);
+    let mut options = seaworthy::Options::new(["a.yaml"]);
+    options.min_severity = Some(Severity::Note);
+    seaworthy::Linter::new(files, options).check().expect("the config is valid")
+}

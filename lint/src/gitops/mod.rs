@@ -26,9 +26,11 @@ mod tree;
 mod undeployed;
 mod values;
 
+pub(crate) use application_set::{Surroundings, expand as expand_application_set};
 pub(crate) use catalog::DeployerKind;
 pub(crate) use job::Follower;
 pub(crate) use mentions::project_targets;
 pub(crate) use renderers::Renderers;
 pub(crate) use roots::{Followed, follow};
+pub use substitution::{Variable, substitute};
 pub(crate) use targets::{configured_environment, main_path, own_environment};

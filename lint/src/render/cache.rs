@@ -47,7 +47,7 @@ impl KeyBuilder {
     }
 }
 
-/// Each entry is a file named after its key: the content, a byte for its kind, and a checksum.
+/// Each entry is a file named after its key.
 #[derive(Debug)]
 pub(super) struct Cache {
     folder: PathBuf,
@@ -71,25 +71,17 @@ impl Cache {
         }
         let mut bytes = vec![0; metadata.len() as usize];
         file.read_exact(&mut bytes).ok()?;
-        let stored = bytes.split_off(bytes.len().checked_sub(SHA256_OUTPUT_LEN)?);
-        let kind = bytes.pop()?;
-        if stored != checksum(key, &bytes, kind).as_ref() {
-            return None;
-        }
+        let entry = decode(key, bytes)?;
         if metadata.modified().is_ok_and(|used| is_older(used, USE_RESOLUTION)) {
             let file = File::options().write(true).open(&path);
             let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
         }
-        Some(if kind == OUTPUT { Ok(bytes) } else { Err(String::from_utf8(bytes).ok()?) })
+        Some(entry)
     }
 
     pub(super) fn put(&self, key: &str, entry: Result<&[u8], &str>) {
-        let (content, kind) = match entry {
-            Ok(output) => (output, OUTPUT),
-            Err(message) => (message.as_bytes(), REFUSAL),
-        };
-        let _ = self.write(key, content, kind);
-        let size = MIN_ENTRY_BYTES.max(content.len() as u64);
+        let _ = self.write(key, entry);
+        let size = MIN_ENTRY_BYTES.max(entry.unwrap_or_else(str::as_bytes).len() as u64);
         let before = self.written.fetch_add(size, Ordering::Relaxed);
         if before == 0 || before / TRIM_EVERY_BYTES != (before + size) / TRIM_EVERY_BYTES {
             let _ = self.trim();
@@ -98,10 +90,9 @@ impl Cache {
 
     /// The rename shows other runs a whole entry or none. Nothing is synced, because the checksum
     /// catches what a power cut leaves.
-    fn write(&self, key: &str, content: &[u8], kind: u8) -> io::Result<()> {
+    fn write(&self, key: &str, entry: Result<&[u8], &str>) -> io::Result<()> {
         let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(&self.folder)?;
-        draft.write_all(content)?;
-        draft.write_all(&[&[kind], checksum(key, content, kind).as_ref()].concat())?;
+        encode(key, entry, &mut draft)?;
         draft.persist(self.folder.join(key))?;
         Ok(())
     }
@@ -131,6 +122,26 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// Writes an entry as it is stored: the content, a byte for its kind, and a checksum.
+pub fn encode(key: &str, entry: Result<&[u8], &str>, out: &mut impl Write) -> io::Result<()> {
+    let (content, kind) = match entry {
+        Ok(output) => (output, OUTPUT),
+        Err(message) => (message.as_bytes(), REFUSAL),
+    };
+    out.write_all(content)?;
+    out.write_all(&[&[kind], checksum(key, content, kind).as_ref()].concat())
+}
+
+/// `None` if the bytes are not those that were stored under this key.
+pub fn decode(key: &str, mut bytes: Vec<u8>) -> Option<Entry> {
+    let stored = bytes.split_off(bytes.len().checked_sub(SHA256_OUTPUT_LEN)?);
+    let kind = bytes.pop()?;
+    if stored != checksum(key, &bytes, kind).as_ref() {
+        return None;
+    }
+    Some(if kind == OUTPUT { Ok(bytes) } else { Err(String::from_utf8(bytes).ok()?) })
 }
 
 /// It covers the key, so that an entry under another's name is a miss too.

@@ -29,6 +29,7 @@ use std::sync::Arc;
 use seaworthy_policies::KubeVersion;
 use seaworthy_policies::config::render::Render as RenderSettings;
 
+pub use cache::{decode as decode_cache_entry, encode as encode_cache_entry};
 pub(crate) use expand::drop_charts_of_helmfiles;
 pub(crate) use kustomize::origin_path;
 pub(crate) use outputs::Outputs;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use lsp_server::Notification;
 use seaworthy_policies::{Severity, inert};
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use super::protocol::Range;
 use crate::files::Files;
 use crate::report::{Diagnostic, Location, Remark, Report};
 
-pub(super) const ERROR: u8 = 1;
+const ERROR: u8 = 1;
 const WARNING: u8 = 2;
 const INFORMATION: u8 = 3;
 
@@ -138,4 +139,9 @@ impl<'a> Published<'a> {
 
 fn plain(range: Range, severity: u8, message: &str) -> Value {
     json!({"range": range, "severity": severity, "source": "seaworthy", "message": inert(message)})
+}
+
+/// For a fault that belongs to no file.
+pub(super) fn show_error(message: &str) -> Notification {
+    Notification::new("window/showMessage".into(), json!({"type": ERROR, "message": message}))
 }

@@ -4,21 +4,111 @@ mod actions;
 mod diagnostics;
 mod documents;
 mod protocol;
+mod transport;
 mod workspace;
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, from_value, json};
 
 use self::protocol::{ActionParams, ChangeParams, DocumentParams, HoverParams, path_of};
+use self::transport::Received;
 use self::workspace::Workspace;
 use crate::exit::Exit;
+use crate::files::Files;
 
 pub(crate) fn run(cache: Option<PathBuf>) -> anyhow::Result<Exit> {
-    let (connection, threads) = Connection::stdio();
-    let (id, client) = connection.initialize_start()?;
-    let server = json!({
+    let (sender, receiver) = mpsc::sync_channel(0);
+    std::thread::spawn(move || {
+        transport::read_all(io::stdin().lock(), |received| sender.send(received).is_ok());
+    });
+    let start = |folders: Vec<PathBuf>| {
+        let files = Files::on_disk(folders.first().map_or(Path::new("."), PathBuf::as_path));
+        Workspace::new(files, folders, cache.clone())
+    };
+    serve(&receiver, &mut io::stdout().lock(), start)
+}
+
+/// Answers a recorded conversation, with no file but those that it opens.
+pub fn replay(input: &[u8], output: &mut impl Write) -> anyhow::Result<Exit> {
+    let (sender, receiver) = mpsc::channel();
+    transport::read_all(input, move |received| sender.send(received).is_ok());
+    serve(&receiver, output, |folders| Workspace::new(Files::in_memory("/"), folders, None))
+}
+
+/// `start` makes the workspace of the editor's folders.
+fn serve(
+    receiver: &Receiver<Received>,
+    output: &mut impl Write,
+    start: impl Fn(Vec<PathBuf>) -> Workspace,
+) -> anyhow::Result<Exit> {
+    let mut workspace: Option<Workspace> = None;
+    let (mut can_watch, mut is_shut_down) = (false, false);
+    loop {
+        // Keystrokes that came in during a check are judged together.
+        let waiting = receiver.try_recv().ok();
+        if let (None, Some(workspace)) = (&waiting, &mut workspace) {
+            publish(workspace, output)?;
+        }
+        let message = match waiting.or_else(|| receiver.recv().ok()) {
+            Some(Received::Message(message)) => message,
+            Some(Received::Dropped(cause)) => {
+                let text = format!("a message from the editor was passed over: {cause}");
+                send(diagnostics::show_error(&text), output)?;
+                continue;
+            }
+            Some(Received::Broken(error)) => return Err(error),
+            None => break,
+        };
+        match (message, &mut workspace) {
+            (Message::Notification(notification), _) if notification.method == "exit" => break,
+            (Message::Notification(notification), Some(workspace)) => {
+                if notification.method == "initialized" && can_watch {
+                    send(watch_files(), output)?;
+                }
+                take_notice(workspace, notification);
+            }
+            (Message::Request(Request { id, method, params }), None) if method == "initialize" => {
+                let watching = "/capabilities/workspace/didChangeWatchedFiles/dynamicRegistration";
+                can_watch = params.pointer(watching) == Some(&Value::Bool(true));
+                workspace = Some(start(folders(&params)));
+                send(Response::new_ok(id, capabilities()), output)?;
+            }
+            (Message::Request(request), None) => {
+                let code = ErrorCode::ServerNotInitialized as i32;
+                send(Response::new_err(request.id, code, "initialize comes first".into()), output)?;
+            }
+            (Message::Request(request), Some(_)) if request.method == "shutdown" => {
+                is_shut_down = true;
+                send(Response::new_ok(request.id, ()), output)?;
+            }
+            (Message::Request(request), Some(workspace)) => {
+                publish(workspace, output)?;
+                send(answer(workspace, request), output)?;
+            }
+            (Message::Notification(_), None) | (Message::Response(_), _) => {}
+        }
+    }
+    // The protocol asks for 1 if the editor leaves without a shutdown.
+    Ok(if is_shut_down { Exit::Clean } else { Exit::Findings })
+}
+
+fn send(message: impl Into<Message>, output: &mut impl Write) -> io::Result<()> {
+    message.into().write(output)
+}
+
+fn publish(workspace: &mut Workspace, output: &mut impl Write) -> io::Result<()> {
+    for notification in workspace.check() {
+        send(notification, output)?;
+    }
+    Ok(())
+}
+
+fn capabilities() -> Value {
+    json!({
         "serverInfo": {"name": "seaworthy", "version": env!("CARGO_PKG_VERSION")},
         "capabilities": {
             "positionEncoding": "utf-16",
@@ -27,49 +117,7 @@ pub(crate) fn run(cache: Option<PathBuf>) -> anyhow::Result<Exit> {
             "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             "hoverProvider": true,
         },
-    });
-    connection.initialize_finish(id, server)?;
-    if client["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-        connection.sender.send(watch_files().into())?;
-    }
-    let mut workspace = Workspace::new(folders(&client), cache);
-    let exit = serve(&connection, &mut workspace)?;
-    drop(connection);
-    threads.join()?;
-    Ok(exit)
-}
-
-fn serve(connection: &Connection, workspace: &mut Workspace) -> anyhow::Result<Exit> {
-    let publish = |workspace: &mut Workspace| -> anyhow::Result<()> {
-        for notification in workspace.check() {
-            connection.sender.send(notification.into())?;
-        }
-        Ok(())
-    };
-    let mut is_shut_down = false;
-    loop {
-        // Keystrokes that came in during a check are judged together.
-        let waiting = connection.receiver.try_recv().ok();
-        if waiting.is_none() {
-            publish(workspace)?;
-        }
-        let Some(message) = waiting.or_else(|| connection.receiver.recv().ok()) else { break };
-        match message {
-            Message::Notification(notification) if notification.method == "exit" => break,
-            Message::Notification(notification) => take_notice(workspace, notification),
-            Message::Request(request) if request.method == "shutdown" => {
-                is_shut_down = true;
-                connection.sender.send(Response::new_ok(request.id, ()).into())?;
-            }
-            Message::Request(request) => {
-                publish(workspace)?;
-                connection.sender.send(answer(workspace, request).into())?;
-            }
-            Message::Response(_) => {}
-        }
-    }
-    // The protocol asks for 1 if the editor leaves without a shutdown.
-    Ok(if is_shut_down { Exit::Clean } else { Exit::Findings })
+    })
 }
 
 fn folders(client: &Value) -> Vec<PathBuf> {

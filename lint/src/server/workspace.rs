@@ -30,8 +30,7 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    pub(super) fn new(folders: Vec<PathBuf>, cache: Option<PathBuf>) -> Self {
-        let files = Files::on_disk(folders.first().map_or(Path::new("."), PathBuf::as_path));
+    pub(super) fn new(files: Files, folders: Vec<PathBuf>, cache: Option<PathBuf>) -> Self {
         let options = Options { cache, is_offline: true, previews: true, ..Options::new(["."]) };
         Self {
             linter: Linter::new(files, options),
@@ -151,8 +150,7 @@ impl Workspace {
             notifications.push(Notification::new("textDocument/publishDiagnostics".into(), params));
         }
         for message in general.iter().filter(|message| !self.logged.contains(message)) {
-            let params = json!({"type": diagnostics::ERROR, "message": message});
-            notifications.push(Notification::new("window/showMessage".into(), params));
+            notifications.push(diagnostics::show_error(message));
         }
         self.logged = general;
         notifications

@@ -29,24 +29,24 @@ use crate::gitops::json::{items, text};
 use crate::report::{NotChecked, Reason};
 
 /// What generators can see.
-pub(super) struct Surroundings<'a> {
-    pub(super) files: &'a Files,
+pub(crate) struct Surroundings<'a> {
+    pub(crate) files: &'a Files,
     /// The root folder of a Git generator's repoURL at a revision.
-    pub(super) repository: &'a dyn Fn(&str, &str) -> Result<PathBuf, NotChecked>,
+    pub(crate) repository: &'a dyn Fn(&str, &str) -> Result<PathBuf, NotChecked>,
     /// The cluster Secrets in view, with `data` already decoded into `stringData`. An encrypted
     /// value is absent.
-    pub(super) clusters: &'a [Value],
+    pub(crate) clusters: &'a [Value],
 }
 
 #[derive(Debug)]
-pub(super) struct Generated {
-    pub(super) application: Value,
+pub(crate) struct Generated {
+    pub(crate) application: Value,
     /// The generator's files that gave its parameters.
-    pub(super) inputs: Vec<PathBuf>,
+    pub(crate) inputs: Vec<PathBuf>,
 }
 
 /// Gives all of the set's Applications or none, so that a part never passes for the whole.
-pub(super) fn expand(
+pub(crate) fn expand(
     set: &Value,
     surroundings: &Surroundings<'_>,
 ) -> Result<Vec<Generated>, NotChecked> {

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Variable<'a> {
+pub enum Variable<'a> {
     Known(&'a str),
     /// It may be set, but its value is encrypted or known only to a cluster.
     Unknown,
@@ -20,7 +20,7 @@ pub(super) enum Variable<'a> {
 }
 
 /// Substitutes in one YAML document. What cannot be known becomes the placeholder `${NAME}`.
-pub(super) fn substitute<'a>(
+pub fn substitute<'a>(
     text: &str,
     lookup: &dyn Fn(&str) -> Variable<'a>,
 ) -> Result<String, String> {
