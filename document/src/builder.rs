@@ -67,9 +67,8 @@ impl Builder {
             return;
         }
         for (position, &entry) in entries.iter().enumerate() {
-            let key = slots[entry].key;
-            let same = |other: TextRange| other.len == key.len && other.of(text) == key.of(text);
-            if entries[position + 1..].iter().any(|&later| same(slots[later].key)) {
+            let key = slots[entry].key.of(text);
+            if entries[position + 1..].iter().any(|&later| slots[later].key.is(text, key)) {
                 slots[entry].key = TextRange::REPLACED;
             }
         }

@@ -46,9 +46,9 @@ impl<'a> Node<'a> {
 
     /// The value under `key`, if this is a map that has it. A written `null` is `Some`.
     pub fn get(self, key: &str) -> Option<Node<'a>> {
-        self.children_if(matches!(self.content(), Content::Map { .. })).find(|child| {
-            self.document.slots[child.index].key.len as usize == key.len() && child.key() == key
-        })
+        let Document { slots, text } = self.document;
+        self.children_if(matches!(self.content(), Content::Map { .. }))
+            .find(|child| slots[child.index].key.is(text, key))
     }
 
     /// A map's entries in written order, each key once. Empty for anything else.

@@ -6,7 +6,8 @@ use jsonptr::Token;
 
 /// The unescaped steps of a pointer. A step whose escapes are malformed is given as it is written.
 pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    pointer.split('/').skip(1).map(unescape)
+    // Steps are short, and a lone `char` pattern starts a search that pays off only on long text.
+    pointer.split(['/']).skip(1).map(unescape)
 }
 
 /// Appends one step, escaping it.
@@ -17,7 +18,7 @@ pub fn push(pointer: &mut String, token: &str) {
 
 fn unescape(step: &str) -> Cow<'_, str> {
     // Almost no step has an escape, and those are borrowed.
-    if step.contains('~')
+    if step.bytes().any(|byte| byte == b'~')
         && let Ok(token) = Token::from_encoded(step)
     {
         return token.decoded().into_owned().into();

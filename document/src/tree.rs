@@ -51,6 +51,16 @@ impl TextRange {
     /// list of slots, so that no index changes, and readers skip it.
     pub(crate) const REPLACED: Self = Self { start: u32::MAX, len: u32::MAX };
 
+    /// Keys are compared very often. Most that differ do so in their length or their first byte.
+    pub(crate) fn is(self, text: &str, other: &str) -> bool {
+        self.len as usize == other.len()
+            && other
+                .bytes()
+                .next()
+                .is_none_or(|first| text.as_bytes().get(self.start as usize) == Some(&first))
+            && self.of(text) == other
+    }
+
     pub(crate) fn of(self, text: &str) -> &str {
         let start = self.start as usize;
         text.get(start..start.saturating_add(self.len as usize)).unwrap_or_default()

@@ -35,7 +35,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         spec["generators"] = generators.clone().into();
         spec["template"] = json!({"metadata": {"name": template}, "spec": {}});
         let set = json!({"metadata": {"namespace": "argocd"}, "spec": spec});
-        for application in applications(&set, &FILES, std::slice::from_ref(&cluster)).iter().flatten() {
+        for application in
+            applications(&set, &FILES, std::slice::from_ref(&cluster)).iter().flatten()
+        {
             assert_eq!(application["metadata"]["namespace"], "argocd");
         }
     }

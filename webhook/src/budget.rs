@@ -1,13 +1,15 @@
 //! How long the checks of one review may run.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use seaworthy_policies::unstable::Stop;
 
 /// Most reviews take a twentieth of this.
 const BRIEF: Duration = Duration::from_millis(2);
+/// Reading the clock costs more than most steps of a check, so a brief budget skips readings.
+const STEPS_PER_READING: u32 = 8;
 
 /// The stop signals of a review: one for the checks of the object by itself, and one for those
 /// that look at other objects.
@@ -22,7 +24,15 @@ impl Budget {
     /// dropped and the review is judged again on another thread.
     pub(crate) fn brief() -> Self {
         let deadline = Instant::now() + BRIEF;
-        let stop = || Stop::when(move || Instant::now() >= deadline);
+        let stop = || {
+            let steps = AtomicU32::new(0);
+            Stop::when(move || {
+                // One thread runs the review, so the count needs no atomic addition.
+                let step = steps.load(Ordering::Relaxed).wrapping_add(1);
+                steps.store(step, Ordering::Relaxed);
+                step.is_multiple_of(STEPS_PER_READING) && Instant::now() >= deadline
+            })
+        };
         Self { alone: stop(), across: stop(), is_brief: true }
     }
 

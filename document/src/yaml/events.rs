@@ -57,7 +57,8 @@ pub(super) fn read<T>(
 }
 
 impl Events<'_> {
-    #[inline]
+    /// An event is large, and is copied once less where this is inlined.
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Result<(EventData, Range<usize>), ErrorAt> {
         let mut event = self.parser.parse().map_err(|error| self.explain(&error))?;
         if let EventData::Scalar { value, style, .. } = &mut event.data {

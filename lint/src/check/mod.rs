@@ -91,13 +91,11 @@ impl Checker<'_> {
         }
         Remark::sort_and_dedup(&mut notices);
 
-        let mut shown = Vec::new();
-        for placed in merge::across_environments(std::mem::take(&mut tally.placed), inputs) {
-            match placed.status {
-                Status::Shown => shown.push(placed),
-                other => tally.count(other, placed.diagnostic.severity),
-            }
+        let mut shown = merge::across_environments(std::mem::take(&mut tally.placed), inputs);
+        for placed in &shown {
+            tally.count(placed.status, placed.diagnostic.severity);
         }
+        shown.retain(|placed| placed.status == Status::Shown);
         overlaps::fold(&mut shown);
         shown.par_sort_by(|a, b| order(&a.diagnostic).cmp(&order(&b.diagnostic)));
         let (findings, targets) =

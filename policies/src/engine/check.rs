@@ -60,6 +60,7 @@ impl<'a> Context<'a> {
             && self.config.severity(rule, rule.severities[0]) >= Some(self.min_severity)
             && (rule.requirements.runs_without_kinds || self.missing_kind(rule).is_none())
             && !self.config.excludes(rule, object)
+            && !self.should_stop()
     }
 
     /// Gives each finding its final severity, and marks those that an annotation suppresses.
@@ -97,9 +98,6 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
     let running = workload.filter(|workload| runs_pods(scope, *workload));
     let mut found = Vec::new();
     for (rule, check) in registry.selected(context.rules) {
-        if context.should_stop() {
-            break;
-        }
         let finished = found.len();
         let mut out = Findings { rule, object, found };
         match check {
@@ -125,6 +123,7 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
         // A lookup that was cut short gave too few objects, so this rule's verdict may be wrong.
         if context.is_cut_short() {
             found.truncate(finished);
+            break;
         }
     }
     immutable::warn_in_help(object, &mut found);

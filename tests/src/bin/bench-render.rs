@@ -155,7 +155,7 @@ fn renderers_alone(root: &Path, apps: usize, threads: usize) -> Result<Duration>
 
 fn lint(root: &Path, cache: &Path, threads: usize) -> Result<(Duration, Value)> {
     let mut command = linter();
-    command.current_dir(root).args(["lint", "--format", "json", "."]);
+    command.current_dir(root).args(["lint", "--ruleset=latest", "--format=json", "."]);
     command.env("SEAWORTHY_CACHE_DIR", cache).env("RAYON_NUM_THREADS", threads.to_string());
     let began = Instant::now();
     let output = command.output()?;

@@ -20,10 +20,7 @@ pub enum Variable<'a> {
 }
 
 /// Substitutes in one YAML document. What cannot be known becomes the placeholder `${NAME}`.
-pub fn substitute<'a>(
-    text: &str,
-    lookup: &dyn Fn(&str) -> Variable<'a>,
-) -> Result<String, String> {
+pub fn substitute<'a>(text: &str, lookup: &dyn Fn(&str) -> Variable<'a>) -> Result<String, String> {
     let mut parser = Parser { rest: text, lookup, bytes_left: MAX_BYTES };
     let mut output = String::with_capacity(text.len());
     while let Some((before, after)) = parser.rest.split_once('$') {

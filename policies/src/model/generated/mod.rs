@@ -84,8 +84,11 @@ fn add_generated(root: Field<'_>, generator: &Generator, found: &mut Vec<Generat
 }
 
 fn add_names<'a>(field: Field<'a>, pointer: &'static str, names: &mut Vec<&'a str>) {
-    match pointer.split_once("/*") {
-        Some((list, rest)) => field.at(list).items().for_each(|item| add_names(item, rest, names)),
+    match pointer.split_once('*') {
+        Some((list, rest)) => {
+            let items = field.at(list.trim_end_matches('/')).items();
+            items.for_each(|item| add_names(item, rest, names));
+        }
         None => names.extend(field.at(pointer).str().filter(|name| !name.is_empty())),
     }
 }

@@ -53,7 +53,7 @@ fn in_folder(mut command: Command, folder: &TempDir, arguments: &str) -> Command
 pub(crate) fn beside_peers(quick: bool) -> Result<()> {
     let (folder, size) = plain_files(quick)?;
     fs::write(folder.path().join("peers.rego"), include_str!("peers.rego"))?;
-    let mut ours = in_folder(linter(), &folder, "lint corpus --format json");
+    let mut ours = in_folder(linter(), &folder, "lint corpus --ruleset latest --format json");
     let mut conftest =
         in_folder(tool("conftest"), &folder, "test corpus --policy peers.rego --output json");
     let arguments =
@@ -101,7 +101,7 @@ pub(crate) fn beside_peers(quick: bool) -> Result<()> {
 
 pub(crate) fn beside_parser(quick: bool) -> Result<()> {
     let (folder, size) = plain_files(quick)?;
-    let mut ours = in_folder(linter(), &folder, "lint corpus --format json");
+    let mut ours = in_folder(linter(), &folder, "lint corpus --ruleset latest --format json");
     ours.env("RAYON_NUM_THREADS", "1");
     let mut bare =
         in_folder(Command::new(std::env::current_exe()?), &folder, "--bare-parse corpus");

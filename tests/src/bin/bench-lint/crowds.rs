@@ -42,7 +42,12 @@ fn measure(crowd: &Crowd, size: usize, runs: usize) -> Result<(Duration, usize)>
         fs::write(path, text)?;
     }
     let mut command = linter();
-    command.current_dir(folder.path()).args(["lint", "--format=json", "--min-severity=note"]);
+    command.current_dir(folder.path()).args([
+        "lint",
+        "--ruleset=latest",
+        "--format=json",
+        "--min-severity=note",
+    ]);
     let output = String::from_utf8(once(&mut command)?.1.stdout)?;
     let overlaps = output.matches(r#""rule": "pdb-overlap""#).count();
     ensure!(overlaps == crowd.overlaps, "{}: {overlaps} overlaps were reported", crowd.name);

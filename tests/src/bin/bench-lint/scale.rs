@@ -95,7 +95,7 @@ fn median_run(layout: Layout, count: usize, runs: usize) -> Result<Measured> {
     let folder = tempfile::tempdir()?;
     layout(folder.path(), count)?;
     let mut command = linter();
-    command.current_dir(folder.path()).args(["lint", "--format", "json"]);
+    command.current_dir(folder.path()).args(["lint", "--ruleset=latest", "--format=json"]);
     let mut measured = Vec::new();
     for _ in 0..runs {
         let mut run = measure(&command)?;

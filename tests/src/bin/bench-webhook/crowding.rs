@@ -20,7 +20,7 @@ pub(crate) fn compare(workloads: usize, requests: usize) -> Result<()> {
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
     let api = cluster.api();
-    let installed = Installed::new(&cluster, &["--set=mode=enforce"]);
+    let installed = Installed::new(&cluster, &["--set=mode=enforce", crate::EVERY_RULE]);
     let replica = installed.spawn(program);
     installed.route_to(&replica);
     wait_until("the webhook", || crowd::denies_zero_budget(api, "default"));

@@ -20,6 +20,9 @@ use seaworthy_tests::webhook::{Installed, Replica, SelfSigned};
 use self::population::Population;
 use self::throughput::Contest;
 
+/// The webhook does not run the rules of a set that its config has not opted into.
+const EVERY_RULE: &str = "--set=config.ruleset=2";
+
 /// Prints Markdown tables. Needs etcd, kube-apiserver, kubectl and helm on PATH.
 #[derive(Parser)]
 struct Args {
@@ -72,7 +75,7 @@ fn speed(args: &Args, workloads: usize) -> Result<()> {
         Replica::start(example("allow_unread").arg("--no-cluster").args(certificate.flags()));
     let mut cluster =
         ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
-    let installed = Installed::new(&cluster, &[]);
+    let installed = Installed::new(&cluster, &[EVERY_RULE]);
     let mut population = Population::new(cluster.api());
     let mut contest = Contest::new(certificate.peer(&unread), Duration::from_millis(round));
 

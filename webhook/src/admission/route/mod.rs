@@ -170,9 +170,11 @@ fn timeout_of(uri: &Uri) -> Duration {
 /// The request's namespace, without parsing the body. The API server writes it before the objects.
 /// It only chooses a queue, so a body in another layout is still judged rightly.
 fn namespace_of(body: &[u8]) -> &str {
-    let head = body[..body.len().min(2048)].utf8_chunks().next().map_or("", |it| it.valid());
-    let rest = head.split_once(r#""namespace":""#).map_or("", |(_, rest)| rest);
-    rest.split('"').next().unwrap_or_default()
+    const KEY: &[u8] = br#""namespace":""#;
+    let head = &body[..body.len().min(2048)];
+    let Some(start) = memchr::memmem::find(head, KEY) else { return "" };
+    let name = head[start + KEY.len()..].split(|byte| *byte == b'"').next();
+    str::from_utf8(name.unwrap_or_default()).unwrap_or_default()
 }
 
 #[cfg(test)]

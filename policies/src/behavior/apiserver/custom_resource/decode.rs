@@ -89,7 +89,7 @@ fn fill_defaults(value: &mut Json, schema: &Schema) {
     match (value, &schema.items) {
         (Json::Object(fields), _) => {
             for (key, inner) in &schema.properties {
-                if let Some(default) = &inner.default {
+                if let Some(default) = inner.default.as_deref() {
                     fields.entry(key).or_insert_with(|| default.clone());
                 }
             }

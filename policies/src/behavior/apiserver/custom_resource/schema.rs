@@ -1,5 +1,7 @@
 //! A CRD's structural schema.
 
+use std::sync::LazyLock;
+
 use seaworthy_document::{Node, Value};
 use serde_json::Value as Json;
 
@@ -11,7 +13,7 @@ pub(super) struct Schema {
     pub(super) expected: Option<Expected>,
     pub(super) format: String,
     pub(super) is_nullable: bool,
-    pub(super) default: Option<Json>,
+    pub(super) default: Option<Box<Json>>,
     /// Sorted by name. A map would allocate room for eleven of these large values at a time.
     pub(super) properties: Vec<(String, Schema)>,
     /// For the keys of a map.
@@ -21,6 +23,16 @@ pub(super) struct Schema {
     /// It is a whole object, with an `apiVersion`, a `kind` and `metadata`.
     pub(super) is_resource: bool,
     pub(super) required: Vec<String>,
+    /// Few schemas have any, and a large CRD has tens of thousands of schemas.
+    constraints: Option<Box<Constraints>>,
+    pub(super) rules: Vec<ValidationRule>,
+    /// It has rules, or a schema under it has.
+    pub(super) holds_rules: bool,
+}
+
+/// What a schema asks of a value beyond its type.
+#[derive(Default)]
+pub(super) struct Constraints {
     pub(super) values: Vec<Json>,
     pub(super) pattern: Option<String>,
     /// Each with whether the bound itself is excluded.
@@ -36,9 +48,6 @@ pub(super) struct Schema {
     pub(super) any_of: Vec<Schema>,
     pub(super) one_of: Vec<Schema>,
     pub(super) not: Option<Box<Schema>>,
-    pub(super) rules: Vec<ValidationRule>,
-    /// It has rules, or a schema under it has.
-    pub(super) holds_rules: bool,
 }
 
 /// One of `x-kubernetes-validations`.
@@ -69,7 +78,7 @@ impl Schema {
                 }
                 "format" => schema.format = text.to_owned(),
                 "nullable" => schema.is_nullable = is_on(key),
-                "default" => schema.default = Some(value.to_json()),
+                "default" => schema.default = Some(Box::new(value.to_json())),
                 "properties" => {
                     let mut entries: Vec<_> = value.entries().collect();
                     entries.sort_unstable_by_key(|(key, _)| *key);
@@ -85,25 +94,29 @@ impl Schema {
                 "x-kubernetes-preserve-unknown-fields" => schema.preserves_unknown = is_on(key),
                 "x-kubernetes-embedded-resource" => schema.is_resource = is_on(key),
                 "required" => schema.required = texts(value),
-                "enum" => schema.values = value.items().map(Node::to_json).collect(),
-                "pattern" => schema.pattern = Some(text.to_owned()),
-                "minimum" => schema.minimum = number().map(|it| (it, is_on("exclusiveMinimum"))),
-                "maximum" => schema.maximum = number().map(|it| (it, is_on("exclusiveMaximum"))),
-                "multipleOf" => schema.multiple_of = number(),
+                "enum" => schema.constrain().values = value.items().map(Node::to_json).collect(),
+                "pattern" => schema.constrain().pattern = Some(text.to_owned()),
+                "minimum" => {
+                    schema.constrain().minimum = number().map(|it| (it, is_on("exclusiveMinimum")))
+                }
+                "maximum" => {
+                    schema.constrain().maximum = number().map(|it| (it, is_on("exclusiveMaximum")))
+                }
+                "multipleOf" => schema.constrain().multiple_of = number(),
                 "minLength" | "minItems" | "minProperties" if applies(key, node) => {
-                    schema.min_size = number()
+                    schema.constrain().min_size = number()
                 }
                 "maxLength" | "maxItems" | "maxProperties" if applies(key, node) => {
-                    schema.max_size = number()
+                    schema.constrain().max_size = number()
                 }
                 "x-kubernetes-list-type" if text != "atomic" => {
-                    schema.unique_by =
+                    schema.constrain().unique_by =
                         Some(node.get("x-kubernetes-list-map-keys").map(texts).unwrap_or_default());
                 }
-                "allOf" => schema.all_of = list(),
-                "anyOf" => schema.any_of = list(),
-                "oneOf" => schema.one_of = list(),
-                "not" => schema.not = inner(),
+                "allOf" => schema.constrain().all_of = list(),
+                "anyOf" => schema.constrain().any_of = list(),
+                "oneOf" => schema.constrain().one_of = list(),
+                "not" => schema.constrain().not = inner(),
                 "x-kubernetes-validations" => {
                     schema.rules = value.items().map(ValidationRule::read).collect()
                 }
@@ -120,6 +133,15 @@ impl Schema {
         schema
     }
 
+    fn constrain(&mut self) -> &mut Constraints {
+        self.constraints.get_or_insert_default()
+    }
+
+    pub(super) fn constraints(&self) -> &Constraints {
+        static NONE: LazyLock<Constraints> = LazyLock::new(Constraints::default);
+        self.constraints.as_deref().unwrap_or(&NONE)
+    }
+
     pub(super) fn of_key(&self, key: &str) -> Option<&Self> {
         match self.properties.binary_search_by(|(name, _)| name.as_str().cmp(key)) {
             Ok(at) => Some(&self.properties[at].1),
@@ -129,7 +151,7 @@ impl Schema {
 
     /// The item of `old` that an update of the list pairs with `item`. Only a list of type map has any.
     pub(super) fn counterpart<'v>(&self, item: &Json, old: Option<&'v Json>) -> Option<&'v Json> {
-        let keys = self.unique_by.as_ref().filter(|keys| !keys.is_empty())?;
+        let keys = self.constraints().unique_by.as_ref().filter(|keys| !keys.is_empty())?;
         old?.as_array()?.iter().find(|other| keys.iter().all(|key| other[key] == item[key]))
     }
 }

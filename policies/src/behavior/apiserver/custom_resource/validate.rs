@@ -110,8 +110,10 @@ impl<'s> Walk<'s> {
         let is_same = |other: &Json| {
             other == value || other.as_f64().is_some_and(|it| Some(it) == value.as_f64())
         };
-        if !schema.values.is_empty() && !schema.values.iter().any(is_same) {
-            return self.add(Fault::Enum(&schema.values));
+        if !schema.constraints().values.is_empty()
+            && !schema.constraints().values.iter().any(is_same)
+        {
+            return self.add(Fault::Enum(&schema.constraints().values));
         }
         match value {
             Json::String(text) => self.string(text, schema),
@@ -158,7 +160,7 @@ impl<'s> Walk<'s> {
 
     fn string(&mut self, text: &str, schema: &Schema) {
         self.size(text.chars().count(), "character", schema);
-        if let Some(pattern) = &schema.pattern
+        if let Some(pattern) = &schema.constraints().pattern
             && regex::compile(pattern).is_some_and(|regex| !regex.is_match(text))
         {
             self.refuse(
@@ -175,7 +177,9 @@ impl<'s> Walk<'s> {
     }
 
     fn number(&mut self, number: f64, schema: &Schema) {
-        for (bound, is_least) in [(schema.minimum, true), (schema.maximum, false)] {
+        for (bound, is_least) in
+            [(schema.constraints().minimum, true), (schema.constraints().maximum, false)]
+        {
             let Some((bound, is_excluded)) = bound else { continue };
             let (is_past, inside) =
                 if is_least { (number < bound, "more") } else { (number > bound, "less") };
@@ -188,17 +192,18 @@ impl<'s> Walk<'s> {
                 self.refuse(format!("is {number} and not {allowed}"), format!("use {allowed}"));
             }
         }
-        if let Some(step) = schema.multiple_of.filter(|it| it.fract() == 0.0 && number % it != 0.0)
+        if let Some(step) =
+            schema.constraints().multiple_of.filter(|it| it.fract() == 0.0 && number % it != 0.0)
         {
             self.refuse(format!("is {number}, which is no multiple of {step}"), "use a multiple");
         }
     }
 
     fn size(&mut self, size: usize, noun: &str, schema: &Schema) {
-        if let Some(least) = schema.min_size.filter(|least| (size as f64) < *least) {
+        if let Some(least) = schema.constraints().min_size.filter(|least| (size as f64) < *least) {
             self.refuse(format!("has {} and needs {least}", count(size, noun)), "add more");
         }
-        if let Some(most) = schema.max_size.filter(|most| size as f64 > *most) {
+        if let Some(most) = schema.constraints().max_size.filter(|most| size as f64 > *most) {
             self.refuse(format!("has {} where {most} fit", count(size, noun)), "shorten it");
         }
     }
@@ -211,7 +216,7 @@ impl<'s> Walk<'s> {
                 if let Some(inner) = &schema.items {
                     walk.value((item, schema.counterpart(item, old)), inner);
                 }
-                let Some(keys) = &schema.unique_by else { return };
+                let Some(keys) = &schema.constraints().unique_by else { return };
                 let identity = if keys.is_empty() {
                     vec![item]
                 } else {
@@ -232,7 +237,7 @@ impl<'s> Walk<'s> {
     }
 
     fn alternatives(&mut self, value: &Json, schema: &'s Schema) {
-        for part in &schema.all_of {
+        for part in &schema.constraints().all_of {
             self.value((value, None), part);
         }
         // The number that the value fits, or `None` if a placeholder hides it.
@@ -257,19 +262,24 @@ impl<'s> Walk<'s> {
                 format!("choose among {}", keys.join(", "))
             }
         };
-        match (fitting(&schema.any_of), fitting(&schema.one_of)) {
-            (Some(0), _) => {
-                self.refuse("has none of the forms that the CRD allows", required(&schema.any_of))
-            }
+        match (fitting(&schema.constraints().any_of), fitting(&schema.constraints().one_of)) {
+            (Some(0), _) => self.refuse(
+                "has none of the forms that the CRD allows",
+                required(&schema.constraints().any_of),
+            ),
             (_, Some(fits @ (0 | 2..))) => {
                 self.refuse(
                     format!("has {fits} of the forms of which the CRD needs one"),
-                    required(&schema.one_of),
+                    required(&schema.constraints().one_of),
                 );
             }
             _ => {}
         }
-        if schema.not.as_deref().is_some_and(|form| fitting(std::slice::from_ref(form)) == Some(1))
+        if schema
+            .constraints()
+            .not
+            .as_deref()
+            .is_some_and(|form| fitting(std::slice::from_ref(form)) == Some(1))
         {
             self.refuse("has a form that the CRD forbids", "see the CRD for the forms");
         }

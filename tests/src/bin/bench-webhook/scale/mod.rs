@@ -29,7 +29,7 @@ const ERRORS: &str = r#"audit_findings{rule="quantity-suspicious",severity="erro
 pub(crate) fn measure(workloads: usize) -> Result<()> {
     let program = webhook();
     let cluster = ControlPlane::start_with(Options { api_server_only: true, ..Options::default() });
-    let installed = Installed::new(&cluster, &["--set=mode=enforce"]);
+    let installed = Installed::new(&cluster, &["--set=mode=enforce", crate::EVERY_RULE]);
     let nodes = workloads / 3;
     let lists = Lists::new(cluster.api(), workloads, nodes);
     let proxy = Proxy::start(&cluster, &cluster.kubeconfig_for(NAMESPACE, NAMESPACE), lists)?;
