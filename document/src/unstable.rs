@@ -12,6 +12,11 @@ use crate::{Document, Node, Value};
 /// other format calls `visit_newtype_struct`, where the visitor can read the value as it comes.
 pub const AS_WRITTEN: &str = "$seaworthy::AsWritten";
 
+/// The string at a JSON Pointer, or the empty one.
+pub fn text_at<'a>(node: Node<'a>, pointer: &str) -> &'a str {
+    node.at(pointer).and_then(Node::as_str).unwrap_or_default()
+}
+
 /// A copy of a JSON Schema, or of an object that holds some, without their descriptions.
 pub fn without_descriptions(root: Node<'_>) -> Document {
     let mut builder = Builder::with_capacity(root.document.slots.len(), 0);

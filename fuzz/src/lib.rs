@@ -39,7 +39,7 @@ pub fn with_pod(pod: Value) -> Document {
 #[cfg(feature = "linter")]
 pub fn lint(text: &[u8]) -> seaworthy::Report {
     let mut files = seaworthy::Files::in_memory("/repository");
-    files.set("seaworthy.yaml", "version: 1\nruleset: latest\nrender: {gitops: false}");
+    files.set("seaworthy.yaml", "version: 1\nruleset: 2\nrender: {gitops: false}");
     files.set("a.yaml", text);
     let mut options = seaworthy::Options::new(["a.yaml"]);
     options.min_severity = Some(Severity::Note);

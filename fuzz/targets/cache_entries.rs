@@ -4,7 +4,10 @@
 use seaworthy::unstable::{decode_cache_entry, encode_cache_entry};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    assert_eq!(decode_cache_entry("key", bytes.to_vec()), None);
+    // The fuzzer can copy a checksum out of the comparison, so some of its inputs are entries.
+    if let Some(entry) = decode_cache_entry("key", bytes.to_vec()) {
+        assert!(bytes.starts_with(&entry.unwrap_or_else(String::into_bytes)));
+    }
     let [operation, place, value, content @ ..] = bytes else { return };
     let entry = match str::from_utf8(content) {
         Ok(message) if operation % 2 == 1 => Err(message),

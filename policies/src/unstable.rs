@@ -19,7 +19,8 @@ pub use crate::engine::read::{read_object, read_stored};
 pub use crate::host::{Earlier, Host};
 pub use crate::index::{Unread, UnreadDocument};
 pub use crate::memo::Memo;
-pub use crate::model::SharedParts;
+pub use crate::model::pod_labels::{REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH};
+pub use crate::model::{ARGO_CD_HOOK, HELM_HOOK, SharedParts};
 pub use crate::model::{KINDS, KindInfo, TemplateOwner, api_group, kind_info, template_owner};
 pub use crate::profiles::unmatched::unmatched_profiles;
 pub use crate::profiles::write::write_profiles;
@@ -126,4 +127,9 @@ pub fn newest_ruleset() -> u32 {
 /// Replaces the config's `ruleset`.
 pub fn set_ruleset(config: &mut Config, ruleset: u32) {
     config.ruleset = Some(ruleset);
+}
+
+/// An image without its registry, its folders and its version.
+pub fn image_name(image: &str) -> &str {
+    crate::behavior::image::Image::parse(image).name()
 }

@@ -21,7 +21,7 @@ use seaworthy_document::yaml::{self, MAX_FILE_BYTES};
 pub(crate) use earlier::Differences;
 pub(crate) use names::{Names, has_extension, relative, with_slashes};
 pub(crate) use private_folder::{is_another_users, make_private};
-pub(crate) use source::{SourceFile, text_at};
+pub(crate) use source::SourceFile;
 pub(crate) use walk::walk;
 
 use self::scope::Scope;

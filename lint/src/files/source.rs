@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::yaml::{Located, Place, Source};
 
 use super::comments::Comments;
@@ -59,9 +59,4 @@ impl SourceFile {
             Box::new(documents)
         })
     }
-}
-
-/// The string at a JSON Pointer, or the empty one.
-pub(crate) fn text_at<'a>(root: Node<'a>, pointer: &str) -> &'a str {
-    root.at(pointer).and_then(Node::as_str).unwrap_or_default()
 }

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
+use seaworthy_document::unstable::text_at;
+
 use super::plan::{Job, Variables};
 use super::renderers::Renderers;
 use super::sops::with_placeholders;
 use super::substitution::{Variable, substitute};
 use super::targets::{main_path, paths_of};
 use crate::discover::{Role, Target};
-use crate::files::{Files, Names, SourceFile, text_at};
+use crate::files::{Files, Names, SourceFile};
 use crate::load::{Loaded, Loader};
 use crate::options::Options;
 use crate::render::{Render, RenderError, Renderer};

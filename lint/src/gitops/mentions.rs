@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use seaworthy_document::unstable::text_at;
+
 use super::catalog::DeployerKind;
 use crate::discover::{CHART_FILE, Discovery, Remarks, Target};
-use crate::files::{Files, Names, STDIN, SourceFile, relative, text_at, walk};
+use crate::files::{Files, Names, STDIN, SourceFile, relative, walk};
 use crate::options::Options;
 use crate::settings::Configs;
 

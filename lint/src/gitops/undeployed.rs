@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::ObjectId;
 
 use super::candidates::Candidate;
 use super::catalog::{Catalog, Listed, SECRET_TYPE};
 use super::job::Follower;
 use crate::discover::{Role, Target};
-use crate::files::text_at;
 use crate::load::DocumentRef;
 use crate::render::{Producer, Render};
 

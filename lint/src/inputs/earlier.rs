@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use seaworthy_document::Document;
+use seaworthy_policies::unstable::image_name;
 use seaworthy_policies::unstable::{Earlier, Host};
 use seaworthy_policies::{Index, Object};
 
@@ -158,8 +159,8 @@ impl Inputs {
         let mut nodes = Vec::from_iter(document.as_ref().map(Document::root));
         let mut images = HashSet::new();
         while let Some(node) = nodes.pop() {
-            let image = node.get("image").and_then(|image| image.as_str()?.rsplit('/').next());
-            images.extend(image.and_then(|it| it.split([':', '@']).next()).map(str::to_owned));
+            let image = node.get("image").and_then(|image| image.as_str());
+            images.extend(image.map(|image| image_name(image).to_owned()));
             nodes.extend(node.items().chain(node.entries().map(|(_, value)| value)));
         }
         images

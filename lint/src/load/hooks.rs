@@ -1,6 +1,7 @@
 //! Helm's and Argo CD's hooks, which exist only while a release is installed or synced.
 
 use seaworthy_document::Node;
+use seaworthy_policies::unstable::{ARGO_CD_HOOK, HELM_HOOK};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Hook {
@@ -12,6 +13,6 @@ pub(crate) enum Hook {
 
 pub(super) fn hook_of(root: Node<'_>) -> Option<Hook> {
     let annotations = root.get("metadata")?.get("annotations")?;
-    let events = annotations.get("argocd.argoproj.io/hook").or(annotations.get("helm.sh/hook"))?;
+    let events = annotations.get(ARGO_CD_HOOK).or(annotations.get(HELM_HOOK))?;
     Some(if events.as_str()? == "Skip" { Hook::Skipped } else { Hook::Runs })
 }

@@ -1,6 +1,7 @@
 //! Follows a field back through whatever rendered it and whatever deployed that, to a line that the
 //! user wrote.
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::yaml::{Located, Place};
 use seaworthy_document::{Node, Value};
 
@@ -9,7 +10,7 @@ use super::range::{SourceRange, highlight};
 use super::steps::{Step, steps};
 use super::trace::{Pick, Tracer, agree, is_written_or_substituted, offset_in_file};
 use super::values::{SetBy, set_by};
-use crate::files::{Files, SourceFile, text_at};
+use crate::files::{Files, SourceFile};
 use crate::load::{Deployer, FieldRef, Provenance, ValuesLayer, ValuesWritten};
 use crate::render::{FileName, Producer, Render};
 use crate::report::Location;

@@ -1,9 +1,9 @@
 //! Tells whether a patch, or a kustomization's `replicas` or `images`, sets a field of an object.
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::{Node, Value, pointer};
 
 use super::steps::{Step, follow, is_same_item};
-use crate::files::text_at;
 
 /// A field of a built object.
 pub(super) struct BuiltField<'a> {

@@ -1,10 +1,10 @@
 //! Tells whether a patch gives an object a field that its build lacks, or takes that field away.
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::{Node, Value, pointer};
 
 use super::patches::BuiltField;
 use super::steps::{Step, follow, is_same_item, steps};
-use crate::files::text_at;
 
 /// A field that a built object lacks.
 pub(super) struct AbsentField<'a> {

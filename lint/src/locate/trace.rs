@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::yaml::{Located, Place, Source};
 use seaworthy_document::{Node, Value};
 
@@ -10,7 +11,7 @@ use super::range::{SourceRange, highlight};
 use super::removal::{AbsentField, Effect};
 use super::steps::{follow, steps};
 use crate::discover::{Layer, Overlay};
-use crate::files::{Files, SourceFile, text_at};
+use crate::files::{Files, SourceFile};
 use crate::render::origin_path;
 
 /// Picks a node of a patch, and says something about it. It is told whether a `target` aims the

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 
 use super::removal::AbsentField;
-use crate::files::text_at;
 
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\.Values((?:\.[A-Za-z0-9_]+)+)").expect("the pattern is valid"));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 
 use super::failure::{Failure, is_helm_refusal, kustomize_reason};
 use super::job::Job;
@@ -14,7 +15,7 @@ use super::scratch::Scratch;
 use super::tree::TREE;
 use super::{RenderError, Renderer, capabilities, helm, vetting};
 use crate::discover::Overlay;
-use crate::files::{FileType, join_lexically, relative, text_at};
+use crate::files::{FileType, join_lexically, relative};
 use crate::report::Reason;
 
 /// How many inputs a build may reveal that its kustomizations do not name.

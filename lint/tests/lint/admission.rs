@@ -144,3 +144,21 @@ fn the_manuals_policy_does_what_the_manual_says() {
         .run("lint apps --with policies --ruleset 2 --select policy-violated --format concise");
     assert_has(&page, run.stdout.lines().next().unwrap());
 }
+
+#[test]
+fn a_crds_rule_that_keeps_running_away_is_cut_short_and_still_judges_what_is_cheap() {
+    let rule = "x-kubernetes-validations: [{rule: 'lists.range(self).all(i, i != 2) || self > 9'}]";
+    let definition = DEFINITION.replace("{type: integer}", &format!("{{type: integer, {rule}}}"));
+    let unchecked_among = |sizes: &[&str]| {
+        let widgets = sizes.iter().enumerate().map(|(at, size)| widget(&format!("w{at}"), size));
+        let file = format!("{definition}---\n{}", Vec::from_iter(widgets).join("\n---\n"));
+        let project = Project::of(&[("a.yaml", &file)]);
+        let mut command = project.command("lint --ruleset 2 --format json");
+        let run = Run::of(command.env("RAYON_NUM_THREADS", "1"));
+        assert!(run.fires("field-invalid"), "{}", run.screen());
+        run.remarks("unchecked")
+    };
+    assert_eq!(unchecked_among(&["30000", "5"]), "");
+    let runaway = "2000000";
+    assert_has(&unchecked_among(&[runaway, runaway, runaway, "30000", "5"]), "w3");
+}

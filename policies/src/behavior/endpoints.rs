@@ -1,6 +1,6 @@
 //! Which pods a Service sends its traffic to.
 
-use super::replicas::{Replicas, runs_pods};
+use super::replicas::{Replicas, is_long_running, runs_pods};
 use crate::model::{Of, Service, Workload};
 use crate::scope::{FEW, Scope};
 
@@ -27,6 +27,16 @@ pub(crate) fn first_backends<'a>(
         !scope.is_derived(workload.object) && runs_pods(scope, workload)
     });
     running.into_iter().take(FEW).map(|(workload, _)| workload).collect()
+}
+
+/// Those of [`first_backends`] whose pods stay, and so are the ones that answer for the Service.
+pub(crate) fn first_servers<'a>(
+    scope: &Scope<'a>,
+    service: Of<'a, Service>,
+) -> Vec<Of<'a, Workload>> {
+    let mut servers = first_backends(scope, service);
+    servers.retain(|workload| is_long_running(*workload));
+    servers
 }
 
 /// Whether the Service never has more than one pod, outside a rollout.

@@ -91,7 +91,7 @@ fn add_workload_keys<'a>(namespace: &'a str, workload: &'a Workload, keys: &mut 
             IndexKey::PodLabelAnywhere(key, value),
         ]);
     }
-    keys.extend(workload.pod.used_claims().map(|(_, claim)| IndexKey::Mounts(namespace, claim)));
+    keys.extend(workload.used_claims().map(|(_, claim)| IndexKey::Mounts(namespace, claim)));
     if let Details::WorkloadRef(reference) = &workload.details {
         keys.push(IndexKey::RefersTo(namespace, &reference.target.name));
     }

@@ -24,8 +24,10 @@ const ANNOTATION_PREFIXES: [&str; 5] = [
     UNHEALTHY_ALIAS,
 ];
 
+pub const HELM_HOOK: &str = "helm.sh/hook";
+pub const ARGO_CD_HOOK: &str = "argocd.argoproj.io/hook";
 /// These are kept too. Helm and Argo CD read them, so it is for those to refuse an odd value.
-const HOOK_PREFIXES: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+const HOOK_PREFIXES: [&str; 2] = [HELM_HOOK, ARGO_CD_HOOK];
 
 impl Labels {
     pub(crate) fn read(field: Field<'_>) -> Self {

@@ -67,6 +67,7 @@ pub(crate) use field_error::{FieldError, FieldErrorType, FieldErrors};
 pub(crate) use flow::*;
 pub(crate) use generated::{ANY_NAMESPACE, Generated};
 pub(crate) use int_or_percent::IntOrPercent;
+pub use labels::{ARGO_CD_HOOK, HELM_HOOK};
 pub(crate) use labels::{Labels, NAMESPACE_NAME};
 pub(crate) use limit_range::*;
 pub(crate) use misspelling::Misspelling;

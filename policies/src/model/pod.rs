@@ -140,14 +140,6 @@ impl Pod {
         value == Some("true")
     }
 
-    /// The names of the claims that its containers use, each with the index of its volume.
-    pub(crate) fn used_claims(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.volumes.iter().enumerate().filter_map(|(at, volume)| match &volume.source {
-            VolumeSource::Claim { name, .. } if volume.is_used() => Some((at, name.as_str())),
-            _ => None,
-        })
-    }
-
     /// App containers and native sidecars.
     pub(crate) fn long_running(&self) -> impl Iterator<Item = &Container> + Clone {
         self.containers.iter().filter(|container| container.role != Role::Init)

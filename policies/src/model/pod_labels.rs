@@ -10,8 +10,9 @@ pub(crate) enum Coverage {
     All,
 }
 
-pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
-pub(crate) const REVISION_HASH: &str = "controller-revision-hash";
+pub const TEMPLATE_HASH: &str = "pod-template-hash";
+pub const ROLLOUT_HASH: &str = "rollouts-pod-template-hash";
+pub const REVISION_HASH: &str = "controller-revision-hash";
 pub(crate) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 pub(crate) const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 
@@ -19,7 +20,7 @@ pub(crate) const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 fn injected_by(key: &str) -> &'static [Kind] {
     match key {
         TEMPLATE_HASH => &[Kind::Deployment],
-        "rollouts-pod-template-hash" => &[Kind::Rollout],
+        ROLLOUT_HASH => &[Kind::Rollout],
         REVISION_HASH => &[Kind::StatefulSet, Kind::DaemonSet],
         POD_NAME | POD_INDEX => &[Kind::StatefulSet],
         "pod-template-generation" => &[Kind::DaemonSet],

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::optional_mappings::{IN_CONTAINER, IN_POD, IN_WORKLOAD, PresentMappings};
 use super::{
     Claim, CompactString, Container, Field, IntOrPercent, Kind, Pod, PodStatus, Role, Selector,
-    Setting, TargetRef,
+    Setting, TargetRef, VolumeSource,
 };
 use crate::pointer::{AsPointer, Pointer, PointerBuf};
 
@@ -200,6 +200,16 @@ impl Workload {
 
     pub(crate) fn claim_template(&self, name: &str) -> Option<&Claim> {
         self.claim_templates().iter().find(|claim| claim.name == name)
+    }
+
+    /// The names of the claims that its containers use, each with the index of its volume. A claim
+    /// template replaces the volume of its name.
+    pub(crate) fn used_claims(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.pod.volumes.iter().enumerate().filter_map(|(at, volume)| {
+            let VolumeSource::Claim { name, .. } = &volume.source else { return None };
+            let is_used = volume.is_used() && self.claim_template(&volume.name).is_none();
+            is_used.then_some((at, name.as_str()))
+        })
     }
 
     /// Whether no container has an image, as in a patch to some other manifest.

@@ -1,5 +1,6 @@
 //! Advice on a field that cannot be changed in place says so, whichever rule gives it.
 
+use crate::model::{ARGO_CD_HOOK, HELM_HOOK};
 use crate::{Finding, Kind, Object};
 
 /// Adds a warning to the help of each finding in the pod spec of a bare Pod or a Job.
@@ -22,6 +23,6 @@ pub(crate) fn warn_in_help(object: &Object, findings: &mut [Finding<'_>]) {
 
 /// Whether each release makes a new object of it, and never updates the last one.
 pub(crate) fn is_created_anew(object: &Object) -> bool {
-    let mut hooks = ["helm.sh/hook", "argocd.argoproj.io/hook"].into_iter();
+    let mut hooks = [HELM_HOOK, ARGO_CD_HOOK].into_iter();
     object.unnamed || hooks.any(|key| object.annotations.get(key).is_some())
 }

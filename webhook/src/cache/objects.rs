@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use kube::api::ApiResource;
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::unstable::read_stored;
 use seaworthy_policies::unstable::{TemplateOwner, api_group, template_owner};
 use seaworthy_policies::{Config, Object, ObjectId};
 
 use super::kinds::WatchedKind;
-use super::watched::text_at;
 use super::{Cache, Observer};
 
 pub(super) fn put(

@@ -4,17 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Add;
 use std::sync::Arc;
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::{Node, Value};
+use seaworthy_policies::unstable::{ROLLOUT_HASH, TEMPLATE_HASH};
 use seaworthy_policies::{Health, ObjectId};
 
 use super::Cache;
-use super::watched::text_at;
 
 /// These workloads own their pods through one ReplicaSet or ReplicationController for each
 /// revision. A label on the pod tells which kind of workload it is.
 const REVISION_LABELS: [(&str, &str); 3] = [
-    ("rollouts-pod-template-hash", "Rollout"),
-    ("pod-template-hash", "Deployment"),
+    (ROLLOUT_HASH, "Rollout"),
+    (TEMPLATE_HASH, "Deployment"),
     ("deploymentconfig", "DeploymentConfig"),
 ];
 

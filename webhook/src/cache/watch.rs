@@ -13,12 +13,13 @@ use kube::api::ApiResource;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client};
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::Kind;
 
 use super::contents::WatchState;
 use super::kinds::WatchedKind;
 use super::pods::{Pods, controller_of};
-use super::watched::{WatchedObject, text_at};
+use super::watched::WatchedObject;
 use super::{Cache, Observer, objects};
 use crate::cluster::{WATCH_SECONDS, status_of};
 use crate::settings;

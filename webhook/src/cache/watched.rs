@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use kube::Resource;
 use kube::api::{ApiResource, ObjectMeta};
 use kube::core::DynamicResourceScope;
-use seaworthy_document::{Document, Node};
+use seaworthy_document::Document;
+use seaworthy_document::unstable::text_at;
 use serde::{Deserialize, Deserializer};
 
 use crate::server_object::ServerObject;
@@ -53,9 +54,4 @@ impl Resource for WatchedObject {
     fn meta_mut(&mut self) -> &mut ObjectMeta {
         &mut self.metadata
     }
-}
-
-/// The text at a JSON Pointer, or "".
-pub(super) fn text_at<'a>(document: Node<'a>, pointer: &str) -> &'a str {
-    document.at(pointer).and_then(|node| node.as_str()).unwrap_or_default()
 }

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use seaworthy_document::{Node, Value};
 use seaworthy_policies::unstable::KINDS;
+use seaworthy_policies::unstable::{REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH};
 use seaworthy_policies::{Kind, ObjectId};
 
 use super::errors::hash;
@@ -12,16 +13,16 @@ use crate::cache::controller_of;
 pub(crate) const TEMPLATE: &str = "/spec/template";
 
 /// A controller adds these keys to the template of a revision, and a rollback takes them out again.
-const ADDED_KEYS: [&str; 3] = ["pod-template-hash", "rollouts-pod-template-hash", "$patch"];
+const ADDED_KEYS: [&str; 3] = [TEMPLATE_HASH, ROLLOUT_HASH, "$patch"];
 
 /// The kind of revision, the kind of its owner, and a label that such a revision has. The label
 /// tells whose it was after `kubectl delete --cascade=orphan` has taken its owner away.
 const OWNERS: [(&str, &str, &str); 5] = [
-    ("ReplicaSet", "Rollout", "rollouts-pod-template-hash"),
-    ("ReplicaSet", "Deployment", "pod-template-hash"),
+    ("ReplicaSet", "Rollout", ROLLOUT_HASH),
+    ("ReplicaSet", "Deployment", TEMPLATE_HASH),
     ("ReplicationController", "DeploymentConfig", "openshift.io/deployment-config.name"),
     ("ControllerRevision", "StatefulSet", "controller.kubernetes.io/hash"),
-    ("ControllerRevision", "DaemonSet", "controller-revision-hash"),
+    ("ControllerRevision", "DaemonSet", REVISION_HASH),
 ];
 
 /// The kind that holds the revisions of this kind. The cache keeps no Pods, so a Pod that has no

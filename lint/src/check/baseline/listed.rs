@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use seaworthy_document::Value;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::unstable::environments;
 
 use super::names::EnvironmentNames;
 use super::record::Record;
 use crate::discover::{CHART_FILE, Overlay, kustomization_in};
-use crate::files::{Files, Names, text_at};
+use crate::files::{Files, Names};
 
 #[derive(Debug)]
 pub(super) struct Listed {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 
-use crate::files::{SourceFile, text_at};
+use crate::files::SourceFile;
 
 const SELECT_THEIR_PODS: [&str; 4] = ["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"];
 const OTHER_WORKLOADS: [&str; 3] = ["CronJob", "Job", "Pod"];

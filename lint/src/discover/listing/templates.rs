@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::yaml::{Position, Source};
 use seaworthy_policies::{Config, Object};
 
-use crate::files::{SourceFile, text_at};
+use crate::files::SourceFile;
 
 /// The ways in which Go, Jinja and ERB templates open an expression or a statement.
 const OPENINGS: [&str; 4] = ["{{", "{%", "{#", "<%"];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gotmpl::parse::{CommandNode, Expr, ListNode, Node, Parser, PipeNode};
+use gotmpl::parse::{BranchNode, CommandNode, Expr, ListNode, Node, Parser, PipeNode};
 
 use super::{invalid, limits, unsupported};
 use crate::report::NotChecked;
@@ -26,12 +26,17 @@ pub(super) fn parse(source: &str) -> Result<Parsed, NotChecked> {
         let message = format!("a template passes the limit of {MAX_CHAINED_BRANCHES} `else if`");
         return Err(unsupported(message));
     }
-    let (mut tree, _) = Parser::new(source, "{{", "}}")
-        .and_then(Parser::parse)
-        .map_err(|error| invalid(format!("a Go template fails: {:.200}", error.to_string())))?;
+    let mut tree = parse_tree(source)?;
     let mut functions = BTreeSet::new();
     visit_list(&mut tree, &mut functions)?;
     Ok(Parsed { tree, functions })
+}
+
+fn parse_tree(source: &str) -> Result<ListNode, NotChecked> {
+    match Parser::new(source, "{{", "}}").and_then(Parser::parse) {
+        Ok((tree, _)) => Ok(tree),
+        Err(error) => Err(invalid(format!("a Go template fails: {:.200}", error.to_string()))),
+    }
 }
 
 fn visit_list(list: &mut ListNode, functions: &mut BTreeSet<String>) -> Result<(), NotChecked> {
@@ -45,11 +50,11 @@ fn visit_list(list: &mut ListNode, functions: &mut BTreeSet<String>) -> Result<(
                 }
                 visit_pipe(&action.pipe, functions);
             }
-            Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
-                visit_pipe(&branch.pipe, functions);
-                for body in [&mut branch.body].into_iter().chain(&mut branch.else_body) {
-                    visit_list(body, functions)?;
-                }
+            Node::If(branch) | Node::With(branch) => visit_branch(branch, functions)?,
+            Node::Range(branch) => {
+                // The time is checked when a value is printed, which a loop need never do.
+                branch.body.nodes.splice(..0, parse_tree(r#"{{""}}"#)?.nodes);
+                visit_branch(branch, functions)?;
             }
             // Templates that call each other can take forever without a loop or any output.
             Node::Template(_) => {
@@ -57,6 +62,17 @@ fn visit_list(list: &mut ListNode, functions: &mut BTreeSet<String>) -> Result<(
             }
             Node::Text(_) | Node::Define(_) | Node::Break(_) | Node::Continue(_) => {}
         }
+    }
+    Ok(())
+}
+
+fn visit_branch(
+    branch: &mut BranchNode,
+    functions: &mut BTreeSet<String>,
+) -> Result<(), NotChecked> {
+    visit_pipe(&branch.pipe, functions);
+    for body in [&mut branch.body].into_iter().chain(&mut branch.else_body) {
+        visit_list(body, functions)?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ pub(super) const MAX_VALUE_DEPTH: usize = 64;
 pub(super) const MAX_RANGE_TURNS: u64 = 10_000;
 /// The most bytes of parameters, arguments and output that one set may handle in all.
 const MAX_TOTAL_BYTES: usize = 128 << 20;
-const MAX_TIME: Duration = Duration::from_secs(20);
+const MAX_TIME: Duration = Duration::from_secs(4);
 
 pub(super) fn check_count(count: usize) -> Result<(), NotChecked> {
     if count > MAX_APPLICATIONS {

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use seaworthy_document::unstable::text_at;
+
 use super::source::Source;
 use crate::discover::kustomization_in;
-use crate::files::{text_at, with_slashes};
+use crate::files::with_slashes;
 use crate::gitops::plan::Planner;
 
 /// What Flux leaves out of a source with no patterns of its own, as far as it can be YAML.

@@ -10,6 +10,8 @@ mod tests;
 const MAX_DEPTH: usize = 32;
 /// How many bytes of variables one document may read and write.
 const MAX_BYTES: usize = 16 << 20;
+/// Each character of a pattern may read the whole value. Compiling it counts as this much more.
+const COMPILING_BYTES: usize = 512;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Variable<'a> {
@@ -170,6 +172,11 @@ impl<'p> Parser<'p, '_> {
         if let ("//", [from, to]) = (operator, texts.as_slice()) {
             // This is the one operator whose result can be far larger than what it reads.
             self.spend(value.matches(from).count().saturating_mul(to.len()))?;
+        }
+        if let [glob] = texts[..]
+            && TRIMS.contains(&operator)
+        {
+            self.spend(glob.len().saturating_mul(value.len() + COMPILING_BYTES))?;
         }
         operators::apply(operator, value, &texts).map(Piece::known)
     }

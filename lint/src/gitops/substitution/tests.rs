@@ -92,4 +92,5 @@ fn nesting_and_growth_are_limited() {
     assert!(run(&"${no:-".repeat(100_000)).unwrap_err().contains("limit of 32"));
     let growing = format!("{}x{}", "${host//${nil}/".repeat(20), "}".repeat(20));
     assert!(run(&growing).unwrap_err().contains("limit of 16 MiB"));
+    assert!(run(&"${nil#?}".repeat(40_000)).unwrap_err().contains("limit of 16 MiB"));
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::diagnose::{Culprit, container_field};
 use seaworthy_policies::{Object, ObjectId, Severity};
 use serde_json::Value;
 
-use super::fields::{items_at, text_at};
+use super::fields::items_at;
 use super::reporting::{LiveCluster, cause_of, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
 

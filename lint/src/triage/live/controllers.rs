@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::diagnose::Culprit;
 use seaworthy_policies::unstable::pod_field;
 use seaworthy_policies::{Kind, ObjectId, Severity};
 
 use super::events::Events;
-use super::fields::{condition, is_true, number_at, text_at};
+use super::fields::{condition, is_true, number_at};
 use super::reporting::{LiveCluster, cause_of, with_usual_fixes};
 use crate::report::counted;
 

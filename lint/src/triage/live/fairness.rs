@@ -7,10 +7,11 @@ use std::thread;
 use std::time::Duration;
 
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::diagnose::Culprit;
 use seaworthy_policies::{ObjectId, Severity};
 
-use super::fields::{items_at, text_at};
+use super::fields::items_at;
 use super::reporting::some_of;
 use super::server_state::{FlowControlMetrics, columns};
 use crate::cluster::Session;

@@ -1,11 +1,7 @@
 //! Reads fields that the model does not keep.
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::{Node, Value};
-
-/// The string at a JSON Pointer, or an empty one if there is none.
-pub(super) fn text_at<'a>(node: Node<'a>, pointer: &str) -> &'a str {
-    node.at(pointer).and_then(Node::as_str).unwrap_or_default()
-}
 
 pub(super) fn items_at<'a>(
     node: Node<'a>,

@@ -4,11 +4,12 @@
 use std::collections::BTreeMap;
 
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::diagnose::{Culprit, Placement};
 use seaworthy_policies::unstable::{VolumeHold, volume_hold};
 use seaworthy_policies::{ObjectId, Severity};
 
-use super::fields::{items_at, text_at};
+use super::fields::items_at;
 use super::reporting::{LiveCluster, cause_of, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
 use crate::triage::log::Recogniser;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use seaworthy_document::Node;
+use seaworthy_document::unstable::text_at;
 use seaworthy_policies::diagnose::Culprit;
 use seaworthy_policies::unstable::pod_field;
 use seaworthy_policies::{ObjectId, Severity};
 
 use super::events::Events;
-use super::fields::{items_at, text_at};
+use super::fields::items_at;
 use super::reporting::{LiveCluster, cause_of, name_to_report, some_of, with_usual_fixes};
 use crate::report::counted;
 

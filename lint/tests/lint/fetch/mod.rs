@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod charts;
+mod interruptions;
 mod local_copies;
 mod refusals;
 mod repositories;

@@ -1,5 +1,4 @@
-use crate::behavior::endpoints::first_backends;
-use crate::behavior::replicas::is_long_running;
+use crate::behavior::endpoints::first_servers;
 use crate::behavior::webhook::{is_called_for, service_of};
 use crate::rules::prelude::*;
 
@@ -15,8 +14,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     let Some(configuration) = scope.subject.downcast::<WebhookConfiguration>() else { return };
     for webhook in scope.until_stopped(&configuration.spec.0) {
         let Some(service) = service_of(scope, webhook) else { continue };
-        let mut servers = first_backends(scope, service);
-        servers.retain(|workload| is_long_running(*workload));
+        let servers = first_servers(scope, service);
         let Some(server) = servers.first() else { continue };
         if !servers.iter().all(|workload| is_called_for(scope, webhook, *workload)) {
             continue;

@@ -1,4 +1,4 @@
-use crate::behavior::endpoints::first_backends;
+use crate::behavior::endpoints::first_servers;
 use crate::behavior::replicas::is_long_running;
 use crate::behavior::webhook::gates_pods;
 use crate::rules::prelude::*;
@@ -22,8 +22,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
         .filter(scope, "serves a webhook", |(service, _)| !webhooks_of(scope, service).is_empty());
     let mut served = Vec::new();
     for (service, _) in services.into_iter().take(FEW) {
-        let mut others = first_backends(scope, service);
-        others.retain(|it| is_long_running(*it) && !it.object.id().is_same(workload.object.id()));
+        let mut others = first_servers(scope, service);
+        others.retain(|it| !it.object.id().is_same(workload.object.id()));
         if others.is_empty() && !service.selector.iter().any(|it| scope.has_unread_workload(it)) {
             served.extend(webhooks_of(scope, service));
         }

@@ -59,11 +59,8 @@ fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'
     }
 }
 
-/// A StatefulSet's claim template takes the place of a volume with its name.
 fn mounts(workload: Of<'_, Workload>, claim: &str) -> bool {
-    workload.pod.used_claims().any(|(at, name)| {
-        name == claim && workload.claim_template(&workload.pod.volumes[at].name).is_none()
-    })
+    workload.used_claims().any(|(_, name)| name == claim)
 }
 
 fn can_move<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>) -> bool {

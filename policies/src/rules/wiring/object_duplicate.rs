@@ -1,5 +1,6 @@
 use crate::Object;
 use crate::index::order;
+use crate::model::{ARGO_CD_HOOK, HELM_HOOK};
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -9,9 +10,6 @@ pub(super) const RULE: Definition = Definition::new(
     Check::Any(check),
 )
 .for_files_only();
-
-const HELM_HOOK: &str = "helm.sh/hook";
-const ARGO_CD_HOOK: &str = "argocd.argoproj.io/hook";
 
 /// There are few phases, so among this many copies some will share one.
 const MOST_COMPARED: usize = 64;

@@ -156,9 +156,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
                     );
                 }
             }
-            for (at, name) in
-                workload.pod.used_claims().filter(|it| needs_claim(scope, workload, *it))
-            {
+            for (at, name) in workload.used_claims().filter(|(_, name)| needs_claim(scope, name)) {
                 let field = pointer!["volumes", at, "persistentVolumeClaim", "claimName"];
                 add(
                     Kind::PersistentVolumeClaim,
@@ -188,10 +186,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
 }
 
 /// Whether no StatefulSet gives the pod the claim of the volume with this index.
-fn needs_claim(scope: &Scope<'_>, workload: &Workload, (at, claim): (usize, &str)) -> bool {
-    if workload.claim_template(&workload.pod.volumes[at].name).is_some() {
-        return false;
-    }
+fn needs_claim(scope: &Scope<'_>, claim: &str) -> bool {
     // A StatefulSet names its claims TEMPLATE-SET-ORDINAL.
     let Some((stem, _)) = claim.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok())
     else {

@@ -1,6 +1,5 @@
 use super::listening::{declared_ports, may_listen};
-use crate::behavior::endpoints::first_backends;
-use crate::behavior::replicas::is_long_running;
+use crate::behavior::endpoints::first_servers;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Definition = Definition::new(
@@ -18,8 +17,7 @@ fn check<'a>(scope: &Scope<'a>, service: Of<'a, Service>, out: &mut Findings<'a>
     else {
         return;
     };
-    let mut servers = first_backends(scope, service);
-    servers.retain(|workload| is_long_running(*workload));
+    let servers = first_servers(scope, service);
     let Some(server) = servers.first() else { return };
     // Many pods declare only the ports that a monitor or a probe needs, and that tells nothing of the rest.
     let is_auxiliary = |port: &Port| is_metrics_port(&port.name) || port.name.contains("health");

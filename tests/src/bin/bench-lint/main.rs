@@ -1,4 +1,5 @@
-//! Measures the linter beside its release, beside its peers, beside its parser, as a hook, in an editor, on a change, and at scale.
+//! Measures the linter beside its release, beside its peers, beside its parser, as a hook, in an editor, on a change, at scale
+//! and past its limits.
 #![allow(clippy::print_stdout)]
 
 mod bare;
@@ -6,6 +7,7 @@ mod corpus;
 mod crowds;
 mod editor;
 mod hook;
+mod limits;
 mod release;
 mod renders;
 mod scale;
@@ -46,6 +48,7 @@ enum Table {
     Since,
     Scale,
     Crowds,
+    Limits,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -63,6 +66,7 @@ fn main() -> anyhow::Result<()> {
             Table::Editor => editor::edits(args.quick)?,
             Table::Since => since::one_change(args.quick)?,
             Table::Scale => scale::growth(args.quick)?,
+            Table::Limits => limits::refusals(args.quick)?,
             Table::Crowds => crowds::growth(args.quick)?,
         }
     }

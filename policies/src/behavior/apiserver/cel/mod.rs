@@ -10,6 +10,7 @@ mod lists;
 mod macros;
 mod operators;
 pub(crate) mod regex;
+mod runaways;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -22,6 +23,7 @@ use foldhash::HashMap;
 pub(crate) use cel::Value;
 pub(crate) use declarations::{Declarations, Rejection};
 pub(crate) use evaluate::Activation;
+pub(crate) use runaways::Runaways;
 pub(crate) use value::{from_json, is_filled_in_later, map_of, optional, put, unknown};
 
 /// The server's own limit on an expression, in characters.

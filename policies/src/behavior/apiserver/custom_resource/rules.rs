@@ -84,6 +84,9 @@ impl Walk<'_, '_> {
             .map(|it| Program::compile(it));
         let mut activation = Activation::new([("self", own.clone()), ("oldSelf", old)]);
         activation.limit_cost(self.cost_left);
+        let of_resource = activation.cost_left();
+        rule.runaways.limit(&mut activation);
+        let of_rule = activation.cost_left();
         let said = match activation.run_test(&program) {
             Ok(true) => None,
             Ok(false) => Some(
@@ -95,10 +98,11 @@ impl Walk<'_, '_> {
             Err(Failure::Unknown(_)) => None,
             Err(Failure::Runaway) => {
                 self.cost_left = 0;
+                rule.runaways.add();
                 return self.leave_unchecked("was stopped at the cost limit");
             }
         };
-        self.cost_left = activation.cost_left().max(1);
+        self.cost_left = (of_resource - (of_rule - activation.cost_left())).max(1);
         if let Some(said) = said {
             let mut pointer = self.at.clone();
             let keys = rule.field_path.split('.').filter(|key| !key.is_empty());

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use seaworthy_document::{Node, Value};
 use serde_json::Value as Json;
 
+use crate::behavior::apiserver::cel::Runaways;
 use crate::behavior::apiserver::schema::suggest::{Form, Properties, Property};
 use crate::behavior::apiserver::schema::values::Expected;
 
@@ -57,6 +58,7 @@ pub(super) struct ValidationRule {
     pub(super) message_expression: String,
     pub(super) field_path: String,
     pub(super) has_optional_old_self: bool,
+    pub(super) runaways: Runaways,
 }
 
 impl Schema {
@@ -186,6 +188,7 @@ impl ValidationRule {
             message: text("message"),
             message_expression: text("messageExpression"),
             field_path: text("fieldPath"),
+            runaways: Runaways::default(),
             has_optional_old_self: node
                 .get("optionalOldSelf")
                 .is_some_and(|it| it.value() == Value::Bool(true)),

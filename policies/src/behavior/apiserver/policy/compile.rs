@@ -1,10 +1,9 @@
 //! A policy's expressions, parsed and checked against the names that each may use.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 
 use crate::KubeVersion;
-use crate::behavior::apiserver::cel::{Declarations, Program, Rejection};
+use crate::behavior::apiserver::cel::{Declarations, Program, Rejection, Runaways};
 use crate::model::{AdmissionPolicy, Of};
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
@@ -15,8 +14,7 @@ pub(super) struct CompiledPolicy {
     /// Each with its `messageExpression`, if it has one.
     pub(super) validations: Vec<(Arc<Program>, Option<Arc<Program>>)>,
     pub(super) rejections: Vec<(PointerBuf, Rejection)>,
-    /// How many objects have taken it past the cost limit.
-    pub(super) runaways: AtomicU32,
+    pub(super) runaways: Runaways,
 }
 
 /// The expressions for which a server refuses the policy itself, each with the cause.
@@ -77,6 +75,6 @@ impl CompiledPolicy {
                 message.map(|source| compile(source, field("messageExpression"), all)),
             ));
         }
-        Self { conditions, variables, validations, rejections, runaways: AtomicU32::new(0) }
+        Self { conditions, variables, validations, rejections, runaways: Runaways::default() }
     }
 }

@@ -1,7 +1,5 @@
 //! Runs one policy once: its match conditions, and then its validations.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::compile::CompiledPolicy;
 use super::params::Params;
 use super::request::Request;
@@ -9,11 +7,6 @@ use super::{Doubt, Evaluation, PolicyFailure};
 use crate::behavior::apiserver::cel::{Activation, Failure, Program, Value, message_of};
 use crate::model::{AdmissionPolicy, Of};
 use crate::pointer::{PointerBuf, pointer};
-
-/// After this many objects have run past the cost limit, the others get [`SHORT_COST`], so that
-/// one runaway expression does not hold up a whole repository.
-const MOST_RUNAWAYS: u32 = 3;
-const SHORT_COST: u64 = 20_000;
 
 struct Run<'r, 'a> {
     policy: Of<'a, AdmissionPolicy>,
@@ -35,9 +28,7 @@ pub(super) fn run<'a>(
         names.push(("params", params.value.clone()));
         names.extend((!has_namespace).then_some(("namespaceObject", Value::Null)));
         let mut activation = Activation::new(names);
-        if compiled.runaways.load(Relaxed) >= MOST_RUNAWAYS {
-            activation.limit_cost(SHORT_COST);
-        }
+        compiled.runaways.limit(&mut activation);
         activation
     };
     let (of_conditions, of_validations) = (activation(false), activation(true));
@@ -124,7 +115,7 @@ impl<'r, 'a: 'r> Run<'r, 'a> {
                 self.doubt(pointer, format!("the expression depends on {what}"))
             }
             Failure::Runaway => {
-                self.compiled.runaways.fetch_add(1, Relaxed);
+                self.compiled.runaways.add();
                 self.doubt(pointer, "the expression was stopped at the cost limit".to_owned());
             }
         }

@@ -1,0 +1,118 @@
+//! Folders, overlays, charts and revisions that are too large.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Case, run, write};
+use crate::scale::workload_with_budget;
+
+pub(super) const CASES: &[Case] = &[
+    Case { name: "1,000,001 entries in a folder", make: crowded_folder, words: "1000000" },
+    Case { name: "Kustomizations 600 deep", make: |folder| nested(folder, 600, 1), words: "500" },
+    Case {
+        name: "Kustomizations that include the next twice, 30 deep",
+        make: |folder| nested(folder, 30, 2),
+        words: "10000",
+    },
+    Case { name: "A packed chart that unpacks to 600 MiB", make: packed_zeros, words: "100 MiB" },
+    Case { name: "A packed chart of 20,000 files", make: packed_files, words: "10000 files" },
+    Case { name: "A chart with 600 dependencies", make: dependencies, words: "500" },
+    Case { name: "A fetched commit of 520 MiB", make: large_remote, words: "512 MiB" },
+    Case {
+        name: "`--since` over 520 MiB of deleted files",
+        make: large_revision,
+        words: "512 MiB",
+    },
+];
+
+const CHART: &str = "apiVersion: v2\nname: app\nversion: 1.0.0\n";
+const COMMIT: &str = "-c user.name=a -c user.email=a@example.com commit -qm a";
+
+fn crowded_folder(folder: &Path) -> Result<&'static str> {
+    // Links are much quicker to make than files, and a file can have only so many.
+    for number in 0..=1_000_000 {
+        let path = folder.join(number.to_string());
+        match number % 50_000 {
+            0 => drop(File::create(path)?),
+            since => fs::hard_link(folder.join((number - since).to_string()), path)?,
+        }
+    }
+    Ok("")
+}
+
+fn nested(folder: &Path, depth: usize, times: usize) -> Result<&'static str> {
+    for level in 0..depth {
+        let next = vec![format!("../{}", level + 1); times];
+        write(folder, &format!("{level}/kustomization.yaml"), format!("resources: {next:?}"))?;
+    }
+    write(folder, &format!("{depth}/kustomization.yaml"), "resources: [app.yaml]")?;
+    write(folder, &format!("{depth}/app.yaml"), workload_with_budget(0))
+}
+
+fn packed_zeros(folder: &Path) -> Result<&'static str> {
+    write(folder, "app/Chart.yaml", CHART)?;
+    File::create(folder.join("app/zeros"))?.set_len(600 << 20)?;
+    pack(folder)
+}
+
+fn packed_files(folder: &Path) -> Result<&'static str> {
+    write(folder, "app/Chart.yaml", CHART)?;
+    for number in 0..20_000 {
+        write(folder, &format!("app/templates/{number}.yaml"), "")?;
+    }
+    pack(folder)
+}
+
+fn pack(folder: &Path) -> Result<&'static str> {
+    run(folder, "tar", "-czf app.tgz app")?;
+    fs::remove_dir_all(folder.join("app"))?;
+    Ok("app.tgz")
+}
+
+fn dependencies(folder: &Path) -> Result<&'static str> {
+    let mut chart = format!("{CHART}dependencies:\n");
+    for number in 0..600 {
+        write(
+            folder,
+            &format!("{number}/Chart.yaml"),
+            CHART.replace("app", &format!("c{number}")),
+        )?;
+        chart +=
+            &format!("- {{name: c{number}, version: 1.0.0, repository: 'file://../{number}'}}\n");
+    }
+    write(folder, "app/Chart.yaml", chart)?;
+    Ok("app")
+}
+
+/// Commits 65 manifests of 8 MiB.
+fn commit_large(folder: &Path) -> Result<()> {
+    write(folder, "0.yaml", "# A comment.\n".repeat((8 << 20) / 13))?;
+    for number in 1..65 {
+        fs::hard_link(folder.join("0.yaml"), folder.join(format!("{number}.yaml")))?;
+    }
+    for line in ["init -q", "add .", COMMIT] {
+        run(folder, "git", line)?;
+    }
+    Ok(())
+}
+
+fn large_remote(folder: &Path) -> Result<&'static str> {
+    let remote = folder.join("remote");
+    commit_large(&remote)?;
+    let source = format!("{{repoURL: 'file://{}', path: elsewhere}}", remote.display());
+    let application = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: app}}\n\
+         spec: {{source: {source}}}\n"
+    );
+    write(folder, "cluster/app.yaml", application)?;
+    Ok("--fetch cluster")
+}
+
+fn large_revision(folder: &Path) -> Result<&'static str> {
+    commit_large(folder)?;
+    run(folder, "git", "rm -qr .")?;
+    write(folder, "app.yaml", workload_with_budget(0))?;
+    Ok("--since=HEAD")
+}
