@@ -176,7 +176,7 @@ fn fix_once(
         let empty = FileFixes { file, findings: Vec::new(), patches: Vec::new() };
         let fixes = by_file.entry(&file.name).or_insert(empty);
         fixes.findings.push(finding);
-        let patch = target.translated.as_ref().unwrap_or(&fix.patch);
+        let patch = target.translated.as_deref().unwrap_or(&fix.patch);
         fixes.patches.push(ObjectPatch { place: target.document, patch });
     }
     let (round, refusals): (Vec<_>, Vec<_>) =

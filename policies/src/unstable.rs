@@ -8,6 +8,7 @@ pub use crate::admission::{
     as_revision_of, container_names, exempts_user, is_opted_into, is_scaled_to_zero, revived,
     spec_text,
 };
+pub use crate::behavior::apiserver::cel::has_value as cel_has_value;
 pub use crate::behavior::apiserver::stored::admitted_form;
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::diagnose::volumes::{VolumeHold, volume_hold};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use seaworthy_policies::unstable::{opts_into, severity_once_opted_in};
 use seaworthy_policies::{Finding, Object, Severity};
+use thin_vec::ThinVec;
 
 use super::since::EarlierFinding;
 use super::tally::{Placed, Status, Tally};
@@ -228,9 +229,11 @@ impl<'a> Classifier<'a> {
             let find = || self.locator.range(related.object, &related.pointer);
             let range = known.next().unwrap_or_else(find);
             let field = field(related.object, related.pointer, range.as_ref());
-            Related { message: related.message, field }
+            Related { message: related.message.as_str().into(), field }
         });
-        // A large run keeps many of these, so each text is copied into memory of its exact size.
+        // A large run keeps many of these, so each text and list gets memory of its exact size.
+        let mut kept = ThinVec::with_capacity(related.len());
+        kept.extend(related);
         let diagnostic = Diagnostic {
             rule: finding.rule,
             severity: finding.severity,
@@ -240,8 +243,8 @@ impl<'a> Classifier<'a> {
             fingerprint: fingerprint.as_str().into(),
             scopes: scope.into_iter().collect(),
             environments: self.environment.name.iter().map(|name| name.full.clone()).collect(),
-            deployed_by,
-            related: related.collect(),
+            deployed_by: deployed_by.into(),
+            related: kept,
             fix: finding.fix.clone(),
             once_opted_in: None,
             is_fixable: matches!(target, Some(Ok(_))),
@@ -283,7 +286,7 @@ fn is_in_ruleset_2(origin: Origin<'_>, template: Option<&Path>) -> bool {
 fn field(object: &Object, pointer: String, range: Option<&SourceRange>) -> Field {
     Field {
         object: ObjectName(object.id().clone()),
-        pointer,
+        pointer: pointer.as_str().into(),
         location: range.map(SourceRange::location).unwrap_or_default(),
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn chain(files: &Files, provenance: &Provenance) -> Vec<Field> {
     for deployer in provenance.deployer.chain() {
         let (object, location) =
             (ObjectName(deployer.id.clone()), locate_deployer(files, deployer));
-        chain.insert(0, Field { object, pointer: String::new(), location });
+        chain.insert(0, Field { object, pointer: "".into(), location });
     }
     chain
 }

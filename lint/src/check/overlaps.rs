@@ -102,7 +102,7 @@ fn fold_group(mut group: Vec<Placed>) -> Placed {
     )
     .into();
     diagnostic.help = "narrow the selectors or remove budgets, until each pod has only one".into();
-    let related = |field| Related { message: "also overlaps".to_owned(), field };
+    let related = |field| Related { message: "also overlaps".into(), field };
     diagnostic.related.extend(further.into_iter().map(related));
     kept
 }

@@ -25,7 +25,10 @@ pub(crate) fn unpack(
         let mut entry = entry?;
         let end = entry.raw_file_position().saturating_add(entry.size());
         if count >= MAX_CHART_FILES || end >= MAX_CHART_BYTES {
-            return Err(io::Error::other("it holds more than 10,000 files or 100 MiB"));
+            return Err(io::Error::new(
+                io::ErrorKind::FileTooLarge,
+                "it holds more than 10,000 files or 100 MiB",
+            ));
         }
         if !entry.header().entry_type().is_file() {
             continue;

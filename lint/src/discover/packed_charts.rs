@@ -1,5 +1,7 @@
 //! Chooses the packed charts to render, and takes archives from among the plain files.
 
+use std::cell::Cell;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use super::archive::{is_archive, unpack};
@@ -25,14 +27,14 @@ pub(super) fn claim(
             return true;
         }
         let is_found_archive = *role == Role::Found;
-        if *role == Role::Lookup || (is_found_archive && !holds_chart(files, path)) {
+        if *role == Role::Lookup || (is_found_archive && !holds_chart(files, path, *role)) {
             return false;
         }
         if is_found_archive && (is_in_chart(path) || is_published(files, path)) {
             remarks.unlisted.push(path.clone());
         } else if !configs.of_file(files, path).config.render.helm {
             remarks.skip(*role, names.of(path), "not checked: render.helm is false");
-        } else if !is_found_archive && !holds_chart(files, path) {
+        } else if !is_found_archive && !holds_chart(files, path, *role) {
             // It is opened as any other named file, which reports what it is not.
             return true;
         } else {
@@ -43,9 +45,16 @@ pub(super) fn claim(
     releases
 }
 
-fn holds_chart(files: &Files, path: &Path) -> bool {
+/// A chart that cannot be unpacked to its end counts, so that rendering it reports the cause.
+fn holds_chart(files: &Files, path: &Path, role: Role) -> bool {
     let Ok(archive) = files.read(path, &"".into()) else { return false };
-    unpack(&archive, |inner| inner == Path::new(CHART_FILE)).is_ok_and(|found| !found.is_empty())
+    let has_chart_file = Cell::new(false);
+    let unpacked = unpack(&archive, |inner| {
+        has_chart_file.set(has_chart_file.get() || inner == Path::new(CHART_FILE));
+        false
+    });
+    let is_too_large = unpacked.is_err_and(|error| error.kind() == ErrorKind::FileTooLarge);
+    has_chart_file.get() || (is_too_large && role == Role::Named)
 }
 
 /// A chart repository keeps every version that it has ever published beside its index.

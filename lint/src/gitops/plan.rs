@@ -1,7 +1,7 @@
 //! What one deployer would render, and what it needs to know to work that out.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -150,6 +150,18 @@ impl<'a> Planner<'a> {
         path: &str,
     ) -> Result<SourceRoot, NotChecked> {
         self.repository.source((self.files, self.settings, self.fetcher), url, reference, path)
+    }
+
+    /// Every file under a folder of a source. A part of them must not pass for the whole.
+    pub(super) fn all_under(&self, folder: &Path) -> Result<BTreeSet<PathBuf>, NoPlan> {
+        self.files.all_under(folder).ok_or_else(|| {
+            let message = format!(
+                "{} cannot be listed: it has a broken link, a folder that cannot be read, or over \
+                 1,000,000 entries",
+                self.names.of(folder)
+            );
+            NoPlan::because(Reason::MissingFile, message)
+        })
     }
 
     /// The canonical form of a path that the source must have. `what` names it in a message.

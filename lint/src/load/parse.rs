@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use seaworthy_document::yaml::{self, Place};
 use seaworthy_policies::Object;
 use seaworthy_policies::unstable::{is_workload, read_object};
+use thin_vec::ThinVec;
 
 use super::hooks::{Hook, hook_of};
 use super::identity;
@@ -16,23 +17,24 @@ use crate::files::{SourceFile, with_slashes};
 use crate::settings::Settings;
 
 /// It depends only on the text and the settings, so it can be kept from one check to the next.
+/// A run can have a hundred thousand, so the lists that are usually empty take one word each.
 #[derive(Debug, Default)]
 pub(crate) struct Parsed {
     pub(crate) objects: Vec<Arc<Object>>,
     /// One for each object.
     pub(crate) places: Vec<Place>,
     /// In order of place.
-    hooks: Vec<(Place, Hook)>,
+    hooks: ThinVec<(Place, Hook)>,
     /// What is not valid YAML or JSON, by the number of its part.
-    pub(crate) syntax_errors: Vec<(u32, yaml::Error)>,
-    pub(crate) faults: Vec<Fault>,
+    pub(crate) syntax_errors: ThinVec<(u32, yaml::Error)>,
+    pub(crate) faults: ThinVec<Fault>,
     /// Documents that hold something other than a manifest.
-    pub(crate) others: Vec<Place>,
+    pub(crate) others: ThinVec<Place>,
     /// Tells this parse from all others. It is the upper half of each object's tag.
     pub(super) serial: u32,
     pub(super) namespaces: Named,
     /// The namespace that was given to the objects that name none.
-    assumed_namespace: Option<String>,
+    assumed_namespace: Option<Box<str>>,
     /// Some of those objects were then moved to the namespace of what they select.
     pub(super) has_inferred_namespace: bool,
 }
@@ -98,7 +100,7 @@ impl Parsed {
         settings: &Settings,
     ) {
         match &self.assumed_namespace {
-            Some(earlier) if *earlier == namespace && !self.has_inferred_namespace => return,
+            Some(earlier) if **earlier == namespace && !self.has_inferred_namespace => return,
             // An edit to a neighbour changed the namespace, and objects cannot give theirs back.
             Some(_) => *self = Self::new(file, settings),
             None => {}
@@ -106,7 +108,7 @@ impl Parsed {
         for object in &mut self.objects {
             Arc::make_mut(object).default_namespace(&namespace);
         }
-        self.assumed_namespace = Some(namespace);
+        self.assumed_namespace = Some(namespace.into());
     }
 
     fn add_part(&mut self, file: &SourceFile, part: u32, settings: &Settings) {

@@ -17,7 +17,7 @@ pub(crate) struct FixTarget {
     pub(crate) file: Arc<SourceFile>,
     pub(crate) document: Place,
     /// For a base or patch, the fix with its pointers changed to fit that document.
-    pub(crate) translated: Option<Patch>,
+    pub(crate) translated: Option<Box<Patch>>,
 }
 
 /// Where a fix to the field at `range` of the `rendered` object can be written, or why it cannot.
@@ -39,6 +39,7 @@ pub(crate) fn fix_target(
         }
         _ => return Err("its file is not among the paths given"),
     };
+    let translated = translated.map(Box::new);
     Ok(FixTarget { file: range.file.clone(), document: range.document.ok_or(BUILT)?, translated })
 }
 

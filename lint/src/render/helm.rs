@@ -37,7 +37,13 @@ pub(super) fn template(renderer: &Renderer<'_>, release: &Release) -> Result<Vec
             None => "not rendered".to_owned(),
         };
         let file = renderer.names.of(&release.chart_file(renderer.files));
-        RenderError { fails_by_default: !release.is_found_archive, ..failure.about(file, &outcome) }
+        let mut error = failure.about(file, &outcome);
+        // Nobody asked for an archive that a walk met, so not even a broken one fails the run.
+        if release.is_found_archive {
+            error.fails_by_default = false;
+            error.reason.get_or_insert(Reason::Tool);
+        }
+        error
     })
 }
 

@@ -25,6 +25,7 @@ use seaworthy_document::yaml::Position;
 use seaworthy_policies::{Fix, ObjectId, Rule, Severity};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
+use thin_vec::ThinVec;
 
 pub(crate) use gaps::{Gaps, Listed};
 pub(crate) use json::{json_line, write_json};
@@ -128,13 +129,13 @@ pub struct Diagnostic {
     pub(crate) field: Field,
     pub(crate) fingerprint: Box<str>,
     /// The overlays and charts that have this finding.
-    pub(crate) scopes: Vec<Arc<str>>,
+    pub(crate) scopes: ThinVec<Arc<str>>,
     /// The environments that have this finding.
-    pub(crate) environments: Vec<Arc<str>>,
+    pub(crate) environments: ThinVec<Arc<str>>,
     /// The Flux or Argo CD objects that deployed it to the first of those, from the outermost in.
     #[serde(rename = "deployedBy")]
-    pub(crate) deployed_by: Vec<Field>,
-    pub(crate) related: Vec<Related>,
+    pub(crate) deployed_by: ThinVec<Field>,
+    pub(crate) related: ThinVec<Related>,
     pub(crate) fix: Option<Fix>,
     /// For a note of a rule set that the user has not opted into: the warning or error that it will be.
     #[serde(skip)]
@@ -211,7 +212,7 @@ impl Diagnostic {
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Related {
-    pub(crate) message: String,
+    pub(crate) message: Box<str>,
     #[serde(flatten)]
     pub(crate) field: Field,
 }
@@ -220,7 +221,7 @@ pub(crate) struct Related {
 #[derive(Debug, Serialize)]
 pub(crate) struct Field {
     pub(crate) object: ObjectName,
-    pub(crate) pointer: String,
+    pub(crate) pointer: Box<str>,
     #[serde(flatten)]
     pub(crate) location: Location,
 }

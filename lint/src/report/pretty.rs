@@ -79,7 +79,7 @@ fn groups(finding: &Diagnostic) -> Vec<Group<'_>> {
     for Related { message, field } in &finding.related {
         let other = field.object.to_string();
         let is_named = other == object || message.contains(&field.object.0.to_string());
-        let label = if is_named { message.clone() } else { format!("{other}: {message}") };
+        let label = if is_named { message.to_string() } else { format!("{other}: {message}") };
         drawing = drawing.show(field, AnnotationKind::Context, &label);
     }
     drawing = drawing.with(Padding);

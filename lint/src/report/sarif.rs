@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn a_live_object_has_a_path_and_a_region() {
         let object = ObjectName(ObjectId::new("apps/v1", "Deployment", "shop", "cart"));
-        let field = Field { object, pointer: String::new(), location: Location::default() };
+        let field = Field { object, pointer: "".into(), location: Location::default() };
         let uri = "cluster/shop/Deployment/cart";
         let expected = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": 1}});
         assert_eq!(sarif_location(&field)["physicalLocation"], expected);

@@ -41,7 +41,7 @@ pub(super) fn at(workspace: &Workspace, uri: &str, range: Range) -> Vec<Value> {
 
 fn fixing(workspace: &Workspace, finding: &Diagnostic, target: &FixTarget) -> Option<Value> {
     let FixTarget { file, document, translated } = target;
-    let patch = translated.as_ref().or(finding.fix.as_ref().map(|fix| &fix.patch))?;
+    let patch = translated.as_deref().or(finding.fix.as_ref().map(|fix| &fix.patch))?;
     let fixed = fix::apply(&file.source, &[ObjectPatch { place: *document, patch }]);
     let fixed = Source::decode(fixed.bytes?).ok()?;
     let path = file.path.as_deref().filter(|path| workspace.files().may_fix(path))?;

@@ -160,5 +160,5 @@ fn a_crds_rule_that_keeps_running_away_is_cut_short_and_still_judges_what_is_che
     };
     assert_eq!(unchecked_among(&["30000", "5"]), "");
     let runaway = "2000000";
-    assert_has(&unchecked_among(&[runaway, runaway, runaway, "30000", "5"]), "w3");
+    assert_has(&unchecked_among(&[runaway, runaway, runaway, "30000", "5"]), "a.yaml:18:");
 }

@@ -101,6 +101,22 @@ fn a_packed_chart_is_rendered_unless_it_is_a_dependency_or_published() {
 }
 
 #[test]
+#[ignore = "needs helm and tar"]
+fn a_packed_chart_past_the_limit_is_refused_for_its_size() {
+    let project = shop();
+    std::fs::File::create(project.path("chart/zeros")).unwrap().set_len(101 << 20).unwrap();
+    let mut tar = Command::new("tar");
+    tar.current_dir(project.path("")).args(["-czf", "a.tgz", "chart/Chart.yaml", "chart/zeros"]);
+    assert_eq!(Run::of(&mut tar).code, 0);
+    std::fs::remove_dir_all(project.path("chart")).unwrap();
+    for (arguments, code) in [("a.tgz", 2), ("", 0)] {
+        let run = project.budgets(arguments);
+        assert_has(&run.stdout, "10,000 files or 100 MiB");
+        assert_eq!(run.code, code, "{}", run.screen());
+    }
+}
+
+#[test]
 #[ignore = "needs helm and kustomize"]
 fn a_local_copy_serves_a_remote_dependency_and_a_remote_inflated_chart() {
     let project = shop();

@@ -44,7 +44,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
             let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            if !target.exists() || !(anchor.is_empty() || anchors(&target).contains(&anchor.into())) {
+            if !target.exists() || !(anchor.is_empty() || anchors(&target).contains(&anchor.into()))
+            {
                 broken.push(format!("{}: {dest_url}", page.display()));
             }
         }

@@ -112,7 +112,7 @@ pub(super) fn run_rules<'a>(registry: &'static Registry, scope: &Scope<'a>) -> V
                 }
             }
             Check::Document(_) => {
-                for kept in &object.document_findings {
+                for kept in object.document_findings() {
                     if kept.rule_id == rule.id && context.should_run(rule, object) {
                         out.found.push(Finding::attach(kept, rule, object));
                     }

@@ -54,8 +54,9 @@ pub(super) fn read_with(
     let custom = config.custom_workload(api_group(api_version), kind);
     let (mut object, problems) = Object::from_document(root, api_version, kind, custom);
     if problems.is_empty() {
-        object.document_findings = run_document_rules(registry, filter, root, &object);
-        object.field_errors = admission::read_field_errors(filter, root, &object);
+        let findings = run_document_rules(registry, filter, root, &object);
+        let field_errors = admission::read_field_errors(filter, root, &object);
+        object.set_document_faults(findings, field_errors);
     }
     Reading { object: Some(object), problems }
 }

@@ -1,5 +1,7 @@
 //! One Kubernetes object, reduced to what rules read.
 
+use thin_vec::ThinVec;
+
 use std::cell::RefCell;
 use std::fmt;
 use std::ops::Deref;
@@ -55,11 +57,9 @@ pub struct Object {
     pub(crate) controller: Option<Box<ObjectId>>,
     pub(crate) spec: Spec,
     /// The objects that a controller generates for this one.
-    pub(crate) generates: Box<[Generated]>,
-    /// What the rules over a whole document found while it was read.
-    pub(crate) document_findings: Box<[DocumentFinding]>,
-    /// What an API server refuses in an object of a built-in kind, at any version.
-    pub(crate) field_errors: Box<[FieldError]>,
+    pub(crate) generates: ThinVec<Generated>,
+    /// `None` if there are none, as in most objects.
+    pub(crate) document_faults: Option<Box<DocumentFaults>>,
     pub(crate) terminating: bool,
     /// It came from an API server, which has filled in its defaults.
     pub(crate) stored: bool,
@@ -75,6 +75,13 @@ pub struct Object {
     pub(crate) path: Option<Arc<str>>,
     /// See [`Object::set_origin`].
     pub(crate) tag: u64,
+}
+
+/// What was found in the whole document while it was read.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct DocumentFaults {
+    findings: Box<[DocumentFinding]>,
+    field_errors: Box<[FieldError]>,
 }
 
 impl Object {
@@ -161,8 +168,7 @@ impl Object {
                     .map_or(Spec::Opaque, Spec::from),
             },
             generates: Generated::read_all(root.lenient(), api_group(api_version), kind_name),
-            document_findings: Box::default(),
-            field_errors: Box::default(),
+            document_faults: None,
             terminating: metadata.get("deletionTimestamp").is_set(),
             stored: metadata.get("uid").is_set() && metadata.get("resourceVersion").is_set(),
             has_problems: false,
@@ -172,6 +178,25 @@ impl Object {
             path: None,
             tag: 0,
         }
+    }
+
+    pub(crate) fn set_document_faults(
+        &mut self,
+        findings: Box<[DocumentFinding]>,
+        field_errors: Box<[FieldError]>,
+    ) {
+        let has_any = !findings.is_empty() || !field_errors.is_empty();
+        self.document_faults = has_any.then(|| Box::new(DocumentFaults { findings, field_errors }));
+    }
+
+    /// What the rules over a whole document found while it was read.
+    pub(crate) fn document_findings(&self) -> &[DocumentFinding] {
+        self.document_faults.as_ref().map_or(&[], |faults| &faults.findings)
+    }
+
+    /// What an API server refuses in an object of a built-in kind, at any version.
+    pub(crate) fn field_errors(&self) -> &[FieldError] {
+        self.document_faults.as_ref().map_or(&[], |faults| &faults.field_errors)
     }
 
     pub fn id(&self) -> &ObjectId {

@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 
 /// An amount of CPU, memory or another resource, in thousandths as the API server stores it.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+// The alignment of an `i128` would pad every list of resources by a third.
+#[repr(Rust, packed(8))]
 pub struct Quantity(i128);
 
 /// Text that the API server would not accept as a quantity.
@@ -61,7 +63,8 @@ impl Quantity {
 
     /// Exact text for cores: `2` or `250m`.
     pub fn as_cpu(self) -> String {
-        if self.0 % 1000 == 0 { (self.0 / 1000).to_string() } else { format!("{}m", self.0) }
+        let milli = self.0;
+        if milli % 1000 == 0 { (milli / 1000).to_string() } else { format!("{milli}m") }
     }
 
     /// Text for bytes: exact with a suffix that fits (`512Mi`, `2G`), else to two decimals

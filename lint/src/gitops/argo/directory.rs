@@ -15,12 +15,8 @@ const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 pub(super) fn add(planner: &Planner<'_>, source: &Source, plan: &mut Plan) -> Result<(), NoPlan> {
     let (files, options) = (planner.files, &source.fields["directory"]);
     let (include, exclude) = (glob(options, "/include")?, glob(options, "/exclude")?);
-    let Some(all) = files.all_under(&source.path) else {
-        let message = format!("{} cannot be listed", planner.names.of(&source.path));
-        return Err(NoPlan::because(Reason::MissingFile, message));
-    };
     let mut jsonnet = Vec::new();
-    for path in all {
+    for path in planner.all_under(&source.path)? {
         let Ok(inner) = path.strip_prefix(&source.path) else { continue };
         let is_wanted = (inner.components().count() == 1 || flag(options, "/recurse"))
             && include.as_ref().is_none_or(|glob| glob.is_match(inner))

@@ -82,7 +82,7 @@ fn add_values_files(
         }
         let (root, path) = locate(planner, source, written)?;
         if path.to_string_lossy().contains(['*', '?', '[']) {
-            found.extend(matching(planner, &root, &path).into_iter().map(|path| (path, true)));
+            found.extend(matching(planner, &root, &path)?.into_iter().map(|path| (path, true)));
             continue;
         }
         match planner.existing(&root, &path, "values file") {
@@ -133,7 +133,11 @@ fn locate(
 }
 
 /// The files that a pattern matches, in lexical order.
-fn matching(planner: &Planner<'_>, root: &SourceRoot, pattern: &Path) -> Vec<PathBuf> {
+fn matching(
+    planner: &Planner<'_>,
+    root: &SourceRoot,
+    pattern: &Path,
+) -> Result<Vec<PathBuf>, NoPlan> {
     let is_plain = |part: &std::path::Component<'_>| {
         !part.as_os_str().to_string_lossy().contains(['*', '?', '['])
     };
@@ -141,18 +145,18 @@ fn matching(planner: &Planner<'_>, root: &SourceRoot, pattern: &Path) -> Vec<Pat
     let rest = with_slashes(pattern.strip_prefix(&start).unwrap_or(pattern));
     let glob = GlobBuilder::new(&rest).literal_separator(true).build();
     let (Some(folder), Ok(glob)) = (root.resolve(planner.files, start), glob) else {
-        return Vec::new();
+        return Ok(Vec::new());
     };
     let matcher = glob.compile_matcher();
     let mut found = Vec::new();
-    for path in planner.files.all_under(&folder).unwrap_or_default() {
+    for path in planner.all_under(&folder)? {
         let real = planner.files.real(&path);
         let is_match = path.strip_prefix(&folder).is_ok_and(|inner| matcher.is_match(inner));
         if is_match && real.starts_with(&root.folder) {
             found.push(real);
         }
     }
-    found
+    Ok(found)
 }
 
 fn add_parameters(

@@ -10,7 +10,7 @@ use seaworthy_document::unstable::text_at;
 use super::source::Source;
 use crate::discover::kustomization_in;
 use crate::files::with_slashes;
-use crate::gitops::plan::Planner;
+use crate::gitops::plan::{NoPlan, Planner};
 
 /// What Flux leaves out of a source with no patterns of its own, as far as it can be YAML.
 const DEFAULT_PATTERNS: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n\
@@ -19,11 +19,15 @@ const DEFAULT_PATTERNS: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.ym
 
 /// Every YAML file of manifests under `folder`, and each subfolder with a kustomization as a whole.
 /// They are relative to `folder`.
-pub(super) fn resources(planner: &Planner<'_>, source: &Source, folder: &Path) -> Vec<String> {
+pub(super) fn resources(
+    planner: &Planner<'_>,
+    source: &Source,
+    folder: &Path,
+) -> Result<Vec<String>, NoPlan> {
     let files = planner.files;
     let mut patterns = Patterns::new(planner, source);
     let mut listed = BTreeSet::new();
-    for path in files.all_under(folder).unwrap_or_default() {
+    for path in planner.all_under(folder)? {
         let is_yaml = path.extension().is_some_and(|it| it == "yaml" || it == "yml");
         if !(is_yaml || path.ends_with("Kustomization")) || patterns.ignore(&path) {
             continue;
@@ -36,7 +40,7 @@ pub(super) fn resources(planner: &Planner<'_>, source: &Source, folder: &Path) -
         }
     }
     let relative = listed.iter().filter_map(|path| path.strip_prefix(folder).ok());
-    relative.map(|path| format!("./{}", with_slashes(path))).collect()
+    Ok(relative.map(|path| format!("./{}", with_slashes(path))).collect())
 }
 
 /// Flux fails on any other file, but one may be ignored by a source that is not in view. It is left

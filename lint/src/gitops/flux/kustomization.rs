@@ -25,7 +25,7 @@ pub(in crate::gitops) fn plan(planner: &Planner<'_>) -> Result<Plan, NoPlan> {
     let mut generated = Vec::new();
     if kustomization_in(files, &folder).is_none() {
         generated
-            .extend(generate::resources(planner, &source, &folder).into_iter().map(Value::from));
+            .extend(generate::resources(planner, &source, &folder)?.into_iter().map(Value::from));
         if generated.is_empty() && items(spec, "/components").is_empty() {
             return Ok(plan);
         }

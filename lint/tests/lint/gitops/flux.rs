@@ -158,6 +158,20 @@ fn an_artifact_is_read_in_place_or_put_together() {
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs helm and kustomize"]
+fn a_folder_that_cannot_be_listed_is_unchecked_and_not_taken_for_empty() {
+    let project = repository(&[
+        ("clusters/prod/cart.yaml", &kustomization("cart", "./cart", "")),
+        ("cart/pdb.yaml", &blocking("cart")),
+    ]);
+    std::os::unix::fs::symlink("gone", project.path("cart/notes.txt")).unwrap();
+    let run = project.budgets("clusters");
+    assert_eq!(reasons(&run), ["missing-file"]);
+    assert_has(&run.remarks("unchecked"), "cart cannot be listed: it has a broken link");
+}
+
+#[test]
 #[ignore = "needs helm and kustomize"]
 fn a_path_that_is_missing_or_leaves_the_repository_is_unchecked() {
     let project = repository(&[("outside/pdb.yaml", &blocking("outside"))]);

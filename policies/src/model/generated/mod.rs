@@ -3,6 +3,8 @@
 
 mod table;
 
+use thin_vec::ThinVec;
+
 use self::table::{ANY, Destination, GENERATORS, Generator};
 use super::{CompactString, Field, Kind, is_placeholder};
 
@@ -30,7 +32,7 @@ const MOST_NAMESPACES: usize = 16;
 
 impl Generated {
     /// What is generated for this document. `group` and `kind` are as its manifest spells them.
-    pub(crate) fn read_all(root: Field<'_>, group: &str, kind: &str) -> Box<[Self]> {
+    pub(crate) fn read_all(root: Field<'_>, group: &str, kind: &str) -> ThinVec<Self> {
         let mut found = Vec::new();
         for generator in GENERATORS {
             if [ANY, kind].contains(&generator.kind)

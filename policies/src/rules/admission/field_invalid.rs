@@ -7,7 +7,7 @@ pub(super) const RULE: Definition =
         .for_files_only();
 
 fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
-    for error in scope.subject.field_errors.iter().chain(custom_resource::field_errors(scope)) {
+    for error in scope.subject.field_errors().iter().chain(custom_resource::field_errors(scope)) {
         if error.error_type == FieldErrorType::Invalid && error.holds_in(scope.context.version) {
             out.raise_field_error(Error, error);
         }

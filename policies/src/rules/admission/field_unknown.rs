@@ -18,7 +18,7 @@ fn check<'a>(scope: &Scope<'a>, out: &mut Findings<'a>) {
     for error in custom_resource::field_errors(scope).iter().filter(is_unknown) {
         out.raise_field_error(Warning, error);
     }
-    for error in scope.subject.field_errors.iter().filter(is_unknown) {
+    for error in scope.subject.field_errors().iter().filter(is_unknown) {
         let newest = schema::newest_version();
         if version <= newest {
             let finding = out.raise_field_error(Error, error);

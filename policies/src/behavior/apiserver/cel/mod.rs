@@ -58,6 +58,12 @@ impl Program {
     }
 }
 
+/// Whether the expression has a value, given `x`. It is for the fuzzer.
+pub fn has_value(expression: &str, x: &serde_json::Value) -> bool {
+    let program = Program::compile(expression);
+    Activation::new([("x", from_json(x))]).run(&program).is_ok()
+}
+
 /// What a failed check says: its `messageExpression` if that gives one short line, or else its
 /// `message`.
 pub(crate) fn message_of<'a>(

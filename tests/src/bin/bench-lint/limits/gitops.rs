@@ -84,7 +84,7 @@ pub(super) const CASES: &[Case] = &[
     },
 ];
 
-fn application(name: &str, path: &str) -> Value {
+pub(super) fn application(name: &str, path: &str) -> Value {
     json!({
         "apiVersion": "argoproj.io/v1alpha1",
         "kind": "Application",

@@ -9,15 +9,19 @@ use super::{Case, run, write};
 use crate::scale::workload_with_budget;
 
 pub(super) const CASES: &[Case] = &[
-    Case { name: "1,000,001 entries in a folder", make: crowded_folder, words: "1000000" },
+    Case {
+        name: "A source whose folders link twice to the next, 30 deep",
+        make: linked_folders,
+        words: "1,000,000",
+    },
     Case { name: "Kustomizations 600 deep", make: |folder| nested(folder, 600, 1), words: "500" },
     Case {
         name: "Kustomizations that include the next twice, 30 deep",
         make: |folder| nested(folder, 30, 2),
-        words: "10000",
+        words: "10,000",
     },
     Case { name: "A packed chart that unpacks to 600 MiB", make: packed_zeros, words: "100 MiB" },
-    Case { name: "A packed chart of 20,000 files", make: packed_files, words: "10000 files" },
+    Case { name: "A packed chart of 20,000 files", make: packed_files, words: "10,000 files" },
     Case { name: "A chart with 600 dependencies", make: dependencies, words: "500" },
     Case { name: "A fetched commit of 520 MiB", make: large_remote, words: "512 MiB" },
     Case {
@@ -30,16 +34,18 @@ pub(super) const CASES: &[Case] = &[
 const CHART: &str = "apiVersion: v2\nname: app\nversion: 1.0.0\n";
 const COMMIT: &str = "-c user.name=a -c user.email=a@example.com commit -qm a";
 
-fn crowded_folder(folder: &Path) -> Result<&'static str> {
-    // Links are much quicker to make than files, and a file can have only so many.
-    for number in 0..=1_000_000 {
-        let path = folder.join(number.to_string());
-        match number % 50_000 {
-            0 => drop(File::create(path)?),
-            since => fs::hard_link(folder.join((number - since).to_string()), path)?,
+/// Each folder links twice to the next, which makes a thousand million paths.
+fn linked_folders(folder: &Path) -> Result<&'static str> {
+    for level in (0..30).rev() {
+        let own = folder.join(level.to_string());
+        fs::create_dir_all(folder.join((level + 1).to_string()))?;
+        fs::create_dir_all(&own)?;
+        for name in ["a", "b"] {
+            run(&own, "ln", &format!("-s ../{} {name}", level + 1))?;
         }
     }
-    Ok("")
+    write(folder, "cluster/app.yaml", super::gitops::application("app", "0"))?;
+    Ok("cluster")
 }
 
 fn nested(folder: &Path, depth: usize, times: usize) -> Result<&'static str> {
