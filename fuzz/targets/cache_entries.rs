@@ -13,10 +13,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok(message) if operation % 2 == 1 => Err(message),
         _ => Ok(content),
     };
+    // A real key depends on the content too. So no content can hold an entry of its own key, which
+    // would be all that is left of a file that is cut short.
+    let key = &format!("{content:?}");
     let mut stored = Vec::new();
-    encode_cache_entry("key", entry, &mut stored).unwrap();
+    encode_cache_entry(key, entry, &mut stored).unwrap();
     let expected = entry.map(<[u8]>::to_vec).map_err(str::to_owned);
-    assert_eq!(decode_cache_entry("key", stored.clone()), Some(expected));
+    assert_eq!(decode_cache_entry(key, stored.clone()), Some(expected));
     assert_eq!(decode_cache_entry("other", stored.clone()), None);
 
     let mut damaged = stored.clone();
@@ -28,5 +31,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         3 => damaged[at..].fill(0),
         _ => damaged.extend_from_slice(&stored[at..]),
     }
-    assert_eq!(decode_cache_entry("key", damaged.clone()).is_some(), damaged == stored);
+    assert_eq!(decode_cache_entry(key, damaged.clone()).is_some(), damaged == stored);
 });
