@@ -4,6 +4,8 @@
 
 use crate::builder::Builder;
 use crate::tree::{Content, TextRange};
+#[cfg(feature = "yaml")]
+use crate::yaml::{Error, Place, Source};
 use crate::{Document, Node, Value};
 
 /// Pass this name to `deserialize_newtype_struct` to ask for a scalar's text as it is written.
@@ -17,27 +19,55 @@ pub fn text_at<'a>(node: Node<'a>, pointer: &str) -> &'a str {
     node.at(pointer).and_then(Node::as_str).unwrap_or_default()
 }
 
+/// As [`Source::parse`], but a description in a CRD's `spec` may have lost its text.
+#[cfg(feature = "yaml")]
+pub fn parse_for_checks(source: &Source, part: u32) -> Vec<(Place, Result<Document, Error>)> {
+    match source.parse_definition(part) {
+        Some(definition) => vec![(Place { part, item: 0 }, Ok(definition))],
+        None => source.parse(part),
+    }
+}
+
 /// A copy of a JSON Schema, or of an object that holds some, without their descriptions.
 pub fn without_descriptions(root: Node<'_>) -> Document {
-    let mut builder = Builder::with_capacity(root.document.slots.len(), 0);
-    copy(root, TextRange::EMPTY, false, &mut builder);
+    let mut builder = Builder::with_capacity(root.document.slots.len(), root.document.text.len());
+    copy(root, TextRange::EMPTY, Within::Schema, &mut builder);
     builder.finish()
 }
 
-/// `is_data` is set inside a default or an enum, where `description` is a key like any other.
-fn copy(node: Node<'_>, key: TextRange, is_data: bool, builder: &mut Builder) {
+/// What the keys of a map in a JSON Schema are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Within {
+    Schema,
+    /// The names of a schema's properties.
+    Properties,
+    /// A default or an enum, where `description` is a key like any other.
+    Data,
+}
+
+impl Within {
+    pub(crate) fn under(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Data, _) | (Self::Schema, "default" | "enum") => Self::Data,
+            (Self::Schema, "properties") => Self::Properties,
+            _ => Self::Schema,
+        }
+    }
+}
+
+fn copy(node: Node<'_>, key: TextRange, within: Within, builder: &mut Builder) {
     let content = match node.value() {
         Value::Str(text) => Content::Str(builder.store(text)),
         _ => node.document.slots[node.index].content,
     };
     let at = builder.push(key, content);
     for item in node.items() {
-        copy(item, TextRange::EMPTY, is_data, builder);
+        copy(item, TextRange::EMPTY, within, builder);
     }
     for (name, value) in node.entries() {
-        if is_data || name != "description" || value.as_str().is_none() {
+        if within == Within::Data || name != "description" || value.as_str().is_none() {
             let key = builder.store(name);
-            copy(value, key, is_data || matches!(name, "default" | "enum"), builder);
+            copy(value, key, within.under(name), builder);
         }
     }
     // The keys are distinct already, so the builder need not look for repeated ones.

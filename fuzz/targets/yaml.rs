@@ -1,8 +1,10 @@
 //! Any bytes. Both ways of parsing agree, and every span lies in its part.
 #![no_main]
 
-use seaworthy_document::Node;
-use seaworthy_document::yaml::{Located, Source, read_typed};
+use seaworthy_document::unstable::{parse_for_checks, without_descriptions};
+use seaworthy_document::yaml::{Error, Located, Place, Source, read_typed};
+use seaworthy_document::{Document, Node};
+use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = read_typed::<serde_json::Value>(bytes);
@@ -12,6 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for part in source.parts() {
         let (parsed, located) = (source.parse(part), source.locate(part));
         assert_eq!(parsed.len(), located.len());
+        assert_eq!(as_checked(&parse_for_checks(&source, part)), as_checked(&parsed));
         for ((_, parsed), located) in parsed.into_iter().zip(located) {
             match (parsed, located) {
                 (Ok(parsed), Ok(located)) => {
@@ -23,6 +26,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     }
 });
+
+fn as_checked(parsed: &[(Place, Result<Document, Error>)]) -> Vec<Result<Value, &Error>> {
+    let bare = |document: &Document| without_descriptions(document.root()).root().to_json();
+    parsed.iter().map(|(_, document)| document.as_ref().map(bare)).collect()
+}
 
 fn check_spans(source: &Source, part: u32, located: &Located, node: Node) {
     let (span, part_range) = (located.span(node), source.part_range(part));

@@ -5,6 +5,7 @@
 //! again with [`Source::locate`].
 
 mod compose;
+mod descriptions;
 mod encoding;
 mod error;
 mod events;

@@ -9,7 +9,9 @@ use super::events::PartText;
 use super::list::{self, ListType};
 use super::position::PositionIndex;
 use super::split::{self, Part, Syntax};
-use super::{Error, Located, MAX_DOCUMENT_BYTES, Position, check_size, compose, json};
+use super::{
+    Error, Located, MAX_DOCUMENT_BYTES, Position, check_size, compose, descriptions, json,
+};
 use crate::{Document, Node, Value};
 
 /// Up to this offset a position is found by counting lines from the start, so that a small file
@@ -81,6 +83,19 @@ impl Source {
         let objects = self.objects(part, &self.text[self.part_range(part)], false);
         let places = (0..).map(|item| Place { part, item });
         places.zip(objects.into_iter().map(|object| Ok(object?.document))).collect()
+    }
+
+    /// The part, if it is a CRD that can be parsed without its long descriptions.
+    pub(crate) fn parse_definition(&self, part: u32) -> Option<Document> {
+        let Part { range, syntax: Syntax::Yaml { indent: 0 }, list: None } =
+            &self.parts[part as usize]
+        else {
+            return None;
+        };
+        if range.len() > MAX_DOCUMENT_BYTES {
+            return None;
+        }
+        descriptions::parse_without(&self.text[range.clone()])
     }
 
     /// The objects of all parts, parsed as they are asked for.

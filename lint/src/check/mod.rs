@@ -16,7 +16,9 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use seaworthy_policies::unstable::{Memo, RuleFilter, is_workload, select_rules, share_lookups};
+use seaworthy_policies::unstable::{
+    Memo, RuleFilter, TemplateOwner, is_workload, select_rules, share_lookups, template_owner,
+};
 use seaworthy_policies::{Context, Index, Kind, Object};
 
 pub(crate) use baseline::{Baselines, Record, write as write_baseline};
@@ -104,7 +106,10 @@ impl Checker<'_> {
         let mut summary = tally.summary;
         for object in inputs.linted_objects() {
             summary.objects += 1;
-            summary.workloads += usize::from(is_workload(object.kind()));
+            // A cluster also has each workload's ReplicaSets and pods, which are not checked again.
+            let is_copy = inputs.manifests.origin(object).is_none()
+                && template_owner(object) == Some(TemplateOwner::Workload);
+            summary.workloads += usize::from(is_workload(object.kind()) && !is_copy);
         }
         summary.files = inputs.count_files();
         summary.left_out = inputs.left_out;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rayon::prelude::*;
+use seaworthy_document::unstable::parse_for_checks;
 use seaworthy_document::yaml::{self, Place};
 use seaworthy_policies::Object;
 use seaworthy_policies::unstable::{is_workload, read_object};
@@ -112,7 +113,7 @@ impl Parsed {
     }
 
     fn add_part(&mut self, file: &SourceFile, part: u32, settings: &Settings) {
-        for (place, document) in file.source.parse(part) {
+        for (place, document) in parse_for_checks(&file.source, part) {
             let document = match document {
                 Ok(document) => document,
                 Err(error) => {

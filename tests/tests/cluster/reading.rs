@@ -87,6 +87,7 @@ fn owners_are_reported_and_not_their_pods(cluster: &ControlPlane, kubeconfig: &P
     let (found, report) = lint(kubeconfig, &[]);
     assert!(found.len() == 1 && found[0].starts_with(CARELESS), "{found:?}");
     assert_eq!(report["findings"][0]["file"], Value::Null);
+    assert_eq!(report["summary"]["workloads"], 2);
     assert_mentions(&report["notices"], &["cannot list secrets"]);
     assert_eq!(lint(kubeconfig, &["-n", "kube-public"]).0, [""; 0]);
 
