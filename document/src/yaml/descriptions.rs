@@ -113,7 +113,7 @@ mod tests {
                 .map(|document| without_descriptions(document.root()).root().to_json())
         });
         assert_eq!(short, whole);
-        parse_without(&text).is_some()
+        source.parse_definition(0).is_some()
     }
 
     #[test]
@@ -143,6 +143,11 @@ mod tests {
         ] {
             assert!(!is_cut(spec), "{spec}");
         }
+    }
+
+    #[test]
+    fn a_definition_that_has_items_is_still_a_list() {
+        assert!(!is_cut(" description: Two words or more\nitems: [{a: 1}]\n"));
     }
 
     #[test]

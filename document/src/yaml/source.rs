@@ -95,7 +95,9 @@ impl Source {
         if range.len() > MAX_DOCUMENT_BYTES {
             return None;
         }
+        // kubectl takes any object that has `items` for a List.
         descriptions::parse_without(&self.text[range.clone()])
+            .filter(|document| ListType::of(document.root()).is_none())
     }
 
     /// The objects of all parts, parsed as they are asked for.
