@@ -12,8 +12,10 @@ use super::scope::link_refusal;
 use super::{Files, Names, has_extension};
 use crate::report::Remark;
 
-/// A few folders that each link twice to the next one already make millions of paths.
 const MAX_LISTED: usize = 1_000_000;
+/// A few folders that each link twice to the next one already make millions of paths, and each such
+/// link is slow to follow, since it is compared with every folder above it.
+const MAX_LINKED_FOLDERS: usize = 2_000;
 
 /// What a walk found. Paths are canonical, so a file reached twice is listed once.
 #[derive(Debug, Default)]
@@ -94,9 +96,11 @@ impl Files {
                 && (!entry.path_is_symlink() || self.admit(entry.path().to_owned()).is_ok())
         };
         let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_listed);
+        let mut linked_folders = 0;
         for (count, entry) in entries.enumerate() {
             let entry = entry.ok()?;
-            if count >= MAX_LISTED {
+            linked_folders += usize::from(entry.path_is_symlink() && entry.file_type().is_dir());
+            if count >= MAX_LISTED || linked_folders > MAX_LINKED_FOLDERS {
                 return None;
             }
             if entry.file_type().is_file() {

@@ -157,7 +157,7 @@ impl<'a> Planner<'a> {
         self.files.all_under(folder).ok_or_else(|| {
             let message = format!(
                 "{} cannot be listed: it has a broken link, a folder that cannot be read, or over \
-                 1,000,000 entries",
+                 1,000,000 entries or 2,000 links to folders",
                 self.names.of(folder)
             );
             NoPlan::because(Reason::MissingFile, message)

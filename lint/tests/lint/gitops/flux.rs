@@ -169,6 +169,18 @@ fn a_folder_that_cannot_be_listed_is_unchecked_and_not_taken_for_empty() {
     let run = project.budgets("clusters");
     assert_eq!(reasons(&run), ["missing-file"]);
     assert_has(&run.remarks("unchecked"), "cart cannot be listed: it has a broken link");
+
+    // The link is mended, but twelve folders each link twice to the next.
+    project.write("cart/gone/notes.txt", "");
+    for level in 0..12 {
+        project.write(&format!("cart/{level}/notes.txt"), "");
+        let next = if level == 0 { "../gone".to_owned() } else { format!("../{}", level - 1) };
+        for name in ["a", "b"] {
+            std::os::unix::fs::symlink(&next, project.path(&format!("cart/{level}/{name}")))
+                .unwrap();
+        }
+    }
+    assert_eq!(reasons(&project.budgets("clusters")), ["missing-file"]);
 }
 
 #[test]

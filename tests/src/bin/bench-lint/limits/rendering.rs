@@ -12,7 +12,7 @@ pub(super) const CASES: &[Case] = &[
     Case {
         name: "A source whose folders link twice to the next, 30 deep",
         make: linked_folders,
-        words: "1,000,000",
+        words: "2,000 links",
     },
     Case { name: "Kustomizations 600 deep", make: |folder| nested(folder, 600, 1), words: "500" },
     Case {
