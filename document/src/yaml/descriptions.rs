@@ -97,7 +97,6 @@ fn has_mark_in_data(node: Node<'_>, within: Within) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::unstable::{parse_for_checks, without_descriptions};
     use crate::yaml::Source;
 
