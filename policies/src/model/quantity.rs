@@ -11,9 +11,12 @@ use smallvec::SmallVec;
 
 /// An amount of CPU, memory or another resource, in thousandths as the API server stores it.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
-// The alignment of an `i128` would pad every list of resources by a third.
+pub struct Quantity(Millis);
+
+/// Packed, since the alignment of an `i128` would pad every list of resources by a third.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 #[repr(Rust, packed(8))]
-pub struct Quantity(i128);
+struct Millis(i128);
 
 /// Text that the API server would not accept as a quantity.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
@@ -28,42 +31,46 @@ const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
 
 impl Quantity {
-    pub const ZERO: Self = Self(0);
+    pub const ZERO: Self = Self::new(0);
+
+    const fn new(millis: i128) -> Self {
+        Self(Millis(millis))
+    }
 
     pub const fn from_millis(millis: i64) -> Self {
-        Self(millis as i128)
+        Self::new(millis as i128)
     }
 
     /// Whole cores, bytes or devices.
     pub const fn from_units(units: i64) -> Self {
-        Self(units as i128 * 1000)
+        Self::new(units as i128 * 1000)
     }
 
     pub(crate) const fn mebibytes(count: i64) -> Self {
-        Self((count as i128 * 1000) << 20)
+        Self::new((count as i128 * 1000) << 20)
     }
 
     pub const fn millis(self) -> i128 {
-        self.0
+        self.0.0
     }
 
     /// Whole cores, bytes or devices, rounded up.
     pub const fn units(self) -> i128 {
-        divide_up(self.0, 1000)
+        divide_up(self.millis(), 1000)
     }
 
     /// This amount times `numerator / denominator`, rounded up.
     pub(crate) fn scaled(self, numerator: i128, denominator: i128) -> Self {
-        Self(divide_up(self.0.saturating_mul(numerator), denominator.max(1)))
+        Self::new(divide_up(self.millis().saturating_mul(numerator), denominator.max(1)))
     }
 
     pub(crate) fn rounded_up_to(self, step: Self) -> Self {
-        Self(divide_up(self.0, step.0) * step.0)
+        Self::new(divide_up(self.millis(), step.millis()) * step.millis())
     }
 
     /// Exact text for cores: `2` or `250m`.
     pub fn as_cpu(self) -> String {
-        let milli = self.0;
+        let milli = self.millis();
         if milli % 1000 == 0 { (milli / 1000).to_string() } else { format!("{milli}m") }
     }
 
@@ -71,13 +78,14 @@ impl Quantity {
     /// (`1.1Gi`).
     pub fn as_memory(self) -> String {
         self.with_exact_suffix().unwrap_or_else(|| {
-            let Some(power) = (1..=6).rev().find(|power| self.0.abs() >= 1000 << (10 * power))
+            let Some(power) =
+                (1..=6).rev().find(|power| self.millis().abs() >= 1000 << (10 * power))
             else {
                 return self.as_cpu();
             };
             let unit = 1000_i128 << (10 * power);
-            let hundredths = (self.0.abs() * 100 + unit / 2) / unit;
-            let sign = if self.0 < 0 { "-" } else { "" };
+            let hundredths = (self.millis().abs() * 100 + unit / 2) / unit;
+            let sign = if self.millis() < 0 { "-" } else { "" };
             let number = format!("{sign}{}.{:02}", hundredths / 100, hundredths % 100);
             format!("{}{}", number.trim_end_matches('0').trim_end_matches('.'), BINARY[power - 1])
         })
@@ -85,7 +93,7 @@ impl Quantity {
 
     /// Exact text with no suffix: `2` or `0.25`.
     pub(crate) fn as_decimal(self) -> String {
-        let (sign, size) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        let (sign, size) = (if self.millis() < 0 { "-" } else { "" }, self.millis().unsigned_abs());
         format!("{sign}{}.{:03}", size / 1000, size % 1000)
             .trim_end_matches('0')
             .trim_end_matches('.')
@@ -102,8 +110,9 @@ impl Quantity {
             let at = power as usize - 1;
             [(1000 * 1000_i128.pow(power), DECIMAL[at]), (1000 << (10 * power), BINARY[at])]
         });
-        let (unit, suffix) = units.rev().find(|(unit, _)| self.0 != 0 && self.0 % unit == 0)?;
-        (self.0.abs() / unit < 100_000).then(|| format!("{}{suffix}", self.0 / unit))
+        let (unit, suffix) =
+            units.rev().find(|(unit, _)| self.millis() != 0 && self.millis() % unit == 0)?;
+        (self.millis().abs() / unit < 100_000).then(|| format!("{}{suffix}", self.millis() / unit))
     }
 }
 
@@ -127,7 +136,7 @@ impl FromStr for Quantity {
         };
         let digits = whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0');
         let magnitude = to_millis(digits, tens + 3 - fraction.len() as i64, twos);
-        Ok(Self(if trimmed.starts_with('-') { -magnitude } else { magnitude }))
+        Ok(Self::new(if trimmed.starts_with('-') { -magnitude } else { magnitude }))
     }
 }
 
@@ -217,7 +226,7 @@ impl Add for Quantity {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self(self.0.saturating_add(other.0))
+        Self::new(self.millis().saturating_add(other.millis()))
     }
 }
 
@@ -225,7 +234,7 @@ impl Sub for Quantity {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self(self.0.saturating_sub(other.0))
+        Self::new(self.millis().saturating_sub(other.millis()))
     }
 }
 
