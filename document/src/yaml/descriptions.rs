@@ -31,25 +31,29 @@ pub(super) fn parse_without(text: &str) -> Option<Document> {
 /// The shorter text, and how many marks it has. `None` if it would have none.
 fn cut(text: &str) -> Option<(String, usize)> {
     let (mut short, mut copied, mut marks) = (String::with_capacity(text.len()), 0, 0);
+    let mut scanned = 0;
     for start in memmem::find_iter(text.as_bytes(), KEY) {
         let line_start = text[..start].trim_end_matches([' ', '-']).len();
         let is_key = text[..line_start].ends_with('\n') && text[..start].ends_with(' ');
-        if start < copied || !is_key {
+        if start < scanned || !is_key {
             continue;
         }
         let (indent, value_start) = (" ".repeat(start - line_start + 1), start + KEY.len());
         let value = indented_lines(&text[value_start..], &indent);
+        // A value that is kept is passed over too, or each level nested in it would scan it again.
+        scanned = if value.is_empty() { text.len() } else { value_start + value.len() };
         if value.len() > 2 * indent.len() && is_surely_a_string(value) {
             // The mark is a block, so that it is an error between brackets.
             short.extend([&text[copied..value_start], "|-\n", &indent, MARK, "\n"]);
-            copied = value_start + value.len();
+            copied = scanned;
             marks += 1;
         }
     }
     (marks > 0).then(|| (short + &text[copied..], marks))
 }
 
-/// The first line, and those after it that are blank or have this indentation.
+/// The first line, and those after it that are blank or have this indentation. It is empty if
+/// they run to the end of a text that has no final line break.
 fn indented_lines<'t>(text: &'t str, indent: &str) -> &'t str {
     for line_break in memchr::memchr_iter(b'\n', text.as_bytes()) {
         let (lines, rest) = text.split_at(line_break + 1);

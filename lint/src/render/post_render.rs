@@ -1,6 +1,7 @@
 //! Passes a chart's output through Kustomize, as Flux's post-renderers do.
 
 use seaworthy_document::yaml::Source;
+use seaworthy_policies::unstable::HELM_HOOK;
 use serde_json::Value;
 
 use super::failure::{Failure, kustomize_reason};
@@ -22,7 +23,7 @@ pub(super) fn apply(
             // Hooks of different phases may share a name, which Kustomize refuses.
             Err(failure) if failure.message.contains("already registered id") => {
                 let (hooks, others): (Vec<_>, Vec<_>) =
-                    parts.iter().partition(|part| part.contains("helm.sh/hook"));
+                    parts.iter().partition(|part| part.contains(HELM_HOOK));
                 let hooks: String =
                     hooks.iter().flat_map(|hook| ["\n---", SOURCE_MARK, *hook]).collect();
                 build(renderer, kustomization, &others)? + &hooks

@@ -1,13 +1,13 @@
 //! One Kubernetes object, reduced to what rules read.
 
-use thin_vec::ThinVec;
-
 use std::cell::RefCell;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
+
+use thin_vec::ThinVec;
 
 use super::identity::identity_omits_namespace;
 use super::{

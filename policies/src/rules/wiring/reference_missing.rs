@@ -185,7 +185,7 @@ fn references<'a>(scope: &Scope<'a>) -> Vec<Reference<'a>> {
     found
 }
 
-/// Whether no StatefulSet gives the pod the claim of the volume with this index.
+/// Whether no StatefulSet makes a claim of this name.
 fn needs_claim(scope: &Scope<'_>, claim: &str) -> bool {
     // A StatefulSet names its claims TEMPLATE-SET-ORDINAL.
     let Some((stem, _)) = claim.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok())
