@@ -1,4 +1,4 @@
-//! Measures the webhook beside the same server answering "allowed" unread, on a real API server.
+//! Measures the webhook beside its release and beside answering "allowed" unread, on a real API server.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod apply;
@@ -9,9 +9,11 @@ mod population;
 mod scale;
 mod throughput;
 
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use seaworthy_tests::control_plane::{ControlPlane, Options};
 use seaworthy_tests::programs::{example, webhook};
@@ -29,6 +31,9 @@ struct Args {
     /// A small cluster and short runs, to see that it works
     #[arg(long)]
     quick: bool,
+    /// The webhook as it was released, for the part `speed`
+    #[arg(long, env = "SEAWORTHY_RELEASED_WEBHOOK")]
+    released: Option<PathBuf>,
     /// Run only this part
     #[arg(long)]
     only: Option<Part>,
@@ -69,6 +74,9 @@ fn main() -> Result<()> {
 fn speed(args: &Args, workloads: usize) -> Result<()> {
     let (soak, round, applies) = if args.quick { (5, 200, 5) } else { (600, 2000, 101) };
     let soak = Duration::from_secs(args.soak.unwrap_or(soak));
+    let released = args.released.as_ref();
+    let released =
+        released.context("name the released webhook with --released; .ci/bench builds it")?;
 
     let certificate = SelfSigned::default();
     let unread =
@@ -84,7 +92,11 @@ fn speed(args: &Args, workloads: usize) -> Result<()> {
         let replica = installed.spawn(webhook());
         replica.wait_until_ready();
         population.wait_until_audited(&replica);
-        contest.run(workloads, &installed.peer(&replica))?;
+        let mut release = Command::new(released);
+        release.args(certificate.flags()).arg("--kubeconfig").arg(cluster.kubeconfig());
+        let release = Replica::start(&mut release);
+        release.wait_until_current();
+        contest.run(workloads, &certificate.peer(&release), &installed.peer(&replica))?;
         Ok(replica)
     };
     let mut small = measure(100)?;

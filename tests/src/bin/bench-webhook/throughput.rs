@@ -1,4 +1,4 @@
-//! Reviews a second and tail latency, beside the baseline.
+//! Reviews a second and tail latency, beside the baseline and the release.
 
 use std::time::Duration;
 
@@ -21,33 +21,31 @@ impl Contest {
         Self { unread, round, rows: Vec::new() }
     }
 
-    /// The two servers take turns, so that a busy moment slows both alike.
-    pub(crate) fn run(&mut self, cached: usize, judge: &Peer) -> Result<()> {
+    /// The servers take turns, so that a busy moment slows all alike.
+    pub(crate) fn run(&mut self, cached: usize, released: &Peer, today: &Peer) -> Result<()> {
         for operation in ["create", "update"] {
             let review = &load::recorded(operation)?;
-            let warnings =
-                judge.validate(&serde_json::from_slice(review)?)?["warnings"].to_string();
-            ensure!(
-                warnings.contains("spread-too-strict") && !warnings.contains("seaworthy:"),
-                "the review was not judged against the cache: {warnings}"
-            );
-            let peers = [&self.unread, judge];
-            let mut rates = [Vec::new(), Vec::new()];
-            for turn in 0..2 * ROUNDS {
-                rates[turn % 2].push(load::saturate(peers[turn % 2], review, self.round)?);
+            for judge in [released, today] {
+                let warnings =
+                    judge.validate(&serde_json::from_slice(review)?)?["warnings"].to_string();
+                ensure!(
+                    warnings.contains("spread-too-strict") && !warnings.contains("seaworthy:"),
+                    "the review was not judged against the cache: {warnings}"
+                );
             }
-            let [unread, judged] = rates.map(|rates| quantile(rates, 0.5));
-            let mut tails = [Vec::new(), Vec::new()];
-            for turn in 0..2 * ROUNDS {
-                let latencies = load::pace(peers[turn % 2], review, self.round, judged / 2.0)?;
-                tails[turn % 2].push(quantile(latencies, 0.99));
-            }
-            let [unread_tail, tail] = tails.map(|tails| milliseconds(quantile(tails, 0.5)));
+            let peers = [&self.unread, released, today];
+            let [unread, released, today] =
+                medians(peers, |peer| load::saturate(peer, review, self.round))?;
+            let tail = |peer: &Peer| {
+                Ok(quantile(load::pace(peer, review, self.round, today / 2.0)?, 0.99))
+            };
+            let tails = medians(peers, tail)?.map(milliseconds).join(" | ");
             self.rows.push(format!(
-                "| {operation}, {} bytes | {cached} | {unread:.0} | {judged:.0} | {:.2} | \
-                 {unread_tail} | {tail} |",
+                "| {operation}, {} bytes | {cached} | {unread:.0} | {today:.0} | {:.2} | {:.2} | \
+                 {tails} |",
                 review.len(),
-                judged / unread,
+                today / unread,
+                today / released,
             ));
         }
         Ok(())
@@ -56,13 +54,26 @@ impl Contest {
     pub(crate) fn print(&self) {
         println!(
             "Recorded Deployment reviews over {CONNECTIONS} kept-alive TLS connections. Medians \
-             of {ROUNDS} rounds of {:?}; p99 at half of the judged rate.\n",
+             of {ROUNDS} rounds of {:?}; p99 at half of today's rate.\n",
             self.round
         );
         println!(
-            "| Review | Workloads cached | Unread, a second | Judged, a second | Ratio | p99 \
-             unread | p99 judged |"
+            "| Review | Workloads cached | Unread, a second | Today, a second | To unread | To the \
+             release | p99 unread | p99 release | p99 today |"
         );
-        println!("|---|--:|--:|--:|--:|--:|--:|\n{}\n", self.rows.join("\n"));
+        println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|\n{}\n", self.rows.join("\n"));
     }
+}
+
+fn medians<T: Copy + PartialOrd>(
+    peers: [&Peer; 3],
+    measure: impl Fn(&Peer) -> Result<T>,
+) -> Result<[T; 3]> {
+    let mut samples: [Vec<T>; 3] = Default::default();
+    for _ in 0..ROUNDS {
+        for (peer, sample) in peers.iter().zip(&mut samples) {
+            sample.push(measure(peer)?);
+        }
+    }
+    Ok(samples.map(|sample| quantile(sample, 0.5)))
 }
