@@ -5,6 +5,7 @@
 
 mod builder;
 mod deserialize;
+mod json_schema;
 mod node;
 #[doc(hidden)]
 pub mod pointer;

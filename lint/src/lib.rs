@@ -33,6 +33,7 @@ mod fetch;
 mod files;
 mod fix;
 mod gitops;
+mod helm;
 mod html;
 mod init;
 mod inputs;
@@ -52,6 +53,7 @@ mod server;
 mod settings;
 mod simulate;
 mod since;
+mod text;
 mod triage;
 
 #[doc(hidden)]

@@ -100,7 +100,7 @@ fn faults(inputs: &Inputs) -> Vec<Remark> {
 fn earlier_options(earlier: &Files, options: &Options, deleted: &[PathBuf]) -> Options {
     let mut options = Options { baseline: None, writes_baseline: false, ..options.clone() };
     let had = |path: &PathBuf| {
-        let is_empty = || earlier.all_under(&earlier.real(path)).is_some_and(|it| it.is_empty());
+        let is_empty = || earlier.all_under(&earlier.real(path)).is_ok_and(|it| it.is_empty());
         earlier.is_file(path) || (earlier.is_folder(path) && !is_empty())
     };
     let named = options.paths.len();

@@ -9,6 +9,7 @@ pub use crate::admission::{
     spec_text,
 };
 pub use crate::behavior::apiserver::cel::has_value as cel_has_value;
+pub use crate::behavior::apiserver::cel::regex::from_go as pattern_from_go;
 pub use crate::behavior::apiserver::stored::admitted_form;
 pub use crate::config::environment::{EnvironmentSettings, UncheckedPolicy};
 pub use crate::diagnose::volumes::{VolumeHold, volume_hold};

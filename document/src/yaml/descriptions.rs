@@ -8,8 +8,8 @@ use memchr::memmem;
 
 use super::compose::compose;
 use super::events::PartText;
+use crate::json_schema::Within;
 use crate::tree::{Content, Slot};
-use crate::unstable::Within;
 use crate::{Document, Node};
 
 const KEY: &str = "description: ";

@@ -27,8 +27,7 @@ pub(super) fn explain(
     }
     // A template that writes the version out, and does not ask which APIs are served, would render it
     // for a cluster too.
-    let template =
-        range.and_then(SourceRange::path).and_then(|path| files.read(path, &"".into()).ok());
+    let template = range.and_then(SourceRange::path).and_then(|path| files.content(path));
     let template = String::from_utf8_lossy(template.as_deref().unwrap_or_default());
     if template.contains(api_version) && !template.contains("APIVersions") {
         return;

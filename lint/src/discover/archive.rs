@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-/// Helm refuses a chart that unpacks to more.
-pub(crate) const MAX_CHART_BYTES: u64 = 100 << 20;
+use crate::helm::MAX_CHART_BYTES;
+
 pub(crate) const MAX_CHART_FILES: usize = 10_000;
 
 pub(crate) fn is_archive(path: &Path) -> bool {
@@ -16,7 +16,7 @@ pub(crate) fn is_archive(path: &Path) -> bool {
 /// The files that are `wanted`, by their path below the archive's top folder.
 pub(crate) fn unpack(
     archive: &[u8],
-    wanted: impl Fn(&Path) -> bool,
+    mut wanted: impl FnMut(&Path) -> bool,
 ) -> io::Result<BTreeMap<PathBuf, Vec<u8>>> {
     let mut archive =
         tar::Archive::new(flate2::read::MultiGzDecoder::new(archive).take(MAX_CHART_BYTES));

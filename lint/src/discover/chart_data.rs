@@ -15,7 +15,7 @@ impl ChartData {
     pub(super) fn of(files: &Files, chart: &Path) -> Self {
         let mut starts = Vec::from(DATA_FOLDERS.map(str::to_owned));
         for template in files.all_under(&chart.join("templates")).unwrap_or_default() {
-            let content = files.read(&template, &"".into()).unwrap_or_default();
+            let content = files.content(&template).unwrap_or_default();
             for line in String::from_utf8_lossy(&content).lines() {
                 starts.extend(paths_read_in(line).map(str::to_owned));
             }

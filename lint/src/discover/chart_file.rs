@@ -7,8 +7,8 @@ use seaworthy_document::yaml;
 use serde_json::Value;
 
 use crate::files::Files;
+use crate::helm::CHART_FILE;
 
-pub(crate) const CHART_FILE: &str = "Chart.yaml";
 /// Where a chart of `apiVersion: v1` lists its dependencies.
 const REQUIREMENTS_FILE: &str = "requirements.yaml";
 

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::chart_data::ChartData;
-use super::chart_file::{CHART_FILE, local_dependencies};
+use super::chart_file::local_dependencies;
 use super::kustomization::is_kustomization;
 use super::listing::Listing;
 use super::packed_charts;
 use super::release::Release;
 use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
+use crate::helm::CHART_FILE;
 use crate::options::Options;
 use crate::report::Remark;
 use crate::settings::Configs;

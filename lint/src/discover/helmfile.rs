@@ -64,7 +64,7 @@ fn is_helmfile(files: &Files, path: &Path) -> bool {
     let Some(stem) = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)) else {
         return false;
     };
-    let content = files.read(path, &"".into()).unwrap_or_default();
+    let content = files.content(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&content);
     let has = |key: &str| text.lines().any(|line| line.starts_with(key));
     has("releases:") || has("helmfiles:") || (stem == "helmfile" && !has("kind:"))

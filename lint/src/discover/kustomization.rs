@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use seaworthy_document::Node;
 
-use super::chart_file::CHART_FILE;
 use super::helm_charts::{self, HelmChart};
 use super::keys::{fields, is_same_key, items};
 use super::references::{GENERATOR_FIELDS, References, other_references};
 use crate::files::{Files, Names, SourceFile};
+use crate::helm::CHART_FILE;
 use crate::report::Remark;
 
 pub(crate) const API_GROUP: &str = "kustomize.config.k8s.io/";

@@ -21,8 +21,8 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use archive::{MAX_CHART_BYTES, MAX_CHART_FILES, is_archive, unpack};
-pub(crate) use chart_file::{CHART_FILE, ChartFile, Dependency};
+pub(crate) use archive::{MAX_CHART_FILES, is_archive, unpack};
+pub(crate) use chart_file::{ChartFile, Dependency};
 pub(crate) use charts::is_values_file;
 pub(crate) use helm_charts::HelmChart;
 pub(crate) use helmfile::{Helmfile, HelmfileRelease};

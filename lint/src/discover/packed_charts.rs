@@ -1,15 +1,14 @@
 //! Chooses the packed charts to render, and takes archives from among the plain files.
 
-use std::cell::Cell;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use super::archive::{is_archive, unpack};
-use super::chart_file::CHART_FILE;
 use super::listing::Listing;
 use super::release::Release;
 use super::remarks::{Remarks, Role};
 use crate::files::{Files, Names};
+use crate::helm::CHART_FILE;
 use crate::settings::Configs;
 
 /// `is_in_chart` tells whether a chart's folder holds a path.
@@ -47,14 +46,14 @@ pub(super) fn claim(
 
 /// A chart that cannot be unpacked to its end counts, so that rendering it reports the cause.
 fn holds_chart(files: &Files, path: &Path, role: Role) -> bool {
-    let Ok(archive) = files.read(path, &"".into()) else { return false };
-    let has_chart_file = Cell::new(false);
+    let Some(archive) = files.content(path) else { return false };
+    let mut has_chart_file = false;
     let unpacked = unpack(&archive, |inner| {
-        has_chart_file.set(has_chart_file.get() || inner == Path::new(CHART_FILE));
+        has_chart_file |= inner == Path::new(CHART_FILE);
         false
     });
     let is_too_large = unpacked.is_err_and(|error| error.kind() == ErrorKind::FileTooLarge);
-    has_chart_file.get() || (is_too_large && role == Role::Named)
+    has_chart_file || (is_too_large && role == Role::Named)
 }
 
 /// A chart repository keeps every version that it has ever published beside its index.

@@ -132,7 +132,7 @@ impl<'a> References<'a> {
 
     /// Before version 5, Kustomize takes the value of a bare key in an env file from the environment.
     fn check_env_file(&mut self, path: &Path) {
-        let content = self.files.read(path, &"".into()).unwrap_or_default();
+        let content = self.files.content(path).unwrap_or_default();
         let is_bare =
             |line: &str| !line.is_empty() && !line.starts_with('#') && !line.contains('=');
         self.reads_environment |=

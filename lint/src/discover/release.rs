@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use seaworthy_policies::KubeVersion;
 
-use super::chart_file::{CHART_FILE, local_dependencies};
+use super::chart_file::local_dependencies;
 use crate::files::{Files, Names};
+use crate::helm::CHART_FILE;
 
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub(crate) struct Release {

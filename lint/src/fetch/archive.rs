@@ -7,7 +7,8 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 
 use super::error::PullError;
-use super::limits::{MAX_CHART_BYTES, Size};
+use super::limits::Size;
+use crate::helm::MAX_CHART_BYTES;
 
 /// Refuses a file that is no archive, or that unpacks too large.
 pub(super) fn check(path: &Path) -> Result<(), PullError> {

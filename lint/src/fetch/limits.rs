@@ -8,8 +8,6 @@ use super::error::PullError;
 
 /// For one source, as it is downloaded and again as it is unpacked.
 pub(super) const MAX_SOURCE_BYTES: u64 = 512 << 20;
-/// For one chart, unpacked. Helm refuses to render a larger one.
-pub(super) const MAX_CHART_BYTES: u64 = 100 << 20;
 const MAX_FILES: u64 = 200_000;
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq, serde::Deserialize, serde::Serialize)]

@@ -7,6 +7,7 @@ use super::remote::{Reference, Remote};
 use super::url::identity;
 use super::versions;
 use crate::files::Files;
+use crate::helm::CHART_FILE;
 use crate::report::{NotChecked, Reason};
 use crate::settings::Settings;
 
@@ -109,7 +110,7 @@ impl Content {
         if !files.is_folder(path) {
             return Self::Missing;
         }
-        let chart_file = path.join("Chart.yaml");
+        let chart_file = path.join(CHART_FILE);
         if files.is_file(&chart_file) {
             // If this cannot be read, Helm says why.
             let name = files.read_typed(&chart_file).map(|Metadata { name }| name);
@@ -118,7 +119,7 @@ impl Content {
         let mut charts = BTreeMap::new();
         for entry in path.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().to_lowercase();
-            if name.ends_with(".tgz") || files.is_file(&entry.path().join("Chart.yaml")) {
+            if name.ends_with(".tgz") || files.is_file(&entry.path().join(CHART_FILE)) {
                 charts.insert(name, files.real(&entry.path()));
             }
         }

@@ -24,6 +24,7 @@ use std::time::Duration;
 pub(crate) use git::REPOSITORY_VARIABLES;
 pub(crate) use remote::{Reference, Remote};
 pub(crate) use url::{redact_urls, repository_name, same_repository};
+pub(crate) use versions::lenient_version;
 pub(crate) use work_tree::git_remotes;
 
 use self::error::PullError;

@@ -19,18 +19,19 @@ pub(super) fn highest<'a>(
 ) -> Option<&'a str> {
     let alternatives: Vec<Vec<Comparison>> =
         range.split("||").map(comparisons).collect::<Option<_>>()?;
-    let versions = names.into_iter().filter_map(|name| Some((version(name)?, name)));
+    let versions = names.into_iter().filter_map(|name| Some((lenient_version(name)?.0, name)));
     let matching =
         versions.filter(|(version, _)| alternatives.iter().any(|all| meets(version, all)));
     matching.max().map(|(_, name)| name)
 }
 
-/// A tag such as `v1.2` counts as `1.2.0`.
-fn version(name: &str) -> Option<Version> {
-    let name = name.strip_prefix('v').unwrap_or(name);
-    let (numbers, suffix) = name.split_at(name.find(['-', '+']).unwrap_or(name.len()));
-    let zeros = ".0".repeat(2usize.saturating_sub(numbers.matches('.').count()));
-    Version::parse(&format!("{numbers}{zeros}{suffix}")).ok()
+/// A tag such as `v1.2` counts as `1.2.0`. Also says whether all three numbers were written.
+pub(crate) fn lenient_version(text: &str) -> Option<(Version, bool)> {
+    let text = text.strip_prefix('v').unwrap_or(text);
+    let (numbers, suffix) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
+    let missing = 2_usize.checked_sub(numbers.matches('.').count())?;
+    let version = Version::parse(&format!("{numbers}{}{suffix}", ".0".repeat(missing))).ok()?;
+    Some((version, missing == 0))
 }
 
 struct Comparison {

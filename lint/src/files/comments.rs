@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::indent;
+
 const MARKER: &str = "seaworthy:";
 
 /// One rule or family named by a comment.
@@ -124,10 +126,6 @@ fn content_lines(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)>
 
 fn has_content(line: &str) -> bool {
     line.trim_start().chars().next().is_some_and(|first| first != '#')
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }
 
 #[cfg(test)]

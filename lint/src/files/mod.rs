@@ -243,6 +243,11 @@ impl Files {
         Ok(bytes)
     }
 
+    /// As [`read`](Self::read), for a caller that does not report why it failed.
+    pub(crate) fn content(&self, path: &Path) -> Option<Vec<u8>> {
+        self.read(path, &"".into()).ok()
+    }
+
     /// The first `length` bytes of the canonical `path`.
     pub(crate) fn read_start(&self, path: &Path, length: u64) -> io::Result<Vec<u8>> {
         let mut start = Vec::new();

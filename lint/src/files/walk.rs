@@ -1,6 +1,7 @@
 //! Lists the files under a folder.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -9,7 +10,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::scope::link_refusal;
-use super::{Files, Names, has_extension};
+use super::{Files, Names, has_extension, relative, with_slashes};
 use crate::report::Remark;
 
 const MAX_LISTED: usize = 1_000_000;
@@ -83,13 +84,13 @@ pub(crate) fn walk(
 
 impl Files {
     /// Every file under the canonical `folder`, as a renderer would find them: through links, and
-    /// whatever Git ignores. `None` if some part of it cannot be listed.
-    pub(crate) fn all_under(&self, folder: &Path) -> Option<BTreeSet<PathBuf>> {
+    /// whatever Git ignores. It fails if some part of it cannot be listed.
+    pub(crate) fn all_under(&self, folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
         let mut found: BTreeSet<_> = self.unsaved_under(folder).map(Path::to_owned).collect();
         if !is_on_disk(self, folder) {
-            return Some(found);
+            return Ok(found);
         }
-        self.admit(folder.to_owned()).ok()?;
+        self.admit(folder.to_owned())?;
         let is_listed = |entry: &walkdir::DirEntry| {
             entry.file_name() != ".git"
                 && !self.hides(entry.path())
@@ -98,17 +99,33 @@ impl Files {
         let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_listed);
         let mut linked_folders = 0;
         for (count, entry) in entries.enumerate() {
-            let entry = entry.ok()?;
+            let entry = entry.map_err(|error| unlisted(folder, &error))?;
             linked_folders += usize::from(entry.path_is_symlink() && entry.file_type().is_dir());
-            if count >= MAX_LISTED || linked_folders > MAX_LINKED_FOLDERS {
-                return None;
+            if count >= MAX_LISTED {
+                return Err(io::Error::other(format!("it has over {MAX_LISTED} entries")));
+            }
+            if linked_folders > MAX_LINKED_FOLDERS {
+                let message = format!("it has over {MAX_LINKED_FOLDERS} links to folders");
+                return Err(io::Error::other(message));
             }
             if entry.file_type().is_file() {
                 found.insert(entry.into_path());
             }
         }
-        Some(found)
+        Ok(found)
     }
+}
+
+/// Names the path from `folder`, so that a report is the same wherever the repository is.
+fn unlisted(folder: &Path, error: &walkdir::Error) -> io::Error {
+    let path = with_slashes(&relative(folder, error.path().unwrap_or(folder)));
+    io::Error::other(match error.io_error() {
+        Some(cause) if cause.kind() == io::ErrorKind::NotFound => {
+            format!("{path} is a broken link")
+        }
+        Some(cause) => format!("./{path}: {cause}"),
+        None => format!("{path} is a link to a folder that holds it"),
+    })
 }
 
 fn is_on_disk(files: &Files, path: &Path) -> bool {
@@ -177,7 +194,7 @@ fn follow(
         Ok(target) => target,
         Err(error) => {
             // A dangling link to a build output, say, is harmless unless it is named like a manifest.
-            if may_hold_manifests(link) || error.kind() != std::io::ErrorKind::NotFound {
+            if may_hold_manifests(link) || error.kind() != io::ErrorKind::NotFound {
                 let message = format!("cannot follow this symbolic link: {error}");
                 walked.errors.push(Remark::about(name, message));
             }

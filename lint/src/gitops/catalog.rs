@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::json::{entries, scalar};
 use super::sops::is_encrypted;
 use crate::load::{DocumentRef, FieldRef};
+use crate::text::is_near;
 
 /// The label by which Argo CD knows what a Secret declares.
 pub(super) const SECRET_TYPE: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
@@ -46,9 +47,7 @@ impl DeployerKind {
     pub(crate) fn meant_by(id: &ObjectId) -> Option<&'static str> {
         let mut of_group =
             DEPLOYERS.iter().filter(|(_, group, _)| *group == api_group(id.api_version()));
-        let distance =
-            |name: &str| strsim::osa_distance(&name.to_lowercase(), &id.kind().to_lowercase());
-        Some(of_group.find(|(_, _, name)| distance(name) <= 1)?.2)
+        Some(of_group.find(|(_, _, name)| is_near(name, id.kind()))?.2)
     }
 }
 

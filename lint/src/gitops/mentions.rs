@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use seaworthy_document::unstable::text_at;
 
 use super::catalog::DeployerKind;
-use crate::discover::{CHART_FILE, Discovery, Remarks, Target};
+use crate::discover::{Discovery, Remarks, Target};
 use crate::files::{Files, Names, STDIN, SourceFile, relative, walk};
+use crate::helm::CHART_FILE;
 use crate::options::Options;
 use crate::settings::Configs;
 
@@ -37,6 +38,11 @@ fn may_hold_deployer(text: &str) -> bool {
     })
 }
 
+/// For a chart's file, which need not be YAML that can be split into documents.
+fn may_render_deployer(files: &Files, path: &Path) -> bool {
+    files.content(path).is_some_and(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes)))
+}
+
 fn open_if_deployer(files: &Files, names: &Names, path: &Path) -> Option<Arc<SourceFile>> {
     // JSON is seldom a deployer and often large, so only its start is looked at first.
     if path.extension().is_some_and(|extension| extension == "json") {
@@ -59,8 +65,7 @@ pub(super) fn mentions(files: &Files, names: &Names, target: &Target) -> Option<
             let mut paths = files.all_under(&release.chart.join("templates")).unwrap_or_default();
             // Many charts have a value that takes whole objects.
             paths.extend(release.values.iter().cloned().chain([release.chart.join("values.yaml")]));
-            let mut texts = paths.iter().filter_map(|path| files.read(path, &"".into()).ok());
-            let has_any = texts.any(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes)));
+            let has_any = paths.iter().any(|path| may_render_deployer(files, path));
             return has_any.then(|| Mentions { has_parents: true, ..Mentions::default() });
         }
         Target::Helmfile(_) => Vec::new(),
@@ -125,8 +130,7 @@ pub(crate) fn project_targets(
     };
     let has_deployer = walked.files.par_iter().chain(listed).any(|path| {
         open_if_deployer(files, names, path).is_some()
-            // A template need not be YAML that can be split into documents.
-            || (is_template(path) && files.read(path, &"".into()).is_ok_and(|bytes| may_hold_deployer(&String::from_utf8_lossy(&bytes))))
+            || (is_template(path) && may_render_deployer(files, path))
     });
     if !has_deployer {
         return Vec::new();

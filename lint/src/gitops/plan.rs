@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 use super::catalog::{Catalog, LazyCatalog, Listed};
 use super::repository::{Repository, SourceRoot};
 use crate::discover::{Overlay, Target};
-use crate::fetch::{Fetcher, Reference};
+use crate::fetch::{Fetcher, Reference, Remote};
 use crate::files::{Files, Names};
 use crate::load::{Deployer, DeployerInputs};
+use crate::render::Scratch;
 use crate::report::{NotChecked, ObjectName, Reason};
 use crate::settings::Settings;
 
@@ -54,7 +55,7 @@ pub(super) struct Plan {
     /// The folders that an Argo CD plugin renders.
     pub(super) of_plugins: Vec<PathBuf>,
     /// Holds files that were put together for the jobs.
-    pub(super) scratch: Option<tempfile::TempDir>,
+    pub(super) scratch: Option<Scratch>,
 }
 
 /// Why there is no plan.
@@ -137,10 +138,21 @@ impl<'a> Planner<'a> {
             }
             found = self.undeployed().find_only(kind, namespace, name);
         }
-        if found.is_some_and(|listed| listed.is_linted) {
+        Ok(found.inspect(|listed| self.rests_on(listed)))
+    }
+
+    /// What a plan deploys is linted if an object that it uses is.
+    pub(super) fn rests_on(&self, listed: &Listed) {
+        if listed.is_linted {
             self.uses_linted.set(true);
         }
-        Ok(found)
+    }
+
+    /// A remote chart, or the local copy that the config gives for it.
+    pub(super) fn chart_source(&self, remote: &Remote) -> Result<SourceRoot, NotChecked> {
+        let path = self.fetcher.chart(remote)?;
+        let is_copy = self.fetcher.is_fetched(&path) || !self.files.is_folder(&path);
+        Ok(SourceRoot { folder: self.files.real(&path), is_copy })
     }
 
     pub(super) fn git_source(
@@ -154,12 +166,8 @@ impl<'a> Planner<'a> {
 
     /// Every file under a folder of a source. A part of them must not pass for the whole.
     pub(super) fn all_under(&self, folder: &Path) -> Result<BTreeSet<PathBuf>, NoPlan> {
-        self.files.all_under(folder).ok_or_else(|| {
-            let message = format!(
-                "{} cannot be listed: it has a broken link, a folder that cannot be read, or over \
-                 1,000,000 entries or 2,000 links to folders",
-                self.names.of(folder)
-            );
+        self.files.all_under(folder).map_err(|cause| {
+            let message = format!("{} cannot be listed: {cause}", self.names.of(folder));
             NoPlan::because(Reason::MissingFile, message)
         })
     }

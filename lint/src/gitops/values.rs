@@ -11,17 +11,6 @@ use crate::load::{ValuesLayer, ValuesWritten};
 const MAX_INDEX: usize = 65_536;
 const MAX_NESTING: usize = 30;
 
-/// Merges maps deeply, and replaces all else.
-pub(super) fn merge(base: &mut Value, over: &Value) {
-    let (Value::Object(base), Value::Object(over)) = (&mut *base, over) else {
-        *base = over.clone();
-        return;
-    };
-    for (key, value) in over {
-        merge(base.entry(key).or_insert(Value::Null), value);
-    }
-}
-
 /// Sets a path such as `a.b[0].c\.d`, as `helm --set` does. `None` if the path is malformed.
 pub(super) fn set_path(root: &mut Value, path: &str, value: Value) -> Option<()> {
     let protected = path.replace("\\.", "\0");

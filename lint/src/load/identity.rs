@@ -4,6 +4,8 @@ use seaworthy_document::Node;
 use seaworthy_policies::unstable::{KINDS, api_group};
 use seaworthy_policies::{Kind, Object};
 
+use crate::text::is_near;
+
 /// The complaint about an evident manifest that has only one of the two keys.
 pub(super) fn missing(root: Node<'_>) -> Option<String> {
     let has = |key| root.get(key).and_then(Node::as_str).is_some_and(|text| !text.is_empty());
@@ -22,11 +24,7 @@ pub(super) fn mistaken(object: &Object) -> Option<String> {
     if object.kind() != Kind::Other || !is_built_in_group {
         return None;
     }
-    let written = kind.to_lowercase();
-    let meant = checked.find(|known| {
-        known.name.len().abs_diff(written.len()) <= 1
-            && strsim::osa_distance(&known.name.to_lowercase(), &written) <= 1
-    })?;
+    let meant = checked.find(|known| is_near(known.name, kind))?;
     let (name, version) = (meant.name, meant.api_version());
     Some(format!("{api_version} has no kind {kind:?}; did you mean {name} in {version}?"))
 }

@@ -10,6 +10,7 @@ use super::parse::origin_path;
 use super::{Fault, Loaded};
 use crate::discover::Target;
 use crate::files::with_slashes;
+use crate::text::is_near;
 
 const TEMPLATE_MARKS: [&str; 4] = ["{{", "{%", "<%", "${"];
 
@@ -118,12 +119,7 @@ fn is_control(expression: &str) -> bool {
 
 /// The kind that this name is, or is a typo for.
 fn kind_named(name: &str, has_containers: bool) -> Kind {
-    let name = name.to_lowercase();
-    let is_near = |known: &str| {
-        known.len().abs_diff(name.len()) <= 1
-            && strsim::osa_distance(&known.to_lowercase(), &name) <= 1
-    };
-    match KINDS.iter().find(|known| is_near(known.name)) {
+    match KINDS.iter().find(|known| is_near(known.name, name)) {
         Some(known) => known.kind,
         None if has_containers => Kind::CustomWorkload,
         None => Kind::Other,

@@ -3,12 +3,10 @@
 //! Helm does not say, so an answer needs a value that equals the field and that the template names on
 //! the field's line, or else the only such value with the field's key.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use seaworthy_document::{Node, Value};
 
 use super::steps::Step;
+use crate::helm::REFERENCE;
 use crate::load::ValuesLayer;
 
 pub(super) enum SetBy {
@@ -20,9 +18,6 @@ pub(super) enum SetBy {
 }
 
 pub(super) fn set_by(template: &str, steps: &[Step<'_>], layers: &[ValuesLayer]) -> SetBy {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\.Values((?:\.[A-Za-z0-9_]+)+)").expect("the pattern is valid")
-    });
     let Some((last, built)) = steps.last().and_then(|last| Some((last, scalar(last.rendered)?)))
     else {
         return SetBy::Unknown;

@@ -9,9 +9,9 @@ use seaworthy_document::Node;
 use seaworthy_document::unstable::text_at;
 
 use super::removal::AbsentField;
+use crate::helm::REFERENCE;
+use crate::text::indent;
 
-static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\.Values((?:\.[A-Za-z0-9_]+)+)").expect("the pattern is valid"));
 static ACTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("the pattern is valid"));
 
@@ -188,8 +188,4 @@ fn is_literal(line: &str) -> bool {
 
 fn starts_item(line: &str) -> bool {
     line.trim_start().starts_with("- ")
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }

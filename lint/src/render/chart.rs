@@ -8,10 +8,9 @@ use serde_json::Value;
 
 use super::failure::Failure;
 use super::tree::{Tree, copy_of};
-use crate::discover::{
-    CHART_FILE, ChartFile, MAX_CHART_BYTES, MAX_CHART_FILES, ValuesFile, is_archive, unpack,
-};
+use crate::discover::{ChartFile, MAX_CHART_FILES, ValuesFile, is_archive, unpack};
 use crate::files::{Files, join_lexically};
+use crate::helm::{CHART_FILE, MAX_CHART_BYTES, merge};
 use crate::report::Reason;
 
 pub(super) const SCHEMA_FILE: &str = "values.schema.json";
@@ -38,16 +37,19 @@ impl Chart {
             let message = format!("{} has no {CHART_FILE}", path.display());
             return Err(Failure::new(Reason::MissingFile, message));
         }
-        let uncopied = |cause| Failure::new(Reason::Tool, format!("the chart's folder {cause}"));
+        let uncopied =
+            |cause: &str| Failure::new(Reason::Tool, format!("the chart's folder {cause}"));
         let too_large = || uncopied("holds more than 10,000 files or 100 MiB");
-        let paths = files.all_under(path).ok_or_else(|| uncopied("cannot be listed"))?;
+        let paths = files
+            .all_under(path)
+            .map_err(|cause| uncopied(&format!("cannot be listed: {cause}")))?;
         if paths.len() > MAX_CHART_FILES {
             return Err(too_large());
         }
         let mut chart = Self { folder: Some(path.to_owned()), ..Self::default() };
         let mut room = MAX_CHART_BYTES;
         for file in &paths {
-            let content = files.read(file, &"".into()).map_err(|_| uncopied("cannot be read"))?;
+            let content = files.content(file).ok_or_else(|| uncopied("cannot be read"))?;
             room = room.checked_sub(content.len() as u64).ok_or_else(too_large)?;
             chart.files.insert(file.strip_prefix(path).unwrap_or(file).to_owned(), content);
         }
@@ -109,7 +111,7 @@ impl Chart {
             let merged = merged.get_or_insert_with(|| Value::Object(serde_json::Map::new()));
             for values in documents.iter().map(|document| document.root().to_json()) {
                 if values.is_object() {
-                    merge(merged, values);
+                    merge(merged, &values);
                 }
             }
         }
@@ -136,17 +138,4 @@ pub(super) fn read_file(files: &Files, path: &Path) -> Result<Vec<u8>, Failure> 
 
 fn missing(path: &Path) -> Failure {
     Failure::new(Reason::MissingFile, format!("{}: no such file or directory", path.display()))
-}
-
-/// Maps are merged, and all else is replaced. Unlike in a JSON merge patch, a null is kept, since it
-/// removes a subchart's default.
-fn merge(base: &mut Value, later: Value) {
-    match (base, later) {
-        (Value::Object(base), Value::Object(later)) => {
-            for (key, value) in later {
-                merge(base.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (base, later) => *base = later,
-    }
 }

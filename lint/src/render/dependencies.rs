@@ -12,8 +12,9 @@ use serde_json::json;
 use super::Renderer;
 use super::chart::Chart;
 use super::failure::Failure;
-use crate::discover::{CHART_FILE, Dependency};
+use crate::discover::Dependency;
 use crate::fetch::Remote;
+use crate::helm::CHART_FILE;
 use crate::report::Reason;
 
 const MAX_DEPENDENCIES: usize = 500;

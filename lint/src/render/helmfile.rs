@@ -11,7 +11,8 @@ use super::failure::{Failure, helm_reason};
 use super::process::{self, ProcessError};
 use super::scratch::Scratch;
 use super::{RenderError, Renderer, capabilities, helm};
-use crate::discover::{CHART_FILE, Helmfile, HelmfileRelease, Release};
+use crate::discover::{Helmfile, HelmfileRelease, Release};
+use crate::helm::CHART_FILE;
 use crate::report::Reason;
 
 /// One row of `helmfile list`.
@@ -138,8 +139,8 @@ fn refuse_hooks(renderer: &Renderer<'_>, root: &Path) -> Result<(), Failure> {
             .expect("the pattern is valid")
     });
     let refuse = |message| Failure::new(Reason::Tool, message);
-    let unlisted = || refuse("its repository cannot be searched for hooks".to_owned());
-    for path in renderer.files.all_under(root).ok_or_else(unlisted)? {
+    let unlisted = |cause| refuse(format!("its repository cannot be searched for hooks: {cause}"));
+    for path in renderer.files.all_under(root).map_err(unlisted)? {
         let extension = path.extension().unwrap_or_default();
         if !["yaml", "yml", "gotmpl", "tpl"].iter().any(|known| extension == *known) {
             continue;

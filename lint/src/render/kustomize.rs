@@ -100,10 +100,15 @@ fn run(
             output = run_in_place(renderer, overlay, &command).unwrap_or(output);
         }
     } else {
-        for _ in 0..MAX_MISSED_FILES {
+        for missed in 0.. {
             match &output {
                 Err(ProcessError::Failed(message)) if copy.add_missed(files, message) => {}
                 _ => break,
+            }
+            if missed == MAX_MISSED_FILES {
+                let message =
+                    format!("it has over {MAX_MISSED_FILES} inputs that only its build reveals");
+                return Err(Failure::new(Reason::Tool, message));
             }
             output = run_on(&mut copy)?;
         }

@@ -33,6 +33,7 @@ pub use cache::{decode as decode_cache_entry, encode as encode_cache_entry};
 pub(crate) use expand::drop_charts_of_helmfiles;
 pub(crate) use kustomize::origin_path;
 pub(crate) use outputs::Outputs;
+pub(crate) use scratch::Scratch;
 pub(crate) use templates::{FileName, Templates};
 
 use self::outputs::Output;

@@ -8,9 +8,10 @@ use super::failure::{Failure, NO_SUCH_FILE};
 use super::schemas::{SchemaReferences, remove_schemas};
 use super::tree::Tree;
 use super::{Renderer, tree};
-use crate::discover::{CHART_FILE, HelmChart, KUSTOMIZATION_FILES, Overlay};
+use crate::discover::{HelmChart, KUSTOMIZATION_FILES, Overlay};
 use crate::fetch::Remote;
 use crate::files::Files;
+use crate::helm::CHART_FILE;
 
 pub(super) struct OverlayCopy<'a> {
     pub(super) tree: Tree,

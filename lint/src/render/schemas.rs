@@ -8,7 +8,8 @@ use regex::Regex;
 
 use super::chart::{Chart, SCHEMA_FILE};
 use super::failure::Failure;
-use crate::discover::{MAX_CHART_BYTES, is_archive, unpack};
+use crate::discover::{is_archive, unpack};
+use crate::helm::MAX_CHART_BYTES;
 use crate::report::Reason;
 
 /// A packed subchart can hold further ones.
@@ -90,7 +91,10 @@ impl SchemaReferences {
 pub(super) fn remove_schemas(chart: &mut Chart) -> Result<(), Failure> {
     // Helm applied this file when it packed the subchart.
     if unpack_subcharts(&mut chart.files, |path| path != Path::new(".helmignore")).is_none() {
-        return Err(Failure::new(Reason::Tool, "its packed subcharts cannot be unpacked"));
+        let message = format!(
+            "its packed subcharts are broken, or pass the limit of {MAX_ARCHIVES} or of 100 MiB"
+        );
+        return Err(Failure::new(Reason::Tool, message));
     }
     chart.files.retain(|path, _| !path.ends_with(SCHEMA_FILE));
     Ok(())

@@ -1,4 +1,4 @@
-//! A private temporary folder for one run of a renderer.
+//! A private temporary folder for what a renderer reads.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use super::tree::TREE;
 
 #[derive(Debug)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     /// Removes the folder when it is dropped.
     _folder: tempfile::TempDir,
     path: PathBuf,
 }
 
 impl Scratch {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         // Values can hold secrets.
         #[cfg(unix)]
@@ -22,7 +22,7 @@ impl Scratch {
         Ok(Self { path: folder.path().canonicalize()?, _folder: folder })
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::discover::{CHART_FILE, ChartFile, Release};
+use crate::discover::{ChartFile, Release};
 use crate::files::{Files, Names};
+use crate::helm::CHART_FILE;
 
 pub(super) const SOURCE_MARK: &str = "\n# Source: ";
 

@@ -43,7 +43,7 @@ impl Tree {
         if !files.is_file(path) {
             return false;
         }
-        let Ok(content) = files.read(path, &"".into()) else { return false };
+        let Some(content) = files.content(path) else { return false };
         self.insert(copy_of(path), content);
         true
     }

@@ -8,6 +8,7 @@ use regex::Regex;
 use seaworthy_policies::inert;
 
 use super::{Diagnostic, Related, Report, counted};
+use crate::text::shortened;
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for the closing lines,
 /// and for a few of the user's own.
@@ -107,11 +108,7 @@ fn item(finding: &Diagnostic) -> String {
 }
 
 fn cut(text: &str) -> String {
-    let text = inert(text);
-    match text.char_indices().nth(MAX_TEXT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into_owned(),
-    }
+    shortened(&inert(text), MAX_TEXT_CHARS)
 }
 
 /// A backslash does not keep GitHub from making a link, a mention or an emoji. So each word that

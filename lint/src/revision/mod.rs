@@ -39,7 +39,7 @@ pub(crate) fn differences(
         let is_in_place = !files.is_unsaved(&entry.path)
             && files.is_file(&entry.path)
             && files.real(&entry.path) == entry.path;
-        let now = is_in_place.then(|| files.read(&entry.path, &"".into()).ok()).flatten();
+        let now = is_in_place.then(|| files.content(&entry.path)).flatten();
         if now.is_some_and(|now| is_same_text(&now, &content)) {
             return Ok(());
         }

@@ -91,3 +91,24 @@ fn the_copy_has_links_outside_files_and_what_only_the_build_reveals() {
     assert_eq!(run.list("findings")[0]["object"]["namespace"], "shop");
     assert_eq!(all_files(&project), before);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn too_many_inputs_that_only_the_build_reveals_are_named_as_a_limit() {
+    let project = Project::of(&[
+        ("kustomization.yaml", "resources: [pdb.yaml]\ntransformers: [plugins]\n"),
+        ("pdb.yaml", &blocking("cart")),
+        ("plugins/kustomization.yaml", "resources: [all.yaml]\n"),
+    ]);
+    let mut transformers = String::new();
+    for number in 0..51 {
+        transformers += &format!(
+            "---\n{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: a{number}}}, path: p{number}}}\n"
+        );
+        project.write(&format!("p{number}"), blocking("cart"));
+    }
+    project.write("plugins/all.yaml", transformers);
+    // An untrusted overlay is built only from a copy, as one that a deployer edits is.
+    let run = project.budgets("--untrusted");
+    assert_has(&run.remarks("unchecked"), "over 50 inputs that only its build reveals");
+}

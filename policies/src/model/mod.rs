@@ -50,6 +50,7 @@ pub use identity::ObjectId;
 pub use kind::{KINDS, Kind, KindInfo, api_group, kind_info};
 pub use object::{Object, Problem, Reading};
 pub use ownership::{TemplateOwner, template_owner};
+pub(crate) use quantity::split_digits;
 pub use quantity::{Quantity, QuantityError};
 pub use shared::SharedParts;
 pub use startup::{Resource, Startup};

@@ -1,7 +1,7 @@
 //! Custom resources under a CRD. `tests/tests/admission` compares each keyword with a real server.
 
 use seaworthy_policies::Severity::{Error, Warning};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -89,4 +89,34 @@ fn of_copies_that_are_equally_near_all_must_refuse_a_field() {
     of("{size: 1, shape: {sides: 3}}").is_silent("field-unknown");
     let found = of("{size: 1, shape: {sieds: 3}}").map("field-unknown", |it| it.pointer.clone());
     assert_eq!(found, ["/spec/shape/sieds"]);
+}
+
+fn with_schema(schema: Value, spec: Value) -> World {
+    let crd = definition().set("/spec/versions/0/schema/openAPIV3Schema/properties/spec", schema);
+    world([crd, widget("{}").set("/spec", spec)]).config("ruleset: 2")
+}
+
+#[test]
+fn a_pattern_that_cannot_be_tried_is_unchecked_and_decides_no_choice_of_forms() {
+    // Only Go knows `\Q`.
+    let (pattern, rule) = (r"^\Qa\E$", r"self.matches('^\\Qa\\E$')");
+    for schema in [
+        json!({"pattern": pattern}),
+        json!({"oneOf": [{"pattern": pattern}, {"pattern": "b"}]}),
+        json!({"not": {"anyOf": [{"pattern": pattern}]}}),
+        json!({"x-kubernetes-validations": [{"rule": rule}]}),
+    ] {
+        let world = with_schema(schema.clone().set("/type", json!("string")), json!("b"));
+        world.is_silent("field-invalid");
+        let unchecked = world.unchecked("field-invalid").join("; ");
+        assert!(unchecked.contains("does not compile here"), "{schema}: {unchecked}");
+    }
+}
+
+#[test]
+fn a_placeholder_in_nested_forms_decides_none_of_them() {
+    let schema = json!({"type": "object", "not": {"anyOf": [{"properties": {"size": {"enum": ["small"]}}}]}});
+    let schema = schema.set("/properties/size/type", json!("string"));
+    with_schema(schema.clone(), json!({"size": "${SIZE}"})).is_silent("field-invalid");
+    with_schema(schema, json!({"size": "small"})).says("field-invalid", Error, "forbids");
 }

@@ -17,4 +17,4 @@ mod objects;
 pub mod yaml;
 
 pub use edit::{With, parse};
-pub use objects::{budget, deployment, hpa, namespace, node, object, workload};
+pub use objects::{bound_policy, budget, deployment, hpa, namespace, node, object, workload};

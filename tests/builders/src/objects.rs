@@ -60,3 +60,22 @@ pub fn namespace(name: &str, mode: Option<&str>) -> Value {
         None => namespace,
     }
 }
+
+/// A policy on Deployments and a binding that warns, with these fields laid over their specs.
+pub fn bound_policy(name: &str, policy: Value, binding: Value) -> [Value; 2] {
+    let rule = parse(
+        "{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}",
+    );
+    let with_spec = |kind, mut spec: Value, fields: Value| {
+        for (key, value) in fields.as_object().into_iter().flatten() {
+            spec[key] = value.clone();
+        }
+        object("admissionregistration.k8s.io/v1", kind, name).set("/spec", spec)
+    };
+    let constraints = json!({"matchConstraints": {"resourceRules": [rule]}});
+    let reference = json!({"policyName": name, "validationActions": ["Warn"]});
+    [
+        with_spec("ValidatingAdmissionPolicy", constraints, policy),
+        with_spec("ValidatingAdmissionPolicyBinding", reference, binding),
+    ]
+}

@@ -1,10 +1,11 @@
 //! CEL expressions, each evaluated by a real server and by the linter.
 
+use seaworthy_builders::bound_policy;
 use seaworthy_tests::control_plane::wait_until;
 use serde_json::{Value, json};
 
 use crate::linter::findings_on;
-use crate::policies::{bound_policy, web};
+use crate::policies::web;
 use crate::server::{Server, refusal, warnings};
 
 #[derive(Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use seaworthy_builders::{With, parse};
+use seaworthy_builders::{With, bound_policy, parse};
 use seaworthy_tests::control_plane::wait_until;
 use serde_json::{Value, json};
 
@@ -13,29 +13,6 @@ pub(crate) fn web() -> Value {
     seaworthy_builders::deployment("web", 3)
         .set("/metadata/namespace", json!("default"))
         .set("/metadata/labels", json!({"team": "shop"}))
-}
-
-/// A policy on Deployments and its binding, with these fields laid over their specs.
-pub(crate) fn bound_policy(name: &str, policy: Value, binding: Value) -> [Value; 2] {
-    let rule = parse(
-        "{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}",
-    );
-    let object = |kind, mut spec: Value, fields: Value| {
-        spec.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
-    };
-    [
-        object(
-            "ValidatingAdmissionPolicy",
-            json!({"matchConstraints": {"resourceRules": [rule]}}),
-            policy,
-        ),
-        object(
-            "ValidatingAdmissionPolicyBinding",
-            json!({"policyName": name, "validationActions": ["Warn"]}),
-            binding,
-        ),
-    ]
 }
 
 const AROUND: &str = "

@@ -11,8 +11,9 @@ use seaworthy_policies::unstable::environments;
 
 use super::names::EnvironmentNames;
 use super::record::Record;
-use crate::discover::{CHART_FILE, Overlay, kustomization_in};
+use crate::discover::{Overlay, kustomization_in};
 use crate::files::{Files, Names};
+use crate::helm::CHART_FILE;
 
 #[derive(Debug)]
 pub(super) struct Listed {

@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::discover::CHART_FILE;
 use crate::discover::kustomization::is_kustomization;
 use crate::files::Files;
+use crate::helm::CHART_FILE;
 
 /// How the path of a folder of test data ends.
 const DATA_FOLDERS: &[&str] = &[

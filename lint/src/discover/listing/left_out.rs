@@ -9,11 +9,11 @@ use seaworthy_policies::Config;
 
 use super::fixtures::Fixtures;
 use super::{Listing, fragments, templates};
-use crate::discover::CHART_FILE;
 use crate::discover::helmfile::is_named_for_helmfile;
 use crate::discover::kustomization::{Kustomizations, is_kustomization};
 use crate::discover::remarks::{Remarks, Role};
 use crate::files::{Files, Names, SourceFile, has_extension};
+use crate::helm::CHART_FILE;
 use crate::report::Remark;
 use crate::settings::Configs;
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use gotmpl::Value;
-use semver::Version;
 
 use super::functions::Arguments;
 use super::go_value::{BYTES_PER_VALUE, Dictionary, dictionary, string, to_text};
 use super::limits::check_size;
+use crate::fetch::lenient_version;
 use crate::report::NotChecked;
 
 /// `None` if the function is not one of these.
@@ -220,13 +220,4 @@ fn meets(range: &str, version: &str) -> Option<bool> {
         is_any_met |= is_met && !allows_prerelease.is_empty();
     }
     Some(is_any_met)
-}
-
-/// Also says whether all three numbers were written.
-fn lenient_version(text: &str) -> Option<(Version, bool)> {
-    let text = text.strip_prefix('v').unwrap_or(text);
-    let (numbers, suffix) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
-    let missing = 2_usize.checked_sub(numbers.matches('.').count())?;
-    let version = Version::parse(&format!("{numbers}{}{suffix}", ".0".repeat(missing))).ok()?;
-    Some((version, missing == 0))
 }

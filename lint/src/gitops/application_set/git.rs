@@ -88,10 +88,10 @@ impl<'a> Git<'a> {
     }
 
     fn list(&self, root: PathBuf) -> Result<Listing, NotChecked> {
-        let Some(paths) = self.surroundings.files.all_under(&root) else {
-            let message = "part of its `git` generator's repository cannot be listed";
-            return Err(NotChecked::new(Reason::MissingFile, message));
-        };
+        let paths = self.surroundings.files.all_under(&root).map_err(|cause| {
+            let message = format!("its `git` generator's repository cannot be listed: {cause}");
+            NotChecked::new(Reason::MissingFile, message)
+        })?;
         let (mut files, mut folders) = (BTreeSet::new(), BTreeSet::new());
         for path in paths.iter().filter_map(|path| path.strip_prefix(&root).ok()) {
             let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();

@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gotmpl::Value;
 use regex::{Regex, RegexBuilder};
+use seaworthy_policies::unstable::pattern_from_go;
 use sha2::{Digest, Sha256};
 
 use super::functions::Arguments;
@@ -196,18 +197,8 @@ fn replace(text: &str, from: &str, to: &str) -> Result<String, NotChecked> {
     Ok(text.replace(from, to))
 }
 
-/// Go's syntax is nearly the crate's, but its classes `\d` and `\w` hold only ASCII.
 fn regex(call: &Arguments<'_>) -> Result<Regex, NotChecked> {
-    let mut pattern = String::new();
-    let mut characters = call.text(0)?.chars();
-    while let Some(next) = characters.next() {
-        match (next, if next == '\\' { characters.next() } else { None }) {
-            (_, Some('d')) => pattern.push_str("[0-9]"),
-            (_, Some('w')) => pattern.push_str("[0-9A-Za-z_]"),
-            (_, Some(plain @ ('<' | '>'))) => pattern.push(plain),
-            (_, escaped) => pattern.extend([next].into_iter().chain(escaped)),
-        }
-    }
+    let pattern = pattern_from_go(call.text(0)?);
     let built = RegexBuilder::new(&pattern).size_limit(MAX_VALUE_BYTES).build();
     built.map_err(|_| call.unsupported("with this pattern"))
 }

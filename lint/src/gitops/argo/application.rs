@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::source::{Source, revision};
 use super::{directory, helm, kustomize};
-use crate::discover::{CHART_FILE, kustomization_in};
+use crate::discover::kustomization_in;
 use crate::fetch::Remote;
 use crate::gitops::json::{items, scalar, some_text, text};
 use crate::gitops::plan::{NoPlan, Plan, Planner};
-use crate::gitops::repository::SourceRoot;
+use crate::helm::CHART_FILE;
 use crate::report::Reason;
 
 pub(in crate::gitops) fn plan(planner: &Planner<'_>) -> Result<Plan, NoPlan> {
@@ -73,7 +73,7 @@ fn cluster(planner: &Planner<'_>) -> Option<String> {
             (name, server) = (its_name.to_owned(), its_server.to_owned());
         }
     }
-    let host = server.rsplit(['@']).next().unwrap_or_default().trim_start_matches("https://");
+    let host = server.rsplit('@').next().unwrap_or_default().trim_start_matches("https://");
     let host = host.trim_end_matches('/');
     if name == "in-cluster" || host.starts_with("kubernetes.default") {
         return None;
@@ -89,10 +89,8 @@ fn add_source(
 ) -> Result<(), NoPlan> {
     let (files, url) = (planner.files, text(fields, "/repoURL"));
     if let Some(remote) = remote_chart(fields) {
-        let path = planner.fetcher.chart(&remote)?;
-        let is_copy = planner.fetcher.is_fetched(&path) || !files.is_folder(&path);
-        let path = files.real(&path);
-        let root = SourceRoot { folder: path.clone(), is_copy };
+        let root = planner.chart_source(&remote)?;
+        let path = root.folder.clone();
         return helm::add(planner, &Source { fields: fields.clone(), pointer, root, path }, plan);
     }
     let path = text(fields, "/path");

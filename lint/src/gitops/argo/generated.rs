@@ -65,7 +65,7 @@ fn cluster_secrets_in(planner: &Planner<'_>, catalog: &Catalog) -> Vec<Value> {
         if root.and_then(|root| root.at(SECRET_TYPE)?.as_str()) != Some("cluster") {
             continue;
         }
-        planner.uses_linted.set(planner.uses_linted.get() || listed.is_linted);
+        planner.rests_on(listed);
         let readable =
             listed.data().into_iter().filter_map(|(key, value)| Some((key, value.text?.into())));
         let mut secret = listed.json();

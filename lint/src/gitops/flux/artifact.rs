@@ -13,7 +13,8 @@ use crate::files::join_lexically;
 use crate::gitops::json::{items, text};
 use crate::gitops::plan::{NoPlan, Plan, Planner};
 use crate::gitops::repository::SourceRoot;
-use crate::gitops::values::merge;
+use crate::helm::merge;
+use crate::render::Scratch;
 use crate::report::Reason;
 
 /// One item of an artifact's `copy`.
@@ -62,7 +63,7 @@ fn generator_of(planner: &Planner<'_>, reference: SourceRef<'_>) -> Result<(Valu
         let mut artifacts = items(&generator, "/spec/artifacts").iter();
         let is_near = ["", reference.namespace].contains(&listed.namespace.as_str());
         if is_near && let Some(artifact) = artifacts.find(|it| it["name"] == reference.name) {
-            planner.uses_linted.set(planner.uses_linted.get() || listed.is_linted);
+            planner.rests_on(listed);
             return Ok((generator.clone(), artifact.clone()));
         }
     }
@@ -130,8 +131,8 @@ fn assemble(planner: &Planner<'_>, steps: &[CopyStep<'_>], plan: &mut Plan) -> i
             plan.read.push(source);
         }
     }
-    let scratch = tempfile::Builder::new().prefix("seaworthy-").tempdir()?;
-    let folder = scratch.path().canonicalize()?;
+    let scratch = Scratch::new()?;
+    let folder = scratch.path().to_owned();
     for (path, content) in contents {
         // On Windows a path can still start with a drive or a backslash.
         if !path.components().all(|part| matches!(part, Component::Normal(_))) {
@@ -157,7 +158,7 @@ fn files_of(planner: &Planner<'_>, step: &CopyStep<'_>) -> io::Result<Vec<(PathB
         excluded.push(glob(&format!("**/{}", pattern.trim_start_matches("**/")))?);
     }
     let mut found = Vec::new();
-    for path in planner.files.all_under(&step.from).ok_or(io::ErrorKind::PermissionDenied)? {
+    for path in planner.files.all_under(&step.from)? {
         let Ok(inner) = path.strip_prefix(&step.from) else { continue };
         let is_inside = planner.files.real(&path).starts_with(&step.root.folder);
         if is_inside && wanted.is_match(inner) && !excluded.iter().any(|it| it.is_match(&path)) {

@@ -83,7 +83,7 @@ impl<'a> Patterns<'a> {
         }
         for folder in path.ancestors().skip(1).take_while(|above| above.starts_with(self.root)) {
             let patterns = self.by_folder.entry(folder.to_owned()).or_insert_with(|| {
-                let bytes = self.planner.files.read(&folder.join(".sourceignore"), &"".into());
+                let bytes = self.planner.files.content(&folder.join(".sourceignore"));
                 compile(folder, &String::from_utf8_lossy(&bytes.unwrap_or_default()))
             });
             let by_file = patterns.matched_path_or_any_parents(path, false);

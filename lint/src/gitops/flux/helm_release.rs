@@ -143,9 +143,8 @@ fn pulled(
     remote: &Remote,
     values_files: Vec<ValuesFile>,
 ) -> Result<Chart, NoPlan> {
-    let path = planner.fetcher.chart(remote)?;
-    let is_copy = planner.fetcher.is_fetched(&path) || !planner.files.is_folder(&path);
-    Ok(Chart { path: planner.files.real(&path), is_copy, values_files })
+    let source = planner.chart_source(remote)?;
+    Ok(Chart { path: source.folder, is_copy: source.is_copy, values_files })
 }
 
 fn release_name(planner: &Planner<'_>) -> String {

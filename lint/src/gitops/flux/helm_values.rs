@@ -7,7 +7,8 @@ use super::secrets::{PLACEHOLDER, hide_credentials, is_setting};
 use super::variables::{Referenced, referenced};
 use crate::gitops::json::{flag, items, some_text, text};
 use crate::gitops::plan::{NoPlan, Planner};
-use crate::gitops::values::{layer, merge, set_path, typed};
+use crate::gitops::values::{layer, set_path, typed};
+use crate::helm::merge;
 use crate::load::{DeployerInputs, FieldRef, ValuesWritten};
 
 pub(super) struct ReleaseValues {

@@ -3,6 +3,7 @@
 use regex::bytes::Regex;
 
 use super::recognise::compile;
+use crate::text::shortened;
 use crate::triage::causes::Cause;
 
 const MAX_VALUES: usize = 10;
@@ -36,7 +37,7 @@ impl CauseGroup {
             cause,
             count: 0,
             first_line,
-            example: shortened(&example.replace('\n', " ")),
+            example: shortened(&example.replace('\n', " "), MAX_QUOTE_CHARS),
             details: details.collect(),
         }
     }
@@ -55,7 +56,7 @@ impl CauseGroup {
                         group.and_then(|group| str::from_utf8(group.as_bytes()).ok()).unwrap_or("")
                     })
                     .collect();
-                let value = shortened(&(detail.describe)(&groups));
+                let value = shortened(&(detail.describe)(&groups), MAX_QUOTE_CHARS);
                 if seen.values.contains(&value) {
                     continue;
                 }
@@ -66,12 +67,5 @@ impl CauseGroup {
                 seen.values.push(value);
             }
         }
-    }
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MAX_QUOTE_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

@@ -168,7 +168,7 @@ fn a_folder_that_cannot_be_listed_is_unchecked_and_not_taken_for_empty() {
     std::os::unix::fs::symlink("gone", project.path("cart/notes.txt")).unwrap();
     let run = project.budgets("clusters");
     assert_eq!(reasons(&run), ["missing-file"]);
-    assert_has(&run.remarks("unchecked"), "cart cannot be listed: it has a broken link");
+    assert_has(&run.remarks("unchecked"), "cart cannot be listed: notes.txt is a broken link");
 
     // The link is mended, but twelve folders each link twice to the next.
     project.write("cart/gone/notes.txt", "");

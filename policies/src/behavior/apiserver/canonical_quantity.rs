@@ -3,6 +3,8 @@
 //! [`crate::Quantity`] holds thousandths and forgets the suffix, which is right for arithmetic. A
 //! policy sees text, so this keeps every digit down to billionths, and the family of the suffix.
 
+use crate::model::split_digits;
+
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// From billionths upwards, each a thousand times the last.
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -134,10 +136,6 @@ impl<'a> Written<'a> {
         amount.trim_zeros();
         amount
     }
-}
-
-fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()))
 }
 
 /// `digits × 10^tens`. The last digit comes first, neither end is a zero, and zero has no digits.

@@ -50,6 +50,7 @@ const SPRIG: &[(&str, &str)] = &[
     (r#"{{ toYaml (list "on" "1" 2) }}"#, "- \"on\"\n- \"1\"\n- 2"),
     (r#"{{ (fromYaml "a: [b]").a }} {{ (fromJson "{\"a\":1}").a }}"#, "[b] 1"),
     (r#"{{ regexReplaceAll "(\\w+)/.*" .path "${1}x" }} {{ regexFind "\\d" .app }}"#, "appsx 2"),
+    (r#"{{ regexMatch "^[\\w-.]+$" "a-b.c" }} {{ regexMatch "\\s" "\u00a0" }}"#, "true false"),
     (r#"{{ sha256sum "a" | trunc 8 }} {{ b64enc "a" }} {{ b64dec "YQ==" }}"#, "ca978112 YQ== a"),
     (r#"{{ add .size 1 "2" }} {{ sub 1 3 }} {{ div 7 2 }} {{ max 1 .size }}"#, "6 -2 3 3"),
     (r#"{{ merge (dict "z" "own") .m }} {{ keys (omit .m "k") }}"#, "map[k:map[deep:v] z:own] [z]"),

@@ -7,6 +7,7 @@ use cel::objects::{Key, Map, OptionalValue};
 use cel::{IdedExpr, Value};
 
 use super::declarations::{function_name, is_type_name};
+use super::regex::Patterns;
 use super::value::{downcast, error, known, no_such_overload};
 use super::{Failure, Outcome, Program, library, lists};
 
@@ -22,6 +23,7 @@ pub(crate) struct Activation<'a> {
     /// The innermost comes last.
     pub(super) names: Vec<(&'a str, Value)>,
     variables: Vec<Variable<'a>>,
+    pub(crate) patterns: Patterns,
     left_in_total: u64,
     left: u64,
     depth: usize,
@@ -37,7 +39,14 @@ struct Variable<'a> {
 impl<'a> Activation<'a> {
     pub(crate) fn new(names: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         let names = names.into_iter().collect();
-        Self { names, variables: Vec::new(), left_in_total: TOTAL_COST, left: 0, depth: 0 }
+        Self {
+            names,
+            variables: Vec::new(),
+            patterns: Patterns::default(),
+            left_in_total: TOTAL_COST,
+            left: 0,
+            depth: 0,
+        }
     }
 
     pub(crate) fn add_variable(&mut self, name: &'a str, program: &'a Program) {
@@ -232,7 +241,9 @@ impl<'a> Activation<'a> {
         }
         self.charge(library::further_cost(&name, &arguments))?;
         let of_lists = lists::call(self, &name, &arguments);
-        of_lists.unwrap_or_else(|| library::call(&name, target.is_some(), &arguments))
+        of_lists.unwrap_or_else(|| {
+            library::call(&name, target.is_some(), &arguments, &mut self.patterns)
+        })
     }
 
     fn list(&mut self, list: &'a ListExpr) -> Outcome {

@@ -58,7 +58,7 @@ fn sum(items: &[Value]) -> Outcome {
         if matches!(item, Value::String(_) | Value::Bytes(_) | Value::List(_)) {
             return error("no such overload");
         }
-        total = library::call(ADD, false, &[total, item.clone()])?;
+        total = library::call_standard(ADD, false, &[total, item.clone()])?;
     }
     Ok(total)
 }

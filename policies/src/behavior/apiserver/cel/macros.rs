@@ -1,6 +1,7 @@
 //! The calls that do not evaluate all their arguments first: `has`, the loops, and some on optionals.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use cel::common::ast::{CallExpr, Expr};
@@ -9,7 +10,7 @@ use cel::{IdedExpr, Value};
 
 use super::operators::{compare, has};
 use super::value::{downcast, error, known, no_such_overload, optional, sorted_keys};
-use super::{Activation, Outcome};
+use super::{Activation, Failure, Outcome};
 
 /// The names that a macro binds, and the expressions that see them. `None` if the call is no macro
 /// that binds any.
@@ -147,6 +148,10 @@ fn collect(name: &str, is_map: bool, mut results: Vec<(&Turn, Value)>) -> Outcom
         "sortBy" => {
             for pair in results.windows(2) {
                 compare(&pair[0].1, &pair[1].1)?;
+                // Large integers and floats have no consistent order, and sorting them may panic.
+                if discriminant(&pair[0].1) != discriminant(&pair[1].1) {
+                    return Err(Failure::Unknown("the order of numbers of several types".into()));
+                }
             }
             results.sort_by(|one, other| {
                 compare(&one.1, &other.1).unwrap_or(std::cmp::Ordering::Equal)

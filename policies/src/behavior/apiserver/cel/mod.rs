@@ -3,6 +3,7 @@
 //! The `cel` crate parses, and runs the standard functions. The walk over an expression is ours,
 //! since the crate's has no cost limit, no unknown values and no macros with two variables.
 
+mod compiled;
 mod declarations;
 mod evaluate;
 mod library;
@@ -15,16 +16,19 @@ mod runaways;
 mod tests;
 mod value;
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 
 use cel::IdedExpr;
-use foldhash::HashMap;
+
+use self::compiled::Compiled;
 
 pub(crate) use cel::Value;
 pub(crate) use declarations::{Declarations, Rejection};
 pub(crate) use evaluate::Activation;
 pub(crate) use runaways::Runaways;
-pub(crate) use value::{from_json, is_filled_in_later, map_of, optional, put, unknown};
+pub(crate) use value::{
+    ENCRYPTED, PLACEHOLDER, from_json, is_filled_in_later, map_of, optional, put, unknown,
+};
 
 /// The server's own limit on an expression, in characters.
 const LONGEST_EXPRESSION: usize = 100_000;
@@ -54,7 +58,7 @@ pub(crate) struct Program {
 impl Program {
     pub(crate) fn compile(source: &str) -> Arc<Self> {
         static PROGRAMS: Compiled<Arc<Program>> = Compiled::new();
-        PROGRAMS.get(source, || Arc::new(Self { tree: parse(source) }))
+        PROGRAMS.get(source, || (Arc::new(Self { tree: parse(source) }), source.len())).0
     }
 }
 
@@ -100,29 +104,4 @@ fn parse_here(source: &str) -> Result<IdedExpr, String> {
         Some(error) => format!("{}, at {}:{}", error.msg, error.pos.0, error.pos.1),
         None => errors.to_string(),
     })
-}
-
-/// Keeps what is slow to compile. Every environment has the same policies and the same CRDs.
-struct Compiled<T>(LazyLock<Mutex<HashMap<String, T>>>);
-
-impl<T: Clone> Compiled<T> {
-    const MOST_KEPT: usize = 2000;
-
-    const fn new() -> Self {
-        Self(LazyLock::new(Mutex::default))
-    }
-
-    fn get(&self, source: &str, compile: impl FnOnce() -> T) -> T {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(compiled) = lock().get(source) {
-            return compiled.clone();
-        }
-        let compiled = compile();
-        let mut kept = lock();
-        if kept.len() >= Self::MOST_KEPT {
-            kept.clear();
-        }
-        kept.insert(source.to_owned(), compiled.clone());
-        compiled
-    }
 }

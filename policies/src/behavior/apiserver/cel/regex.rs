@@ -1,21 +1,59 @@
 //! Regular expressions as Go reads them.
 
-use regex::{Regex, RegexBuilder};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use regex_automata::meta::Regex;
 
 use super::Compiled;
 
-const MOST_COMPILED_BYTES: usize = 4 << 20;
+/// A pattern as short as `\pL{60}` compiles to megabytes, and takes time in proportion.
+const MOST_BYTES_EACH: usize = 4 << 20;
+const MOST_BYTES_IN_ALL: usize = 16 << 20;
+/// What a search may remember in order to be faster. Each pattern keeps this for each thread.
+const SEARCH_CACHE_BYTES: usize = 128 << 10;
 
-/// `None` if it does not compile here, which does not prove that Go refuses it.
-pub(crate) fn compile(pattern: &str) -> Option<Regex> {
-    static PATTERNS: Compiled<Option<Regex>> = Compiled::new();
-    let build =
-        || RegexBuilder::new(&from_go(pattern)).size_limit(MOST_COMPILED_BYTES).build().ok();
-    PATTERNS.get(pattern, build)
+/// The patterns that one binding or one custom resource has used.
+#[derive(Default)]
+pub(crate) struct Patterns {
+    used: HashMap<String, Option<Arc<Regex>>>,
+    bytes: usize,
 }
 
-/// Go's `\d`, `\s`, `\w` and `\b` know only ASCII, and its classes have no nesting or set operators.
-fn from_go(pattern: &str) -> String {
+impl Patterns {
+    /// `None` if it does not compile here or is past a limit, which does not prove that Go refuses it.
+    pub(crate) fn compile(&mut self, pattern: &str) -> Option<Arc<Regex>> {
+        static PATTERNS: Compiled<Option<Arc<Regex>>> = Compiled::new();
+        if let Some(regex) = self.used.get(pattern) {
+            return regex.clone();
+        }
+        if self.bytes > MOST_BYTES_IN_ALL {
+            return None;
+        }
+        let (regex, bytes) = PATTERNS.get(pattern, || build(pattern));
+        self.bytes += bytes;
+        self.used.insert(pattern.to_owned(), regex.clone());
+        regex
+    }
+}
+
+/// Also gives the memory that compiling took, even if it failed.
+fn build(pattern: &str) -> (Option<Arc<Regex>>, usize) {
+    let config = Regex::config()
+        .nfa_size_limit(Some(MOST_BYTES_EACH))
+        .hybrid_cache_capacity(SEARCH_CACHE_BYTES);
+    match Regex::builder().configure(config).build(&from_go(pattern)) {
+        Ok(regex) => {
+            let bytes = regex.memory_usage();
+            (Some(Arc::new(regex)), bytes)
+        }
+        Err(error) => (None, error.size_limit().unwrap_or(pattern.len())),
+    }
+}
+
+/// Rewrites a pattern for Rust's engine. Go's `\d`, `\s`, `\w` and `\b` know only ASCII, and its
+/// classes have no nesting or set operators.
+pub fn from_go(pattern: &str) -> String {
     let (mut out, mut rest) = (String::new(), pattern);
     // Where the open class has its first member.
     let mut class_start = None;

@@ -84,3 +84,17 @@ fn a_function_can_be_used_from_the_release_after_the_one_that_added_it() {
     }
     assert!(is_declared("object.all(ip, ip.size() > 1)", 30) && !is_declared("[1].all(a, b)", 34));
 }
+
+#[test]
+fn patterns_are_compiled_only_up_to_a_total_size() {
+    let matching = |pattern| run(&format!("lists.range(40).all(i, !'a'.matches({pattern}))"));
+    assert_eq!(matching("'.{1000}'"), Ok(true.into()));
+    assert_eq!(matching("'b' + string(i)"), Ok(true.into()));
+    assert!(matches!(matching("'.{1000}' + string(i)"), Err(Failure::Unknown(_))));
+}
+
+#[test]
+fn only_keys_of_one_type_are_sorted() {
+    assert_eq!(run("[1, 2].sortBy(a, -a) == [2, 1]"), Ok(true.into()));
+    assert!(matches!(run("[dyn(1), dyn(2.0)].sortBy(a, a)"), Err(Failure::Unknown(_))));
+}

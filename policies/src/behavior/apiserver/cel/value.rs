@@ -12,6 +12,9 @@ use serde_json::Value as Json;
 use super::{Failure, Outcome};
 use crate::behavior::apiserver::schema::values::{is_unknown, quoted};
 
+pub(crate) const PLACEHOLDER: &str = "a placeholder";
+pub(crate) const ENCRYPTED: &str = "an encrypted value";
+
 /// Stands in a list or map for what only a server, or another tool, can know.
 #[derive(Debug, Eq, PartialEq)]
 pub(super) struct Unknown {
@@ -47,8 +50,8 @@ pub(crate) fn from_json(json: &Json) -> Value {
         Json::Number(number) => {
             number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or(0.0)), Value::Int)
         }
-        Json::String(text) if text.starts_with("ENC[") => unknown("an encrypted value", true),
-        Json::String(text) if is_filled_in_later(text) => unknown("a placeholder", true),
+        Json::String(text) if text.starts_with("ENC[") => unknown(ENCRYPTED, true),
+        Json::String(text) if is_filled_in_later(text) => unknown(PLACEHOLDER, true),
         Json::String(text) => text.as_str().into(),
         Json::Array(items) => items.iter().map(from_json).collect::<Vec<_>>().into(),
         Json::Object(fields) => {

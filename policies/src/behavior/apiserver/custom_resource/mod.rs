@@ -15,6 +15,7 @@ use serde_json::Value;
 pub(crate) use formats::has_format;
 
 use self::definition::Definition;
+use self::validate::{Validated, validate};
 use super::schema::values::{is_unknown, quoted};
 use super::{schema as built_in, validation};
 use crate::model::{FieldError, FieldErrors, api_group};
@@ -102,11 +103,14 @@ fn errors_under(definition: &Definition, root: Node<'_>, scope: &Scope<'_>) -> V
                 Some(old.to_json())
             });
             let errors = &mut *errors.borrow_mut();
-            if validate::validate(root, (&value, old.as_ref()), schema, errors) {
-                for reason in rules::run((&value, old.as_ref()), schema, errors) {
-                    scope.context.host.inspect(|it| {
-                        it.report_unchecked(scope.subject, scope.subject, "", &reason)
-                    });
+            let pair = (&value, old.as_ref());
+            let Validated { can_run_rules, mut unchecked } = validate(root, pair, schema, errors);
+            if can_run_rules {
+                unchecked.extend(rules::run(pair, schema, errors));
+            }
+            if let Some(host) = scope.context.host {
+                for reason in unchecked {
+                    host.report_unchecked(scope.subject, scope.subject, "", &reason);
                 }
             }
         }

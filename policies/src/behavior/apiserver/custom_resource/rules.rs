@@ -7,9 +7,10 @@ use serde_json::Value as Json;
 use super::schema::{Schema, ValidationRule};
 use super::validate::{Pair, is_placeholder};
 use crate::KubeVersion;
+use crate::behavior::apiserver::cel::regex::Patterns;
 use crate::behavior::apiserver::cel::{
-    Activation, Declarations, Failure, Program, Value, from_json, map_of, message_of, optional,
-    unknown,
+    Activation, Declarations, ENCRYPTED, Failure, PLACEHOLDER, Program, Value, from_json, map_of,
+    message_of, optional, unknown,
 };
 use crate::behavior::apiserver::schema::values::Expected;
 use crate::model::{FieldErrorType, FieldErrors};
@@ -20,8 +21,13 @@ const KEYWORDS: &str = "as break const continue else false for function if impor
 
 /// Adds each rule that fails to `errors`. Gives the reason for each that could not be run.
 pub(super) fn run(pair: Pair<'_>, schema: &Schema, errors: &mut FieldErrors<'_>) -> Vec<String> {
-    let mut walk =
-        Walk { errors, at: PointerBuf::new(), cost_left: u64::MAX, unchecked: Vec::new() };
+    let mut walk = Walk {
+        errors,
+        at: PointerBuf::new(),
+        cost_left: u64::MAX,
+        patterns: Patterns::default(),
+        unchecked: Vec::new(),
+    };
     walk.value(pair, schema);
     walk.unchecked
 }
@@ -30,6 +36,7 @@ struct Walk<'e, 'r> {
     errors: &'e mut FieldErrors<'r>,
     at: PointerBuf,
     cost_left: u64,
+    patterns: Patterns,
     unchecked: Vec<String>,
 }
 
@@ -83,6 +90,7 @@ impl Walk<'_, '_> {
             .filter(|it| !it.is_empty())
             .map(|it| Program::compile(it));
         let mut activation = Activation::new([("self", own.clone()), ("oldSelf", old)]);
+        activation.patterns = std::mem::take(&mut self.patterns);
         activation.limit_cost(self.cost_left);
         let of_resource = activation.cost_left();
         rule.runaways.limit(&mut activation);
@@ -95,7 +103,11 @@ impl Walk<'_, '_> {
             ),
             Err(Failure::Error(error)) => Some(format!("{error}, in {}", rule.rule.trim())),
             // A placeholder is no fault, in a rule or under a schema.
-            Err(Failure::Unknown(_)) => None,
+            Err(Failure::Unknown(what)) if [PLACEHOLDER, ENCRYPTED].contains(&&*what) => None,
+            Err(Failure::Unknown(what)) => {
+                self.leave_unchecked(&format!("depends on {what}"));
+                None
+            }
             Err(Failure::Runaway) => {
                 self.cost_left = 0;
                 rule.runaways.add();
@@ -103,6 +115,7 @@ impl Walk<'_, '_> {
             }
         };
         self.cost_left = (of_resource - (of_rule - activation.cost_left())).max(1);
+        self.patterns = activation.patterns;
         if let Some(said) = said {
             let mut pointer = self.at.clone();
             let keys = rule.field_path.split('.').filter(|key| !key.is_empty());
@@ -128,7 +141,7 @@ impl Walk<'_, '_> {
 /// A rule sees each value with the type that the schema gives it.
 fn to_cel(value: &Json, schema: &Schema) -> Value {
     match (value, schema.format.as_str()) {
-        _ if is_placeholder(value) => unknown("a placeholder", true),
+        _ if is_placeholder(value) => unknown(PLACEHOLDER, true),
         (Json::Number(number), _) if schema.expected == Some(Expected::Number) => {
             Value::Float(number.as_f64().unwrap_or_default())
         }

@@ -5,26 +5,32 @@ use seaworthy_document::Node;
 use serde_json::Value as Json;
 
 use super::formats::has_format;
-use super::schema::Schema;
-use crate::behavior::apiserver::cel::regex;
+use super::schema::{Constraints, Schema};
+use crate::behavior::apiserver::cel::regex::Patterns;
 use crate::behavior::apiserver::schema::values::{
     Expected, is_unknown, quoted, refuse_enum, refuse_type,
 };
 use crate::behavior::apiserver::validation::names::Format;
 use crate::model::{FieldErrorType, FieldErrors};
-use crate::pointer::PointerBuf;
+use crate::pointer::{PointerBuf, dotted};
 use crate::wording::count;
 
 /// A value, and what it was before an update.
 pub(super) type Pair<'v> = (&'v Json, Option<&'v Json>);
 
-/// Tells whether the CEL rules can run, which they cannot on values of the wrong shape.
+pub(super) struct Validated {
+    /// The CEL rules cannot run on values of the wrong shape.
+    pub(super) can_run_rules: bool,
+    /// The reason for each check that could not be run.
+    pub(super) unchecked: Vec<String>,
+}
+
 pub(super) fn validate(
     root: Node<'_>,
     pair: Pair<'_>,
     schema: &Schema,
     errors: &mut FieldErrors<'_>,
-) -> bool {
+) -> Validated {
     let mut walk = Walk { at: PointerBuf::new(), ..Walk::default() };
     walk.value(pair, schema);
     let can_run_rules = walk.faults.iter().all(|(_, fault)| matches!(fault, Fault::Other(..)));
@@ -50,7 +56,11 @@ pub(super) fn validate(
             (Fault::Type(_), None) => {}
         }
     }
-    can_run_rules
+    let unchecked = walk.untried.map(|at| {
+        let field = dotted(at.as_str());
+        format!("the pattern of its CRD for {field} does not compile here or is too large")
+    });
+    Validated { can_run_rules, unchecked: Vec::from_iter(unchecked) }
 }
 
 enum Fault<'s> {
@@ -66,6 +76,9 @@ struct Walk<'s> {
     at: PointerBuf,
     faults: Vec<(PointerBuf, Fault<'s>)>,
     has_met_placeholder: bool,
+    patterns: Patterns,
+    /// The first field whose pattern could not be tried.
+    untried: Option<PointerBuf>,
 }
 
 impl<'s> Walk<'s> {
@@ -110,10 +123,9 @@ impl<'s> Walk<'s> {
         let is_same = |other: &Json| {
             other == value || other.as_f64().is_some_and(|it| Some(it) == value.as_f64())
         };
-        if !schema.constraints().values.is_empty()
-            && !schema.constraints().values.iter().any(is_same)
-        {
-            return self.add(Fault::Enum(&schema.constraints().values));
+        let values = &schema.constraints().values;
+        if !values.is_empty() && !values.iter().any(is_same) {
+            return self.add(Fault::Enum(values));
         }
         match value {
             Json::String(text) => self.string(text, schema),
@@ -160,13 +172,15 @@ impl<'s> Walk<'s> {
 
     fn string(&mut self, text: &str, schema: &Schema) {
         self.size(text.chars().count(), "character", schema);
-        if let Some(pattern) = &schema.constraints().pattern
-            && regex::compile(pattern).is_some_and(|regex| !regex.is_match(text))
-        {
-            self.refuse(
-                format!("is {}, which the CRD's pattern does not match", quoted(text)),
-                format!("match {pattern}"),
-            );
+        if let Some(pattern) = &schema.constraints().pattern {
+            match self.patterns.compile(pattern) {
+                Some(regex) if regex.is_match(text) => {}
+                Some(_) => self.refuse(
+                    format!("is {}, which the CRD's pattern does not match", quoted(text)),
+                    format!("match {pattern}"),
+                ),
+                None => _ = self.untried.get_or_insert_with(|| self.at.clone()),
+            }
         }
         if !has_format(text, &schema.format) {
             self.refuse(
@@ -177,9 +191,8 @@ impl<'s> Walk<'s> {
     }
 
     fn number(&mut self, number: f64, schema: &Schema) {
-        for (bound, is_least) in
-            [(schema.constraints().minimum, true), (schema.constraints().maximum, false)]
-        {
+        let Constraints { minimum, maximum, multiple_of, .. } = *schema.constraints();
+        for (bound, is_least) in [(minimum, true), (maximum, false)] {
             let Some((bound, is_excluded)) = bound else { continue };
             let (is_past, inside) =
                 if is_least { (number < bound, "more") } else { (number > bound, "less") };
@@ -192,9 +205,7 @@ impl<'s> Walk<'s> {
                 self.refuse(format!("is {number} and not {allowed}"), format!("use {allowed}"));
             }
         }
-        if let Some(step) =
-            schema.constraints().multiple_of.filter(|it| it.fract() == 0.0 && number % it != 0.0)
-        {
+        if let Some(step) = multiple_of.filter(|it| it.fract() == 0.0 && number % it != 0.0) {
             self.refuse(format!("is {number}, which is no multiple of {step}"), "use a multiple");
         }
     }
@@ -237,53 +248,51 @@ impl<'s> Walk<'s> {
     }
 
     fn alternatives(&mut self, value: &Json, schema: &'s Schema) {
-        for part in &schema.constraints().all_of {
+        let Constraints { all_of, any_of, one_of, not, .. } = schema.constraints();
+        for part in all_of {
             self.value((value, None), part);
         }
-        // The number that the value fits, or `None` if a placeholder hides it.
-        let fitting = |forms: &'s [Schema]| {
-            let mut fits = 0;
-            for form in forms {
-                let mut walk = Walk::default();
-                walk.value((value, None), form);
-                if walk.has_met_placeholder {
-                    return None;
-                }
-                fits += usize::from(walk.faults.is_empty());
-            }
-            Some(fits).filter(|_| !forms.is_empty())
-        };
-        let required = |forms: &[Schema]| {
-            let keys: Vec<_> =
-                forms.iter().flat_map(|it| &it.required).map(String::as_str).collect();
-            if keys.is_empty() {
-                "see the CRD for the forms".to_owned()
-            } else {
-                format!("choose among {}", keys.join(", "))
-            }
-        };
-        match (fitting(&schema.constraints().any_of), fitting(&schema.constraints().one_of)) {
-            (Some(0), _) => self.refuse(
-                "has none of the forms that the CRD allows",
-                required(&schema.constraints().any_of),
-            ),
-            (_, Some(fits @ (0 | 2..))) => {
-                self.refuse(
-                    format!("has {fits} of the forms of which the CRD needs one"),
-                    required(&schema.constraints().one_of),
-                );
-            }
-            _ => {}
+        if self.count_fitting(value, any_of) == Some(0) {
+            self.refuse("has none of the forms that the CRD allows", help_with(any_of));
+        } else if let Some(fits @ (0 | 2..)) = self.count_fitting(value, one_of) {
+            let fault = format!("has {fits} of the forms of which the CRD needs one");
+            self.refuse(fault, help_with(one_of));
         }
-        if schema
-            .constraints()
-            .not
-            .as_deref()
-            .is_some_and(|form| fitting(std::slice::from_ref(form)) == Some(1))
+        if let Some(form) = not
+            && self.count_fitting(value, std::slice::from_ref(form)) == Some(1)
         {
-            self.refuse("has a form that the CRD forbids", "see the CRD for the forms");
+            self.refuse("has a form that the CRD forbids", help_with(&[]));
         }
     }
+
+    /// How many of the forms the value fits. `None` if there are none, or if that cannot be told.
+    fn count_fitting(&mut self, value: &Json, forms: &'s [Schema]) -> Option<usize> {
+        let mut fits = 0;
+        for form in forms {
+            let patterns = std::mem::take(&mut self.patterns);
+            let mut walk = Walk { patterns, ..Walk::default() };
+            walk.value((value, None), form);
+            self.patterns = walk.patterns;
+            if let Some(inner) = walk.untried {
+                self.untried.get_or_insert_with(|| self.at.concat(&inner));
+                return None;
+            }
+            if walk.has_met_placeholder {
+                self.has_met_placeholder = true;
+                return None;
+            }
+            fits += usize::from(walk.faults.is_empty());
+        }
+        Some(fits).filter(|_| !forms.is_empty())
+    }
+}
+
+fn help_with(forms: &[Schema]) -> String {
+    let keys: Vec<_> = forms.iter().flat_map(|it| &it.required).map(String::as_str).collect();
+    if keys.is_empty() {
+        return "see the CRD for the forms".to_owned();
+    }
+    format!("choose among {}", keys.join(", "))
 }
 
 fn has_type(value: &Json, expected: Expected) -> bool {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use seaworthy_document::unstable::text_at;
 use seaworthy_document::{Document, Node};
 
 use super::request::Request;
@@ -59,7 +60,7 @@ pub(super) fn find<'a>(
         .filter(|_| model_kind == Kind::Other)
         .and_then(|it| it.list_stored(api_version, kind));
     for root in listed.iter().flat_map(|it| it.iter()).map(Document::root) {
-        let text = |pointer| root.at(pointer).and_then(Node::as_str).unwrap_or_default();
+        let text = |pointer| text_at(root, pointer);
         let labels = root.at("/metadata/labels").into_iter().flat_map(Node::entries);
         let labels = labels.map(|(key, value)| (key, value.as_str().unwrap_or_default())).collect();
         let (name, written) = (text("/metadata/name"), text("/metadata/namespace"));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use seaworthy_builders::bound_policy;
 use serde_json::{Value, json};
 
 use super::{Case, write};
@@ -18,6 +19,14 @@ pub(super) const CASES: &[Case] = &[
         name: "A policy that doubles a string 40 times, on as many",
         make: |folder| policy(folder, &format!("['a']{}.size() > 0", ".map(a, a + a)".repeat(40))),
         words: "cost",
+    },
+    Case {
+        name: "A policy that compiles 500 patterns of 4 MiB, on as many",
+        make: |folder| {
+            let numbers = Vec::from_iter(0..500);
+            policy(folder, &format!(r"{numbers:?}.all(i, !'a'.matches('\\pL{{60}}' + string(i)))"))
+        },
+        words: "too large",
     },
     Case {
         name: "An expression of a million characters",
@@ -43,6 +52,16 @@ pub(super) const CASES: &[Case] = &[
         words: "cost",
     },
     Case {
+        name: "A CRD with 500 patterns of 4 MiB, on as many",
+        make: |folder| {
+            let schema = |it| (format!("f{it}"), json!({"pattern": format!(r"\pL{{60}}|a|{it}")}));
+            let properties = Value::from_iter((0..500).map(schema));
+            let fields = Value::from_iter((0..500).map(|number| (format!("f{number}"), "a")));
+            definition(folder, json!({"type": "object", "properties": properties}), fields, 1000)
+        },
+        words: "too large",
+    },
+    Case {
         name: "A custom resource with 200,000 unknown fields",
         make: |folder| {
             let fields = Value::from_iter((0..200_000).map(|number| (format!("f{number}"), 1)));
@@ -62,18 +81,9 @@ fn object(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
 }
 
 fn policy(folder: &Path, expression: &str) -> Result<&'static str> {
-    let api_version = "admissionregistration.k8s.io/v1";
-    let all = ["*"];
-    let rule = json!({"apiGroups": all, "apiVersions": all, "operations": all, "resources": ["deployments"]});
-    let validations = [json!({"expression": expression})];
-    let spec = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": validations});
-    write(folder, "policy.yaml", object(api_version, "ValidatingAdmissionPolicy", "p", spec))?;
-    let spec = json!({"policyName": "p", "validationActions": ["Deny"]});
-    write(
-        folder,
-        "binding.yaml",
-        object(api_version, "ValidatingAdmissionPolicyBinding", "p", spec),
-    )?;
+    let spec = json!({"validations": [{"expression": expression}]});
+    let [policy, binding] = bound_policy("p", spec, json!({}));
+    write(folder, "policy.yaml", format!("{policy}{binding}"))?;
     write(folder, "apps.yaml", String::from_iter((0..1000).map(workload_with_budget)))
 }
 

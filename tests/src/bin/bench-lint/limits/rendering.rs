@@ -1,10 +1,15 @@
 //! Folders, overlays, charts and revisions that are too large.
 
 use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::path::Path;
+use std::thread;
 
 use anyhow::Result;
+use serde_json::json;
 
+use super::gitops::application;
 use super::{Case, run, write};
 use crate::scale::workload_with_budget;
 
@@ -12,7 +17,7 @@ pub(super) const CASES: &[Case] = &[
     Case {
         name: "A source whose folders link twice to the next, 30 deep",
         make: linked_folders,
-        words: "2,000 links",
+        words: "2000 links",
     },
     Case { name: "Kustomizations 600 deep", make: |folder| nested(folder, 600, 1), words: "500" },
     Case {
@@ -23,6 +28,21 @@ pub(super) const CASES: &[Case] = &[
     Case { name: "A packed chart that unpacks to 600 MiB", make: packed_zeros, words: "100 MiB" },
     Case { name: "A packed chart of 20,000 files", make: packed_files, words: "10,000 files" },
     Case { name: "A chart with 600 dependencies", make: dependencies, words: "500" },
+    Case {
+        name: "An inflated chart with 600 packed subcharts",
+        make: packed_subcharts,
+        words: "limit of 500",
+    },
+    Case {
+        name: "An overlay whose build reveals 60 inputs",
+        make: revealed_inputs,
+        words: "over 50 inputs",
+    },
+    Case {
+        name: "A Helm repository whose index never ends",
+        make: endless_download,
+        words: "512 MiB",
+    },
     Case { name: "A fetched commit of 520 MiB", make: large_remote, words: "512 MiB" },
     Case {
         name: "`--since` over 520 MiB of deleted files",
@@ -44,7 +64,7 @@ fn linked_folders(folder: &Path) -> Result<&'static str> {
             run(&own, "ln", &format!("-s ../{} {name}", level + 1))?;
         }
     }
-    write(folder, "cluster/app.yaml", super::gitops::application("app", "0"))?;
+    write(folder, "cluster/app.yaml", application("app", "0"))?;
     Ok("cluster")
 }
 
@@ -90,6 +110,56 @@ fn dependencies(folder: &Path) -> Result<&'static str> {
     }
     write(folder, "app/Chart.yaml", chart)?;
     Ok("app")
+}
+
+fn packed_subcharts(folder: &Path) -> Result<&'static str> {
+    write(folder, "app/Chart.yaml", CHART)?;
+    let archive = folder.join(pack(folder)?);
+    write(folder, "charts/app/Chart.yaml", CHART)?;
+    fs::create_dir(folder.join("charts/app/charts"))?;
+    for number in 0..600 {
+        fs::copy(&archive, folder.join(format!("charts/app/charts/{number}.tgz")))?;
+    }
+    write(folder, "kustomization.yaml", "helmCharts: [{name: app}]")?;
+    Ok("kustomization.yaml")
+}
+
+/// Each transformer is itself built, so only the build tells where its patch is.
+fn revealed_inputs(folder: &Path) -> Result<&'static str> {
+    let mut transformers = String::new();
+    for number in 0..60 {
+        let transformer = json!({
+            "apiVersion": "builtin", "kind": "PatchTransformer",
+            "metadata": {"name": format!("t{number}")}, "path": format!("patch-{number}"),
+        });
+        transformers += &format!("---\n{transformer}\n");
+        write(
+            folder,
+            &format!("app/patch-{number}"),
+            "{apiVersion: v1, kind: Service, metadata: {name: a}}",
+        )?;
+    }
+    write(folder, "app/plugins/all.yaml", transformers)?;
+    write(folder, "app/plugins/kustomization.yaml", "resources: [all.yaml]")?;
+    write(folder, "app/kustomization.yaml", "transformers: [plugins]")?;
+    write(folder, "cluster/app.yaml", application("app", "app"))?;
+    Ok("cluster")
+}
+
+fn endless_download(folder: &Path) -> Result<&'static str> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let url = format!("http://{}", listener.local_addr()?);
+    thread::spawn(move || -> io::Result<u64> {
+        let (mut stream, _) = listener.accept()?;
+        BufReader::new(&stream).read_line(&mut String::new())?;
+        stream.write_all(b"HTTP/1.0 200 OK\r\n\r\n")?;
+        io::copy(&mut io::repeat(b'#'), &mut stream)
+    });
+    let mut application = application("app", "");
+    application["spec"]["source"] =
+        json!({"repoURL": url, "chart": "app", "targetRevision": "1.0.0"});
+    write(folder, "app.yaml", application)?;
+    Ok("--fetch")
 }
 
 /// Commits 65 manifests of 8 MiB.

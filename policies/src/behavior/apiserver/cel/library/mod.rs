@@ -14,25 +14,25 @@ use cel::objects::OptionalValue;
 use cel::{Context, Env, ExecutionError, IdedExpr, Value};
 
 pub(super) use self::strings::further_cost;
+use super::regex::Patterns;
 use super::value::{downcast, error, optional};
 use super::{Failure, Outcome};
 
 /// It gives `None` for a call that is not its own.
 type Library = fn(&str, &[Value]) -> Option<Outcome>;
 
-const LIBRARIES: [Library; 7] = [
-    strings::call,
-    quantity::call,
-    call_on_optional,
-    network::call,
-    url::call,
-    semver::call,
-    formats::call,
-];
+const LIBRARIES: [Library; 6] =
+    [quantity::call, call_on_optional, network::call, url::call, semver::call, formats::call];
 
 /// A member function has its target as the first argument.
-pub(super) fn call(name: &str, is_member: bool, arguments: &[Value]) -> Outcome {
-    let own = LIBRARIES.iter().find_map(|library| library(name, arguments));
+pub(super) fn call(
+    name: &str,
+    is_member: bool,
+    arguments: &[Value],
+    patterns: &mut Patterns,
+) -> Outcome {
+    let own = strings::call(name, arguments, patterns);
+    let own = own.or_else(|| LIBRARIES.iter().find_map(|library| library(name, arguments)));
     own.unwrap_or_else(|| call_standard(name, is_member, arguments))
 }
 
@@ -55,7 +55,7 @@ fn standard_context() -> Context<'static, 'static> {
     Context::with_env(STANDARD.clone())
 }
 
-fn call_standard(name: &str, is_member: bool, arguments: &[Value]) -> Outcome {
+pub(super) fn call_standard(name: &str, is_member: bool, arguments: &[Value]) -> Outcome {
     let (mut context, mut args) = (standard_context(), Vec::new());
     for (argument, letter) in arguments.iter().zip('a'..) {
         context.add_variable_from_value(letter, argument.clone());

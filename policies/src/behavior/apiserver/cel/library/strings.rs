@@ -2,9 +2,10 @@
 
 use cel::Value;
 
-use crate::behavior::apiserver::cel::{Failure, Outcome, regex};
+use crate::behavior::apiserver::cel::regex::Patterns;
+use crate::behavior::apiserver::cel::{Failure, Outcome};
 
-pub(super) fn call(name: &str, arguments: &[Value]) -> Option<Outcome> {
+pub(super) fn call(name: &str, arguments: &[Value], patterns: &mut Patterns) -> Option<Outcome> {
     let [Value::String(text), Value::String(other), rest @ ..] = arguments else { return None };
     let most = match (name, rest) {
         ("startsWith", []) => return Some(Ok(text.starts_with(&**other).into())),
@@ -14,15 +15,17 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Option<Outcome> {
         ("findAll", [Value::Int(most)]) => usize::try_from(*most).unwrap_or(usize::MAX),
         _ => return None,
     };
-    let Some(pattern) = regex::compile(other) else {
+    let Some(pattern) = patterns.compile(other) else {
         return Some(Err(Failure::Unknown(
-            "a regular expression that does not compile here".into(),
+            "a regular expression that does not compile here or is too large".into(),
         )));
     };
+    let text = text.as_str();
+    let mut found = pattern.find_iter(text).map(|found| &text[found.range()]);
     Some(Ok(match name {
         "matches" => pattern.is_match(text).into(),
-        "find" => pattern.find(text).map_or("", |found| found.as_str()).into(),
-        _ => pattern.find_iter(text).take(most).map(|it| it.as_str()).collect::<Vec<_>>().into(),
+        "find" => found.next().unwrap_or_default().into(),
+        _ => found.take(most).collect::<Vec<_>>().into(),
     }))
 }
 
