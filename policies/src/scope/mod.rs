@@ -45,6 +45,8 @@ pub(crate) struct Scope<'a> {
     pub(crate) is_over_earlier: bool,
     /// What its CRD refuses in the subject. Several rules report from it.
     pub(crate) custom_field_errors: OnceCell<Vec<FieldError>>,
+    /// Whether the subject runs a known client of the API. Several rules ask, and few workloads do.
+    pub(crate) has_api_client: OnceCell<bool>,
 }
 
 impl<'a> Scope<'a> {
@@ -63,6 +65,7 @@ impl<'a> Scope<'a> {
             stored_document: OnceCell::new(),
             is_over_earlier: false,
             custom_field_errors: OnceCell::new(),
+            has_api_client: OnceCell::new(),
         }
     }
 

@@ -12,13 +12,17 @@ pub(super) struct Verdict<'a> {
     ruleset: u32,
 }
 
-/// The workload's clients to which `judge` gives a severity.
+/// The clients to which `judge` gives a severity. `workload` is the scope's subject.
 pub(super) fn verdicts<'a>(
     scope: &Scope<'a>,
     workload: Of<'a, Workload>,
     judge: impl Fn(&Client<'_>) -> Option<Severity>,
 ) -> impl Iterator<Item = Verdict<'a>> {
-    workload.spec.pod.long_running().filter_map(move |container| {
+    let containers = || workload.spec.pod.long_running();
+    let has_client = *scope
+        .has_api_client
+        .get_or_init(|| containers().any(|it| Client::of(scope, workload, it).is_some()));
+    containers().take_while(move |_| has_client).filter_map(move |container| {
         let client = Client::of(scope, workload, container)?;
         let severity = judge(&client)?;
         let earlier = client.in_ruleset_1(scope, workload).and_then(|client| judge(&client));
