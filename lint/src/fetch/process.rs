@@ -12,6 +12,8 @@ use super::limits::{MAX_SOURCE_BYTES, Size};
 use crate::process::{self, Finished, Limits, Sandbox, Stopped};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+/// Helm needs about twice the memory of what it downloads.
+const MAX_HELM_BYTES: u64 = 256 << 20;
 
 /// The folder and the time that all the commands for one source share.
 pub(super) struct Download {
@@ -37,7 +39,7 @@ impl Download {
             output_bytes: MAX_OUTPUT_BYTES,
             sandbox: Sandbox::default(),
         };
-        let finished = process::run(command, &limits, |child| self.check_size(child));
+        let finished = process::run(command, &limits, |child| self.check_size(&program, child));
         let Finished { status, output, message } = finished.map_err(|stopped| match stopped {
             Stopped::Missing => PullError::Missing(program.clone()),
             Stopped::TimedOut => PullError::TimedOut(self.time_limit.as_secs()),
@@ -55,9 +57,9 @@ impl Download {
         Err(PullError::Failed(format!("{program}: {cause}")))
     }
 
-    fn check_size(&self, child: &Child) -> Result<(), PullError> {
-        if bytes_read(child).is_some_and(|bytes| bytes > MAX_SOURCE_BYTES) {
-            return Err(PullError::TooLarge(MAX_SOURCE_BYTES));
+    fn check_size(&self, program: &str, child: &Child) -> Result<(), PullError> {
+        if program == "helm" && bytes_read(child).is_some_and(|bytes| bytes > MAX_HELM_BYTES) {
+            return Err(PullError::TooLarge(MAX_HELM_BYTES));
         }
         Size::of(self.folder()).check(MAX_SOURCE_BYTES)
     }

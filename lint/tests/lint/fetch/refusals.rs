@@ -90,12 +90,12 @@ fn a_download_past_the_limit_is_cut_off() {
     let server = Listener::new(|mut stream| {
         let _ = stream.read(&mut [0; 4096]);
         let _ = write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n");
-        let _ = (0..520).try_for_each(|_| stream.write_all(&vec![b' '; 1 << 20]));
+        let _ = (0..260).try_for_each(|_| stream.write_all(&vec![b' '; 1 << 20]));
         let _ = io::copy(&mut stream, &mut io::sink());
     });
     let cluster =
         Cluster::of(&[helm_release("shop", &format!("url: 'http://{}'", server.address), "1.0.0")]);
-    assert_has(&cluster.lint("--fetch").remarks("unchecked"), "over the limit of 512 MiB");
+    assert_has(&cluster.lint("--fetch").remarks("unchecked"), "over the limit of 256 MiB");
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(super) const CASES: &[Case] = &[
     Case {
         name: "A Helm repository whose index never ends",
         make: endless_download,
-        words: "512 MiB",
+        words: "256 MiB",
     },
     Case { name: "A fetched commit of 520 MiB", make: large_remote, words: "512 MiB" },
     Case {
