@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::pointer::{PointerBuf, pointer};
 use crate::scope::Scope;
-use crate::{Kind, KubeVersion, Object, Quantity};
+use crate::{Kind, KubeVersion, Object, Quantity, View};
 
 /// The first release in which the `PodLevelResources` feature is on by default.
 const POD_LEVEL_RESOURCES: KubeVersion = KubeVersion::minor(34);
@@ -45,6 +45,11 @@ impl<'a> Defaults<'a> {
     /// For a workload that may be live while the subject is in a file, or the reverse.
     pub(crate) fn of_workload(scope: &Scope<'a>, workload: &Object) -> Self {
         Self::new(scope, workload.id().namespace(), workload)
+    }
+
+    /// Whether no LimitRange that is out of view could give other defaults.
+    pub(crate) fn are_known(scope: &Scope<'_>) -> bool {
+        scope.view(Kind::LimitRange) != View::Absent && !scope.has_unread_kind(Kind::LimitRange)
     }
 
     fn new(scope: &Scope<'a>, namespace: &str, workload: &Object) -> Self {

@@ -45,8 +45,7 @@ pub(crate) fn refusal<'a>(
 ) -> Option<Refusal<'a>> {
     let defaults = Defaults::of_workload(scope, workload.object);
     // A LimitRange that is out of sight may give the pods any amount that they lack.
-    let knows_amounts =
-        scope.view(Kind::LimitRange) != View::Absent && !scope.has_unread_kind(Kind::LimitRange);
+    let knows_amounts = Defaults::are_known(scope);
     absent_reference(scope, workload)
         .or_else(|| limit_range::refusal(scope, workload, &defaults))
         .or_else(|| enforced_policy(scope, workload))

@@ -15,8 +15,7 @@ pub(super) const RULE: Definition = Definition::new(
 
 fn check<'a>(scope: &Scope<'a>, workload: Of<'a, Workload>, out: &mut Findings<'a>) {
     // A LimitRange that is out of sight may give the pods any amount that they lack.
-    let knows_amounts = scope.view(Kind::LimitRange) != View::Absent
-        && !scope.has_unread_kind(Kind::LimitRange)
+    let knows_amounts = Defaults::are_known(scope)
         && !workload.pod.containers.iter().any(|container| container.has_misspelt_resources);
     if has_been_admitted(workload.object) || workload.is_patch() || !knows_amounts {
         return;
