@@ -8,6 +8,7 @@ use seaworthy_policies::config::webhook::Mode;
 use seaworthy_policies::{Context, Index, Kind, KubeVersion, Object, ObjectId, View, Views};
 
 use super::kinds::WatchedKind;
+use super::lock::Contents;
 use crate::metrics;
 use crate::settings::Settings;
 
@@ -60,6 +61,13 @@ impl Default for CacheContents {
             contents.set_state(&watched_kind, WatchState::Cold);
         }
         contents
+    }
+}
+
+impl Contents for CacheContents {
+    /// A copy's time and memory grow with the objects, so a large cluster is worth a longer wait.
+    fn patience(&self) -> Duration {
+        Duration::from_micros(self.index.objects().count() as u64)
     }
 }
 

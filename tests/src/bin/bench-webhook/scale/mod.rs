@@ -57,7 +57,10 @@ pub(crate) fn measure(workloads: usize) -> Result<()> {
     };
     wait_for("the first lists", PATIENCE, || is_current(&replica, workloads).then_some(()))?;
     row("the first list");
-    let (peer, review) = (installed.peer(&replica), load::recorded("update")?);
+    let (peer, mut review) = (installed.peer(&replica), load::recorded("update")?);
+    // A review this long is judged on a snapshot of the cache, as any slow one is. A write to the
+    // cache meanwhile may then need a copy of the index.
+    review.resize(129 << 10, b' ');
     let review_until_audited = |errors: usize| -> Result<()> {
         let is_done = || replica.metric(ERRORS) == errors as f64 && is_current(&replica, workloads);
         thread::scope(|scope| {
