@@ -34,7 +34,7 @@ pub(crate) struct Dependency {
 
 impl ChartFile {
     pub(crate) fn in_folder(files: &Files, chart: &Path) -> Self {
-        Self::read(|name| files.read(&chart.join(name), &name.into()).ok())
+        Self::read(|name| files.content(&chart.join(name)))
     }
 
     /// `content` gives a file of the chart by its name.

@@ -65,8 +65,7 @@ impl Rendered<'_> {
     pub(super) fn template(self) -> Option<String> {
         let Producer::Helm { templates, .. } = &self.render.producer else { return None };
         let start = self.located.span(self.located.document().root()).value.start;
-        let FileName { name, path } = templates.at(start);
-        let template = path.as_ref().and_then(|path| self.files.read(path, name).ok());
+        let template = templates.at(start).path.as_ref().and_then(|path| self.files.content(path));
         Some(String::from_utf8_lossy(&template.unwrap_or_default()).into_owned())
     }
 

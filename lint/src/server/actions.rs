@@ -13,6 +13,7 @@ use crate::files::has_extension;
 use crate::fix::{self, ObjectPatch};
 use crate::locate::FixTarget;
 use crate::report::{Diagnostic, Location};
+use crate::text::indent;
 
 /// Fixes come before suppressions.
 pub(super) fn at(workspace: &Workspace, uri: &str, range: Range) -> Vec<Value> {
@@ -58,7 +59,7 @@ fn suppressing(workspace: &Workspace, finding: &Diagnostic, place: &Location) ->
     let text = excerpt.source.text();
     let before = &text[..excerpt.range.start];
     let (above, rest) = text.split_at(before.len() - last_line(before).len());
-    let indent = &rest[..rest.len() - rest.trim_start_matches(' ').len()];
+    let indent = &rest[..indent(rest)];
     let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let rule = finding.rule.id();
     let changed = format!("{above}{indent}# seaworthy: ignore[{rule}]{line_break}{rest}");
