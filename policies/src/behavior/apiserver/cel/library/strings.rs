@@ -21,11 +21,11 @@ pub(super) fn call(name: &str, arguments: &[Value], patterns: &mut Patterns) -> 
         )));
     };
     let text = text.as_str();
-    let mut found = pattern.find_iter(text).map(|found| &text[found.range()]);
+    let found = || pattern.find_iter(text).map(|found| &text[found.range()]);
     Some(Ok(match name {
         "matches" => pattern.is_match(text).into(),
-        "find" => found.next().unwrap_or_default().into(),
-        _ => found.take(most).collect::<Vec<_>>().into(),
+        "find" => found().next().unwrap_or_default().into(),
+        _ => found().take(most).collect::<Vec<_>>().into(),
     }))
 }
 
