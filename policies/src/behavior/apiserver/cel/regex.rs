@@ -13,7 +13,7 @@ const MOST_BYTES_IN_ALL: usize = 16 << 20;
 /// What a search may remember in order to be faster. Each pattern keeps this for each thread.
 const SEARCH_CACHE_BYTES: usize = 128 << 10;
 
-/// The patterns that one binding or one custom resource has used.
+/// The patterns that one pass over a binding or a custom resource has used.
 #[derive(Default)]
 pub(crate) struct Patterns {
     used: HashMap<String, Option<Arc<Regex>>>,
